@@ -1,0 +1,1 @@
+"""A graph and its scheduler, with no knowledge of retrieval."""

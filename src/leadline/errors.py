@@ -1,0 +1,71 @@
+"""Every error that Leadline raises on purpose. A message names the cause and, where there is one, the cure."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LeadlineError(Exception):
+    """The root of the tree."""
+
+
+class UsageError(LeadlineError):
+    """An argument makes no sense."""
+
+
+class SettingsError(UsageError):
+    """A setting is unknown or has a wrong value."""
+
+
+class LimitError(UsageError):
+    """Input is past one of the limits in the settings."""
+
+
+class NotFoundError(LeadlineError):
+    """A collection, flow, source or run does not exist."""
+
+
+class FlowError(LeadlineError):
+    """A flow cannot be loaded, or its run was ended by a node."""
+
+
+class RuleError(LeadlineError):
+    """A rule cannot be compiled or evaluated. `column` counts from 1."""
+
+    def __init__(self, message: str, column: int | None = None) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class ReadError(LeadlineError):
+    """A file or page cannot be turned into text."""
+
+
+class FetchError(ReadError):
+    """A URL cannot be fetched."""
+
+
+class StoreError(LeadlineError):
+    """The store cannot be opened, read or written."""
+
+
+class SearchError(LeadlineError):
+    """Every recall failed, so an empty result would mislead."""
+
+
+class ModelError(LeadlineError):
+    """A model cannot be loaded, or did not give a usable reply."""
+
+
+class ModelRefusedError(ModelError):
+    """A service refused the key or does not know the model. Only the user can fix that, so nothing falls back."""
+
+
+class ContextOverflowError(ModelError):
+    """A request is longer than the model's window."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence, led by a space, that offers the nearest known name; empty if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

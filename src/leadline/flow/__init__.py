@@ -1,0 +1,1 @@
+"""Retrieval flows: loading, running, tracing and drawing them."""

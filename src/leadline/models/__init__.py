@@ -1,0 +1,1 @@
+"""Embedders, rankers and language models."""

@@ -1,0 +1,142 @@
+"""The records that travel from a file to a report. All are frozen, so parallel nodes share them without copies.
+
+Offsets count code points in a document's text, and ranges exclude their end.
+"""
+
+from typing import Any, Literal, Self
+
+import msgspec
+
+Kind = Literal["prose", "table", "code", "references", "debris"]
+"""What a stretch of text is. `debris` is navigation, a table of contents and the like."""
+
+
+class Record(msgspec.Struct, frozen=True):
+    """A frozen value with a JSON form. msgspec copies one in a tenth of the time that a dataclass takes."""
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        return msgspec.structs.replace(self, **changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as plain JSON values."""
+        plain: dict[str, Any] = msgspec.json.decode(self.to_json())
+        return plain
+
+    def to_json(self) -> str:
+        """The record as one line of JSON. Metadata that JSON cannot hold is written as text."""
+        return msgspec.json.encode(self, enc_hook=str).decode()
+
+
+class Page(Record, frozen=True):
+    """Where a page, slide or sheet lies in its document's text. Pages count from 1."""
+
+    page: int
+    start: int
+    end: int
+
+
+class Heading(Record, frozen=True):
+    """A heading line, which governs the text up to the next heading of the same or a lower level."""
+
+    level: int
+    title: str
+    start: int
+    end: int
+
+
+class Block(Record, frozen=True):
+    """A stretch of a document that is not prose. For a table, `header` is the row that names its columns."""
+
+    kind: Kind
+    start: int
+    end: int
+    header: str = ""
+
+
+class Document(Record, frozen=True, kw_only=True):
+    """What a reader gets out of a source. `id` is a record's own id, else the source."""
+
+    id: str
+    source: str
+    title: str
+    text: str
+    pages: tuple[Page, ...] = ()
+    headings: tuple[Heading, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    metadata: dict[str, Any] = {}
+
+
+class Chunk(Record, frozen=True, kw_only=True):
+    """A passage-sized slice of a document: `text == document.text[start:end]`.
+
+    `context` is indexed with the text but is no part of it, such as the header of the table that the rows come from.
+    """
+
+    text: str
+    start: int
+    end: int
+    page: int | None = None
+    headings: tuple[str, ...] = ()
+    kind: Kind = "prose"
+    context: str = ""
+
+
+class Span(Record, frozen=True):
+    """A sentence that answers, in the offsets of the hit's document (of its own text, for an outside hit)."""
+
+    start: int
+    end: int
+    score: float = 0.0
+
+
+class Via(Record, frozen=True):
+    """How `follow` reached a hit: the id of the hit that led to it, and the name that they share."""
+
+    hit: str
+    name: str
+
+
+class Hit(Record, frozen=True, kw_only=True):
+    """A passage that a search found.
+
+    `score` orders the hits of one list and means nothing outside it. `signals` keeps the raw measures that do:
+    `keyword` (BM25), `dense` (cosine) and `rank` (the ranker's estimate of relevance, from 0 to 1).
+    """
+
+    id: str
+    text: str
+    score: float = 0.0
+    document_id: str = ""
+    collection: str = ""
+    source: str = ""
+    title: str = ""
+    page: int | None = None
+    headings: tuple[str, ...] = ()
+    start: int | None = None
+    end: int | None = None
+    kind: Kind = "prose"
+    context: str = ""
+    spans: tuple[Span, ...] = ()
+    node: str = ""
+    via: Via | None = None
+    signals: dict[str, float] = {}
+    metadata: dict[str, Any] = {}
+
+
+class Collection(Record, frozen=True, kw_only=True):
+    """A named set of documents that share an embedder. An `ad_hoc` one is searched only when it is named."""
+
+    name: str
+    description: str = ""
+    documents: int = 0
+    chunks: int = 0
+    embedder: str
+    ad_hoc: bool = False
+
+
+class Scope(Record, frozen=True):
+    """What the caller allows a search to see: these collections, and documents whose metadata equals `where`."""
+
+    collections: tuple[str, ...] = ()
+    where: dict[str, Any] = {}

@@ -1,0 +1,1 @@
+"""The research loop: plan, route, search, reflect, repeat, write, check citations."""

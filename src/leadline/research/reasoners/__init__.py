@@ -1,0 +1,1 @@
+"""The two minds that can drive the loop: extractive, and a language model."""

@@ -1,0 +1,1 @@
+"""The expression language of edge conditions and filters."""

@@ -1,0 +1,159 @@
+"""Settings, from weakest to strongest: defaults, `leadline.toml`, `LEADLINE_*`, then flags or the constructor."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from leadline.decoding import decode
+from leadline.errors import SettingsError, did_you_mean
+
+FILE_NAME = "leadline.toml"
+PREFIX = "LEADLINE_"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class Limits(Section):
+    """Input past one of these is refused at once, by name."""
+
+    file_mb: PositiveFloat = 200
+    """The size of one file or download."""
+    unpacked_mb: PositiveFloat = 1024
+    """The size of a zipped file, such as a DOCX, once unpacked."""
+    read_seconds: PositiveFloat = 300
+    """The time that reading one file may take."""
+    question_chars: PositiveInt = 8000
+    """The length of a question or query."""
+    flow_mb: PositiveFloat = 1
+    """The size of a flow file."""
+    flow_nodes: PositiveInt = 1000
+    """The nodes in one flow."""
+    rule_chars: PositiveInt = 2000
+    """The length of one rule."""
+    rule_depth: PositiveInt = 32
+    """How deeply a rule may nest."""
+    json_depth: PositiveInt = 200
+    """How deeply JSON or YAML may nest."""
+
+
+class Web(Section):
+    """Fetching pages for `add`."""
+
+    max_pages: PositiveInt = 200
+    """The most pages that one crawl fetches."""
+    concurrency: PositiveInt = 4
+    """Requests under way at once."""
+    timeout: PositiveFloat = 30
+    """Seconds for one page, from start to end."""
+
+
+class Settings(Section):
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("leadline"))
+    """The folder that holds `leadline.toml`, `flows/` and the data."""
+    embedder: str | None = None
+    """The embedder of new collections. Unset, it is chosen by the language of their text."""
+    ranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """The model of `rank` nodes that name none."""
+    llm: str | None = None
+    """The language model, as `PROVIDER:MODEL`. Unset, none is used."""
+    llm_url: str | None = None
+    """The address of the language model's server, if it is not the provider's own."""
+    context_window: PositiveInt | None = None
+    """The language model's window, in tokens."""
+    max_rounds: PositiveInt = 3
+    """The most rounds of searching in one `ask`."""
+    token_budget: PositiveInt | None = None
+    """The most tokens that one `ask` may spend."""
+    time_budget: PositiveFloat | None = None
+    """The most seconds that one `ask` may spend."""
+    limits: Limits = Limits()
+    web: Web = Web()
+
+    @classmethod
+    def load(cls, home: str | os.PathLike[str] | None = None, **overrides: Any) -> "Settings":
+        """Merge all the layers. An override of None is one that was not given."""
+        folder = Path(home or os.environ.get(f"{PREFIX}HOME") or cls().home).expanduser().resolve()
+        file = folder / FILE_NAME
+        layers = {
+            str(file): _from_file(file),
+            "the environment": _from_environment(),
+            "the arguments": {key: value for key, value in overrides.items() if value is not None},
+        }
+        merged: dict[str, Any] = {}
+        for origin, layer in layers.items():
+            _check(layer, origin)
+            merged = _merge(merged, layer)
+        return cls.model_validate({**merged, "home": folder})
+
+
+def fields(section: type[Section] = Settings, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Every setting's path, with its pydantic field."""
+    for name, field in section.model_fields.items():
+        if isinstance(field.default, Section):
+            yield from fields(type(field.default), (*path, name))
+        else:
+            yield (*path, name), field
+
+
+def _from_file(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(decode(file.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise SettingsError(f"Cannot read {file}: {error.strerror}.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f'{file} is not valid TOML: {error}. A setting looks like: llm = "ollama:NAME"') from error
+    if "home" in values:
+        raise SettingsError(f"{file} cannot move the folder that it lies in. Use --home or {PREFIX}HOME.")
+    return values
+
+
+def _from_environment() -> dict[str, Any]:
+    paths = {"_".join(path).upper(): path for path, _ in fields()}
+    values: dict[str, Any] = {}
+    for variable, value in os.environ.items():
+        name = variable.removeprefix(PREFIX)
+        if name == variable or not value:
+            continue
+        if name in paths:
+            *sections, key = paths[name]
+            table = values
+            for section in sections:
+                table = table.setdefault(section, {})
+            table[key] = value
+        # Only near misses are refused: secrets share the prefix, and Kubernetes sets LEADLINE_PORT unasked.
+        elif near := get_close_matches(name, paths, n=1, cutoff=0.85):
+            raise SettingsError(f"{variable} is not a setting. Did you mean {PREFIX}{near[0]}?")
+    return values
+
+
+def _check(layer: Mapping[str, Any], origin: str) -> None:
+    try:
+        Settings.model_validate(layer)
+    except ValidationError as error:
+        known = [".".join(path) for path, _ in fields()]
+        faults = []
+        for fault in error.errors():
+            key = ".".join(map(str, fault["loc"]))
+            if fault["type"] == "extra_forbidden":
+                faults.append(f"Unknown setting {key!r} in {origin}.{did_you_mean(key, known)}")
+            else:
+                faults.append(f"Wrong value for {key!r} in {origin}: {fault['msg']}.")
+        raise SettingsError("\n".join(faults)) from None
+
+
+def _merge(weak: Mapping[str, Any], strong: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(weak)
+    for key, value in strong.items():
+        both_tables = isinstance(value, Mapping) and isinstance(weak.get(key), Mapping)
+        merged[key] = _merge(weak[key], value) if both_tables else value
+    return merged
