@@ -40,6 +40,10 @@ class ReadError(LeadlineError):
     """A file or page cannot be turned into text."""
 
 
+class UnsupportedError(ReadError):
+    """A file is of a kind that holds no text to read, such as a video."""
+
+
 class FetchError(ReadError):
     """A URL cannot be fetched."""
 
