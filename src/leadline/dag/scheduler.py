@@ -1,0 +1,48 @@
+"""Runs a graph as a ready queue: a node starts when its last parent ends, and waits for nothing else.
+
+async def visit(step, answers):
+    return await answer(step, [answers[parent] for parent in graph.parents[step]])
+
+answers = await schedule(graph, visit)
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
+
+from leadline.dag.graph import Graph, N
+
+R = TypeVar("R")
+
+
+async def schedule(graph: Graph[N], visit: Callable[[N, Mapping[N, R]], Awaitable[R]]) -> dict[N, R]:
+    """Call `visit(node, results)` once for each node, and return all the results.
+
+    `results` holds those of the node's ancestors at least. The first exception cancels the visits under way and is
+    raised as it is. Cancelling the call cancels them too. No task outlives the call.
+    """
+    results: dict[N, R] = {}
+    waiting = graph.in_degrees.copy()
+
+    async def advance(ready: list[N]) -> None:
+        # A lone successor runs in its parent's task, so that a chain costs no more than a loop.
+        while len(ready) == 1:
+            node = ready.pop()
+            results[node] = await visit(node, results)
+            for child in graph.children[node]:
+                waiting[child] -= 1
+                if not waiting[child]:
+                    ready.append(child)
+        for node in ready:
+            tasks.create_task(advance([node]))
+
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            await advance(graph.roots.copy())
+    except BaseExceptionGroup as group:
+        failure = group.exceptions[0]
+    else:
+        if len(results) < len(waiting):  # A visit cancelled itself, which a task group passes over in silence.
+            raise asyncio.CancelledError
+        return results
+    raise failure

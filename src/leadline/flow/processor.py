@@ -1,0 +1,144 @@
+"""What a node of a flow is made of: a processor, and the context that it runs in."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from leadline.errors import FlowError, did_you_mean
+from leadline.records import Hit, Scope
+
+if TYPE_CHECKING:
+    from leadline.flow.services import Services
+
+QUERY = "Query"
+"""The query travels as a variable of this name, so that a rewrite reaches a node as any other write does."""
+
+
+class Conf(BaseModel):
+    """Part of a flow's file. Unknown keys are refused, and the docstring under a field is its documentation."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class Processor(Conf):
+    """The work of a node. Its fields are its `processor_conf`. Subclass `Recall` or `Transform`.
+
+    One instance serves every run of its flow, concurrently, so it keeps no state of a run.
+    """
+
+    sets: ClassVar[Collection[str]] = ()
+    """The variables that it may set."""
+    instant: ClassVar[bool] = False
+    """Whether it waits on no service or model. If so it still runs past the flow's deadline, and never on a thread."""
+
+    def declared(self) -> Collection[str]:
+        """The variables that this instance may set. Override it when they depend on the fields."""
+        return self.sets
+
+    @abstractmethod
+    def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit] | Awaitable[Sequence[Hit]]:
+        """The node's hits, best first. Write it as `async def`, or as a plain `def`, which runs on a thread."""
+
+
+class Recall(Processor):
+    """Finds hits for the query, and emits only its own. If it fails, it gives none."""
+
+
+class Transform(Processor):
+    """Reorders, drops, changes or adds to the hits that it is given. If it fails, they pass on as they came."""
+
+
+@dataclass(slots=True)
+class Request:
+    """What is the same for every node of one run."""
+
+    k: int = 10
+    scope: Scope = field(default_factory=Scope)
+    services: Services | None = None
+
+
+@dataclass(slots=True)
+class Effects:
+    """What a node did besides giving hits. If it fails, the runner keeps only the warnings."""
+
+    writes: dict[str, Any] = field(default_factory=dict)
+    pins: list[Hit] = field(default_factory=list)
+    blocks: list[Callable[[Hit], bool]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    degraded: bool = False
+
+
+class Context:
+    """One node's view of one run."""
+
+    __slots__ = ("_declared", "_request", "_values", "effects")
+
+    def __init__(self, request: Request, values: Mapping[str, Any], declared: Collection[str] = ()) -> None:
+        self._request = request
+        self._values = values
+        self._declared = declared
+        self.effects: Effects | None = None
+
+    @property
+    def query(self) -> str:
+        """The query, as the node's ancestors left it."""
+        query: str = self._values[QUERY]
+        return query
+
+    @property
+    def variables(self) -> Mapping[str, Any]:
+        """The flow's variables and what the node's ancestors set."""
+        return MappingProxyType({name: value for name, value in self._values.items() if name != QUERY})
+
+    @property
+    def k(self) -> int:
+        """How many hits the caller wants. The runner cuts the output to this, so a node need not."""
+        return self._request.k
+
+    @property
+    def scope(self) -> Scope:
+        """What the caller allows the search to see."""
+        return self._request.scope
+
+    @property
+    def services(self) -> Services:
+        """The library's store, models and settings."""
+        if self._request.services is None:
+            raise FlowError("This processor needs a library. Run the flow with `client.search(query, flow=flow)`.")
+        return self._request.services
+
+    def set(self, name: str, value: Any) -> None:
+        """Set a variable for the node's own edges and for its descendants."""
+        if name not in self._declared:
+            cure = did_you_mean(name, self._declared) or f" Add `sets = ({name!r},)` to its class."
+            raise FlowError(f"The processor does not declare the variable {name!r}.{cure}")
+        self._effects().writes[name] = value
+
+    def rewrite(self, query: str) -> None:
+        """Change the query for the node's own edges and for its descendants."""
+        self._effects().writes[QUERY] = query
+
+    def pin(self, hits: Iterable[Hit]) -> None:
+        """Put these hits first in the flow's output, whatever later nodes do."""
+        self._effects().pins.extend(hits)
+
+    def block(self, blocked: Callable[[Hit], bool]) -> None:
+        """Keep every hit for which `blocked` is true from the node's descendants and from the flow's output."""
+        self._effects().blocks.append(blocked)
+
+    def warn(self, message: str, *, degraded: bool = False) -> None:
+        """Tell the caller something. Say `degraded` if part of the node's work could not be done."""
+        effects = self._effects()
+        effects.warnings.append(message)
+        effects.degraded |= degraded
+
+    def _effects(self) -> Effects:
+        if self.effects is None:
+            self.effects = Effects()
+        return self.effects
