@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from leadline.client import AsyncLeadline, Leadline
+    from leadline.blocking import Leadline
+    from leadline.client import AsyncLeadline
     from leadline.errors import FlowError, LeadlineError
     from leadline.flow.flow import Flow
     from leadline.flow.processor import Context, Recall, Transform
@@ -31,7 +32,7 @@ _HOMES = {
     "Flow": "flow.flow",
     "FlowError": "errors",
     "Hit": "records",
-    "Leadline": "client",
+    "Leadline": "blocking",
     "LeadlineError": "errors",
     "Recall": "flow.processor",
     "Report": "research.report",

@@ -93,6 +93,12 @@ class Settings(Section):
             merged = _merge(merged, layer)
         return cls.model_validate({**merged, "home": folder})
 
+    def but(self, **overrides: Any) -> "Settings":
+        """These settings with one call's own values on top. An override of None is one that was not given."""
+        given = {key: value for key, value in overrides.items() if value is not None}
+        _check(given, "the arguments")
+        return self.model_copy(update=given)
+
 
 def fields(section: type[Section] = Settings, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Every setting's path, with its pydantic field."""

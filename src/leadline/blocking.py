@@ -1,0 +1,108 @@
+"""`Leadline`: the client for code that does not await."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+
+from leadline.client import AsyncLeadline, Source
+from leadline.events import Event, Listener, ignore
+
+if TYPE_CHECKING:
+    from leadline.flow.catalogue import Catalogue
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncLeadline, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Leadline", P], T]:
+    @wraps(method)
+    def call(self: "Leadline", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._wait(method(self._client, *args, **kwargs))
+
+    return call
+
+
+class Leadline:
+    """`AsyncLeadline` with blocking methods. Any setting can be given by name.
+
+    It runs an event loop on a thread of its own, so it works in a notebook and from many threads at once.
+    """
+
+    def __init__(
+        self, home: Source | None = None, *, llm: str | None = None, listener: Listener = ignore, **settings: Any
+    ) -> None:
+        self._client = AsyncLeadline(home, llm=llm, listener=listener, **settings)
+        self.settings = self._client.settings
+        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    add = _blocking(AsyncLeadline.add)
+    read = _blocking(AsyncLeadline.read)
+    collections = _blocking(AsyncLeadline.collections)
+    describe = _blocking(AsyncLeadline.describe)
+    remove = _blocking(AsyncLeadline.remove)
+    drop = _blocking(AsyncLeadline.drop)
+    reindex = _blocking(AsyncLeadline.reindex)
+    search = _blocking(AsyncLeadline.search)
+    ask = _blocking(AsyncLeadline.ask)
+
+    @property
+    def flows(self) -> "Catalogue":
+        """The presets, and the flows in the home folder."""
+        return self._client.flows
+
+    def stream(self, question: str, **options: Any) -> Iterator[Event]:
+        """The events of an `ask` with these options. The last is `Finished`; leaving early cancels the run."""
+        events = self._client.stream(question, **options)
+
+        async def following() -> Event | None:
+            return await anext(events, None)
+
+        try:
+            while event := self._wait(following()):
+                yield event
+        except GeneratorExit:
+            if self._running:
+                self._wait(events.aclose())
+            raise
+
+    def close(self) -> None:
+        """Cancel what is under way and let go of the store. A later call opens it again."""
+        with self._lock:
+            running, self._running = self._running, None
+        if running:
+            loop, thread = running
+            asyncio.run_coroutine_threadsafe(self._wind_down(), loop).result()
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()
+
+    async def _wind_down(self) -> None:
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.get_running_loop().shutdown_asyncgens()
+        await self._client.close()
+
+    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        with self._lock:
+            if self._running is None:
+                loop = asyncio.new_event_loop()
+                self._running = loop, threading.Thread(target=loop.run_forever, name="leadline", daemon=True)
+                self._running[1].start()
+            future = asyncio.run_coroutine_threadsafe(work, self._running[0])
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # Ctrl-C lands here, and must stop the work too.

@@ -1,0 +1,54 @@
+"""The `leadline` command: finds the subcommand, and turns errors into a line and an exit code."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from leadline.cli import options
+from leadline.errors import LeadlineError, UsageError
+
+# Each is the `command` of the module with its name, imported only when it is called for.
+COMMANDS = ("ask", "add", "search", "read", "collections", "remove", "reindex", "flow")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"leadline.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LeadlineError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@options.home
+@click.version_option(package_name="leadline", message="%(prog)s %(version)s")
+def leadline() -> None:
+    """Deep research over your own documents, with a citation for every claim.
+
+    \b
+    Start with:
+      leadline ask "your question" --from FOLDER
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the encoders need the cores.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe on Windows, or in the C locale, could not otherwise carry Chinese.
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    leadline(prog_name="leadline")

@@ -1,0 +1,51 @@
+"""One run's question and all that it has learned so far. The loop writes it, and reasoners read it."""
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from leadline.events import Listener, Warned, ignore
+from leadline.flow.result import SearchResult
+from leadline.flow.services import Services
+from leadline.records import Collection, Scope
+from leadline.research.budget import Budget
+from leadline.research.evidence import Evidence
+from leadline.research.plan import Step
+
+Search = Callable[[str, Scope], Awaitable[SearchResult]]
+
+
+def new_run_id() -> str:
+    """An id that sorts by time."""
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
+
+
+@dataclass(kw_only=True)
+class Inquiry:
+    run_id: str
+    question: str
+    collections: list[Collection]
+    scope: Scope
+    services: Services
+    search: Search
+    budget: Budget
+    emit: Listener = ignore
+    rounds: list[list[Step]] = field(default_factory=list)
+    answers: dict[int, str] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for steps in self.rounds for step in steps]
+
+    @property
+    def next_id(self) -> int:
+        """The id that the next proposed step should take."""
+        return max((step.id for step in self.steps), default=0) + 1
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            self.emit(Warned(message))

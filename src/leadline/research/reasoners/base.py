@@ -1,0 +1,35 @@
+"""What the loop asks of a reasoner."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from leadline.records import Hit, Record
+from leadline.research.inquiry import Inquiry
+from leadline.research.plan import Step
+
+
+class Draft(Record, frozen=True):
+    """A report before its citations are checked: Markdown in which `[n]` stands for `passages[n - 1]`.
+
+    In a `quoted` draft each claim is a quotation that runs up to its marks, a line without marks is the writer's own
+    remark, and each passage's `spans` are the sentences taken from it. No passages means that there is no answer.
+    """
+
+    text: str
+    passages: Sequence[Hit]
+    quoted: bool = False
+
+
+class Reasoner(Protocol):
+    name: str
+
+    async def plan(self, inquiry: Inquiry) -> list[Step]:
+        """The first sub-questions, numbered from `inquiry.next_id`. The user's own question is searched anyway."""
+
+    async def answer(self, inquiry: Inquiry, step: Step) -> str:
+        """A few words that answer a step from its evidence, for the steps that wait for it; empty if it has none."""
+
+    async def reflect(self, inquiry: Inquiry) -> list[Step]:
+        """Steps that would fill the gaps in the evidence, numbered from `inquiry.next_id`; none to stop."""
+
+    async def write(self, inquiry: Inquiry) -> Draft: ...

@@ -1,0 +1,59 @@
+"""The result of a run."""
+
+from typing import Literal
+
+from leadline.events import Event
+from leadline.records import Hit, Record
+from leadline.research.plan import Step
+
+Status = Literal["complete", "partial", "no_evidence"]
+
+
+class Citation(Hit, frozen=True, kw_only=True):
+    """The passage behind the mark `[n]`. `quote` is verbatim from its text."""
+
+    n: int
+    quote: str
+
+
+class Claim(Record, frozen=True):
+    """A sentence of the report's markdown, with its marks. `support` runs from 0 to 1, and is None across languages."""
+
+    start: int
+    end: int
+    citations: tuple[int, ...]
+    support: float | None
+    weak: bool
+
+
+class Round(Record, frozen=True):
+    steps: tuple[Step, ...]
+
+
+class Usage(Record, frozen=True):
+    llm_calls: int
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+
+class Report(Record, frozen=True, kw_only=True):
+    """`markdown` is the body with its marks, without the question and the list of sources."""
+
+    run_id: str
+    question: str
+    status: Status
+    reasoner: str
+    markdown: str
+    warnings: tuple[str, ...]
+    citations: tuple[Citation, ...]
+    claims: tuple[Claim, ...]
+    evidence: tuple[Hit, ...]
+    rounds: tuple[Round, ...]
+    usage: Usage
+
+
+class Finished(Event, frozen=True):
+    """The last event of a run."""
+
+    report: Report

@@ -1,0 +1,75 @@
+"""One round of searching: each step runs the flow as soon as the answers that it waits for are in."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+
+from leadline.dag.graph import Graph
+from leadline.dag.scheduler import schedule
+from leadline.errors import SearchError
+from leadline.events import StepFinished, StepStarted
+from leadline.records import Hit
+from leadline.research.inquiry import Inquiry
+from leadline.research.plan import Step
+from leadline.research.reasoners.base import Reasoner
+from leadline.research.relevance import relevant
+from leadline.threads import run_blocking
+
+
+async def search_round(inquiry: Inquiry, reasoner: Reasoner, steps: Sequence[Step]) -> int:
+    """Search these steps and add them to the inquiry as a round. Returns how many passages are new."""
+    earlier = {step.id: step for step in inquiry.steps}
+    by_id = {step.id: step for step in steps}
+    awaited = {parent for step in steps for parent in step.after}
+    failures: list[SearchError] = []
+    before = len(inquiry.evidence)
+
+    async def visit(id_: int, _: Mapping[int, object]) -> Step | None:
+        step = by_id.get(id_) or earlier[id_]
+        if id_ in by_id:
+            if not all(inquiry.answers.get(parent) for parent in step.after):
+                return None
+            step = step.filled(inquiry.answers)
+            try:
+                await _search_step(inquiry, step)
+            except SearchError as error:
+                failures.append(error)
+        if id_ in awaited and id_ not in inquiry.answers and inquiry.evidence.of(id_):
+            inquiry.answers[id_] = await reasoner.answer(inquiry, step)
+        return step
+
+    graph = Graph([*by_id, *awaited - by_id.keys()], [(parent, step.id) for step in steps for parent in step.after])
+    done = await schedule(graph, visit)
+    searched = [step for id_ in by_id if (step := done[id_])]
+    if failures and len(failures) == len(searched) and not inquiry.evidence:
+        raise failures[0]
+    for failure in failures:
+        inquiry.warn(str(failure))
+    if searched:
+        inquiry.rounds.append(searched)
+    return len(inquiry.evidence) - before
+
+
+async def _search_step(inquiry: Inquiry, step: Step) -> None:
+    inquiry.emit(StepStarted(step.id, step.question, step.after, step.collections))
+    by_wording = defaultdict(list)
+    for name in step.collections:
+        by_wording[step.wording(name)].append(name)
+    hits: list[Hit] = []
+    try:
+        lists = await asyncio.gather(*(_search(inquiry, *each) for each in by_wording.items()))
+        hits = list({hit.id: hit for row in zip_longest(*lists) for hit in row if hit}.values())
+    finally:
+        new = inquiry.evidence.add(step.id, hits)
+        inquiry.emit(StepFinished(step.id, len(hits), new, tuple(dict.fromkeys(hit.title for hit in hits))))
+
+
+async def _search(inquiry: Inquiry, query: str, collections: Sequence[str]) -> list[Hit]:
+    scope = inquiry.scope.replace(collections=tuple(collections))
+    result = await inquiry.search(query, scope)
+    if result.recalls_failed:
+        raise SearchError(f"Every recall failed. {' '.join(result.warnings)}")
+    for warning in result.warnings:
+        inquiry.warn(warning)
+    return await run_blocking(relevant, query, result.hits, inquiry.services.store, scope)

@@ -1,0 +1,36 @@
+"""Moving text into and out of Markdown, so that a document's words stay words."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_INLINE = re.compile(r"[\\`*\[\]]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|~(?=~)")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=|-]))")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MARKED_UP = re.compile(r"[*_`\[<&\\~]")
+
+
+def escape(text: str) -> str:
+    """One line of Markdown that shows this text as it is: no emphasis, link, image, tag or terminal code."""
+    line = _INLINE.sub(r"\\\g<0>", " ".join(_CONTROL.sub(" ", text).split()))
+    return _BLOCK_START.sub(r"\1\\", line)
+
+
+def plain(markdown: str) -> str:
+    """What a reader sees of one line of Markdown: its words, without emphasis, link targets and images."""
+    if not _MARKED_UP.search(markdown):
+        return markdown
+    # CommonMark leaves `** bold **` as it is, and bold that ends in Chinese punctuation too.
+    line = re.sub(r"<br\s*/?>", " ", re.sub(r"(?<![\w*])\*\*(?!\*)|(?<!\*)\*\*(?![\w*])", "", markdown))
+    tokens = _parser().parseInline(line)[0].children or []
+    return "".join(token.content for token in tokens if token.type in ("text", "code_inline"))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
