@@ -106,10 +106,9 @@ class AsyncLeadline:
 
     async def describe(self, collection: str, description: str) -> Collection:
         """Change the description that research routes by."""
-        [found] = await self._find([collection])
-        changed = found.replace(description=description)
-        await run_blocking(self._services.store.save_collection, changed)
-        return changed
+        from leadline.ingest.upkeep import describe
+
+        return await run_blocking(describe, self._services, collection, description)
 
     async def remove(self, sources: Sources, collection: str | None = None) -> int:
         """Take files, folders or URLs out of one collection, or of all. Returns how many documents went."""
@@ -119,14 +118,10 @@ class AsyncLeadline:
 
     async def drop(self, collection: str) -> Collection:
         """Remove a whole collection, and return what it was. Its files stay where they are."""
+        from leadline.ingest.upkeep import drop
+
         [found] = await self._find([collection])
-        store = self._services.store
-
-        def drop() -> None:
-            with store.syncing(collection):
-                store.drop_collection(collection)
-
-        await run_blocking(drop)
+        await run_blocking(drop, self._services, collection)
         return found
 
     async def reindex(self, collection: str, embedder: str | None = None) -> Collection:

@@ -12,7 +12,7 @@ from leadline.cli import options
 from leadline.errors import LeadlineError, UsageError
 
 # Each is the `command` of the module with its name, imported only when it is called for.
-COMMANDS = ("ask", "add", "search", "read", "collections", "remove", "reindex", "flow")
+COMMANDS = ("ask", "add", "search", "read", "collections", "remove", "reindex", "flow", "eval", "runs", "check")
 
 
 class Commands(click.Group):
