@@ -1,12 +1,65 @@
 """Bytes to text, in whatever ordinary encoding they were saved."""
 
+import codecs
+import re
+from contextlib import suppress
 
-def decode(data: bytes) -> str:
-    """The text of a file, without a byte-order mark and with `\\n` for every line end."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        import chardet
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+# Files that claim the first of these are, as browsers know, written in the second.
+_SUPERSETS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}
+_NOT_ASCII = re.compile(rb"[\x00\x1b\x80-\xff]")
+_SAMPLE_BYTES = 100_000
 
-        text = data.decode(chardet.detect(data)["encoding"] or "utf-8", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+def decode(data: bytes, charset: str | None = None) -> str:
+    """The text of a file, without a byte-order mark and with `\\n` for every line end.
+
+    `charset` is what a header or a tag declares. Those are often wrong, so it counts only if the bytes agree.
+    """
+    return _text(data, charset).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _text(data: bytes, charset: str | None) -> str:
+    for mark, encoding in _MARKS.items():
+        if data.startswith(mark):
+            return data.decode(encoding, errors="replace")
+    # UTF-16 without a mark and ISO-2022 are valid UTF-8 too; their NULs and escapes give them away.
+    if b"\0" not in data[:_SAMPLE_BYTES] and b"\x1b$" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8")
+        # A cut or a stray byte does not make a file any less UTF-8, and other encodings seldom pass by chance.
+        text = data.decode("utf-8", errors="replace")
+        if text.count("\ufffd") * 5 < len(text) - len(text.encode("ascii", errors="ignore")):
+            return text
+    if charset and b"\0" not in data[:_SAMPLE_BYTES]:
+        with suppress(LookupError, ValueError):
+            name = codecs.lookup(charset).name
+            if not name.startswith("utf"):
+                return data.decode(_SUPERSETS.get(name, name))
+    return data.decode(_detect(data), errors="replace")
+
+
+def _detect(data: bytes) -> str:
+    import chardet
+
+    # The sample starts near the first byte that tells encodings apart, on a boundary of every code unit.
+    telling = _NOT_ASCII.search(data)
+    start = max(0, telling.start() - 1000) // 4 * 4 if telling else 0
+    sample = data[start : start + _SAMPLE_BYTES]
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return found["encoding"] or "utf-8"

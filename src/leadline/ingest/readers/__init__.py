@@ -1,1 +1,63 @@
-"""One reader for each family of file formats."""
+"""Files to documents.
+
+In a document's text, a newline ends a paragraph, a list item, a heading or a table row, and nothing else.
+Errors and warnings leave it to the caller to name the file.
+"""
+
+import os
+from pathlib import Path
+
+from leadline.errors import ReadError, UnsupportedError
+from leadline.ingest.readers import formats
+from leadline.ingest.readers.assembly import assemble
+from leadline.ingest.readers.draft import File
+from leadline.ingest.readers.ocr import ocr_installed
+from leadline.records import Document, Record
+from leadline.settings import Settings
+
+VERSION = "1"
+"""Raise it when the same file would give another document, so that `add` reads files again."""
+
+
+class Reading(Record, frozen=True):
+    """The documents of one file, and what could not be read of it."""
+
+    documents: tuple[Document, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def version(source: str) -> str:
+    """What, besides its bytes, decides how a source is read. Installing OCR changes it for PDFs alone."""
+    return f"{VERSION}+ocr" if source.lower().endswith(".pdf") and ocr_installed() else VERSION
+
+
+def read(path: str | os.PathLike[str], settings: Settings) -> Reading:
+    """Read a file. Raises `UnsupportedError` if it is no document, and `ReadError` if it is one that cannot be read."""
+    file = Path(path).absolute()
+    try:
+        if file.exists() and not file.is_file():
+            raise UnsupportedError("It is a folder." if file.is_dir() else "It is not a regular file.")
+        with file.open("rb") as stream:
+            # Asked first, so that a film is passed over unread, and not refused for its size.
+            formats.choose(File(stream.read(formats.HEAD_BYTES), str(file), settings.limits))
+            _check_size(os.fstat(stream.fileno()).st_size, settings)
+            stream.seek(0)
+            data = stream.read()
+    except OSError as error:
+        raise ReadError(f"It cannot be opened: {error.strerror or error}.") from error
+    return read_bytes(data, str(file), settings)
+
+
+def read_bytes(data: bytes, source: str, settings: Settings, media_type: str | None = None) -> Reading:
+    """Read what came from `source`, a path or a URL. `media_type` is a Content-Type header, with any charset."""
+    _check_size(len(data), settings)
+    file = File(data, source, settings.limits, media_type or "")
+    documents = [assemble(draft, file) for draft in formats.drafts(file)]
+    if not (filled := tuple(document for document in documents if document.text)):
+        raise UnsupportedError(" ".join(["It holds no text.", *file.warnings]))
+    return Reading(filled, tuple(file.warnings))
+
+
+def _check_size(size: int, settings: Settings) -> None:
+    if (megabytes := size / 2**20) > (limit := settings.limits.file_mb):
+        raise ReadError(f"It is {megabytes:.4g} MB, past the limit of {limit:g} MB. Split it, or raise limits.file_mb.")

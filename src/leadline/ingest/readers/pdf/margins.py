@@ -1,0 +1,79 @@
+"""What stands around a page's text: running headers and footers, page numbers and footnotes."""
+
+import re
+from collections import Counter, defaultdict
+
+from leadline.ingest.readers.pdf.lines import Line
+
+_NUMBER = re.compile(r"\d{1,9}")
+_PAGE_NUMBER = re.compile(
+    r"[-–—\s]*(page\s*|第\s*)?(\d{1,4}|[ivx]{1,5})\s*页?(\s*(of|/|[，,]?\s*共)\s*\d{1,4}\s*页?)?[-–—\s]*", re.IGNORECASE
+)
+_EDGE_LINES = 3
+
+
+def body_size(pages: list[list[Line]]) -> float:
+    """The size of type that most of the text has, outside tables."""
+    sizes: Counter[float] = Counter()
+    for lines in pages:
+        for line in lines:
+            sizes[round(line.size, 1)] += 1 if line.cells else len(line.text)
+    return sizes.most_common(1)[0][0] if sizes else 10.0
+
+
+def drop_running(pages: list[list[Line]], size: float) -> None:
+    """Remove page numbers, and lines that stand at the same height at the edge of page after page."""
+    seen: dict[str, list[tuple[int, Line]]] = defaultdict(list)
+    running: set[int] = set()
+    for number, lines in enumerate(pages):
+        upright = sorted((line for line in lines if not line.aside), key=lambda line: line.top)
+        for line in _edge(upright) + _edge(upright[::-1]) + [line for line in lines if line.aside]:
+            if line.size <= size * 1.2:
+                seen[_NUMBER.sub("#", line.text)].append((number, line))
+        for line in upright[:1] + upright[-1:]:
+            # A year on a cover is no page number.
+            digits = _NUMBER.search(line.text)
+            plausible = not digits or int(digits[0]) <= len(pages) + 500
+            if len(upright) > 1 and plausible and line.size <= size * 1.2 and _PAGE_NUMBER.fullmatch(line.text):
+                running.add(id(line))
+
+    for found in seen.values():
+        # Numbers in a running line either stay or keep step with the page. Others, such as totals, are content.
+        alike: dict[tuple[int, ...], list[tuple[int, Line]]] = defaultdict(list)
+        for page, line in found:
+            numbers = [int(digits) for digits in _NUMBER.findall(line.text)]
+            alike[(-1, *numbers)].append((page, line))
+            for n in range(min(len(numbers), 12)):
+                alike[(n, *numbers[:n], numbers[n] - page, *numbers[n + 1 :])].append((page, line))
+        for group in alike.values():
+            heights = Counter(
+                round(line.top / size) for _, line in {page: (page, line) for page, line in group}.values()
+            )
+            for _, line in group:
+                at = round(line.top / size)
+                if heights[at - 1] + heights[at] + heights[at + 1] >= (2 if len(pages) <= 4 else 3):
+                    running.add(id(line))
+    for lines in pages:
+        # Pages that are all alike are content, however short.
+        if kept := [line for line in lines if id(line) not in running]:
+            lines[:] = kept
+
+
+def _edge(inwards: list[Line]) -> list[Line]:
+    """The outermost few lines, if a gap parts them from the rest."""
+    for count in range(min(_EDGE_LINES, len(inwards) - 1), 0, -1):
+        outer, inner = inwards[count - 1], inwards[count]
+        if max(inner.top - outer.bottom, outer.top - inner.bottom) > outer.size * 0.6:
+            return inwards[:count]
+    return []
+
+
+def mark_footnotes(lines: list[Line], size: float) -> None:
+    """Set aside small type that has only more small type below it, on a page that has full-sized text."""
+    body = [line for line in lines if line.size >= size * 0.93 and not line.aside]
+    if len(body) < len(lines) / 3:
+        return
+    for line in lines:
+        if line.size < size * 0.93 and not line.cells:
+            column = [other for other in body if other.left < line.right and line.left < other.right]
+            line.aside = line.aside or all(other.top < line.top for other in column)

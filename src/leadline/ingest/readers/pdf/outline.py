@@ -1,0 +1,59 @@
+"""A PDF's headings, from its bookmarks and from the type that lines are set in."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from leadline.ingest.readers.characters import clean
+from leadline.ingest.readers.headings import could_be_heading, infer_headings, numbering, unnumbered
+from leadline.ingest.readers.pdf.paragraphs import Paragraph
+
+_CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*\d", re.IGNORECASE)
+_LARGER = 1.14
+
+
+def mark_headings(paragraphs: list[Paragraph], pdf: Any, size: float) -> None:
+    """Give a level to each heading. `size` is that of the body's type."""
+    candidates = [p for p in paragraphs if p.part.kind == "prose" and len(p.part.text) < 200 and "\n" in p.part.glue]
+    candidates = [p for p in candidates if not _CAPTION.match(p.part.text) and re.search(r"[^\W\d_]{2}", p.part.text)]
+    bookmarked = _from_bookmarks(candidates, pdf)
+
+    large = [p for p in candidates if p.size >= size * _LARGER and not re.search(r"[.,;。，；]$", p.part.text)]
+    # Large type in the front matter, below the title, is for authors and dates, and is not used again.
+    sizes = sorted({round(p.size) for p in large}, reverse=True)
+    later = {round(p.size) for p in large if p.part.page != 1 or numbering(p.part.text)}
+    sizes = [s for s in sizes if s == sizes[0] or s in later or not later]
+    large = [p for p in large if round(p.size) in sizes]
+    if bookmarked:
+        levels = {round(p.size): p.part.level for p in large if p.part.level}
+        for p in large:
+            p.part.level = p.part.level or levels.get(round(p.size), 0)
+        if large and not large[0].part.level and large[0].part.page == 1 and round(large[0].size) == sizes[0]:
+            for p in candidates:
+                p.part.level += bool(p.part.level)
+            large[0].part.level = 1
+    else:
+        for p in large:
+            p.part.level = min(6, sizes.index(round(p.size)) + 1)
+    if bookmarked < 3:
+        eligible = {id(p) for p in candidates if p.size >= size * 0.95 and could_be_heading(p.part.text)}
+        bold = {n for n, p in enumerate(paragraphs) if p.bold and id(p) in eligible}
+        infer_headings([p.part for p in paragraphs], bold, bare=False)
+
+
+def _from_bookmarks(candidates: list[Paragraph], pdf: Any) -> int:
+    places = defaultdict(list)
+    for paragraph in candidates:
+        places[paragraph.part.page, _key(paragraph.part.text)].append(paragraph.part)
+    found = 0
+    for bookmark in pdf.get_toc():
+        target = bookmark.get_dest()
+        page = target.get_index() if target else None
+        if page is not None and (parts := places.get((page + 1, _key(clean(bookmark.get_title()))))):
+            parts.pop(0).level = min(6, bookmark.level + 1)
+            found += 1
+    return found
+
+
+def _key(title: str) -> str:
+    return re.sub(r"[\W\d_]", "", unnumbered(title) or title).casefold()
