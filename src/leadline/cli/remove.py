@@ -1,0 +1,37 @@
+"""`leadline remove`."""
+
+import json
+import sys
+
+import click
+
+from leadline.cli import options
+
+
+@click.command("remove")
+@click.argument("sources", metavar="[PATH|URL]...", nargs=-1)
+@click.option("-c", "--collection", metavar="NAME", help="Remove from this collection only; with no source, all of it.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask before removing a whole collection.")
+@options.home
+@options.as_json
+def command(sources: tuple[str, ...], collection: str | None, yes: bool, as_json: bool) -> None:
+    """Take sources, or a whole collection, out of the index.
+
+    A folder or URL stands for everything under it too. The files themselves are never touched.
+    """
+    from leadline.cli.display import counted, printable
+
+    with options.open_client() as client:
+        if sources:
+            removed = client.remove(sources, collection)
+            summary = f"Removed {counted(removed, 'document')}."
+        elif collection is not None:
+            found = next((each for each in client.collections() if each.name == collection), None)
+            if found and not yes and sys.stdin.isatty() and sys.stderr.isatty():
+                question = f"Remove {collection!r} and its {counted(found.documents, 'document')}?"
+                click.confirm(question, abort=True, err=True)
+            removed = client.drop(collection).documents
+            summary = f"Removed the collection {collection!r} and its {counted(removed, 'document')}."
+        else:
+            raise click.UsageError("Name the files, folders or URLs to remove, or a whole collection with -c NAME.")
+    click.echo(json.dumps({"removed": removed}) if as_json else printable(summary))

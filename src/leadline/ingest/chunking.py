@@ -1,0 +1,151 @@
+"""A document as chunks that fit the embedder, each within one section, one block and one page."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from leadline.ingest.cutting import CHARS_PER_TOKEN, CODE, PROSE, Cutter, Piece, lines, parts, sentences, trim
+from leadline.models.base import Embedder
+from leadline.records import Block, Chunk, Document, Heading, Kind
+
+VERSION = 1
+"""Raise it whenever the same document would get other chunks or other embedded text."""
+
+MAX_TOKENS = 256
+"""However much an embedder reads, a longer chunk is no longer a passage to cite, and overflows the ranker."""
+
+LABEL_SHARE = 4
+"""The title with the headings, and the context, may each take one part in this many of the embedder's window."""
+
+MAX_ROW_CHARS = 10_000
+"""A table's row stays whole, even past the window. One longer than this is a page laid out as a table."""
+
+_SENTENCE_REACH = 1000
+_WORTH_INDEXING = re.compile(r"[^\s\-=_*#|`~:.>+]")
+_TABLE_RULE = re.compile(r"[-|: ]+")
+
+
+class Passage(NamedTuple):
+    """A chunk, and the text that is embedded for it: its title, headings and context, then its own."""
+
+    chunk: Chunk
+    text: str
+
+
+class _Stretch(NamedTuple):
+    """Text that no heading, block or page boundary divides."""
+
+    start: int
+    end: int
+    page: int | None
+    headings: tuple[str, ...]
+    kind: Kind
+    header: str
+    bare_headings: tuple[str, ...]
+    """Nearby headings with no text of their own, such as a slide's that has only a title."""
+
+
+def split(document: Document, embedder: Embedder) -> list[Passage]:
+    """A document's chunks, in reading order. A heading is in its chunks' `headings`, and not in their text."""
+    window = min(embedder.max_tokens, MAX_TOKENS)
+    count = embedder.count_tokens
+
+    @cache
+    def clip(label: str) -> str:
+        room = window // LABEL_SHARE
+        label = label[: room * CHARS_PER_TOKEN]
+        if not label or count(label) <= room:
+            return label
+        return label[: bisect_left(range(len(label)), True, key=lambda end: count(label[: end + 1]) > room)]
+
+    passages = []
+    # A document that is all headings is an outline, and they are its text.
+    for stretch in _stretches(document) or _stretches(document.replace(headings=())):
+        path = " > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings))))
+        labels = "".join(f"{label}\n" for label in (clip(path), clip(stretch.header)) if label)
+        cutter = Cutter(document.text, count, window - count(labels))
+        for index, (start, end, _) in enumerate(_pieces(cutter, stretch)):
+            context = (*stretch.bare_headings, stretch.header) if index == 0 else (stretch.header,)
+            chunk = Chunk(
+                text=document.text[start:end],
+                start=start,
+                end=end,
+                page=stretch.page,
+                headings=stretch.headings,
+                kind=stretch.kind,
+                context="\n".join(filter(None, context)),
+            )
+            has_header = stretch.header and chunk.text.startswith(stretch.header)
+            passages.append(Passage(chunk, (f"{clip(path)}\n" if has_header else labels) + chunk.text))
+    return passages
+
+
+def _pieces(cutter: Cutter, stretch: _Stretch) -> list[Piece]:
+    if stretch.kind != "table":
+        return cutter.cut(stretch.start, stretch.end, CODE if stretch.kind == "code" else PROSE)
+    text = cutter.text
+    rows = list(parts(text, stretch.start, stretch.end, lines))
+    # The header and the rule under it say nothing without a row.
+    for first, (start, end) in enumerate(rows[:3]):
+        if text[start:end] != stretch.header.strip() and not _TABLE_RULE.fullmatch(text, start, end):
+            rows[: first + 1] = [(stretch.start, end)]
+            break
+    pieces = []
+    for start, end in rows:
+        pieces += cutter.cut(start, end, PROSE) if end - start > MAX_ROW_CHARS else [cutter.measure(start, end)]
+    return cutter.pack(pieces)
+
+
+def _stretches(document: Document) -> list[_Stretch]:
+    page_starts = [_page_start(document.text, page.start) for page in document.pages]
+    upcoming = sorted(document.headings, key=lambda heading: heading.start, reverse=True)
+    stretches: list[_Stretch] = []
+    path: list[Heading] = []
+    unused: list[Heading] = []
+    for start, end, block in _segments(document, page_starts):
+        while upcoming and upcoming[-1].start <= start:
+            heading = upcoming.pop()
+            path = [*(above for above in path if above.level < heading.level), heading]
+            unused.append(heading)
+        if (path and start < path[-1].end) or not _WORTH_INDEXING.search(document.text, start, end):
+            continue
+        page = document.pages[max(0, bisect_right(page_starts, start) - 1)].page if page_starts else None
+        titles = tuple(heading.title for heading in path)
+        bare = tuple(heading.title for heading in unused if heading not in path)
+        unused = []
+        stretches.append(_Stretch(*trim(document.text, start, end), page, titles, block.kind, block.header, bare))
+    if stretches and unused:
+        last = stretches[-1]
+        stretches[-1] = last._replace(bare_headings=(*last.bare_headings, *(heading.title for heading in unused)))
+    return stretches
+
+
+def _page_start(text: str, start: int) -> int:
+    """A sentence that runs over the end of a page stays whole, and counts as on the page where it begins."""
+    left, right = max(0, start - _SENTENCE_REACH), min(len(text), start + _SENTENCE_REACH)
+    left = text.rfind("\n", left, start) + 1 or left
+    if not text[left:start].strip():
+        return start
+    line_end = text.find("\n", start, right)
+    ends = [*sentences(text, left, line_end if line_end >= 0 else right)]
+    ends.append(line_end if line_end >= 0 else right if right == len(text) else start)
+    last_word = trim(text, left, start)[1]
+    return max(start, next(end for end in ends if end >= last_word))
+
+
+def _segments(document: Document, page_starts: list[int]) -> Iterator[tuple[int, int, Block]]:
+    """The ranges between all boundaries, each with the innermost block that holds it."""
+    size = len(document.text)
+    marks: tuple[Heading | Block, ...] = (*document.headings, *document.blocks)
+    edges = {0, size, *page_starts, *(at for m in marks for at in (m.start, m.end))}
+    upcoming = sorted(document.blocks, key=lambda block: (-block.start, block.end))
+    inside = [Block("prose", 0, size)]
+    for start, end in pairwise(sorted(edge for edge in edges if edge <= size)):
+        while upcoming and upcoming[-1].start <= start:
+            inside.append(upcoming.pop())
+        while inside[-1].end <= start:
+            inside.pop()
+        yield start, end, inside[-1]

@@ -1,0 +1,221 @@
+"""Sources on the web: a page, or the pages of its site that lie within some links of it."""
+
+import asyncio
+import hashlib
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from urllib.parse import unquote, urlsplit
+
+from anyio.from_thread import start_blocking_portal
+
+from leadline.errors import FetchError, ReadError, UnsupportedError, UsageError
+from leadline.ingest import readers
+from leadline.ingest.links import links
+from leadline.ingest.progress import Progress
+from leadline.ingest.visit import Recipe, Stamp, Visit
+from leadline.ingest.walk import Globs
+from leadline.ingest.workers import Workers, cores
+from leadline.settings import Settings
+from leadline.stores.base import SourceState
+from leadline.web.fetch import Fetched, Fetcher, StatusError
+from leadline.web.robots import Robots
+from leadline.web.urls import canonical, site
+
+PAGE_CHARS = 5000
+"""A guess at a page's text, for the ETA."""
+
+_GONE = (404, 410)
+
+
+class Crawler:
+    """Fetches pages on an event loop of its own, reads them in workers, and hands them to the calling thread."""
+
+    def __init__(
+        self,
+        known: Mapping[str, SourceState],
+        settings: Settings,
+        recipe: Recipe,
+        globs: Globs,
+        progress: Progress,
+        *,
+        depth: int,
+        prune: bool,
+    ) -> None:
+        self.warnings: list[str] = []
+        self._known = known
+        self._settings = settings
+        self._recipe = recipe
+        self._globs = globs
+        self._progress = progress
+        self._depth = depth
+        self._prune = prune
+        self._gone: set[str] = set()
+        self._met: dict[str, Stamp] = {}
+        self._kept: set[str] = set()
+        self._fetcher = Fetcher(settings)
+        self._robots = Robots(self._fetcher)
+        self._pool = ThreadPoolExecutor(min(cores(), settings.web.concurrency), "leadline-read")
+        self._workers = Workers(settings.limits.read_seconds)
+
+    @property
+    def gone(self) -> set[str]:
+        """The pages that should leave the collection."""
+        return self._gone - self._kept
+
+    def visits(self, urls: Iterable[str]) -> Generator[Visit, None, None]:
+        """Each page once, under the URL that its redirects end at."""
+        starts = list(dict.fromkeys(map(_start, urls)))
+        with ExitStack() as stack:
+            stack.enter_context(self._pool)
+            stack.enter_context(self._workers)
+            self._portal = stack.enter_context(start_blocking_portal())
+            stack.enter_context(self._portal.wrap_async_context_manager(self._fetcher))
+            for start, first in self._fetch_all(starts, None):
+                yield from self._new(first)
+                if self._depth and not first.stamp.failed:
+                    yield from self._crawl(start, first)
+
+    def _crawl(self, start: str, first: Visit) -> Iterator[Visit]:
+        """Breadth first, so that the cap on pages leaves out the farthest."""
+        home, room = first.source, self._settings.web.max_pages - 1
+        folder = canonical(".", home)
+        seen, level, whole = {start, home}, [first.stamp], True
+        for _ in range(self._depth):
+            found = dict.fromkeys(link for stamp in level for link in stamp.links if link not in seen)
+            urls = [url for url in found if not self._globs.excludes(_path(url))]
+            urls.sort(key=lambda url: not url.startswith(folder))
+            if len(urls) > room:
+                urls, whole = urls[:room], False
+            room -= len(urls)
+            seen.update(urls)
+            level = [self._met[url] for url in urls if url in self._met]
+            for _, visit in self._fetch_all([url for url in urls if url not in self._met], home):
+                seen.add(visit.source)
+                level.append(visit.stamp)
+                yield from self._new(visit)
+            if any(stamp.failed and not stamp.recipe for stamp in level):
+                whole = False
+            if not level:
+                break
+        if not whole and not room:
+            cap = self._settings.web.max_pages
+            self.warnings.append(f"The crawl of {start} stopped at {cap} pages. Raise web.max_pages to go further.")
+
+        # A deleted page usually loses its links too, so the pages of earlier crawls are asked for by name.
+        earlier = [
+            url
+            for url, state in self._known.items()
+            if url not in seen and url not in self._met and Stamp.of(state).start == home
+        ]
+        if self._prune and whole:
+            self._gone.update(earlier)
+        else:
+            for _, visit in self._fetch_all([url for url in earlier if not self._globs.excludes(_path(url))], home):
+                yield from self._new(visit)
+
+    def _new(self, visit: Visit) -> Iterator[Visit]:
+        """The visit, unless its page has been met before, or is only a way to the pages that `--include` asks for."""
+        if visit.source in self._met:
+            return
+        self._met[visit.source] = visit.stamp
+        if visit.source in self._gone and self._known[visit.source].documents:
+            return
+        if self._depth and not visit.stamp.failed and not self._globs.includes(_path(visit.source)):
+            if self._prune and visit.source in self._known:
+                self._gone.add(visit.source)
+            return
+        if visit.stamp.recipe:
+            self._kept.add(visit.source)
+        yield visit
+
+    def _fetch_all(self, urls: list[str], home: str | None) -> Iterator[tuple[str, Visit]]:
+        """The pages in order. Only as many as may be fetched at once are held."""
+        for url in urls:
+            self._progress.expect(url, PAGE_CHARS)
+        waiting = deque(urls)
+        running: deque[tuple[str, Future[Visit]]] = deque()
+        try:
+            while waiting or running:
+                while waiting and len(running) < self._settings.web.concurrency:
+                    url = waiting.popleft()
+                    running.append((url, self._portal.start_task_soon(self._visit, url, home)))
+                while not wait([running[0][1]], 0.1).done:
+                    self._progress.advance()
+                url, future = running.popleft()
+                visit = future.result()
+                yield url, visit
+                self._progress.was_read(url)
+        finally:
+            for _, future in running:
+                future.cancel()
+
+    async def _visit(self, url: str, home: str | None) -> Visit:
+        """`home` is the first page of the crawl that found the URL, or None if the user named it."""
+
+        async def before(hop: str) -> dict[str, str]:
+            if home:
+                if site(hop) != site(home):
+                    raise UnsupportedError("It redirects to another site.")
+                if refusal := await self._robots.refusal(hop):
+                    raise UnsupportedError(refusal)
+                await self._robots.wait_turn(hop)
+            last = self._last(hop, home)
+            conditions = {"If-None-Match": last.etag} if last.etag else {"If-Modified-Since": last.modified}
+            return conditions if last.etag or last.modified else {}
+
+        try:
+            page = await self._fetcher.get(url, before)
+        except UnsupportedError as error:
+            if self._prune and url in self._known:
+                self._gone.add(url)
+            return Visit(url, Stamp(skipped=str(error)))
+        except FetchError as error:
+            if not (isinstance(error, StatusError) and error.status in _GONE):
+                return Visit(url, Stamp(failed=str(error)))
+            if url in self._known and (home or self._prune):
+                self._gone.add(url)
+            return Visit(url, Stamp(skipped=str(error)) if home else Stamp(failed=str(error)))
+        last = self._last(page.url, home)
+        visit = await asyncio.get_running_loop().run_in_executor(self._pool, self._read, page, last)
+        if page.url != url and url in self._known and not (visit.stamp.failed or visit.stamp.skipped):
+            self._gone.add(url)
+        start = home or Stamp.of(self._known.get(page.url)).start
+        return visit.replace(stamp=visit.stamp.replace(start=start))
+
+    def _last(self, url: str, home: str | None) -> Stamp:
+        """A page's stamp, if it still holds for the same content. One that failed is tried again when it is named."""
+        stamp = Stamp.of(self._known.get(url))
+        return stamp if self._recipe.made(url, stamp) and (home or not stamp.failed) else Stamp()
+
+    def _read(self, page: Fetched, last: Stamp) -> Visit:
+        if page.unchanged:
+            return Visit(page.url, last)
+        digest = hashlib.sha256(page.media_type.encode() + page.data).hexdigest()[:32]
+        if digest == last.digest:
+            return Visit(page.url, last.replace(etag=page.etag, modified=page.modified))
+        if page.data.strip():
+            arguments = (page.data, page.url, self._settings, page.media_type or None)
+            visit = self._recipe.attempt(page.url, lambda: self._workers.call(readers.read_bytes, *arguments))
+        else:
+            visit = self._recipe.blank(page.url)
+        found: tuple[str, ...] = ()
+        if "html" in page.media_type.lower() or not page.media_type:
+            with suppress(ReadError):  # The reader has met the same fault, and reported it.
+                found = self._workers.call(links, page.data, page.url)
+        return visit.replace(
+            stamp=visit.stamp.replace(digest=digest, etag=page.etag, modified=page.modified, links=found)
+        )
+
+
+def _start(url: str) -> str:
+    try:
+        return canonical(url)
+    except FetchError as error:
+        shown = url.rpartition("@")[2]
+        raise UsageError(f"Cannot add {shown!r}. {error}") from error
+
+
+def _path(url: str) -> str:
+    return unquote(urlsplit(url).path).strip("/")

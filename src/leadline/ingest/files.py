@@ -1,0 +1,169 @@
+"""Local sources: which files there are, which have changed, and which have gone."""
+
+import hashlib
+import os
+import stat
+import time
+from collections import deque
+from collections.abc import Generator, Iterable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
+
+from leadline.errors import did_you_mean
+from leadline.ingest.progress import Progress
+from leadline.ingest.reading import read_file
+from leadline.ingest.result import Problem
+from leadline.ingest.visit import Recipe, Stamp, Visit
+from leadline.ingest.walk import File, Globs, Listing, source_of, walk, within
+from leadline.ingest.workers import Workers, cores
+from leadline.settings import Settings
+from leadline.stores.base import SourceState
+
+CLOCK_TICK_NS = 2 * 10**9
+"""The coarsest clock of a file system (FAT's). A file this new can change again without its times changing."""
+
+BYTES_AHEAD = 64 * 2**20
+"""No further file is started while this much is being read, or is waiting to be embedded."""
+
+BYTES_PER_WORKER = 200_000
+"""A few small files are read sooner than a second worker starts. Each file counts as a twentieth of this at least."""
+
+
+class Files:
+    """The files under some paths, set against what a collection knows of them."""
+
+    def __init__(
+        self, paths: Iterable[Path], known: Mapping[str, SourceState], settings: Settings, globs: Globs, prune: bool
+    ) -> None:
+        self.found: dict[str, File] = {}
+        self.missing: list[Problem] = []
+        self.skipped: list[Problem] = []
+        self.failed: list[Problem] = []
+        self.warnings: list[str] = []
+        self.gone: set[str] = set()
+        self._known = known
+        self._settings = settings
+        self._globs = globs
+        self._prune = prune
+        for path in paths:
+            self._look_at(path)
+        self.gone -= self.found.keys()
+
+    def _look_at(self, path: Path) -> None:
+        root = source_of(path)
+        try:
+            status = path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            stored = self._stored_under(root)
+            if stored and self._prune:
+                self.gone.update(stored)
+            else:
+                advice = " Its documents stay; --prune removes them." if stored else _nearest(path)
+                self.missing.append(Problem(root, f"There is no such file or folder.{advice}"))
+            return
+        except OSError as error:
+            self.failed.append(Problem(root, f"Cannot open it: {error.strerror}."))
+            return
+        if stat.S_ISDIR(status.st_mode):
+            self._compare(root, walk(path, self._globs, self._settings.home))
+        elif stat.S_ISREG(status.st_mode):
+            self.found[root] = File(str(path), status, named=True)
+        else:
+            self.skipped.append(Problem(root, "It is a pipe or a device. Save its text to a file, and add that."))
+
+    def _stored_under(self, root: str) -> list[str]:
+        return [source for source in self._known if within(source, root)]
+
+    def _compare(self, root: str, listing: Listing) -> None:
+        for file in listing.files:
+            self.found.setdefault(source_of(file.path), file)
+        self.skipped += listing.broken_links
+        self.failed += listing.unreadable
+        # What the walk did not look into may well be there.
+        spared = {problem.source for problem in listing.unreadable}
+        if not self._prune:
+            spared |= listing.hidden | listing.filtered | {problem.source for problem in listing.broken_links}
+        absent = [
+            source
+            for source in self._stored_under(root)
+            if source not in self.found and spared.isdisjoint((source, *map(str, Path(source).parents)))
+        ]
+        if listing.files or listing.filtered or self._prune:
+            self.gone.update(absent)
+        elif absent:
+            self.warnings.append(f"{root} is empty, as if a drive were away. Its documents stay; --prune removes them.")
+        elif not listing.unreadable:
+            self.warnings.append(f"{root} holds no files.")
+        if listing.filtered and not listing.files:
+            self.warnings.append(f"--include and --exclude leave no file in {root}.")
+
+    def visits(self, recipe: Recipe, progress: Progress) -> Generator[Visit, None, None]:
+        """Every file: first those that need not be opened, then the others as they are read."""
+        pending: deque[tuple[str, File, Stamp]] = deque()
+        for source, file in self.found.items():
+            stamp = Stamp.of(self._known.get(source))
+            if not recipe.made(source, stamp) or (stamp.failed and file.named):
+                pending.append((source, file, Stamp()))
+            elif stamp.status == _status(file.status):
+                yield Visit(source, stamp)
+            else:
+                pending.append((source, file, stamp))
+
+        for source, file, _ in pending:
+            progress.expect(source, file.status.st_size)
+        work = sum(max(file.status.st_size, BYTES_PER_WORKER // 20) for _, file, _ in pending)
+        threads = min(cores(), work // BYTES_PER_WORKER + 1)
+        running: dict[Future[Visit], int] = {}
+        with (
+            ThreadPoolExecutor(threads, "leadline-read") as pool,
+            Workers(self._settings.limits.read_seconds) as workers,
+        ):
+            while pending or running:
+                while pending and len(running) < 2 * threads and sum(running.values()) < BYTES_AHEAD:
+                    source, file, stamp = pending.popleft()
+                    running[pool.submit(self._visit, source, file, stamp, recipe, workers)] = file.status.st_size
+                done, _ = wait(running, 0.1, FIRST_COMPLETED)
+                progress.advance()
+                while done:
+                    del running[future := done.pop()]
+                    yield future.result()
+
+    def _visit(self, source: str, file: File, last: Stamp, recipe: Recipe, workers: Workers) -> Visit:
+        path, size = Path(file.path), file.status.st_size
+        status = _status(file.status)
+        trusted = status if abs(time.time_ns() - file.status.st_mtime_ns) > CLOCK_TICK_NS else ""
+        try:
+            if last.digest and last.digest == _digest(path):
+                return Visit(source, last.replace(status=trusted))
+            with path.open("rb") as opened:
+                blank = size < 4096 and not opened.read(4096).removeprefix(b"\xef\xbb\xbf").strip()
+            if blank:
+                visit = recipe.blank(source)
+            else:
+                visit = recipe.attempt(source, lambda: workers.call(read_file, path, self._settings))
+            # Only what was read is hashed, which spares a folder's photos and videos.
+            if visit.stamp.failed or visit.stamp.skipped:
+                return visit.replace(stamp=visit.stamp.replace(status=status))
+            digest = _digest(path)
+            if _status(path.stat()) != status:
+                return visit  # It changed meanwhile, so the next sync reads it again.
+            return visit.replace(stamp=visit.stamp.replace(status=trusted, digest=digest))
+        except OSError as error:
+            return Visit(source, Stamp(failed=f"Cannot open it: {error.strerror}."))
+
+
+def _status(status: os.stat_result) -> str:
+    # The change time gives away an edit that put the modification time back.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def _nearest(path: Path) -> str:
+    try:
+        return did_you_mean(source_of(path.name), (source_of(other.name) for other in path.parent.iterdir()))
+    except OSError:
+        return ""

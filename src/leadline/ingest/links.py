@@ -1,0 +1,41 @@
+"""The links that a crawl may follow from a page. This runs in a worker, as all parsing does."""
+
+import re
+from contextlib import suppress
+
+from leadline.decoding import decode
+from leadline.errors import FetchError
+from leadline.web.urls import canonical, site
+
+MAX_LINKS = 5000
+
+_NO_DOCUMENT = re.compile(
+    r"\.(png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf|mp[34]|wav|webm|mov|avi|zip|gz|tgz|bz2|xz|7z|rar|exe|dmg|iso|whl)$",
+    re.IGNORECASE,
+)
+
+
+def links(data: bytes, url: str) -> tuple[str, ...]:
+    """A page's links within its own site, in order, except those marked `nofollow` and those to media and archives."""
+    from lxml import etree
+
+    page = etree.fromstring(decode(data).encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    if page is None:
+        return ()
+    for meta in page.iter("meta"):
+        orders = re.findall(r"\w+", meta.get("content", "").lower())
+        if meta.get("name", "").lower() == "robots" and {"nofollow", "none"}.intersection(orders):
+            return ()
+    base, own = url, site(url)
+    if (tag := page.find(".//base[@href]")) is not None:
+        with suppress(FetchError):
+            base = canonical(tag.get("href"), url)
+    found: dict[str, None] = {}
+    for tag in page.iter("a", "area", "frame", "iframe"):
+        target = tag.get("href") or tag.get("src")
+        if target and "nofollow" not in tag.get("rel", "").lower() and len(found) < MAX_LINKS:
+            with suppress(FetchError):
+                link = canonical(target, base)
+                if link != url and site(link) == own and not _NO_DOCUMENT.search(link.partition("?")[0]):
+                    found[link] = None
+    return tuple(found)

@@ -1,0 +1,66 @@
+"""How far indexing has come, and whether it should go on."""
+
+import threading
+import time
+from collections.abc import Iterable
+
+from leadline.events import Indexing, Listener
+from leadline.records import Document
+
+FILE_WORK = 200
+"""Work is counted in characters to embed, which takes most of the time. Opening a source costs about this many."""
+
+TYPICAL_CHARS = 50_000
+"""Until a file is read its size stands for its text, up to this much: beyond, it is mostly pictures and markup."""
+
+_SECONDS_BETWEEN_EVENTS = 0.1
+
+
+class Stopped(Exception):
+    """The caller asked for the work to end."""
+
+
+class Progress:
+    """Sends `Indexing` events, a few a second at most, and none if there is nothing to do."""
+
+    def __init__(self, listener: Listener, stop: threading.Event | None = None) -> None:
+        self.documents = 0
+        self.source = ""
+        self._listener = listener
+        self._stop = stop
+        self._guesses: dict[str, int] = {}
+        self._done = 0
+        self._total = 0
+        self._sent = -_SECONDS_BETWEEN_EVENTS
+
+    def expect(self, source: str, size: int = TYPICAL_CHARS) -> None:
+        """A source is going to be read."""
+        if source not in self._guesses:
+            self.source = self.source or source
+            self._guesses[source] = FILE_WORK + min(size, TYPICAL_CHARS)
+            self._total += self._guesses[source]
+
+    def was_read(self, source: str, documents: Iterable[Document] = ()) -> None:
+        """Replace the guess about a source with the length of the documents that are to be embedded."""
+        characters = sum(len(document.text) for document in documents)
+        if characters or source in self._guesses:
+            self.source = source
+            self._total += FILE_WORK + characters - self._guesses.pop(source, 0)
+            self.advance(FILE_WORK)
+
+    def advance(self, characters: int = 0) -> None:
+        """Count work as done. Raises `Stopped` if the caller has asked for that."""
+        if self._stop and self._stop.is_set():
+            raise Stopped
+        self._done += characters
+        if time.monotonic() - self._sent >= _SECONDS_BETWEEN_EVENTS:
+            self._send()
+
+    def finish(self) -> None:
+        self._done = self._total
+        self._send()
+
+    def _send(self) -> None:
+        if self._total:
+            self._sent = time.monotonic()
+            self._listener(Indexing(self._done, self._total, self.documents, self.source))

@@ -1,0 +1,22 @@
+"""What an `add` did."""
+
+from leadline.records import Record
+
+
+class Problem(Record, frozen=True):
+    """A source that was not read, and why."""
+
+    source: str
+    reason: str
+
+
+class AddResult(Record, frozen=True, kw_only=True):
+    """The counts are documents. A `skipped` source holds nothing to read; a `failed` one should have been readable."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    skipped: tuple[Problem, ...] = ()
+    failed: tuple[Problem, ...] = ()
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,132 @@
+"""`add`: make a collection true to some files, folders and URLs, doing no work for what has not changed."""
+
+import os
+import re
+import shlex
+import threading
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from typing import Any
+
+from leadline.errors import NotFoundError, UsageError
+from leadline.events import Listener, ignore
+from leadline.flow.services import Services
+from leadline.ingest.files import Files
+from leadline.ingest.progress import Progress, Stopped
+from leadline.ingest.result import AddResult
+from leadline.ingest.upkeep import check_text, is_url
+from leadline.ingest.visit import Recipe, Visit
+from leadline.ingest.walk import Globs, absolute
+from leadline.ingest.writing import Writer
+from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
+from leadline.records import Collection
+
+
+def sync(
+    services: Services,
+    sources: Sequence[str],
+    collection: str,
+    *,
+    description: str | None = None,
+    embedder: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    depth: int = 0,
+    prune: bool = False,
+    ad_hoc: bool = False,
+    listener: Listener = ignore,
+    stop: threading.Event | None = None,
+) -> AddResult:
+    """Add what is new, replace what has changed and remove what has gone. It blocks until done, or until `stop` is set.
+
+    A source that cannot be read is reported in the result. It is an error only if none of the sources exists, or
+    for an `ad_hoc` collection, if any does not.
+    """
+    sources = [os.fspath(source) for source in sources]
+    _check(sources, collection, description, depth)
+    store, settings, metadata = services.store, services.settings, dict(metadata or {})
+    urls = list(dict.fromkeys(filter(is_url, sources)))
+    paths = list(dict.fromkeys(absolute(source) for source in sources if not is_url(source)))
+    globs, recipe, progress = Globs(include, exclude), Recipe(settings, metadata), Progress(listener, stop)
+
+    with store.syncing(collection):
+        target, exists = _target(services, collection, description, embedder, ad_hoc)
+        known = store.sources(collection) if exists else {}
+        files = Files(paths, known, settings, globs, prune)
+        if files.missing and (ad_hoc or len(files.missing) == len(paths) + len(urls)):
+            raise NotFoundError("\n".join(f"{problem.source}: {problem.reason}" for problem in files.missing))
+        writer = Writer(services, target, exists, known, metadata, progress)
+        writer.skipped += files.skipped
+        writer.failed += files.missing + files.failed
+        writer.warnings += files.warnings
+        gone = set(files.gone)
+        # Nobody tends an ad hoc collection, so it takes the multilingual embedder by itself once it needs it.
+        untended = target.ad_hoc and target.embedder == ENGLISH_EMBEDDER and not (embedder or settings.embedder)
+        choose = untended or not target.embedder
+
+        def visits() -> Generator[Visit, None, None]:
+            yield from files.visits(recipe, progress)
+            if urls:
+                from leadline.ingest.crawl import Crawler
+
+                crawler = Crawler(known, settings, recipe, globs, progress, depth=depth, prune=prune)
+                yield from crawler.visits(urls)
+                gone.update(crawler.gone)
+                writer.warnings += crawler.warnings
+
+        try:
+            with closing(visits()) as stream:
+                writer.write(stream, choose)
+            writer.remove(sorted(gone))
+            progress.finish()
+        except Stopped:
+            writer.warnings.append("Stopped before the end. Add the same sources again to go on.")
+        if writer.foreign:
+            writer.warnings.append(_language_warning(writer.collection, list(writer.foreign)))
+        return writer.result()
+
+
+def _check(sources: Sequence[str], collection: str, description: str | None, depth: int) -> None:
+    if not sources or not all(source.strip() and "\0" not in source for source in sources):
+        raise UsageError("Name a file, a folder or a URL to add.")
+    for source in sources:
+        if (scheme := re.match(r"(\w[\w+.-]+)://", source)) and not is_url(source):
+            raise UsageError(f"Cannot add a {scheme[1]}:// address. Give a path, or an http or https URL.")
+    if not collection.strip():
+        raise UsageError("A collection's name cannot be empty.")
+    check_text(collection, "The collection's name")
+    check_text(description or "", "The description")
+    if depth < 0:
+        raise UsageError("The depth of a crawl cannot be negative.")
+
+
+def _target(
+    services: Services, name: str, description: str | None, embedder: str | None, ad_hoc: bool
+) -> tuple[Collection, bool]:
+    """The collection to write to, and whether it exists. A new one has no embedder if its text is to decide that."""
+    found = next((collection for collection in services.store.collections() if collection.name == name), None)
+    if found is None:
+        chosen = embedder or services.settings.embedder or ""
+        return Collection(name=name, description=description or "", embedder=chosen, ad_hoc=ad_hoc), False
+    if embedder and embedder != found.embedder:
+        raise UsageError(
+            f"The collection {name!r} is embedded with {found.embedder}. To change that, run: {_reindex(name, embedder)}"
+        )
+    if description is not None and description != found.description:
+        found = found.replace(description=description)
+        services.store.save_collection(found)
+    return found, True
+
+
+def _language_warning(collection: Collection, sources: list[str]) -> str:
+    first, *others = sources
+    which = f"{first} and {len(others)} more have" if others else f"{first} has"
+    return (
+        f"{which} text in a language that {collection.embedder} cannot read, so only its exact words will find it. "
+        f"To search it by meaning too, run: {_reindex(collection.name, MULTILINGUAL_EMBEDDER)}"
+    )
+
+
+def _reindex(collection: str, embedder: str) -> str:
+    return shlex.join(["leadline", "reindex", "-c", collection, "--embedder", embedder])

@@ -1,0 +1,126 @@
+"""Changing a collection without reading its sources: removing, describing and embedding again."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+
+from leadline.errors import NotFoundError, UsageError, did_you_mean
+from leadline.events import Listener, ignore
+from leadline.flow.services import Services
+from leadline.ingest.progress import Progress, Stopped
+from leadline.ingest.spool import spooled
+from leadline.ingest.stage import embed
+from leadline.ingest.walk import absolute, source_of, within
+from leadline.records import Collection
+from leadline.stores.base import Entry
+
+
+def remove(services: Services, sources: Sequence[str], collection: str | None = None) -> int:
+    """Remove these files, folders and URLs, with all under them, from one collection or from every one.
+
+    Returns how many documents went. If one of the sources is not there, nothing is removed.
+    """
+    store = services.store
+    names = [c.name for c in store.collections()] if collection is None else [_find(services, collection).name]
+    stored = {name: list(store.sources(name)) for name in names}
+    doomed: dict[str, set[str]] = {name: set() for name in names}
+    for given in map(os.fspath, sources):
+        if not given.strip():
+            raise UsageError("Name a file, a folder or a URL to remove.")
+        root, separator = _root(given)
+        matches = [(name, source) for name in names for source in stored[name] if within(source, root, separator)]
+        if not matches:
+            where = "any collection" if collection is None else f"the collection {collection!r}"
+            advice = f" To remove the collection, run: leadline remove -c {given}" if given in names else ""
+            raise NotFoundError(f"Nothing from {root} is in {where}.{advice}")
+        for name, source in matches:
+            doomed[name].add(source)
+    removed = 0
+    for name in filter(doomed.__getitem__, names):
+        with store.syncing(name):
+            removed += store.remove_sources(name, doomed[name])
+    return removed
+
+
+def drop(services: Services, name: str) -> Collection:
+    """Remove a collection and all in it. Returns it as it was."""
+    with services.store.syncing(name):
+        collection = _find(services, name)
+        services.store.drop_collection(name)
+        return collection
+
+
+def describe(services: Services, name: str, description: str) -> Collection:
+    """Change the description by which questions are routed to a collection."""
+    check_text(description, "The description")
+    with services.store.syncing(name):
+        collection = _find(services, name).replace(description=description)
+        services.store.save_collection(collection)
+        return collection
+
+
+def reindex(
+    services: Services,
+    collection: str,
+    embedder: str | None = None,
+    listener: Listener = ignore,
+    stop: threading.Event | None = None,
+) -> Collection:
+    """Chunk and embed a collection's stored text again, with its own embedder or another. It is all or nothing."""
+    progress = Progress(listener, stop)
+    with services.store.syncing(collection):
+        with suppress(Stopped):
+            rebuild(services, collection, embedder, progress)
+            progress.finish()
+        return _find(services, collection)
+
+
+def rebuild(services: Services, name: str, embedder: str | None, progress: Progress) -> None:
+    """`reindex`, for a caller that holds the collection's sync lock."""
+    store = services.store
+    collection = _find(services, name)
+    collection = collection.replace(embedder=embedder or collection.embedder)
+    model = services.models.embedder(collection.embedder)
+    for document, _ in store.documents(name):
+        progress.was_read(document.source, [document])
+
+    def batches() -> Iterator[list[Entry]]:
+        for entries in embed((document for document, _ in store.documents(name)), model, progress.advance):
+            progress.documents += len(entries)
+            progress.source = entries[-1].document.source
+            yield entries
+
+    # Embedding first keeps the store's one transaction short, so that other collections can be written meanwhile.
+    with spooled(batches(), services.settings.home) as ready:
+        store.rebuild(collection, chain.from_iterable(ready))
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def check_text(text: str, what: str) -> None:
+    """Refuse an argument with bytes that the terminal's encoding could not decode."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise UsageError(f"{what} is not valid Unicode. Set the terminal's encoding to UTF-8.") from None
+
+
+def _root(given: str) -> tuple[str, str]:
+    """A source as it is stored, and what separates it from those under it."""
+    if not is_url(given):
+        return source_of(absolute(given)), os.sep
+    from leadline.web.urls import canonical
+
+    return canonical(given), "/"
+
+
+def _find(services: Services, name: str) -> Collection:
+    collections = {collection.name: collection for collection in services.store.collections()}
+    if name not in collections:
+        advice = did_you_mean(name, collections) or " `leadline collections` lists them."
+        raise NotFoundError(f"There is no collection {name!r}.{advice}")
+    return collections[name]

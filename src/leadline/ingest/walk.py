@@ -1,0 +1,152 @@
+"""Finding the files in a folder."""
+
+import fnmatch
+import os
+import re
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from leadline.ingest.result import Problem
+
+_CLUTTER = {"__macosx", "__pycache__", "node_modules", "$recycle.bin", "thumbs.db", "desktop.ini"}
+_HIDDEN_PREFIXES = (".", "~$")
+
+
+class File(NamedTuple):
+    path: str
+    status: os.stat_result
+    named: bool = False
+    """Whether the user gave this very file, and not a folder that holds it."""
+
+
+def absolute(given: str) -> Path:
+    """One spelling for a path. A link to a file keeps its own name, as it does when its folder is walked."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path.expanduser raises on a name such as ~$report.docx
+    if path.is_symlink() and not path.is_dir():
+        return Path(os.path.realpath(path.parent), path.name)
+    return Path(os.path.realpath(path))
+
+
+def source_of(path: str | Path) -> str:
+    """A path as text that can be stored: bytes of its name that are not UTF-8 are written as escapes."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def within(source: str, folder: str, separator: str = os.sep) -> bool:
+    """Whether a source is `folder` itself, or lies under it."""
+    return source == folder or source.startswith(folder.rstrip(separator) + separator)
+
+
+class Globs:
+    """`--include` and `--exclude`, in any letter case.
+
+    A glob with no slash matches the name of a file or of any folder above it, and one with a slash matches from the
+    top of the folder that is added.
+    """
+
+    def __init__(self, include: Iterable[str] = (), exclude: Iterable[str] = ()) -> None:
+        self._include = [_compile(glob) for glob in include]
+        self._exclude = [_compile(glob) for glob in exclude]
+
+    def excludes(self, relative: str) -> bool:
+        return _matches(self._exclude, relative)
+
+    def includes(self, relative: str) -> bool:
+        return not self.excludes(relative) and (not self._include or _matches(self._include, relative))
+
+
+def _compile(glob: str) -> re.Pattern[str]:
+    glob = glob.replace(os.sep, "/").rstrip("/")
+    names = glob.removeprefix("./").lstrip("/").split("/") if "/" in glob else ["**", glob]
+    # Each name is matched as a line of its own, which keeps `*` inside it.
+    lines = (r"(?:.*\n)*" if name == "**" else _one_name(name) for name in names)
+    return re.compile("".join(lines), re.IGNORECASE)
+
+
+def _one_name(glob: str) -> str:
+    return fnmatch.translate(glob).replace("(?s:", "(?:", 1)[: -len(r"\Z")] + r"\n"
+
+
+def _matches(patterns: list[re.Pattern[str]], relative: str) -> bool:
+    return any(pattern.match(relative.replace("/", "\n") + "\n") for pattern in patterns)
+
+
+@dataclass
+class Listing:
+    """What a folder holds."""
+
+    files: list[File] = field(default_factory=list)
+    hidden: set[str] = field(default_factory=set)
+    filtered: set[str] = field(default_factory=set)
+    """Files and folders that are there, and that the globs leave out."""
+    broken_links: list[Problem] = field(default_factory=list)
+    unreadable: list[Problem] = field(default_factory=list)
+
+
+def walk(root: Path, globs: Globs, home: Path) -> Listing:
+    """List a folder in a stable order. Links are followed, but nothing is listed twice and loops are passed over."""
+    listing = Listing()
+    trees = [str(root)]
+    folders = [(str(root), "")]
+    while folders:
+        folder, prefix = folders.pop()
+        try:
+            with os.scandir(folder) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError as error:
+            listing.unreadable.append(Problem(source_of(folder), f"Cannot list the folder: {error.strerror}."))
+            continue
+        for entry in entries:
+            source, relative = source_of(entry.path), prefix + entry.name
+            if _hidden(entry) or entry.path == str(home):
+                listing.hidden.add(source)
+                continue
+            if globs.excludes(relative):
+                listing.filtered.add(source)
+                continue
+            try:
+                status = entry.stat()
+            except OSError as error:
+                if entry.is_symlink():
+                    listing.broken_links.append(Problem(source, "The link leads nowhere."))
+                elif not isinstance(error, FileNotFoundError):
+                    listing.unreadable.append(Problem(source, f"Cannot open it: {error.strerror}."))
+                continue
+            is_folder = stat.S_ISDIR(status.st_mode)
+            if not is_folder and not globs.includes(relative):
+                listing.filtered.add(source)
+            elif _is_link(entry, status) and not _leads_somewhere_new(entry.path, trees):
+                continue
+            elif is_folder:
+                folders.append((entry.path, relative + "/"))
+            elif stat.S_ISREG(status.st_mode):
+                listing.files.append(File(entry.path, status))
+    listing.files.sort(key=lambda file: file.path)
+    return listing
+
+
+def _hidden(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(_HIDDEN_PREFIXES) or entry.name.lower() in _CLUTTER:
+        return True
+    return os.name == "nt" and bool(
+        getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
+    )
+
+
+def _is_link(entry: os.DirEntry[str], status: os.stat_result) -> bool:
+    """Windows has junctions too, which are not symbolic links and can loop as well."""
+    if entry.is_symlink():
+        return True
+    return os.name == "nt" and stat.S_ISDIR(status.st_mode) and bool(getattr(os.lstat(entry), "st_reparse_tag", 0))
+
+
+def _leads_somewhere_new(link: str, trees: list[str]) -> bool:
+    """Whether a link's target lies neither in nor above anything that is walked anyway. If so, it now is."""
+    target = os.path.realpath(link)
+    if any(within(target, tree) or within(tree, target) for tree in trees):
+        return False
+    trees.append(target)
+    return True

@@ -1,0 +1,148 @@
+"""Bringing a collection into line with what was read, and counting what that changed."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+from leadline.flow.services import Services
+from leadline.ingest.languages import languages
+from leadline.ingest.progress import Progress
+from leadline.ingest.result import AddResult, Problem
+from leadline.ingest.spool import spooled
+from leadline.ingest.stage import embed, fingerprint, labelled
+from leadline.ingest.upkeep import rebuild
+from leadline.ingest.visit import Stamp, Visit
+from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
+from leadline.records import Collection, Document
+from leadline.stores.base import Entry, SourceState
+
+
+@dataclass
+class _Change:
+    """A source that was read. Its stamp is saved after its last document, so an interrupted sync reads it again."""
+
+    source: str
+    stamp: Stamp
+    keep: list[str] | None = None
+    documents: list[Document] = field(default_factory=list)
+    replaces: set[str] = field(default_factory=set)
+    written: int = 0
+
+
+class Writer:
+    """Writes to one collection, whose sync lock the caller holds. If it is new, its first document creates it."""
+
+    def __init__(
+        self,
+        services: Services,
+        collection: Collection,
+        exists: bool,
+        known: Mapping[str, SourceState],
+        metadata: Mapping[str, Any],
+        progress: Progress,
+    ) -> None:
+        self.collection = collection
+        self.exists = exists
+        self.skipped: list[Problem] = []
+        self.failed: list[Problem] = []
+        self.warnings: list[str] = []
+        self.foreign: dict[str, None] = {}
+        """The sources, in order, that have text which the embedder cannot read."""
+        self._services = services
+        self._known = known
+        self._metadata = metadata
+        self._progress = progress
+        self._counts: Counter[str] = Counter()
+        self._open: deque[_Change] = deque()
+
+    def write(self, visits: Iterable[Visit], choose_embedder: bool) -> None:
+        """Store what has changed. The embedder is loaded only if something has."""
+        changes: Iterator[_Change] = filter(None, map(self._compare, visits))
+        with ExitStack() as stack:
+            if choose_embedder:
+                surveyed = stack.enter_context(spooled(self._choose_embedder(changes), self._services.settings.home))
+                changes = chain(surveyed, changes)
+            documents = self._documents(changes)
+            if (first := next(documents, None)) is None:
+                return
+            embedder = self._services.models.embedder(self.collection.embedder)
+            if not self.exists:
+                self._services.store.save_collection(self.collection)
+                self.exists = True
+            for entries in embed(chain([first], documents), embedder, self._progress.advance):
+                self._store(entries, embedder)
+
+    def remove(self, sources: Iterable[str]) -> None:
+        if stored := [source for source in sources if source in self._known]:
+            self._counts["removed"] += self._services.store.remove_sources(self.collection.name, stored)
+
+    def result(self) -> AddResult:
+        skipped, failed = (tuple(sorted(set(problems), key=_source)) for problems in (self.skipped, self.failed))
+        return AddResult(**self._counts, skipped=skipped, failed=failed, warnings=tuple(self.warnings))
+
+    def _compare(self, visit: Visit) -> _Change | None:
+        source, stamp = visit.source, visit.stamp
+        state = self._known.get(source, SourceState("", 0))
+        self.warnings += (text if source in text else f"{source}: {text}" for text in stamp.warnings)
+        reason = stamp.failed or stamp.skipped
+        if reason and state.documents and visit.documents is None:
+            self.failed.append(Problem(source, f"{reason} Its earlier text stays in the collection."))
+        elif reason:
+            (self.failed if stamp.failed else self.skipped).append(Problem(source, reason))
+        elif visit.documents is None:
+            self._counts["unchanged"] += state.documents
+
+        if visit.documents is None:
+            self._progress.was_read(source)
+            return _Change(source, stamp) if stamp.recipe and stamp.to_json() != state.stamp else None
+        stored = self._services.store.fingerprints(self.collection.name, source) if state.documents else {}
+        documents = {document.id: document for document in labelled(visit.documents, self._metadata)}
+        changed = [new for new in documents.values() if new.id not in stored or stored[new.id] != fingerprint(new)]
+        self._counts["unchanged"] += len(documents) - len(changed)
+        self._progress.was_read(source, changed)
+        return _Change(source, stamp, list(documents), changed, set(stored))
+
+    def _choose_embedder(self, changes: Iterator[_Change]) -> Iterator[_Change]:
+        """Read on until the choice is certain, so that it depends neither on order nor on interruptions."""
+        for change in changes:
+            yield change
+            if any(languages(document) - {"en"} for document in change.documents):
+                self.collection = self.collection.replace(embedder=MULTILINGUAL_EMBEDDER)
+                if self.exists:
+                    rebuild(self._services, self.collection.name, MULTILINGUAL_EMBEDDER, self._progress)
+                return
+        self.collection = self.collection.replace(embedder=ENGLISH_EMBEDDER)
+
+    def _documents(self, changes: Iterable[_Change]) -> Iterator[Document]:
+        for change in changes:
+            self._open.append(change)
+            self._finish_sources()
+            yield from change.documents
+
+    def _store(self, entries: list[Entry], embedder: Embedder) -> None:
+        self._services.store.write(self.collection.name, entries)
+        self._progress.documents += len(entries)
+        for entry in entries:
+            self._finish_sources()
+            change = self._open[0]
+            change.written += 1
+            self._counts["updated" if entry.document.id in change.replaces else "added"] += 1
+            self._progress.source = change.source
+            if not all(map(embedder.reads, languages(entry.document))):
+                self.foreign[change.source] = None
+        self._finish_sources()
+
+    def _finish_sources(self) -> None:
+        while self.exists and self._open and self._open[0].written == len(self._open[0].documents):
+            change = self._open.popleft()
+            self._counts["removed"] += self._services.store.finish_source(
+                self.collection.name, change.source, change.stamp.to_json(), change.keep
+            )
+            self._progress.advance()
+
+
+def _source(problem: Problem) -> str:
+    return problem.source
