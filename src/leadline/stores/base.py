@@ -1,5 +1,6 @@
 """What every store offers. Methods block, and may be called from any thread."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -7,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.records import Chunk, Collection, Document, Hit, Record, Scope
+from leadline.records import Chunk, Collection, Document, Hit, Kind, Record, Scope
 
 
 class Entry(Record, frozen=True):
@@ -26,6 +27,19 @@ class SourceState(Record, frozen=True):
     documents: int
 
 
+class Found(Record, frozen=True):
+    """Some of the chunks that a name leads to, and how many there are in all."""
+
+    hits: Sequence[Hit]
+    total: int
+
+
+def passage_id(collection: str, document: Document, chunk: Chunk) -> str:
+    """A chunk's hit id. It is the same in every store and after every sync, for as long as the passage is."""
+    identity = repr((collection, document.source, document.id, chunk.start, chunk.text))
+    return hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
+
+
 class Store(Protocol):
     # The catalogue
 
@@ -33,7 +47,7 @@ class Store(Protocol):
         """All collections, by name, with their counts."""
 
     def save_collection(self, collection: Collection) -> None:
-        """Create a collection, or change its description. Counts are ignored."""
+        """Create a collection, or change its description (and its embedder, while it is empty). Counts are ignored."""
 
     def drop_collection(self, name: str) -> None:
         """Remove a collection and all in it."""
@@ -64,13 +78,27 @@ class Store(Protocol):
     def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
         """Replace all of a collection's chunks, and its embedder, or change nothing. Stamps are kept."""
 
-    # Searching
+    # Searching. Nothing outside the scope comes back, nor any chunk of a kind in `without`.
 
-    def keyword(self, query: str, scope: Scope, k: int) -> list[Hit]:
-        """The best `k` chunks by BM25, for any text at all."""
+    def keyword(self, query: str, scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+        """The best `k` chunks by BM25 over the terms of `stores.lexical`, for any text at all."""
 
-    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int) -> list[Hit]:
+    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
         """The nearest `k` chunks by cosine. The scope's collections must share the vector's embedder."""
+
+    def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
+        """The first `k` chunks that have each key as a subject (see `stores.lexical`). Unknown keys are left out."""
+
+    def mentioning(
+        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
+    ) -> dict[str, Found]:
+        """Of the chunks that hold all of a name's terms, the best `k` by BM25 for the name and the query together."""
+
+    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
+        """The score that `keyword` would give each of these chunks."""
+
+    def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
+        """The vector of each of these chunks."""
 
     def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
         """How many of the scope's chunks hold each term (from `text.words.terms`), and how many chunks it has."""

@@ -1,0 +1,114 @@
+"""Models made ready to run, kept beside the hub's cache. Loading a ready model makes no request."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from leadline.errors import ModelError
+from leadline.events import Listener
+from leadline.models import checkpoint
+from leadline.models.checkpoint import Card
+from leadline.records import Record
+
+_BUILD_VERSION = 1
+"""Raise it when `bert` or `Card` changes, and models are made ready again."""
+
+
+class Ready(Record, frozen=True):
+    """A model's files. `table` holds the word vectors of a graph that was built here, and is None for any other."""
+
+    card: Card
+    tokenizer: Path
+    graph: Path
+    table: Path | None
+
+
+class _Manifest(Record, frozen=True):
+    card: Card
+    published_graph: str | None
+
+
+def prepare(name: str, listener: Listener, *, int8: bool = True) -> Ready:
+    """Find, download and build the model with this hub name or folder, as far as that is still to do."""
+    source = Path(name).expanduser()
+    local = source.is_dir()
+    if not local and (source.is_absolute() or name.startswith((".", "~"))):
+        raise ModelError(f"The model folder {source} does not exist.")
+    identity = f"{_BUILD_VERSION} {int8} {_state(source) if local else name}"
+    label = re.sub(r"[^\w.-]+", "--", source.name if local else name)[:80]
+    folder = _root() / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    if ready := _load(folder):
+        return ready
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not _load(folder):
+                _make(name, source.resolve() if local else checkpoint.download(name, listener), folder, int8)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot keep the model {name} in {folder.parent}: {error.strerror or error}. "
+            "Set HF_HOME to a writable folder with free space."
+        ) from error
+    if not (ready := _load(folder)):
+        raise ModelError(f"The model {name} went missing from {folder} as it was loaded. Try again.")
+    return ready
+
+
+def _root() -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import constants
+
+    return Path(constants.HF_ASSETS_CACHE) / "leadline"
+
+
+def _state(source: Path) -> str:
+    """Changes when the model in a folder does."""
+    files = sorted(
+        file for pattern in ("*", "onnx/*", "1_Pooling/*") for file in source.glob(pattern) if file.is_file()
+    )
+    return repr((source.resolve(), [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]))
+
+
+def _load(folder: Path) -> Ready | None:
+    try:
+        manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=_Manifest)
+    except (OSError, msgspec.DecodeError):
+        return None
+    tokenizer = folder / "tokenizer.json"
+    if manifest.published_graph:
+        ready = Ready(manifest.card, tokenizer, Path(manifest.published_graph), None)
+    else:
+        ready = Ready(manifest.card, tokenizer, folder / "graph.onnx", folder / "words.npy")
+    return ready if all(file.is_file() for file in (ready.tokenizer, ready.graph, ready.table) if file) else None
+
+
+def _make(name: str, source: Path, folder: Path, int8: bool) -> None:
+    """Built apart and then renamed, so an interrupted build is never taken for a finished one."""
+    from safetensors import SafetensorError
+
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch) / "model"
+        draft.mkdir()
+        try:
+            weights = checkpoint.local_weights(name, source)
+            card = checkpoint.read_card(name, source)
+            if built := weights.name == checkpoint.SAFETENSORS:
+                from leadline.models import bert
+
+                config = checkpoint.read_json(source / "config.json")
+                bert.build(weights, config, draft / "graph.onnx", draft / "words.npy", ranks=card.ranks, int8=int8)
+        except (ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
+            raise ModelError(
+                f"The files of the model {name} in {source} are damaged or incomplete ({error!r}). Get them again."
+            ) from error
+        shutil.copyfile(source / "tokenizer.json", draft / "tokenizer.json")
+        manifest = _Manifest(card, None if built else str(weights))
+        (draft / "manifest.json").write_text(manifest.to_json(), encoding="utf-8")
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)

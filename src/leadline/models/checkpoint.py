@@ -1,0 +1,193 @@
+"""A model's published files: finding them in a folder or on the hub, and reading what they say about the model."""
+
+import json
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Literal
+
+from leadline.errors import ModelError
+from leadline.events import Downloading, Listener
+from leadline.records import Record
+
+SAFETENSORS = "model.safetensors"
+ONNX_FILES = ("onnx/model.onnx", "model.onnx")
+_SMALL_FILES = (
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "1_Pooling/config.json",
+    "README.md",
+)
+_USUAL_TOKENS = 512
+_MULTILINGUAL_VOCABULARY = 100_000  # multilingual BERT has 119,547 tokens and XLM-R 250,002; English models 50,000
+_CHINESE_VOCABULARY = 5_000  # tokens that are Chinese characters; English BERT has under 500
+
+Pooling = Literal["mean", "cls", "max", "lasttoken"]
+_POOLINGS: dict[str, Pooling] = {
+    "mean": "mean",
+    "mean_tokens": "mean",
+    "mean_sqrt_len_tokens": "mean",  # the same direction, and vectors are scaled to unit length
+    "cls": "cls",
+    "cls_token": "cls",
+    "max": "max",
+    "max_tokens": "max",
+    "lasttoken": "lasttoken",
+}
+
+
+class Card(Record, frozen=True, kw_only=True):
+    """How a model is used. `max_tokens` includes the special ones."""
+
+    ranks: bool
+    pooling: Pooling
+    max_tokens: int
+    query_prompt: str
+    passage_prompt: str
+    languages: tuple[str, ...]
+
+
+def read_json(file: Path) -> Any:
+    """A configuration file's content, or an empty table if the model has no such file."""
+    return json.loads(file.read_bytes()) if file.is_file() else {}
+
+
+def weights_file(name: str, config: dict[str, Any], files: Collection[str]) -> str:
+    """Which file to run: safetensors where the architecture is one that `bert` builds, else the published graph."""
+    plain_bert = (
+        config.get("model_type") == "bert"
+        and config.get("hidden_act", "gelu") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+    )
+    if "tokenizer.json" not in files:
+        raise ModelError(f"The model {name} has no tokenizer.json. Save it again with a fast tokenizer.")
+    for file in ((SAFETENSORS,) if plain_bert else ()) + ONNX_FILES:
+        if file in files:
+            return file
+    raise ModelError(
+        f"Cannot run the model {name} (type {config.get('model_type', 'unknown')}). Name a BERT checkpoint with "
+        f"{SAFETENSORS}, or a model that publishes {ONNX_FILES[0]}."
+    )
+
+
+def local_weights(name: str, folder: Path) -> Path:
+    """The file to run, of a model in a folder."""
+    files = [file for file in (SAFETENSORS, *ONNX_FILES, *_SMALL_FILES) if (folder / file).is_file()]
+    return folder / weights_file(name, read_json(folder / "config.json"), files)
+
+
+def download(name: str, listener: Listener) -> Path:
+    """Bring a model into the hub's cache, and return its folder. If the hub is out of reach, a cached copy will do."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import errors, hf_hub_download, model_info, try_to_load_from_cache
+
+    progress = _progress_class(name, listener)
+    try:
+        files = {file.rfilename for file in model_info(name, timeout=20).siblings or ()}
+        config = Path(hf_hub_download(name, "config.json", tqdm_class=progress))
+        weights = weights_file(name, read_json(config), files)
+        # The weights come last, so a cache that has them has the rest.
+        for file in (*_SMALL_FILES, f"{weights}_data", f"{weights}.data", weights):
+            if file in files:
+                hf_hub_download(name, file, tqdm_class=progress)
+    except ModelError:
+        raise
+    except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError) as error:
+        raise ModelError(
+            f"There is no model {name!r}, as a folder or on the hub. Check the name; a private model needs HF_TOKEN."
+        ) from error
+    except Exception as error:  # the hub's client lets its transport's errors through, and changes transports
+        for file in (SAFETENSORS, *ONNX_FILES):
+            if isinstance(cached := try_to_load_from_cache(name, file), str):
+                return Path(cached).parents[file.count("/")]
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(
+            f"Cannot download the model {name}: {reason.rstrip('.')}. Check the name and the network, set HF_ENDPOINT "
+            "to a mirror, or name a folder that holds the model."
+        ) from error
+    return config.parent
+
+
+def _progress_class(name: str, listener: Listener) -> Any:
+    """What the hub's client takes for a progress bar. It draws nothing, and reports files of a megabyte or more."""
+
+    class Progress:
+        def __init__(self, total: int | None = None, initial: int = 0, **style: Any) -> None:
+            self.total, self.n = total, initial
+
+        def update(self, n: int = 1) -> None:
+            self.n += n
+            if self.total and self.total >= 1 << 20:
+                listener(Downloading(model=name, done=min(self.n, self.total), total=self.total))
+
+        def __enter__(self) -> "Progress":
+            return self
+
+        def __exit__(self, *error: object) -> None:
+            pass
+
+        def update_transfer(self, n: int = 1) -> None:
+            """Its presence keeps the client from opening a second bar for the same file."""
+
+        def __getattr__(self, method: str) -> Any:
+            return lambda *args, **kwargs: None
+
+    return Progress
+
+
+def read_card(name: str, folder: Path) -> Card:
+    """What a model's configuration files say, with the usual values where they are silent."""
+    config = read_json(folder / "config.json")
+    for module in read_json(folder / "modules.json"):
+        if (kind := module["type"].rpartition(".")[2]) not in ("Transformer", "Pooling", "Normalize"):
+            raise ModelError(f"The model {name} ends in a {kind} module, which Leadline cannot run. Name another.")
+    prompts = read_json(folder / "config_sentence_transformers.json").get("prompts") or {}
+    if not any(prompts.values()) and re.search(r"(^|[/\\-])e5-(small|base|large)", name):
+        prompts = {"query": "query: ", "passage": "passage: "}  # E5 needs them, and says so only in prose
+    stated = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
+    positions = config.get("max_position_embeddings", _USUAL_TOKENS)
+    by_tokenizer = read_json(folder / "tokenizer_config.json").get("model_max_length", _USUAL_TOKENS)
+    return Card(
+        ranks=any(kind.endswith("ForSequenceClassification") for kind in config.get("architectures") or ()),
+        pooling=_pooling(name, read_json(folder / "1_Pooling" / "config.json")),
+        max_tokens=int(min(stated or min(by_tokenizer, _USUAL_TOKENS), positions)),
+        query_prompt=prompts.get("query") or "",
+        passage_prompt=prompts.get("document") or prompts.get("passage") or "",
+        languages=_stated_languages(folder / "README.md") or _vocabulary_languages(folder / "tokenizer.json"),
+    )
+
+
+def _pooling(name: str, config: dict[str, Any]) -> Pooling:
+    modes = [key.removeprefix("pooling_mode_") for key, on in config.items() if "pooling_mode_" in key and on]
+    mode = str(config.get("pooling_mode") or "+".join(modes) or "mean")
+    if mode not in _POOLINGS:
+        raise ModelError(f"The model {name} pools by {mode}, which Leadline cannot do. Name another.")
+    return _POOLINGS[mode]
+
+
+def _stated_languages(readme: Path) -> tuple[str, ...]:
+    import yaml
+
+    text = readme.read_text(encoding="utf-8", errors="replace") if readme.is_file() else ""
+    if not (header := re.match(r"\s*---\n(.*?)\n---", text, re.DOTALL)):
+        return ()
+    try:
+        fields = yaml.load(header[1], yaml.BaseLoader)  # strings only, or Norwegian ("no") would be False
+    except yaml.YAMLError:
+        return ()
+    stated = fields.get("language", []) if isinstance(fields, dict) else []
+    codes = {str(code).lower().partition("-")[0] for code in ([stated] if isinstance(stated, str) else stated)}
+    if "multilingual" in codes:
+        return ("en", "other", "zh")
+    return tuple(sorted({code if code in ("en", "zh") else "other" for code in codes}))
+
+
+def _vocabulary_languages(tokenizer: Path) -> tuple[str, ...]:
+    vocabulary = read_json(tokenizer)["model"]["vocab"]
+    if len(vocabulary) > _MULTILINGUAL_VOCABULARY:
+        return ("en", "other", "zh")
+    characters = sum("\u4e00" <= token[0] <= "\u9fff" for token in vocabulary if token)
+    return ("en", "zh") if characters > _CHINESE_VOCABULARY else ("en",)

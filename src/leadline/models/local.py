@@ -1,0 +1,171 @@
+"""Embedders and rankers that run on this machine, on ONNX Runtime.
+
+Each sequence runs alone on one core, and the cores share out the sequences. Nothing is padded, and a text's result
+does not depend on the texts that came with it.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer, Truncation
+
+from leadline.errors import ModelError
+from leadline.events import Listener, ignore
+from leadline.models.cache import prepare
+from leadline.text.words import normalize
+
+T = TypeVar("T")
+
+_CHARACTERS_PER_TOKEN = 32
+"""More than any real text has, so cutting a text by this measure saves work and loses no token that would be read."""
+
+
+class _Encoder:
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
+        self.name = name
+        self._files = prepare(name, listener, int8=int8)
+        self._card = self._files.card
+        try:
+            tokenizer = Tokenizer.from_file(self._files.tokenizer)
+            tokenizer.padding = tokenizer.truncation = None
+            self._tokenizer = tokenizer.compile()
+        except ValueError as error:
+            raise self._unloadable(error) from error
+        self._truncation = Truncation(max_length=self._card.max_tokens)
+        self._opening = threading.Lock()
+        self._session: Any = None
+
+    def reads(self, language: str) -> bool:
+        return language in self._card.languages
+
+    def _encode(self, *texts: str) -> Encoding:
+        cut = [normalize(text[: self._card.max_tokens * _CHARACTERS_PER_TOKEN]) for text in texts]
+        sequence = cut if len(cut) > 1 else cut[0]
+        return self._tokenizer.encode(sequence, encode_special_tokens=True, truncation=self._truncation)
+
+    def _run(self, *texts: str) -> NDArray[np.float32]:
+        """The graph's first output for a text or a pair, without the batch axis."""
+        self._open()
+        encoding = self._encode(*texts)
+        ids = np.array([encoding.ids], np.int64)
+        offered = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.array([encoding.type_ids], np.int64),
+            "position_ids": np.arange(ids.size, dtype=np.int64)[None],
+        }
+        if self._table is not None:
+            offered["word_vectors"] = self._table[ids].astype(np.float32)
+        try:
+            output: NDArray[np.float32] = self._session.run(None, {name: offered[name] for name in self._inputs})[0][0]
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ModelError(f"The model {self.name} cannot be run: {error!r}") from error
+        return output
+
+    def _open(self) -> None:
+        """Load the graph on first use: a sync that finds nothing to do needs only the tokenizer."""
+        with self._opening:
+            if self._session is not None:
+                return
+            os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
+            import onnxruntime
+
+            onnxruntime.disable_telemetry_events()
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1
+            options.log_severity_level = 4
+            options.enable_mem_pattern = False  # it would keep a plan for each length of sequence
+            try:
+                self._table = np.asarray(np.load(self._files.table, mmap_mode="r")) if self._files.table else None
+                session = onnxruntime.InferenceSession(self._files.graph, options, ["CPUExecutionProvider"])
+            except Exception as error:  # as above
+                raise self._unloadable(error) from error
+            self._inputs = [given.name for given in session.get_inputs()]
+            self._session = session
+
+    def _unloadable(self, error: Exception) -> ModelError:
+        folder = self._files.tokenizer.parent
+        return ModelError(f"Cannot load the model {self.name}: {error}. Delete {folder} to have it prepared again.")
+
+
+class LocalEmbedder(_Encoder):
+    """A sentence embedder, by hub name or folder."""
+
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
+        super().__init__(name, listener, int8=int8)
+        if self._card.ranks:
+            raise ModelError(f"{name} is a ranker, not an embedder.")
+        self.max_tokens = self._card.max_tokens - len(self._encode(self._card.passage_prompt))
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(normalize(text), add_special_tokens=False, encode_special_tokens=True))
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        if not texts:
+            return np.empty((0, len(self._embed(""))), np.float32)
+        return np.stack(_on_all_cores(lambda text: self._embed(self._card.passage_prompt + text), texts))
+
+    def embed_query(self, text: str) -> NDArray[np.float32]:
+        return self._embed(self._card.query_prompt + text)
+
+    def _embed(self, text: str) -> NDArray[np.float32]:
+        output = self._run(text)
+        if output.ndim == 2:
+            match self._card.pooling:
+                case "mean":
+                    output = output.mean(axis=0)
+                case "max":
+                    output = output.max(axis=0)
+                case "cls":
+                    output = output[0]
+                case "lasttoken":
+                    output = output[-1]
+        return (output / max(float(np.linalg.norm(output)), 1e-12)).astype(np.float32)
+
+
+class LocalRanker(_Encoder):
+    """A cross-encoder, by hub name or folder."""
+
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
+        super().__init__(name, listener, int8=int8)
+        if not self._card.ranks:
+            raise ModelError(f"{name} is not a ranker: it has no classification head. Name a cross-encoder.")
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        return _on_all_cores(lambda text: self._score(query, text), texts)
+
+    def _score(self, query: str, text: str) -> float:
+        logits = self._run(query, text).ravel().astype(np.float64)
+        if len(logits) > 2:
+            raise ModelError(f"{self.name} sorts text into {len(logits)} classes. A ranker gives one score.")
+        odds = logits[0] if len(logits) == 1 else logits[1] - logits[0]
+        return float(np.exp(-np.logaddexp(0, -odds)))
+
+
+def _on_all_cores(function: Callable[[str], T], texts: Sequence[str]) -> list[T]:
+    """Longest first, so that no core is left with a long one at the end; a few at a time, so that a query gets in."""
+    if len(texts) < 2:
+        return [function(text) for text in texts]
+    order = sorted(range(len(texts)), key=lambda at: -len(texts[at]))
+    results: dict[int, T] = {}
+    batch = _cores() * 32
+    for start in range(0, len(order), batch):
+        places = order[start : start + batch]
+        results.update(zip(places, _workers(os.getpid()).map(function, [texts[at] for at in places]), strict=True))
+    return [results[at] for at in range(len(texts))]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _workers(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since a fork does not copy threads."""
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="leadline-encoder")

@@ -1,0 +1,104 @@
+"""Records as table rows, and back."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from leadline.errors import NotFoundError, did_you_mean
+from leadline.records import Block, Document, Heading, Hit, Page, Record
+
+_HITS = """
+    SELECT chunks.id, passage, chunks.text, documents.name, collections.name, source, title, page, headings,
+           start, "end", kind, context, metadata
+    FROM json_each(?) AS wanted
+    CROSS JOIN chunks ON chunks.id = wanted.value
+    CROSS JOIN documents ON documents.id = chunks.document
+    CROSS JOIN collections ON collections.id = chunks.collection
+"""
+_headings = msgspec.json.Decoder(tuple[str, ...])
+_layout = msgspec.json.Decoder(tuple[tuple[Page, ...], tuple[Heading, ...], tuple[Block, ...]])
+encode = msgspec.json.Encoder(enc_hook=str).encode
+decode_headings = _headings.decode
+
+
+class Shelf(Record, frozen=True):
+    """A collection's row, as one transaction sees it."""
+
+    id: int
+    dimensions: int
+    generation: int
+
+    @property
+    def words(self) -> str:
+        """The name of its FTS5 table."""
+        return f"words_{self.id}"
+
+
+def shelf(db: sqlite3.Connection, name: str) -> Shelf | None:
+    row = db.execute("SELECT id, dimensions, generation FROM collections WHERE name = ?", (name,)).fetchone()
+    return Shelf(*row) if row else None
+
+
+def required_shelf(db: sqlite3.Connection, name: str) -> Shelf:
+    if found := shelf(db, name):
+        return found
+    known = [known for (known,) in db.execute("SELECT name FROM collections")]
+    raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")
+
+
+def listed(values: Iterable[int] | Iterable[str]) -> str:
+    """Values as one parameter, for `json_each`: a statement can take only so many."""
+    return msgspec.json.encode(list(values)).decode()
+
+
+def facets(metadata: Mapping[str, Any]) -> set[bytes]:
+    """A digest of each key with its value. Values that are equal as JSON, such as 2 and 2.0, get the same one."""
+    digests = set()
+    for pair in metadata.items():
+        plain = json.loads(json.dumps(pair, default=str), parse_float=_number)
+        digests.add(hashlib.blake2b(json.dumps(plain, sort_keys=True).encode(), digest_size=16).digest())
+    return digests
+
+
+def _number(text: str) -> float:
+    return int(value) if (value := float(text)).is_integer() else value
+
+
+def hits(db: sqlite3.Connection, chunk_ids: Iterable[int]) -> dict[int, Hit]:
+    """The hit of each chunk, with no score."""
+    return {
+        row[0]: Hit(
+            id=row[1],
+            text=row[2],
+            document_id=row[3],
+            collection=row[4],
+            source=row[5],
+            title=row[6],
+            page=row[7],
+            headings=decode_headings(row[8]),
+            start=row[9],
+            end=row[10],
+            kind=row[11],
+            context=row[12],
+            metadata=msgspec.json.decode(row[13]),
+        )
+        for row in db.execute(_HITS, (listed(chunk_ids),))
+    }
+
+
+def document(name: str, source: str, title: str, text: str, layout: bytes, metadata: bytes) -> Document:
+    pages, headings, blocks = _layout.decode(layout)
+    return Document(
+        id=name,
+        source=source,
+        title=title,
+        text=text,
+        pages=pages,
+        headings=headings,
+        blocks=blocks,
+        metadata=msgspec.json.decode(metadata),
+    )
