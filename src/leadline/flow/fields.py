@@ -1,12 +1,19 @@
-"""Types for the settings of a processor that reach outside the flow, and which an untrusted flow may not use."""
+"""Types for a processor's settings: rules, and what reaches outside the flow and so is refused to an untrusted one."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, ValidationInfo
+from pydantic import AfterValidator, BaseModel, GetPydanticSchema, ValidationInfo
+from pydantic_core import PydanticCustomError, core_schema
 
+from leadline.errors import RuleError
+from leadline.flow.faults import InvalidFlowError
+from leadline.flow.parsing import read_source
+from leadline.flow.source import Source
+from leadline.flow.validation import M, validate
+from leadline.rules.rule import Rule
 from leadline.settings import Limits
 
 
@@ -18,10 +25,39 @@ class Loading:
     folder: Path = field(default_factory=Path)
     trusted: bool = True
     models: Collection[str] = ()
+    """The models that an untrusted flow may name."""
+    named_models: set[str] = field(default_factory=set)
+    included: list[tuple[Source, BaseModel]] = field(default_factory=list)
 
     @classmethod
     def of(cls, info: ValidationInfo) -> "Loading":
         return info.context if isinstance(info.context, cls) else cls()
+
+    def compile(self, text: str, *, each_hit: bool = False) -> Rule:
+        return Rule(text, each_hit=each_hit, max_chars=self.limits.rule_chars, max_depth=self.limits.rule_depth)
+
+    def include(self, path: Path, model: type[M]) -> M:
+        """Load a JSON or YAML file that a setting names. Its faults are reported with the flow's, at their own lines."""
+        source = read_source(path, self.limits)
+        loaded = validate(model, source, (), self)
+        if loaded is None or source.faults:
+            raise InvalidFlowError(source.faults)
+        self.included.append((source, loaded))
+        return loaded
+
+
+def _rule(*, each_hit: bool) -> GetPydanticSchema:
+    def compile_rule(text: str, info: ValidationInfo) -> Rule:
+        try:
+            return Loading.of(info).compile(text, each_hit=each_hit)
+        except RuleError as error:
+            raise PydanticCustomError("rule", "{reason}", {"column": error.column, "reason": str(error)}) from None
+
+    as_text = core_schema.plain_serializer_function_ser_schema(lambda rule: rule.text)
+    schema = core_schema.with_info_after_validator_function(
+        compile_rule, core_schema.str_schema(), serialization=as_text
+    )
+    return GetPydanticSchema(lambda *_: schema.copy(), lambda *_: {"type": "string", "format": "rule"})
 
 
 def _path(path: Path, info: ValidationInfo) -> Path:
@@ -42,9 +78,14 @@ def _model(name: str, info: ValidationInfo) -> str:
     if not loading.trusted and name not in loading.models:
         cure = f" Leave it out, or use one of: {', '.join(sorted(loading.models))}." if loading.models else ""
         raise ValueError(f"A flow that comes with a request may not name a new model.{cure}")
+    loading.named_models.add(name)
     return name
 
 
+Condition = Annotated[Rule, _rule(each_hit=False)]
+"""A rule, for `ctx.holds(rule, hits)`. Its names are checked when the flow is loaded."""
+HitCondition = Annotated[Rule, _rule(each_hit=True)]
+"""A rule that also sees the fields of one hit, for `ctx.holds(rule, hits, hit)`."""
 LocalPath = Annotated[Path, AfterValidator(_path)]
 """A file or folder. A relative one starts from the folder of the flow's file."""
 Url = Annotated[str, AfterValidator(_url)]

@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict
 
 from leadline.errors import FlowError, did_you_mean
 from leadline.records import Hit, Scope
+from leadline.rules.rule import Rule
+from leadline.rules.values import Budget
 
 if TYPE_CHECKING:
     from leadline.flow.services import Services
@@ -61,6 +63,7 @@ class Request:
     k: int = 10
     scope: Scope = field(default_factory=Scope)
     services: Services | None = None
+    budget: Budget = field(default_factory=Budget)
 
 
 @dataclass(slots=True)
@@ -112,6 +115,10 @@ class Context:
         if self._request.services is None:
             raise FlowError("This processor needs a library. Run the flow with `client.search(query, flow=flow)`.")
         return self._request.services
+
+    def holds(self, rule: Rule, hits: Sequence[Hit], hit: Hit | None = None) -> bool:
+        """Evaluate a rule from the processor's settings, with `hits` as its `Hits`. Raises `RuleError`."""
+        return rule.holds(self._values, hits, hit, self._request.budget)
 
     def set(self, name: str, value: Any) -> None:
         """Set a variable for the node's own edges and for its descendants."""

@@ -1,0 +1,85 @@
+"""Hits for a person to read: excerpts with the query's words marked in a terminal, whole passages in a pipe."""
+
+import re
+from pathlib import Path
+
+import click
+from rich.padding import Padding
+from rich.text import Text
+
+from leadline.cli.display import printable, stdout
+from leadline.flow.result import SearchResult
+from leadline.records import Hit
+from leadline.text.language import HAN
+from leadline.text.words import content_terms, terms
+
+EXCERPT_LINES = 3
+WIDEST = 110
+"""Columns of text, past which lines are hard to follow."""
+
+
+def show_hits(result: SearchResult) -> None:
+    for rank, hit in enumerate(result.hits, 1):
+        if stdout.is_terminal:
+            _show(rank, hit, result.query)
+        else:
+            heading = f"{rank}. {title(hit)} ({' '.join([f'{hit.score:.3f}', *_tags(hit)])})"
+            click.echo("\n".join([heading, _place(hit, hit.source), printable(hit.text).strip(), ""]))
+
+
+def title(hit: Hit) -> str:
+    return _one_line(hit.title or Path(hit.source).name or hit.id)
+
+
+def _show(rank: int, hit: Hit, query: str) -> None:
+    width = min(stdout.width, WIDEST)
+    heading = Text.assemble((f"{rank:>2}. ", "dim"), (title(hit), "bold"))
+    heading.append("".join(f" › {_one_line(part)}" for part in hit.headings if part != hit.title))
+    score = Text.assemble(("".join(f"  {tag}" for tag in _tags(hit)), "magenta"), (f"  {hit.score:.3f}", "dim"))
+    heading.truncate(max(20, width - score.cell_len), overflow="ellipsis")
+    stdout.print(heading + score, width=width)
+    if hit.source:
+        stdout.print(Text(f"    {_place(hit, _short(hit.source))}", "cyan"), soft_wrap=True)
+    stdout.print(Padding.indent(_excerpt(hit, query, (width - 8) * EXCERPT_LINES), 4), width=width)
+    stdout.print()
+
+
+def _excerpt(hit: Hit, query: str, room: int) -> Text:
+    """The stretch that holds the best answering sentence, or else the most words of the query."""
+    text, wanted = _one_line(hit.text), set(content_terms(query))
+    room = room * len(text) // max(1, Text(text).cell_len)
+    marks = [m.span() for m in re.finditer(rf"[^\W{HAN}]+", text) if wanted.intersection(terms(m[0]))]
+    marks += [m.span() for term in wanted if re.match(f"[{HAN}]", term) for m in re.finditer(re.escape(term), text)]
+    if hit.spans:
+        best = max(hit.spans, key=lambda span: span.score)
+        start = len(_one_line(hit.text[: best.start - (hit.start or 0)]))
+    else:
+        starts = sorted({0, *(max(0, mark - room // 8) for mark, _ in marks)})
+        start = max(starts, key=lambda at: len({text[a:b].lower() for a, b in marks if at <= a and b <= at + room}))
+    start = max(0, min(start, len(text) - room))
+    end = start + room
+    # Both ends move to a space, if the text has one near.
+    start = max(text.rfind(" ", max(0, start - 15), start + 1) + 1 or start, 0)
+    end = space if end < len(text) and (space := text.rfind(" ", end - 15, end)) > start else end
+    marked = Text(text)
+    for mark in marks:
+        marked.stylize("bold yellow", *mark)
+    return Text.assemble(("… " * (start > 0), "dim"), marked[start:end], (" …" * (end < len(text)), "dim"))
+
+
+def _tags(hit: Hit) -> list[str]:
+    return ["pinned"] * ("pinned" in hit.signals) + ([f"via {_one_line(hit.via.name)}"] if hit.via else [])
+
+
+def _place(hit: Hit, source: str) -> str:
+    record = hit.document_id if hit.collection and hit.document_id != hit.source else ""
+    return _one_line(", ".join(filter(None, [source, record and f"record {record}", hit.page and f"page {hit.page}"])))
+
+
+def _short(source: str) -> str:
+    path = Path(source)
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else source
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())

@@ -1,0 +1,1 @@
+"""A flow as a picture: for a terminal, for Mermaid, and as SVG."""

@@ -1,0 +1,20 @@
+"""The words that every drawing puts on nodes and edges."""
+
+from leadline.flow.faults import printable
+from leadline.flow.plan import Node, Plan
+
+
+def notes(node: Node) -> list[str]:
+    """A node's processor, and how it differs from the defaults in time and in failure."""
+    found = [printable(node.processor_name)]
+    if node.timeout:
+        found.append(f"≤ {node.timeout:g} s")
+    if node.on_error != "skip":
+        found.append(f"{node.on_error} on error")
+    return found
+
+
+def condition(plan: Plan, source: str, target: str) -> str:
+    """An edge's rule on one line, or nothing."""
+    rule = plan.nodes[source].conditions.get(target)
+    return printable(" ".join(rule.text.split())) if rule else ""

@@ -1,0 +1,46 @@
+"""What a node inherits from its ancestors besides hits: variables, the query and blocks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from leadline.dag.graph import Graph
+from leadline.records import Hit
+
+Block = Callable[[Hit], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Inheritance:
+    """Never changed in place, so that nodes which add nothing share one."""
+
+    values: Mapping[str, Any]
+    writes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For each variable, the value from each writer that no descendant has overwritten. The last is in force."""
+    blocks: tuple[Block, ...] = ()
+
+    def extend(self, node: str, writes: Mapping[str, Any], blocks: Sequence[Block]) -> "Inheritance":
+        own = {name: {node: value} for name, value in writes.items()}
+        return Inheritance({**self.values, **writes}, {**self.writes, **own}, (*self.blocks, *blocks))
+
+    def allowed(self, hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if not any(block(hit) for block in self.blocks)] if self.blocks else hits
+
+
+def merge(parents: Sequence[Inheritance], graph: Graph[str]) -> Inheritance:
+    """A write beats those of its ancestors. Among unrelated writes, the one that comes by the last edge wins."""
+    first = parents[0]
+    if all(parent is first for parent in parents):
+        return first
+    writes: dict[str, dict[str, Any]] = {}
+    for parent in parents:
+        for name, by_writer in parent.writes.items():
+            earlier = {writer: value for writer, value in writes.get(name, {}).items() if writer not in by_writer}
+            writes[name] = {**earlier, **by_writer}
+    values = dict(first.values)
+    for name, by_writer in writes.items():
+        overwritten = [writer for writer in by_writer if any(graph.leads_to(writer, other) for other in by_writer)]
+        for writer in overwritten:
+            del by_writer[writer]
+        values[name] = next(reversed(by_writer.values()))
+    return Inheritance(values, writes, tuple(dict.fromkeys(block for parent in parents for block in parent.blocks)))

@@ -1,0 +1,227 @@
+"""From a source to a plan. Every check runs whatever the others found, unless its fault would be a mere echo."""
+
+from collections.abc import Collection, Iterator
+from inspect import iscoroutinefunction
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, RootModel
+
+from leadline.dag.graph import CycleError, Graph
+from leadline.errors import FlowError, RuleError, did_you_mean
+from leadline.flow.faults import InvalidFlowError
+from leadline.flow.fields import Loading
+from leadline.flow.plan import Node, Plan
+from leadline.flow.processor import Processor, Recall
+from leadline.flow.registry import Registry
+from leadline.flow.source import Address, Source
+from leadline.flow.spec import FlowSpec, NodeSpec
+from leadline.flow.validation import validate
+from leadline.rules.rule import BUILT_IN_NAMES, Rule
+
+Edge = tuple[str, str]
+
+
+def load(source: Source, registry: Registry, loading: Loading) -> Plan:
+    """Raises `InvalidFlowError` with all the faults."""
+    if not isinstance(source.data, dict):
+        source.give_up('A flow is an object, such as {"nodes": [{"name": "find", "processor": "keyword"}]}.')
+    nodes, most = source.get(("nodes",)), loading.limits.flow_nodes
+    if isinstance(nodes, list) and len(nodes) > most:
+        source.give_up(f"The flow has {len(nodes):,} nodes, more than {most:,} (limits.flow_nodes).")
+    return _Loader(source, registry, loading).plan()
+
+
+class _Loader:
+    def __init__(self, source: Source, registry: Registry, loading: Loading) -> None:
+        self.source, self.registry, self.loading = source, registry, loading
+        self.nodes: dict[str, Address] = {}
+        self.processors: dict[str, Processor] = {}
+        self.edges: dict[Edge, Address] = {}
+        self.conditions: dict[Edge, Rule] = {}
+        self.rules: list[tuple[Source, Address, Rule, str, bool]] = []
+        """Where each rule is, its node, and whether it is judged after that node has run."""
+        self.whole = True
+        """Whether the graph is as its writer meant, so that faults in its shape are worth reporting."""
+
+    def plan(self) -> Plan:
+        misplaced = {
+            key: " It belongs in 'processor_conf'."
+            for address in self._objects("nodes")
+            for key in self._settings(address)
+            if key not in NodeSpec.model_fields
+        }
+        spec = validate(FlowSpec, self.source, (), self.loading, misplaced)
+        for address in self._objects("nodes"):
+            self._node(address)
+        for address in self._objects("edges"):
+            self._edge(address)
+        graph = self._graph()
+        output = self._output(graph)
+        self._check_names(graph)
+        if self.source.faults or not (spec and graph and output):
+            raise InvalidFlowError(self.source.faults)
+        name = spec.name or Path(self.source.file or "flow").stem
+        nodes = {node.name: self._build(node, graph) for node in spec.nodes}
+        models = frozenset(self.loading.named_models)
+        return Plan(name, spec.description, spec.variables, spec.timeout, graph, nodes, output, models)
+
+    def _objects(self, key: str) -> list[Address]:
+        items = self.source.get((key,)) or []
+        found = [(key, i) for i, item in enumerate(items) if isinstance(item, dict)] if isinstance(items, list) else []
+        self.whole &= isinstance(items, list) and len(found) == len(items)
+        return list(found)
+
+    def _text(self, *address: str | int) -> str:
+        value = self.source.get(address)
+        return value if isinstance(value, str) else ""
+
+    def _settings(self, node: Address) -> Collection[str]:
+        try:
+            return self.registry.load(self._text(*node, "processor")).model_fields
+        except FlowError:
+            return ()
+
+    def _node(self, address: Address) -> None:
+        name, key = self._text(*address, "name"), self._text(*address, "processor")
+        if name in self.nodes:
+            self.source.fault((*address, "name"), f"The name {name!r} is repeated. Give each node its own.")
+        self.whole &= bool(name) and name not in self.nodes
+        if name:
+            self.nodes.setdefault(name, address)
+        conf = (*address, "processor_conf")
+        if not key or not isinstance(self.source.get(conf) or {}, dict):
+            return
+        try:
+            kind = self.registry.load(key)
+        except FlowError as error:
+            self.source.fault((*address, "processor"), str(error))
+            return
+        self.loading.included.clear()
+        outside = dict.fromkeys(("timeout", "on_error"), " It belongs on the node, beside 'processor'.")
+        try:
+            processor = validate(kind, self.source, conf, self.loading, outside)
+        except Exception as error:  # A plug-in's validator can raise anything.
+            self.source.fault(conf, f"The processor {key!r} refuses its settings. {type(error).__name__}: {error}")
+            return
+        if processor is None:
+            return
+        self.processors[name] = processor
+        for variable in processor.declared():
+            self._check_variable(variable, conf)
+        places = [(self.source, conf, processor), *((source, (), model) for source, model in self.loading.included)]
+        for source, base, model in places:
+            self.rules += [(source, where, rule, name, False) for where, rule in _rules_in(model, base)]
+
+    def _edge(self, address: Address) -> None:
+        edge = source, target = self._text(*address, "source"), self._text(*address, "target")
+        known = [self._is_node((*address, "source")), self._is_node((*address, "target"))]
+        self.whole &= all(known)
+        if edge in self.edges:
+            cure = "Keep one, and join their conditions with '||'."
+            self.source.fault(address, f"The edge from {source!r} to {target!r} is repeated. {cure}")
+        elif all(known):
+            self.edges[edge] = address
+        where = (*address, "condition")
+        if self._text(*where).strip():
+            try:
+                self.conditions[edge] = self.loading.compile(self._text(*where))
+            except RuleError as error:
+                self.source.fault(where, str(error), column=error.column)
+            else:
+                self.rules.append((self.source, where, self.conditions[edge], source, True))
+
+    def _is_node(self, address: Address) -> bool:
+        name = self._text(*address)
+        if name and self.nodes and name not in self.nodes:
+            cure = self._is_worth_a_cure() and (
+                did_you_mean(name, self.nodes) or f" The nodes are {_some(self.nodes)}."
+            )
+            self.source.fault(address, f"Unknown node {name!r}.{cure or ''}")
+        return name in self.nodes
+
+    def _is_worth_a_cure(self) -> bool:
+        """Finding a near name among a thousand takes milliseconds, which thousands of faults would multiply."""
+        return len(self.source.faults) < 100
+
+    def _graph(self) -> Graph[str] | None:
+        try:
+            return Graph(self.nodes, self.edges)
+        except CycleError as cycle:
+            ring = [str(name) for name in cycle.path]
+            last = max(self.edges[edge] for edge in zip(ring, ring[1:], strict=False))
+            self.source.fault((*last, "target"), f"The edges form a cycle: {cycle}. Remove one of them.")
+            return None
+
+    def _output(self, graph: Graph[str] | None) -> str | None:
+        if self._is_node(("output",)):
+            return self._text("output")
+        if not graph or not graph.sinks or not self.whole or self.source.get(("output",)) is not None:
+            return None
+        if len(graph.sinks) > 1:
+            cure = f'Join them with edges, or choose one with "output": "{graph.sinks[-1]}".'
+            message = f"Several nodes have no outgoing edge: {_some(graph.sinks)}. {cure}"
+            self.source.fault((*self.nodes[graph.sinks[0]], "name"), message)
+        return graph.sinks[0]
+
+    def _check_variable(self, name: str, address: Address) -> None:
+        if name in BUILT_IN_NAMES:
+            self.source.fault(address, f"{name!r} is built in. Give the variable another name.", key=True)
+        elif not name.isidentifier():
+            cure = "Use letters, digits and '_' only."
+            self.source.fault(address, f"A rule could not name the variable {name!r}. {cure}", key=True)
+
+    def _check_names(self, graph: Graph[str] | None) -> None:
+        given = self.source.get(("variables",))
+        given = given if isinstance(given, dict) else {}
+        for variable in given:
+            self._check_variable(variable, ("variables", variable))
+        setters = {name: names for name, processor in self.processors.items() if (names := processor.declared())}
+        # A node that failed to load may have meant to set any name that its settings mention.
+        unloaded = [address for name, address in self.nodes.items() if name not in self.processors]
+        doubtful = str([self.source.get(address) for address in unloaded])
+        for source, address, rule, node, after in self.rules:
+            if not self._is_worth_a_cure():
+                return
+            seen = set(given)
+            for setter, names in setters.items():
+                unsure = not graph or not self.whole
+                if unsure or (after and setter == node) or (graph and graph.leads_to(setter, node)):
+                    seen.update(names)
+            for name, column, cure in rule.unknown_names(seen):
+                if stranger := next((setter for setter, names in setters.items() if name in names), None):
+                    cure = f" It is set by {stranger!r}, but a rule sees only what its ancestors have set."
+                if repr(name) not in doubtful:
+                    cure = cure or " Put a string in quotes, and declare a variable under 'variables'."
+                    source.fault(address, f"Unknown name {name!r}.{cure}", column=column)
+        for source in {id(source): source for source, *_ in self.rules if source is not self.source}.values():
+            self.source.faults += source.faults
+
+    def _build(self, spec: NodeSpec, graph: Graph[str]) -> Node:
+        processor, children = self.processors[spec.name], graph.children[spec.name]
+        return Node(
+            name=spec.name,
+            processor_name=spec.processor,
+            processor=processor,
+            timeout=spec.timeout,
+            on_error=spec.on_error,
+            declared=processor.declared(),
+            recall=isinstance(processor, Recall),
+            threaded=not processor.instant and not iscoroutinefunction(processor.process),
+            children=tuple(children),
+            conditions={child: rule for child in children if (rule := self.conditions.get((spec.name, child)))},
+        )
+
+
+def _rules_in(value: Any, address: Address) -> Iterator[tuple[Address, Rule]]:
+    if isinstance(value, Rule):
+        yield address, value
+    elif isinstance(value, RootModel):
+        yield from _rules_in(value.root, address)
+    elif isinstance(value, (BaseModel, dict, list, tuple)):
+        for key, child in enumerate(value) if isinstance(value, (list, tuple)) else dict(value).items():
+            yield from _rules_in(child, (*address, key))
+
+
+def _some(names: Collection[str], most: int = 8) -> str:
+    return ", ".join(map(repr, list(names)[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,41 @@
+"""From a file or its text to a `Source`, in whichever syntax it is written."""
+
+import re
+from pathlib import Path
+
+from leadline.decoding import decode
+from leadline.flow.json_syntax import parse_json
+from leadline.flow.source import Source
+from leadline.settings import Limits
+
+SUFFIXES = (".json", ".jsonc", ".yaml", ".yml")
+
+
+def read_source(path: Path, limits: Limits) -> Source:
+    source = Source(limits, str(path))
+    try:
+        with path.open("rb") as file:
+            data = file.read(int(limits.flow_mb * 2**20) + 1)
+    except (OSError, ValueError) as error:
+        source.give_up(f"Cannot read the file: {getattr(error, 'strerror', error)}.")
+    source.check_limits(len(data))
+    return parse_source(decode(data), str(path), limits)
+
+
+def parse_source(text: str, file: str, limits: Limits) -> Source:
+    """The name's suffix chooses the syntax. Without a known one, text that opens as JSON does is JSON."""
+    source = Source(limits, file, text)
+    source.check_limits(len(text))
+    if not text.strip():
+        source.give_up("The file is empty.")
+    suffix = Path(file).suffix.lower()
+    try:
+        if suffix.startswith(".json") or (suffix not in SUFFIXES and re.match(r"\s*[{\[/]", text)):
+            parse_json(source)
+        else:
+            from leadline.flow.yaml_syntax import parse_yaml
+
+            parse_yaml(source)
+    except RecursionError:
+        source.give_up("The flow nests too deeply (limits.json_depth).")
+    return source

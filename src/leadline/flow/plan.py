@@ -1,0 +1,39 @@
+"""A flow that has passed every check, in the form that the runner and the drawings read."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from leadline.dag.graph import Graph
+from leadline.flow.processor import Processor
+from leadline.flow.spec import OnError
+from leadline.rules.rule import Rule
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str
+    processor_name: str
+    processor: Processor
+    timeout: float | None
+    on_error: OnError
+    declared: Collection[str]
+    recall: bool
+    threaded: bool
+    """Whether `process` blocks, and so runs on the pool."""
+    children: tuple[str, ...]
+    conditions: Mapping[str, Rule]
+    """The rule on the edge to each child that has one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    name: str
+    description: str
+    variables: Mapping[str, Any]
+    timeout: float | None
+    graph: Graph[str]
+    nodes: Mapping[str, Node]
+    output: str
+    models: frozenset[str]
+    """The models that its nodes name."""

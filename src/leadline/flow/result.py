@@ -1,0 +1,65 @@
+"""What a run of a flow gives back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from leadline.records import Hit, Record
+
+Status = Literal["ok", "skipped", "failed", "timeout"]
+
+
+class NodeTrace(Record, frozen=True):
+    """What one node did. `start_ms` counts from the start of the run.
+
+    `error` says why it failed, and `reason` why it was skipped. `live` names the children to which its edges were live.
+    """
+
+    node: str
+    processor: str
+    status: Status
+    start_ms: float
+    ms: float
+    hits_in: int
+    hits_out: int
+    error: str | None = None
+    reason: str | None = None
+    live: tuple[str, ...] = ()
+
+
+class SearchResult(Record, frozen=True, kw_only=True):
+    """The hits, best first, and how they came about.
+
+    `variables` are as the output node left them. `stages` holds the hits that each node gave. `recalls_failed` says
+    that no search succeeded although one was tried, so that having no hits proves nothing.
+    """
+
+    query_id: str | None = None
+    query: str
+    flow: str
+    hits: list[Hit]
+    degraded: bool = False
+    warnings: list[str] = msgspec.field(default_factory=list)
+    trace: list[NodeTrace] = msgspec.field(default_factory=list)
+    variables: Mapping[str, Any] = msgspec.field(default_factory=dict)
+    stages: Mapping[str, Sequence[Hit]] = msgspec.field(default_factory=dict)
+    recalls_failed: bool = False
+
+    def to_json(self, *, stages: bool = False) -> str:
+        """One line of JSON. On request it has `stages`: the id, title and score of the hits that each node gave."""
+        fields = msgspec.structs.asdict(self)
+        del fields["stages"], fields["recalls_failed"]
+        if self.query_id is None:
+            del fields["query_id"]
+        if stages:
+            fields["stages"] = {
+                node: [{"id": hit.id, "title": hit.title, "score": hit.score} for hit in hits]
+                for node, hits in self.stages.items()
+            }
+        return msgspec.json.encode(fields, enc_hook=_plain).decode()
+
+
+def _plain(value: Any) -> Any:
+    """A processor's score is often a numpy number."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)

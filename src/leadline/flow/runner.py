@@ -1,0 +1,217 @@
+"""One run of a flow: which nodes run, what they get, and what becomes of a failure."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from inspect import isawaitable
+from time import perf_counter
+from typing import Any
+
+from msgspec.structs import replace
+
+from leadline.dag.scheduler import schedule
+from leadline.errors import FlowError, LeadlineError, RuleError
+from leadline.flow.inheritance import Block, Inheritance, merge
+from leadline.flow.plan import Node, Plan
+from leadline.flow.processor import QUERY, Context, Effects, Request
+from leadline.flow.result import NodeTrace, SearchResult, Status
+from leadline.records import Hit, Scope
+from leadline.threads import run_blocking
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Outcome:
+    hits: list[Hit]
+    inheritance: Inheritance
+    trace: NodeTrace
+
+
+class TooLateError(FlowError):
+    """A node ran out of its own time or the flow's."""
+
+
+class Run:
+    def __init__(self, plan: Plan, request: Request, query: str, variables: Mapping[str, Any]) -> None:
+        self.plan, self.request, self.query = plan, request, query
+        self.start = Inheritance({**variables, QUERY: query})
+        self.effects: dict[str, Effects] = {}
+        self.started = perf_counter()
+
+    async def result(self, k: int | None) -> SearchResult:
+        plan = self.plan
+        outcomes = await schedule(plan.graph, self.visit)
+        output = outcomes[plan.output]
+        hits = self.pin_and_block(output.hits) if self.effects else output.hits
+        # Whatever is gathered from several nodes is in the graph's order, never in the order in which they ended.
+        trace = [outcomes[name].trace for name in plan.graph.order]
+        effects = [self.effects[name] for name in plan.graph.order if name in self.effects]
+        searches = [
+            outcomes[name].trace.status for name, n in plan.nodes.items() if n.recall and not n.processor.instant
+        ]
+        return SearchResult(
+            query=self.query,
+            flow=plan.name,
+            hits=hits[:k],
+            degraded=any(effect.degraded for effect in effects),
+            warnings=list(dict.fromkeys(warning for effect in effects for warning in effect.warnings)),
+            trace=trace,
+            variables={name: value for name, value in output.inheritance.values.items() if name != QUERY},
+            stages={name: outcomes[name].hits for name in plan.graph.order},
+            recalls_failed="ok" not in searches and any(status != "skipped" for status in searches),
+        )
+
+    async def visit(self, name: str, outcomes: Mapping[str, Outcome]) -> Outcome:
+        node, began = self.plan.nodes[name], perf_counter()
+        start_ms = (began - self.started) * 1000
+        given, inheritance = self.gather(name, outcomes)
+        if given is None:
+            reason = self.why_skipped(name, outcomes)
+            return Outcome(
+                [], inheritance, NodeTrace(name, node.processor_name, "skipped", start_ms, 0, 0, 0, None, reason)
+            )
+        context = Context(self.request, inheritance.values, node.declared)
+        status: Status = "ok"
+        error = None
+        try:
+            hits = await self.call(node, context, given.copy())
+        except Exception as cause:
+            status, error = self.fail(node, context, cause)
+            hits = [] if node.recall or node.on_error == "drop" else [replace(hit, node=name) for hit in given]
+        else:
+            if effects := context.effects:
+                effects.blocks = [self.fail_closed(name, block) for block in effects.blocks]
+                self.effects[name] = effects
+                inheritance = inheritance.extend(name, effects.writes, effects.blocks)
+        hits = inheritance.allowed(hits)
+        live = node.children
+        if node.conditions:
+            live = tuple(child for child in live if self.is_live(node, child, inheritance, hits))
+        ms = (perf_counter() - began) * 1000
+        trace = NodeTrace(name, node.processor_name, status, start_ms, ms, len(given), len(hits), error, None, live)
+        return Outcome(hits, inheritance, trace)
+
+    def gather(self, name: str, outcomes: Mapping[str, Outcome]) -> tuple[list[Hit] | None, Inheritance]:
+        """A node's input, which is None if no edge to it is live."""
+        names = self.plan.graph.parents[name]
+        if not names:
+            return [], self.start
+        if len(names) == 1:
+            parent = outcomes[names[0]]
+            return parent.hits if name in parent.trace.live else None, parent.inheritance
+        parents = [outcomes[parent] for parent in names]
+        inheritance = merge([parent.inheritance for parent in parents], self.plan.graph)
+        live = [parent.hits for parent in parents if name in parent.trace.live]
+        return inheritance.allowed([hit for hits in live for hit in hits]) if live else None, inheritance
+
+    async def call(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
+        task = asyncio.current_task()
+        assert task is not None
+        cancels = task.cancelling()
+        try:
+            if node.timeout is None and (self.plan.timeout is None or node.processor.instant):
+                return await _process(node, context, hits)
+            return await self.call_in_time(node, context, hits)
+        except asyncio.CancelledError as error:
+            raise FlowError("Something that it waited for was cancelled.") from error
+        finally:
+            # Whatever the processor made of a cancellation of the run, the run stays cancelled.
+            if task.cancelling() > cancels:
+                raise asyncio.CancelledError
+
+    async def call_in_time(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
+        limits = [] if node.timeout is None else [(node.timeout, f"It took more than {node.timeout:g} s.")]
+        if self.plan.timeout is not None and not node.processor.instant:
+            left = self.plan.timeout - (perf_counter() - self.started)
+            limits.append((left, f"The flow's {self.plan.timeout:g} s were up."))
+        seconds, message = min(limits)
+        if seconds <= 0:
+            raise TooLateError(message)
+        timer = asyncio.timeout(seconds)
+        try:
+            async with timer:
+                return await _process(node, context, hits)
+        finally:
+            if timer.expired():
+                raise TooLateError(message)
+
+    def fail(self, node: Node, context: Context, cause: Exception) -> tuple[Status, str]:
+        late = isinstance(cause, TooLateError)
+        error = str(cause) if isinstance(cause, LeadlineError) else f"{type(cause).__name__}: {cause}".strip(": ")
+        message = f"Node {node.name!r} {'timed out' if late else 'failed'}. {error}"
+        if node.on_error == "fail":
+            raise FlowError(message) from cause
+        log.debug(message, exc_info=cause)
+        # A copy, because a thread that timed out may still be writing to its context.
+        self.effects[node.name] = Effects(warnings=list(context.effects.warnings) if context.effects else [])
+        self.degrade(node.name, message)
+        return "timeout" if late else "failed", error
+
+    def degrade(self, name: str, warning: str) -> None:
+        effects = self.effects.setdefault(name, Effects())
+        effects.warnings.append(warning)
+        effects.degraded = True
+
+    def is_live(self, node: Node, child: str, inheritance: Inheritance, hits: list[Hit]) -> bool:
+        rule = node.conditions.get(child)
+        try:
+            return rule is None or rule.holds(inheritance.values, hits, budget=self.request.budget)
+        except RuleError as error:
+            self.degrade(node.name, f"The rule on the edge from {node.name!r} to {child!r} failed. {error}")
+            return False
+
+    def why_skipped(self, name: str, outcomes: Mapping[str, Outcome]) -> str:
+        return "; ".join(
+            f"{parent} was skipped"
+            if outcomes[parent].trace.status == "skipped"
+            else f"{self.plan.nodes[parent].conditions[name].text} did not hold after {parent}"
+            for parent in self.plan.graph.parents[name]
+        )
+
+    def fail_closed(self, name: str, block: Block) -> Block:
+        """A block runs long after its node has ended, so its errors need a handler of their own."""
+
+        def blocked(hit: Hit) -> bool:
+            try:
+                return block(hit)
+            except Exception as error:
+                self.degrade(name, f"A block from node {name!r} failed, so the hit was dropped. {error!r}")
+                return True
+
+        return blocked
+
+    def pin_and_block(self, hits: list[Hit]) -> list[Hit]:
+        effects = [(name, self.effects[name]) for name in self.plan.graph.order if name in self.effects]
+        found = {hit.id: hit for hit in reversed(hits)}
+        top = max((hit.score for hit in hits), default=1.0)
+        pins: dict[str, Hit] = {}
+        for name, effect in effects:
+            for pin in effect.pins:
+                if _in_scope(pin, self.request.scope):
+                    # If the flow found the passage too, its copy is the one that has spans and signals.
+                    hit = found.get(pin.id, pin)
+                    pins.setdefault(pin.id, hit.replace(node=name, score=top, signals={**hit.signals, "pinned": 1.0}))
+        blocks = tuple(block for _, effect in effects for block in effect.blocks)
+        return Inheritance({}, blocks=blocks).allowed([*pins.values(), *(hit for hit in hits if hit.id not in pins)])
+
+
+async def _process(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
+    process, name = node.processor.process, node.name
+    found = await run_blocking(process, context, hits) if node.threaded else process(context, hits)
+    if isawaitable(found):
+        found = await found
+    try:
+        return [replace(hit, node=name) for hit in found]
+    except TypeError as error:
+        raise FlowError(f"`process` must return a list of Hit, not {found!r:.60}.") from error
+
+
+def _in_scope(hit: Hit, scope: Scope) -> bool:
+    """A hit of no collection is a processor's own text, on which a scope has no say."""
+    if not hit.collection:
+        return True
+    if scope.collections and hit.collection not in scope.collections:
+        return False
+    return all(key in hit.metadata and hit.metadata[key] == value for key, value in scope.where.items())
