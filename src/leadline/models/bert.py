@@ -94,7 +94,8 @@ class _Builder:
 
     def _add_and_norm(self, name: str, hidden: str, skip: str) -> str:
         scale, shift = self._weight(f"{name}.LayerNorm.weight"), self._weight(f"{name}.LayerNorm.bias")
-        return self._node("SkipLayerNormalization", hidden, skip, scale, shift, domain=_FUSED, epsilon=self._epsilon)
+        # The fused SkipLayerNormalization is five times slower than these two on x86.
+        return self._node("LayerNormalization", self._node("Add", hidden, skip), scale, shift, epsilon=self._epsilon)
 
     def _weight(self, name: str) -> str:
         return self._constant(self._weights[name].astype(np.float32))

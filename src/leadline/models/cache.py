@@ -16,7 +16,7 @@ from leadline.models import checkpoint
 from leadline.models.checkpoint import Card
 from leadline.records import Record
 
-_BUILD_VERSION = 1
+_BUILD_VERSION = 2
 """Raise it when `bert` or `Card` changes, and models are made ready again."""
 
 

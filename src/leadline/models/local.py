@@ -81,6 +81,8 @@ class _Encoder:
             options.intra_op_num_threads = 1
             options.log_severity_level = 4
             options.enable_mem_pattern = False  # it would keep a plan for each length of sequence
+            if self._files.table:  # built here, with just the fusions that help
+                options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             try:
                 self._table = np.asarray(np.load(self._files.table, mmap_mode="r")) if self._files.table else None
                 session = onnxruntime.InferenceSession(self._files.graph, options, ["CPUExecutionProvider"])

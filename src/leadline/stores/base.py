@@ -12,7 +12,7 @@ from leadline.records import Chunk, Collection, Document, Hit, Kind, Record, Sco
 
 
 class Entry(Record, frozen=True):
-    """A document ready to be stored. `vectors` has a unit row for each chunk; `fingerprint` is the sync's to compare."""
+    """A document ready to be stored. `vectors` has a unit row for each chunk; the sync compares `fingerprint`."""
 
     document: Document
     chunks: Sequence[Chunk]
