@@ -1,0 +1,171 @@
+"""Which sentence answers a factual question: a weighted sum of signs that hold for any subject."""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+from leadline.records import Hit
+from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.research.reasoners.extractive.links import Link, find_links, mentions, named, trail
+from leadline.research.reasoners.extractive.question import Question
+from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.reading import Reader
+from leadline.research.relevance import coverage
+from leadline.text.names import names
+from leadline.text.words import content_terms
+
+# Fitted by benchmarks/answer_weights.py: one set for sentences that the ranker reads, and one for the embedder.
+WEIGHTS: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))
+# A model reads every candidate, so these bound the time that a report takes.
+PASSAGES = 6
+SENTENCES_PER_PASSAGE = 6
+_FOCUS_TERMS = 3
+
+
+@dataclass
+class Candidate:
+    """`direct` is how well a sentence matches the question, and `onward` how well it matches what its trail leaves."""
+
+    quotation: Quotation
+    trail: list[Link]
+    direct: float = 0.0
+    onward: float = 0.0
+    signs: dict[str, float] = field(default_factory=dict)
+    chance: float = 0.0
+
+    @property
+    def chain_terms(self) -> frozenset[str]:
+        return self.quotation.placed_terms.union(*(link.bridge.placed_terms for link in self.trail))
+
+
+def candidates(hits: Sequence[Hit], reader: Reader, ranked: bool) -> list[Candidate]:
+    """The sentences that might answer, likeliest first. `ranked` says whether the ranker judges them."""
+    question, hits = reader.question, hits[:PASSAGES]
+    links = find_links(hits, reader)
+    bridges = [link.bridge for link in links.values()]
+    found: list[Candidate] = []
+    for hit in hits:
+        path = trail(hit, links)
+        likely = sorted(reader.quotations(hit), key=lambda each: (each not in bridges, -_promise(each, question)))
+        likely = likely[:SENTENCES_PER_PASSAGE]
+        texts = [in_context(each) for each in likely]
+        judge = reader.relevance if ranked else reader.similarity
+        direct = judge(question.text, texts)
+        onward = judge(remainder(question, path), texts) if path else direct
+        found += [Candidate(each, path, *scores) for each, *scores in zip(likely, direct, onward, strict=True)]
+    places = {hit.id: place for place, hit in enumerate(hits)}
+    for candidate in found:
+        candidate.signs = _signs(candidate, found, question, places[candidate.quotation.hit.id], ranked)
+    return _by_chance(found, WEIGHTS["ranker" if ranked else "embedder"])
+
+
+def remainder(question: Question, path: Sequence[Link]) -> str:
+    """The question with the name that a trail reached in the place of the words that it has settled."""
+    settled = frozenset().union(*(link.bridge.placed_terms for link in path)) - _focus(question, 1)
+    if question.language == "zh":
+        left = [term for term in question.weights if term not in settled]
+        return path[0].name + "".join(term for term in left if not any(term != other and term in other for other in left))
+    words = []
+    for word in question.text.split():
+        if not settled.intersection(content_terms(word)):
+            words.append(word)
+        elif path[0].name not in words:
+            words.append(path[0].name)
+    return " ".join(words)
+
+
+def has_wanted(quotation: Quotation, question: Question) -> bool:
+    """Whether a sentence holds something new of the type that is asked for: a date, a number, a place or a name."""
+    if question.wants in ("date", "number"):
+        return any(not mentions(question.text, found[0]) for found in cue(question.wants).finditer(quotation.text))
+    return _has_new_name(quotation, question) and (question.wants != "place" or shows("place", quotation.text))
+
+
+def _has_new_name(quotation: Quotation, question: Question) -> bool:
+    known = frozenset(content_terms(f"{question.text} {quotation.topic}"))
+    return any(not known.intersection(content_terms(name)) for name in names(quotation.text))
+
+
+def _promise(quotation: Quotation, question: Question) -> float:
+    extras = has_wanted(quotation, question) + (quotation.start == 0) - 2 * (quotation.form == "fragment")
+    return coverage(question.weights, quotation.terms) + 0.1 * extras
+
+
+def in_context(quotation: Quotation) -> str:
+    return quotation.text if mentions(quotation.text, quotation.topic) else f"{quotation.topic}: {quotation.text}"
+
+
+def _focus(question: Question, most: int = _FOCUS_TERMS) -> frozenset[str]:
+    """The terms beside the asking word, which say what kind of thing is wanted."""
+    asking = list(cue("asking").finditer(question.text))
+    if not asking:
+        return frozenset()
+    at = asking[0] if asking[0].start() < 10 else asking[-1]
+    proper = frozenset(content_terms(" ".join(question.names)))
+    after, before = content_terms(question.text[at.end() :]), content_terms(question.text[: at.start()])
+    return frozenset([term for term in (*after, *reversed(before)) if term not in proper][:most])
+
+
+def _signs(
+    candidate: Candidate, rivals: Sequence[Candidate], question: Question, place: int, ranked: bool
+) -> dict[str, float]:
+    quotation, weights = candidate.quotation, question.weights
+    scale = _log_odds if ranked else float
+    led_from = next((each for each in rivals if candidate.trail and each.quotation is candidate.trail[0].bridge), None)
+    leads_to = [each for each in rivals if each.trail and each.trail[0].bridge is quotation]
+    chain = coverage(weights, candidate.chain_terms)
+    focus = dict.fromkeys(_focus(question), 1.0)
+    wanted = has_wanted(quotation, question)
+    return {
+        "passage_place": 1 / (1 + place),
+        "passage_named": named(quotation.hit, question.text),
+        "opens_passage": quotation.start == 0,
+        "length": math.log(min(quotation.words, 50) + 1),
+        "direct": scale(candidate.direct),
+        "onward": scale(candidate.onward),
+        "own_terms": coverage(weights, quotation.terms),
+        "placed_terms": coverage(weights, quotation.placed_terms),
+        "chain_terms": chain,
+        "focus_terms": coverage(focus, quotation.terms),
+        "linked": bool(led_from),
+        "link_strength": scale(led_from.direct) - scale(max(each.direct for each in rivals)) if led_from else 0.0,
+        "adds_to_link": chain > coverage(weights, led_from.chain_terms) if led_from else False,
+        "link_lacks_type": bool(led_from and question.wants and not has_wanted(led_from.quotation, question)),
+        "leads_on": bool(leads_to),
+        "leads_to_more": any(coverage(weights, each.chain_terms) > chain for each in leads_to),
+        "unsettled_words": _unsettled(question, candidate.chain_terms),
+        "has_date_or_number": wanted and question.wants in ("date", "number"),
+        "has_place_or_person": wanted and question.wants in ("place", "person"),
+        "has_new_name": _has_new_name(quotation, question),
+        "fragment": quotation.form == "fragment",
+    }
+
+
+def _unsettled(question: Question, terms: frozenset[str]) -> float:
+    proper = frozenset(content_terms(" ".join(question.names)))
+    return min(len(question.weights.keys() - terms - proper), 4) / 4
+
+
+def _log_odds(chance: float) -> float:
+    """Scaled to span about as much as the other signs do."""
+    chance = min(max(chance, 1e-5), 1 - 1e-5)
+    return math.log(chance / (1 - chance)) / 10
+
+
+def _by_chance(found: list[Candidate], weights: Mapping[str, float]) -> list[Candidate]:
+    odds = [math.exp(sum(weights.get(sign, 0.0) * value for sign, value in each.signs.items())) for each in found]
+    for candidate, share in zip(found, odds, strict=True):
+        candidate.chance = share / sum(odds)
+    return sorted(found, key=lambda each: -each.chance)
+
+
+def answer_in(quotation: Quotation, question: Question) -> str:
+    """The name, date or number in a sentence that the question does not already hold."""
+    if question.wants in ("date", "number"):
+        new = re.findall(r"\d[\d,.:/-]*\d|\d", quotation.text)
+    else:
+        new = names(quotation.text)
+    return next((each for each in new if not mentions(question.text, each)), "")

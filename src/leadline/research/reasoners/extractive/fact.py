@@ -1,0 +1,72 @@
+"""The report on a factual question: the answering sentence, then the chain that led to it."""
+
+from collections.abc import Sequence
+
+from leadline.records import Hit
+from leadline.research.phrases import phrase
+from leadline.research.reasoners.extractive.answers import Candidate, candidates
+from leadline.research.reasoners.extractive.gaps import answered, note_gaps
+from leadline.research.reasoners.extractive.links import mentions, topics
+from leadline.research.reasoners.extractive.page import Page
+from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.reading import Reader
+from leadline.text.words import content_terms
+
+# Other sentences are offered until the chance that the answer is on the page reaches this.
+_SURE = 0.8
+_WORTH_OFFERING = 0.08
+_MOST_OFFERED = 2
+
+
+def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
+    question, ranked = reader.question, reader.ranks(hits)
+    found = candidates(hits, reader, ranked)
+    if not found or not answered(question, found, ranked):
+        return
+    best = found[0]
+    label, run = _standing_alone(best.quotation, page)
+    page.paragraph(run, label)
+
+    chain = [link.bridge for link in reversed(best.trail)]
+    chain += _other_subjects(best, found, reader)
+    _list(page, "chain", chain, question.text)
+
+    others: list[Quotation] = []
+    sure = sum(each.chance for each in found if page.has(each.quotation))
+    for each in found:
+        if sure < _SURE and each.chance >= _WORTH_OFFERING and not page.has(each.quotation):
+            others.append(each.quotation)
+            sure += each.chance
+    _list(page, "related", others[:_MOST_OFFERED], question.text)
+    note_gaps(page, question, hits)
+
+
+def _other_subjects(best: Candidate, found: Sequence[Candidate], reader: Reader) -> list[Quotation]:
+    """Evidence on each name in the question that the answer's chain leaves out, as the other side of a comparison."""
+    covered, added = best.chain_terms, []
+    for name in reader.question.names:
+        terms = frozenset(content_terms(name))
+        other = next((each for each in found if terms <= each.chain_terms), None)
+        if other and not terms <= covered:
+            added += [*(link.bridge for link in reversed(other.trail)), other.quotation]
+            covered |= other.chain_terms
+    return added
+
+
+def _list(page: Page, title: str, quotations: Sequence[Quotation], question: str) -> None:
+    if new := [quotation for quotation in dict.fromkeys(quotations) if not page.has(quotation)]:
+        page.remark(phrase(title, question))
+        page.bullets([_standing_alone(quotation, page) for quotation in new])
+
+
+def _standing_alone(quotation: Quotation, page: Page) -> tuple[str, list[Quotation]]:
+    """A label and sentences that together let a reader tell whom or what a quotation speaks of."""
+    topic = next(iter(quotation.outline[-1:] or topics(quotation.hit)), "")
+    if quotation.form != "sentence":
+        return topic, [quotation]
+    # A heading explains "she" or "the tower" only if the passage has been speaking of what the heading names.
+    earlier = quotation.hit.text[: quotation.start]
+    if topic and not quotation.terms.intersection(content_terms(topic)) and mentions(earlier, topic):
+        return topic, [quotation]
+    run = quotation.with_lead_in()
+    return ("", run) if run and not any(page.has(each) for each in run[:-1]) else (topic, [quotation])

@@ -1,0 +1,74 @@
+"""How one passage leads to another: by a sentence that names what the other is about."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leadline.records import Hit
+from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.reading import Reader
+from leadline.research.relevance import coverage
+from leadline.text.words import content_terms, spelling
+
+
+@dataclass(frozen=True)
+class Link:
+    bridge: Quotation
+    name: str
+
+
+def mentions(text: str, name: str) -> bool:
+    wanted = " ".join(spelling(name))
+    return bool(wanted) and f" {wanted} " in f" {' '.join(spelling(text))} "
+
+
+def topics(hit: Hit) -> list[str]:
+    """What a passage may be about: its nearest heading and its title, each without a closing remark in brackets."""
+    labels = (re.sub(r"\s*[(（].*[)）]$", "", label) for label in (*hit.headings[-1:], hit.title))
+    return [label for label in labels if content_terms(label)]
+
+
+def named(hit: Hit, question: str) -> bool:
+    return any(mentions(question, topic) for topic in topics(hit)[:1])
+
+
+def find_links(hits: Sequence[Hit], reader: Reader) -> dict[str, Link]:
+    """The link into each hit that the question does not name. Links never go round in a circle."""
+    question = reader.question
+    links: dict[str, Link] = {}
+    # Where two passages name each other, the one that is further from the question is the one that was led to.
+    for hit in sorted(hits, key=lambda hit: coverage(question.weights, content_terms(hit.text))):
+        if named(hit, question.text):
+            continue
+        options = [
+            Link(quotation, name)
+            for parent in hits
+            if hit.id not in (parent.id, *(link.bridge.hit.id for link in trail(parent, links)))
+            for name in _names_into(hit, parent)
+            if not mentions(question.text, name)
+            for quotation in reader.quotations(parent)
+            if mentions(quotation.text, name)
+        ]
+        if options:
+            links[hit.id] = max(options, key=lambda link: _anchoring(link.bridge, reader))
+    return links
+
+
+def trail(hit: Hit, links: dict[str, Link]) -> list[Link]:
+    """The links that lead to a hit, from the nearest back to the first."""
+    found = []
+    while link := links.get(hit.id):
+        found.append(link)
+        hit = link.bridge.hit
+    return found
+
+
+def _names_into(hit: Hit, parent: Hit) -> list[str]:
+    followed = [hit.via.name] if hit.via and hit.via.hit == parent.id else []
+    shared = topics(parent)
+    return [*followed, *(topic for topic in topics(hit) if topic not in shared)]
+
+
+def _anchoring(bridge: Quotation, reader: Reader) -> float:
+    weights = reader.question.weights
+    return coverage(weights, bridge.placed_terms) + 0.1 * coverage(weights, bridge.terms)

@@ -1,0 +1,68 @@
+"""Setting quotations down as a draft, each with the mark of its passage."""
+
+import re
+from collections.abc import Sequence
+
+from leadline.records import Hit, Span
+from leadline.research.reasoners.base import Draft
+from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.text.language import language
+from leadline.text.markdown import escape
+
+# Two sentences that share this much of the shorter one's terms, and its numbers, say the same thing.
+_SAME_SENTENCE = 0.8
+
+
+def repeats(one: Quotation, other: Quotation) -> bool:
+    small, large = sorted((one.terms, other.terms), key=len)
+    if one.form == "row" or len(small) < 4:
+        return one.text == other.text
+    return len(small & large) >= _SAME_SENTENCE * len(small) and not any(re.search(r"\d", t) for t in small - large)
+
+
+class Page:
+    def __init__(self) -> None:
+        self._blocks: list[str] = []
+        self._passages: dict[str, tuple[int, Hit]] = {}
+        self.quoted: list[Quotation] = []
+
+    def has(self, quotation: Quotation) -> bool:
+        """Whether the page already says this."""
+        return any(repeats(quotation, other) for other in self.quoted)
+
+    def heading(self, title: str) -> None:
+        self._blocks.append(f"## {escape(title)}")
+
+    def remark(self, text: str) -> None:
+        """A line in the writer's own words."""
+        self._blocks.append(f"*{escape(text)}*")
+
+    def paragraph(self, quotations: Sequence[Quotation], label: str = "") -> None:
+        if line := self._line(quotations, label):
+            self._blocks.append(line)
+
+    def bullets(self, items: Sequence[tuple[str, Sequence[Quotation]]]) -> None:
+        """A list. Each item is a label, which may be empty, and its sentences."""
+        if lines := [f"- {line}" for label, run in items if (line := self._line(run, label))]:
+            self._blocks.append("\n".join(lines))
+
+    def draft(self) -> Draft:
+        return Draft("\n\n".join(self._blocks), [hit for _, hit in self._passages.values()], quoted=True)
+
+    def _line(self, quotations: Sequence[Quotation], label: str) -> str:
+        claims = []
+        for quotation in quotations:
+            if not any(quotation.text == other.text for other in self.quoted):
+                follows = bool(claims) and self.quoted[-1] is quotation.before
+                text = escape(quotation.text if follows else quotation.alone)
+                space = "" if language(text) == "zh" else " "
+                claims.append(f"{text}{space}[{self._cite(quotation)}]")
+        return f"**{escape(label)}:** {' '.join(claims)}" if label and claims else " ".join(claims)
+
+    def _cite(self, quotation: Quotation) -> int:
+        self.quoted.append(quotation)
+        hit, origin = quotation.hit, quotation.hit.start or 0
+        number, cited = self._passages.get(hit.id) or (len(self._passages) + 1, hit.replace(spans=()))
+        span = Span(origin + quotation.start, origin + quotation.end, 1.0)
+        self._passages[hit.id] = number, cited.replace(spans=tuple(sorted((*cited.spans, span), key=lambda s: s.start)))
+        return number

@@ -1,0 +1,122 @@
+"""What to search: the parts of the question at first, then whatever the evidence leaves uncovered."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from leadline.errors import ModelError
+from leadline.records import Collection
+from leadline.research.inquiry import Inquiry
+from leadline.research.plan import LATER_STEPS, Step
+from leadline.research.reasoners.extractive.answers import candidates, remainder
+from leadline.research.reasoners.extractive.cues import PERIODS
+from leadline.research.reasoners.extractive.gaps import answered
+from leadline.research.reasoners.extractive.links import Link, mentions, topics
+from leadline.research.reasoners.extractive.question import parts
+from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.reading import Reader
+from leadline.research.reasoners.extractive.subject import Subject, section_of
+from leadline.research.relevance import coverage
+from leadline.text.names import names
+from leadline.text.words import content_terms
+
+# A collection is searched if it is at least this like the step, as a share of the likest collection.
+_ROUTING_SHARE = 0.6
+# Looking over a document's sections reads no more than this many of its chunks, evenly spaced.
+_SKIMMED_CHUNKS = 300
+_HINTS = 2
+
+Proposal = tuple[str, str]
+"""A question to show, and the query to search for it."""
+
+
+def first_steps(reader: Reader) -> list[Step]:
+    question = reader.question
+    asked = parts(question.text)
+    if question.shape == "survey":
+        periods = PERIODS.get(question.language, []) if question.temporal else []
+        asked += [question.subject, *(period.format(subject=question.subject) for period in periods)]
+    return _steps(reader.inquiry, [(text, text) for text in asked])
+
+
+def next_steps(reader: Reader) -> list[Step]:
+    gaps = _unread_sections(Subject(reader)) if reader.question.shape == "survey" else _loose_ends(reader)
+    asked = {step.question for step in reader.inquiry.steps}
+    return _steps(reader.inquiry, [gap for gap in dict.fromkeys(gaps) if gap[0] not in asked][:LATER_STEPS])
+
+
+def _unread_sections(subject: Subject) -> Iterator[Proposal]:
+    """The sections of the documents on the subject that have most to tell and have not been found yet."""
+    inquiry, question = subject.reader.inquiry, subject.question
+    found = inquiry.evidence.ids()
+    chunks = [hit for document in subject.leaders for hit in subject.chunks(document)]
+    sections = subject.sentences(chunks[:: len(chunks) // _SKIMMED_CHUNKS + 1])
+    missed = {}
+    for key, sentences in sections.items():
+        best = sorted(sentences, key=lambda each: -subject.telling(each))[:4]
+        if unread := [each for each in best if each.hit.id not in found]:
+            missed[key] = unread
+    for key in sorted(missed, key=lambda key: -sum(map(subject.telling, missed[key]))):
+        hints = " ".join(each.text for each in missed[key][:_HINTS])
+        theme = key[1][-1] if key[1] else next(iter(_new_names(missed[key], question.text)), "")
+        if theme:
+            yield f"{question.subject}: {theme}", f"{question.subject} {theme}: {hints[:300]}"
+    # With no document of its own, a subject is followed into the sections that mention it.
+    for hit in inquiry.evidence.of(0) if not subject.leaders else ():
+        if subject.mentioned(hit) and (theme := (hit.title, *section_of(hit)[1])[-1]):
+            yield f"{question.subject}: {theme}", f"{question.subject} {theme}"
+
+
+def _loose_ends(reader: Reader) -> Iterator[Proposal]:
+    """Names in the question that nothing found mentions, and names that the likeliest sentence leads on to."""
+    question, hits = reader.question, reader.inquiry.evidence.best_first()
+    for name in question.names:
+        if question.absent.isdisjoint(content_terms(name)) and not any(mentions(f"{h.title} {h.text}", name) for h in hits):
+            yield name, name
+    ranked = reader.ranks(hits)
+    found = candidates(hits, reader, ranked) if question.shape == "fact" else []
+    if not found or (answered(question, found[:1], ranked) and coverage(question.weights, found[0].chain_terms) > 0.8):
+        return
+    nearest = max(found, key=lambda each: coverage(question.weights, each.chain_terms) + each.direct)
+    if coverage(question.weights, nearest.chain_terms) < 1:
+        read = [topic for hit in hits for topic in topics(hit)]
+        for name in [name for name in _new_names([nearest.quotation], question.text) if name not in read][:2]:
+            onward = remainder(question, [Link(nearest.quotation, name), *nearest.trail])
+            yield onward, onward
+
+
+def _new_names(sentences: Sequence[Quotation], question: str) -> list[str]:
+    known = set(content_terms(question))
+    counts = Counter(name for each in sentences for name in names(each.text) if known.isdisjoint(content_terms(name)))
+    return [name for name, _ in counts.most_common()]
+
+
+def _steps(inquiry: Inquiry, proposals: Sequence[Proposal]) -> list[Step]:
+    steps = []
+    for id_, (shown, query) in enumerate(proposals, inquiry.next_id):
+        collections = _route(inquiry, query)
+        wordings = dict.fromkeys(collections, query) if query != shown else {}
+        steps.append(Step(id=id_, question=shown, collections=collections, wordings=wordings))
+    return steps
+
+
+def _route(inquiry: Inquiry, query: str) -> tuple[str, ...]:
+    """The collections that are like the query, and those that have given evidence. One that gave none is left alone."""
+    fruitful = {hit.collection for hit in inquiry.evidence.best_first()}
+    if len(inquiry.collections) < 2:
+        return inquiry.scope.collections
+    likeness = {collection.name: _likeness(inquiry, collection, query) for collection in inquiry.collections}
+    floor = (1.0 if inquiry.rounds else _ROUTING_SHARE) * max(likeness.values())
+    return tuple(name for name, like in likeness.items() if like >= floor or name in fruitful)
+
+
+def _likeness(inquiry: Inquiry, collection: Collection, query: str) -> float:
+    """The share of the query's terms that a collection holds, plus the cosine of its description."""
+    terms = set(content_terms(query))
+    counts, _ = inquiry.services.store.frequencies(terms, inquiry.scope.replace(collections=(collection.name,)))
+    held = sum(bool(count) for count in counts.values()) / len(terms) if terms else 0.0
+    try:
+        embedder = inquiry.services.models.embedder(collection.embedder)
+        [described] = embedder.embed_passages([f"{collection.name}. {collection.description}"])
+        return held + float(described @ embedder.embed_query(query))
+    except ModelError:  # The search itself will report it.
+        return held

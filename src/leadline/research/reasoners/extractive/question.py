@@ -1,0 +1,81 @@
+"""What a question asks for, read from its grammar."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from leadline.records import Scope
+from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.research.relevance import rarity
+from leadline.stores.base import Store
+from leadline.text.language import language
+from leadline.text.names import names
+from leadline.text.words import content_terms
+
+Shape = Literal["fact", "explanation", "survey"]
+ANSWER_TYPES = ("date", "number", "place", "person")
+# A longer "what is ..." describes something in order to ask for its name.
+_DEFINED_TERMS = 3
+
+
+@dataclass(frozen=True)
+class Question:
+    """`subject` is the text without the words that only frame it, and `weights` the rarity of each of its terms."""
+
+    text: str
+    language: str
+    shape: Shape
+    temporal: bool
+    wants: str | None
+    subject: str
+    names: tuple[str, ...]
+    weights: dict[str, float]
+    absent: frozenset[str]
+
+
+def analyse(text: str, store: Store, scope: Scope) -> Question:
+    text = " ".join(text.replace("’", "'").split())
+    kind = shape(text)
+    subject = _subject(text, kind)
+    terms = content_terms(subject) or content_terms(text)
+    counts, _ = store.frequencies(terms, scope)
+    return Question(
+        text=text,
+        language=language(text),
+        shape=kind,
+        temporal=kind == "survey" and shows("temporal", text),
+        wants=next((wanted for wanted in ANSWER_TYPES if shows(f"wants_{wanted}", text)), None),
+        subject=subject,
+        names=tuple(name for name in names(text) if content_terms(name)),
+        weights=rarity(terms, store, scope),
+        absent=frozenset(term for term in terms if not counts.get(term)),
+    )
+
+
+def shape(text: str) -> Shape:
+    """Whether a sentence, a paragraph or a report in sections would answer."""
+    rest = cue("definition").sub("", text)
+    if shows("survey", text) and not shows("fact", text):
+        return "survey"
+    if rest != text and len(content_terms(rest)) <= _DEFINED_TERMS and _is_one_thing(rest):
+        return "explanation"
+    return "explanation" if shows("explanation", text) and not shows("fact", text) else "fact"
+
+
+def parts(text: str) -> list[str]:
+    """The separate questions in a text. One that leans on the first is given the first's names."""
+    first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
+    subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
+    later = [part if names(part) else f"{part.rstrip('?？')} ({subject.rstrip('?？')})" for part in rest]
+    return [first, *later] if rest and all(shows("asking", part) for part in (first, *rest)) else []
+
+
+def _is_one_thing(text: str) -> bool:
+    return not re.search(r"\b(of|for|in|the \w+ \w+)\b|'s\b|的", text)
+
+
+def _subject(text: str, kind: Shape) -> str:
+    subject = cue("survey_scaffold" if kind == "survey" else "scaffold").sub(" ", text)
+    while kind == "survey" and (bare := cue("edge").sub("", subject.strip(" ?？.。,，!！"))) != subject:
+        subject = bare
+    return " ".join(subject.split()) if content_terms(subject) else text

@@ -1,0 +1,161 @@
+"""A passage as the sentences, list items and table rows that a report could quote."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from leadline.records import Hit
+from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.text.language import HAN, language
+from leadline.text.markdown import plain
+from leadline.text.sentences import sentence_spans
+from leadline.text.words import content_terms
+
+Form = Literal["sentence", "item", "row", "fragment"]
+
+_LINE = re.compile(r"(?m)^(?P<indent>[ \t>]*)(?P<bullet>[-*+•·▪]\s+|\d{1,3}[.)]\s+|\d{1,3}、)?(?P<body>\S.*?)\s*$")
+_NOT_TEXT = re.compile(r"#{1,6} |```|~~~|[-=|:+_* ]+$")
+_FOOTNOTE = re.compile(r"\s?\[(?:\^?\d+(?:\s?[,–-]\s?\d+)*|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?!\()(?::\d+(?:–\d+)?)?")
+_FINISHED = re.compile(r"[.!?。！？…][\"'”’)）」』]*$")
+_YEAR = re.compile(r"(?<![\w,.$£€#/-])(1\d{3}|20\d\d)(?![\d%]|[,.]\d|[a-rt-z])", re.ASCII)
+_ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
+_WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\s{HAN}]+")
+# Sentences are joined until their quotes and brackets close, but a stray mark must not swallow a paragraph.
+_LONGEST_JOIN = 600
+
+
+@dataclass(eq=False)
+class Quotation:
+    """`text` is `hit.text[start:end]` without markup and footnote marks. `before` precedes it in its paragraph."""
+
+    hit: Hit
+    start: int
+    end: int
+    text: str
+    form: Form
+    before: "Quotation | None" = None
+    outline: tuple[str, ...] = ()
+    """The list items that it is nested under."""
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(content_terms(self.text))
+
+    @cached_property
+    def placed_terms(self) -> frozenset[str]:
+        """Its terms, with those of the title, headings and list items above it."""
+        return self.terms.union(content_terms(" ".join((self.hit.title, *self.hit.headings, *self.outline))))
+
+    @cached_property
+    def words(self) -> int:
+        return len(_WORD.findall(self.text))
+
+    @cached_property
+    def year(self) -> int | None:
+        found = _YEAR.search(_ASIDE.sub("", self.text))
+        return int(found[1]) if found else None
+
+    @cached_property
+    def alone(self) -> str:
+        """The text without an opening word that would tie it to a sentence which is not there."""
+        rest = cue("connective").sub("", self.text)
+        return rest[:1].upper() + rest[1:] if rest != self.text else rest
+
+    @cached_property
+    def leans(self) -> bool:
+        """Whether a reader needs the sentence before it."""
+        return self.form == "sentence" and shows("leaning", self.alone)
+
+    @property
+    def position(self) -> tuple[str, str, int]:
+        """Sorts quotations into reading order."""
+        return self.hit.source, self.hit.document_id, (self.hit.start or 0) + self.start
+
+    @property
+    def topic(self) -> str:
+        """The nearest thing above it that says what it is about."""
+        return (self.hit.title, *self.hit.headings, *self.outline)[-1]
+
+    def with_lead_in(self, most: int = 2) -> "list[Quotation] | None":
+        """The shortest run of sentences that ends with this one and stands alone, if up to `most` more make one."""
+        run = [self]
+        while run[0].leans:
+            if run[0].before is None or len(run) > most:
+                return None
+            run.insert(0, run[0].before)
+        return run
+
+
+def quotations(hit: Hit, preceding: str = "") -> list[Quotation]:
+    """What can be quoted from a hit. `preceding` is the text before it, where the parents of its list items are."""
+    if hit.kind == "table":
+        return list(_rows(hit))
+    found: list[Quotation] = []
+    above: list[tuple[int, str]] = []
+    text = preceding + hit.text
+    for line in _LINE.finditer(text):
+        depth = len(line["indent"].expandtabs(4))
+        above = [item for item in above if item[0] < depth]
+        outline = tuple(label for _, label in above)
+        if line["bullet"] and len(label := _clean(line["body"])) <= 60:
+            above.append((depth, label.rstrip(":：")))
+        start, end = max(line.start("body") - len(preceding), 0), line.end("body") - len(preceding)
+        if end <= 0 or _NOT_TEXT.match(line["body"]) or _clean(line["body"]) in hit.headings:
+            continue
+        before = None
+        for first, last in _whole_sentences(hit.text, start, end):
+            said = hit.text[first:last] if hit.kind == "code" else _clean(hit.text[first:last])
+            if said and not shows("pointer", said):
+                form = "fragment" if hit.kind == "code" else _form(said, bool(line["bullet"]))
+                before = Quotation(hit, first, last, said, form, before, outline)
+                found.append(before)
+    return found
+
+
+def _whole_sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    spans = [(start + first, start + last) for first, last in sentence_spans(text[start:end])]
+    at = 0
+    while at < len(spans):
+        first = spans[at][0]
+        ends = (n for n in range(at, len(spans)) if spans[n][1] - first <= _LONGEST_JOIN)
+        at = next((n for n in ends if _closed(text[first : spans[n][1]]) and not _runs_on(text, spans, n)), at)
+        yield first, spans[at][1]
+        at += 1
+
+
+def _closed(text: str) -> bool:
+    return not text.count('"') % 2 and all(text.count(a) == text.count(b) for a, b in ("()", "（）", "“”", "《》"))
+
+
+def _runs_on(text: str, spans: list[tuple[int, int]], at: int) -> bool:
+    """Whether the next span continues this one, as after `Yahoo!` or an abbreviation that the splitter lacks."""
+    following = text[spans[at + 1][0] :][:1] if at + 1 < len(spans) else ""
+    return text[spans[at][1] - 1].isascii() and (following.islower() or following in tuple(",;:"))
+
+
+def _clean(text: str) -> str:
+    return " ".join(plain(_FOOTNOTE.sub("", text)).split())
+
+
+def _form(text: str, listed: bool) -> Form:
+    opens = not text[0].islower() or language(text) == "zh"
+    if opens and _FINISHED.search(text) and _closed(text) and len(_WORD.findall(text)) >= 3:
+        return "sentence"
+    return "item" if listed and len(_WORD.findall(text)) >= 6 and text[-1] not in ":：" else "fragment"
+
+
+def _rows(hit: Hit) -> Iterator[Quotation]:
+    """Each row, with its cells named by the header, since a row means nothing without it."""
+    header = _cells(hit.context)
+    for line in re.finditer(r"\S.*", hit.text):
+        cells = _cells(line[0])
+        if cells != header and not _NOT_TEXT.match(line[0]):
+            labels = header if len(header) == len(cells) else [""] * len(cells)
+            said = "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(labels, cells, strict=True) if cell)
+            yield Quotation(hit, *line.span(), said, "row")
+
+
+def _cells(row: str) -> list[str]:
+    return [_clean(cell) for cell in re.split(r"(?<!\\)\||\t", row.strip().removeprefix("|").removesuffix("|"))]

@@ -1,0 +1,61 @@
+"""The extractive reasoner's four duties, each handed to the module that does it."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from leadline.research.inquiry import Inquiry
+from leadline.research.plan import Step
+from leadline.research.reasoners.base import Draft
+from leadline.research.reasoners.extractive.answers import answer_in, candidates
+from leadline.research.reasoners.extractive.explanation import write_explanation
+from leadline.research.reasoners.extractive.fact import write_fact
+from leadline.research.reasoners.extractive.page import Page
+from leadline.research.reasoners.extractive.planning import first_steps, next_steps
+from leadline.research.reasoners.extractive.question import parts
+from leadline.research.reasoners.extractive.reading import Notes, Reader
+from leadline.research.reasoners.extractive.subject import Subject
+from leadline.research.reasoners.extractive.survey import Survey
+from leadline.threads import run_blocking
+
+T = TypeVar("T")
+
+
+class ExtractiveReasoner:
+    """Serves one run: it keeps what the models have said of each sentence, so that no sentence is read twice."""
+
+    name = "extractive"
+
+    def __init__(self) -> None:
+        self._notes = Notes()
+
+    async def plan(self, inquiry: Inquiry) -> list[Step]:
+        return await self._reading(inquiry, inquiry.question, first_steps)
+
+    async def answer(self, inquiry: Inquiry, step: Step) -> str:
+        def answer(reader: Reader) -> str:
+            hits = inquiry.evidence.of(step.id)
+            found = candidates(hits, reader, reader.ranks(hits))
+            return answer_in(found[0].quotation, reader.question) if found else ""
+
+        return await self._reading(inquiry, step.question, answer)
+
+    async def reflect(self, inquiry: Inquiry) -> list[Step]:
+        return await self._reading(inquiry, inquiry.question, next_steps)
+
+    async def write(self, inquiry: Inquiry) -> Draft:
+        return await self._reading(inquiry, inquiry.question, self._write)
+
+    async def _reading(self, inquiry: Inquiry, question: str, work: Callable[[Reader], T]) -> T:
+        return await run_blocking(lambda: work(Reader(inquiry, question, self._notes)))
+
+    def _write(self, reader: Reader) -> Draft:
+        inquiry, page = reader.inquiry, Page()
+        hits = inquiry.evidence.best_first()
+        if reader.question.shape == "survey" and Survey(Subject(reader), hits).write(page):
+            return page.draft()
+        searched = {step.question: inquiry.evidence.of(step.id) for step in inquiry.steps}
+        for asked in parts(reader.question.text) or [reader.question.text]:
+            part = Reader(inquiry, asked, self._notes)
+            own = hits if asked == reader.question.text else searched.get(asked) or hits
+            (write_fact if part.question.shape == "fact" else write_explanation)(page, own, part)
+        return page.draft()

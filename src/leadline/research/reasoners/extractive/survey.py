@@ -1,0 +1,200 @@
+"""The report on a broad question: an opening, a section for each theme, and a conclusion."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from leadline.records import Hit
+from leadline.research.phrases import phrase
+from leadline.research.reasoners.extractive.gaps import note_gaps
+from leadline.research.reasoners.extractive.page import Page, repeats
+from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.subject import SectionKey, Subject, document_of, section_of
+from leadline.text.names import names
+from leadline.text.words import content_terms
+
+_MOST_SECTIONS = 6
+_FEWEST_SECTIONS = 2
+_SECTION_WORDS = 95
+_OPENING_WORDS = 55
+_CLOSING_WORDS = 60
+# The embedder reads this many sentences of this many sections, which bounds the time that a report takes.
+_READ_SENTENCES = 12
+_READ_SECTIONS = 14
+# The constants below were set by reading reports.
+_SAME_MEANING = 0.82
+_SENTENCE_SHARE = 0.62
+_SECTION_SHARE = 0.55
+
+
+@dataclass
+class Section:
+    title: str
+    runs: list[list[Quotation]]
+
+    @property
+    def years(self) -> list[int]:
+        return sorted(each.year for run in self.runs for each in run if each.year)
+
+
+class Survey:
+    def __init__(self, subject: Subject, hits: Sequence[Hit]) -> None:
+        self._subject, self._question, self._hits = subject, subject.question, hits
+        self._chosen: list[Quotation] = []
+        self._scores: dict[Quotation, float] = {}
+        groups = subject.sentences(hits)
+        lead = next((key for key in groups if subject.leaders[:1] == [key[0]] and key[1:] == ((), 0)), None)
+        # Text before the first heading is an introduction only if headings follow.
+        introduced = lead is not None and any(key[0] == lead[0] and key[1] for key in groups)
+        self._lead = groups.pop(lead) if lead and introduced else []
+        self._groups = {key: groups[key] for key in sorted(groups, key=lambda key: -self._promise(groups[key]))}
+
+    def write(self, page: Page) -> bool:
+        """Write the report, unless the evidence is too thin for sections."""
+        groups = dict(list(self._groups.items())[:_READ_SECTIONS])
+        for group in (self._lead, *groups.values()):
+            self._score(group)
+        opening = self._opening()
+        worth = {key: self._worth(group) for key, group in groups.items()}
+        floor = _SECTION_SHARE * max(worth.values(), default=0.0)
+        best = [key for key in sorted(worth, key=lambda key: -worth[key]) if worth[key] >= floor][:_MOST_SECTIONS]
+        sections = self._sections({key: groups[key] for key in best})
+        if len(sections) < _FEWEST_SECTIONS:
+            return False
+        title, closing = self._closing()
+
+        page.paragraph(opening)
+        for section in sections:
+            page.heading(section.title)
+            for listed, runs in groupby(section.runs, key=lambda run: run[0].form == "item"):
+                if listed:
+                    page.bullets([(run[0].topic if run[0].outline else "", run) for run in runs])
+                else:
+                    page.paragraph([each for run in runs for each in run])
+        if closing:
+            page.heading(phrase(title, self._question.text))
+            page.paragraph(closing)
+        note_gaps(page, self._question, self._hits)
+        return True
+
+    # Weighing
+
+    def _form(self, quotation: Quotation) -> float:
+        return self._subject.telling(quotation) * self._subject.bears_on(quotation)
+
+    def _promise(self, group: Sequence[Quotation]) -> float:
+        return sum(sorted(map(self._form, group))[-3:])
+
+    def _score(self, group: Sequence[Quotation]) -> None:
+        """A sentence is worth more if it is typical of its section, and if the introduction or the question echoes it."""
+        read = sorted(group, key=lambda each: -self._form(each))[:_READ_SENTENCES]
+        if not read:
+            return
+        reader = self._subject.reader
+        vectors = reader.vectors([each.text for each in read])
+        typical = vectors @ vectors.mean(axis=0) if len(read) > 2 else np.full(len(read), 0.4)
+        guides = reader.vectors([self._question.text, *(each.text for each in self._lead if each not in read)])
+        echoed = (vectors @ guides.T).max(axis=1)
+        for quotation, meaning in zip(read, typical + 0.6 * echoed, strict=True):
+            self._scores[quotation] = self._form(quotation) + float(meaning) * self._subject.bears_on(quotation)
+
+    def _worth(self, group: Sequence[Quotation]) -> float:
+        best = sorted((self._scores[each] for each in group if each in self._scores), reverse=True)
+        asked = any(self._subject.asked_for(each.hit, best=6) for each in group)
+        return sum(score * share for score, share in zip(best, (1, 0.8, 0.5), strict=False)) * (1.1 if asked else 1)
+
+    # Choosing
+
+    def _pick(self, group: Iterable[Quotation], words: int) -> list[list[Quotation]]:
+        """The best sentences that fit and are new, each with the sentences that it leans on."""
+        ranked = sorted((each for each in group if each in self._scores), key=lambda each: -self._scores[each])
+        runs: list[list[Quotation]] = []
+        for quotation in ranked:
+            run = quotation.with_lead_in() or []
+            joined = next((old for old in runs if old[-1] in run), None)
+            run = run[run.index(joined[-1]) + 1 :] if joined else run
+            length = sum(each.words for each in run)
+            good = self._scores[quotation] >= _SENTENCE_SHARE * self._scores[ranked[0]]
+            if run and good and length <= words and not any(map(self._said, run)):
+                words -= length
+                self._chosen += run
+                if joined:
+                    joined += run
+                else:
+                    runs.append(run)
+        return sorted(runs, key=lambda run: run[0].position)
+
+    def _said(self, quotation: Quotation) -> bool:
+        if not self._chosen:
+            return False
+        cosines = self._subject.reader.similarity(quotation.text, [each.text for each in self._chosen])
+        return any(
+            repeats(quotation, other) or (cosine >= _SAME_MEANING and quotation.year in (None, other.year))
+            for other, cosine in zip(self._chosen, cosines, strict=True)
+        )
+
+    def _opening(self) -> list[Quotation]:
+        """The introduction's first sentence, which says what the subject is, and one that sums up."""
+        if not self._lead:
+            return []
+        first, *rest = self._lead
+        self._chosen.append(first)
+        summary = [each for each in rest if not (self._question.temporal and each.year)]
+        return [first, *(each for run in self._pick(summary, _OPENING_WORDS - first.words) for each in run)]
+
+    def _closing(self) -> tuple[str, list[Quotation]]:
+        """The latest news of a story, or else what remains of the introduction."""
+        left = [each for each in self._scores if each not in self._chosen and self._subject.bears_on(each) == 1]
+        told = max((each.year for each in self._chosen if each.year), default=0)
+        if self._question.temporal and (latest := [each for each in left if each.year and each.year >= told - 1]):
+            title, runs = "latest", _in_time_order(self._pick(latest, _CLOSING_WORDS))
+        else:
+            title, runs = "conclusion", self._pick([each for each in left if each in self._lead], _CLOSING_WORDS)
+        return title, [each for run in runs for each in run]
+
+    # Arranging
+
+    def _sections(self, groups: dict[SectionKey, list[Quotation]]) -> list[Section]:
+        picked = {key: runs for key, group in groups.items() if (runs := self._pick(group, _SECTION_WORDS))}
+        several = len({key[0] for key in picked}) > 1
+        sections: dict[str, Section] = {}
+        for runs in sorted(picked.values(), key=lambda runs: runs[0][0].position):
+            title = self._title([each for run in runs for each in run], several)
+            sections.setdefault(title, Section(title, [])).runs += runs
+        ordered = list(sections.values())
+        for section in ordered:
+            section.runs = _in_time_order(section.runs)
+        if self._question.temporal:
+            ordered.sort(key=lambda section: _middle(section.years))
+        return ordered
+
+    def _title(self, quotations: Sequence[Quotation], several: bool) -> str:
+        """The source's own heading; failing that, its title, or the section's years and its commonest name."""
+        hit = quotations[0].hit
+        leading = self._subject.leaders[:1] == [document_of(hit)]
+        if headings := section_of(hit)[1]:
+            return f"{hit.title}: {headings[-1]}" if several and not leading and hit.title else headings[-1]
+        if several and not leading and hit.title:
+            return hit.title
+        years = sorted({each.year for each in quotations if each.year})
+        period = "–".join(map(str, dict.fromkeys(years[:1] + years[-1:]))) if self._question.temporal else ""
+        others = (name for each in quotations for name in names(each.text))
+        counts = Counter(name for name in others if self._question.weights.keys().isdisjoint(content_terms(name)))
+        theme = ", ".join(name for name, _ in counts.most_common(2))
+        return ": ".join(filter(None, (period, theme))) or phrase("overview", self._question.text)
+
+
+def _middle(years: Sequence[int]) -> float:
+    return (years[0] + years[len(years) // 2]) / 2 if years else float("inf")
+
+
+def _in_time_order(runs: Sequence[list[Quotation]]) -> list[list[Quotation]]:
+    """Runs in reading order, sorted by year. One without a year stays behind the run that it followed."""
+    year, dated = 0, []
+    for run in runs:
+        year = next((each.year for each in run if each.year), year)
+        dated.append((year, run))
+    return [run for _, run in sorted(dated, key=lambda pair: pair[0])]
