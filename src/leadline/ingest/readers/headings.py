@@ -21,7 +21,7 @@ _STYLES = {
 }
 _NUMBER = re.compile("|".join(f"(?P<s{n}>{pattern})" for n, pattern in enumerate(_STYLES.values())))
 _NAMED = {"part", "chapter", "section"}
-_NOT_A_TITLE = re.compile(r"[.,;:。，；：、!！]\W{0,2}$|[。；=\t|{}<>@]|://| {3}|\]$|^\W*$|^[\d\W]+$")
+_NOT_A_TITLE = re.compile(r"[.,;:。，；：、!！]\W{0,2}$|[。；=\t|{}<>@]|://| {3}|\]$|^\W*$|^[\d\W]+$|^\(.*\)$")
 _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST = 90
 _PARAGRAPH = 100

@@ -7,7 +7,7 @@ from leadline.text.language import HAN
 
 _WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
 _UNSPACED = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef“”‘’…—]")
-_SENTENCE_END = re.compile(r"""[.!?:。！？：；…]["'”’)）」』\s]*(\[[^\]]{1,20}\]\s*)*$""")
+_SENTENCE_END = re.compile(r"""[.!?:。！？：；…]["'”’)）」』\s⁰¹²³⁴-⁹]*(\[[^\]]{1,20}\]\s*)*$""")
 BULLETS = "•◦▪▫■□●○‣⁃·◆◇►▶➢✓✔☐☑\ue000-\uf8ff"
 _ITEM = re.compile(
     rf"\s*([{BULLETS}]|[-–*+^↑]\s|\[[\d xX]{{1,3}}\]|(\d{{1,3}}|[a-z]|[ivx]{{1,4}})[.)]\s|\((\d{{1,3}}|[a-z]|[ivx]+)\)\s"
@@ -48,7 +48,8 @@ def seam(left: str, right: str) -> str:
     last, first = left[-1:], right[:1]
     if (is_wide(last) and _UNSPACED.match(first)) or (is_wide(first) and _UNSPACED.match(last)):
         return ""
-    return "" if last == "-" and left[-2:-1].isalnum() and not right.startswith(("and ", "or ")) else " "
+    attached = last in ("-", "–", "—", "/") and left[-2:-1].strip() and not right.startswith(("and ", "or "))
+    return "" if attached else " "
 
 
 def join(lines: Sequence[str]) -> str:

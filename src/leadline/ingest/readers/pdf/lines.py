@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import pypdfium2.raw as pdfium
 
-from leadline.ingest.readers.characters import clean
+from leadline.ingest.readers.characters import clean, raised
 from leadline.ingest.readers.wrapping import is_item
 
 HYPHEN = "\ufdd0"
@@ -17,6 +17,7 @@ HYPHEN = "\ufdd0"
 
 _WORD = re.compile("[^\\s\ufffe\x02]+[\ufffe\x02]?|\n")
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi(?!um)|cmbx|sfbx|simhei", re.IGNORECASE)
+_SECTION_NUMBER = re.compile(r"\d\d?(\.\d\d?)*\.?|[A-Z](\.\d)*")
 _CELL_GAP = 0.9
 """The gap, in ems, that parts two cells. Justified text seldom stretches a space so far."""
 
@@ -64,7 +65,9 @@ def page_lines(textpage: Any) -> list[Line]:
                 # Raised and lowered characters are given lines of their own.
                 last = lines[-1][0] if lines and lines[-1][1] == turn else None
                 if last and last.level_with(line) and -0.3 < (gap := (line.left - last.right) / last.size) < _CELL_GAP:
-                    last.take_in(line, " " if gap > 0.15 or line.size < last.size * 0.85 else "")
+                    if line.text.isdigit() and line.size < last.size * 0.85 and line.bottom < last.bottom - 1:
+                        line.text = raised(line.text)
+                    last.take_in(line, " " if gap > 0.15 else "")
                 elif line.text and not any(_overprints(line, earlier) for earlier, _ in lines[-4:]):
                     lines.append((line, turn))
             words = []
@@ -79,13 +82,14 @@ def page_lines(textpage: Any) -> list[Line]:
 
 def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Line]:
     """The words of one line, parted at wide gaps."""
-    size = glyphs.size(max(words, key=lambda word: len(word[0])).start())
+    size = max(glyphs.size(words[len(words) // 2].start()), glyphs.size(words[-1].start()))
     lines: list[Line] = []
     spans: list[list[int]] = []
     for word in words:
         start, last = word.start(), word.end() - 1
         left, top, _, bottom = glyphs.box(start, turn)
         right = max(left, glyphs.box(last, turn)[2])
+        text = _with_superscript(glyphs, word, turn) if word[0][-1].isdigit() else word[0]
         line = lines[-1] if lines else None
         # Bold type is sometimes faked by printing the same words again.
         if line and line.left - size <= left < line.right - size * 0.6 and right < line.right + size * 0.3:
@@ -93,11 +97,11 @@ def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Lin
                 continue
         near = line and -size * 3 < left - line.right < size * _CELL_GAP
         if line and (near or (len(line.text) < 6 and left > line.right and is_item(f"{line.text} "))):
-            line.text += f" {word[0]}"
+            line.text += f" {text}"
             line.right = max(line.right, right)
             spans[-1][1] = last
         else:
-            lines.append(Line(word[0], left, top, right, bottom, size))
+            lines.append(Line(text, left, top, right, bottom, size))
             spans.append([start, last])
     for line, (start, last) in zip(lines, spans, strict=True):
         # The first character may be a bullet or a footnote's number, so the height is taken further in.
@@ -108,7 +112,20 @@ def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Lin
         if line.text[-1] in "\ufffe\x02":
             line.text = line.text[:-1] + HYPHEN
         line.text = clean(line.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")).strip()
+    if len(lines) == 2 and lines[1].bold and _SECTION_NUMBER.fullmatch(lines[0].text) and lines[1].text[:2].isalpha():
+        lines[0].take_in(lines.pop(), " ")
     return lines
+
+
+def _with_superscript(glyphs: "_Glyphs", word: re.Match[str], turn: int) -> str:
+    """A word whose last digits are raised, if they are drawn so."""
+    size, floor = glyphs.size(word.start()), glyphs.box(word.start(), turn)[3]
+    at = word.end()
+    while (
+        glyphs.text[at - 1].isdigit() and glyphs.size(at - 1) < size * 0.85 and glyphs.box(at - 1, turn)[3] < floor - 1
+    ):
+        at -= 1
+    return glyphs.text[word.start() : at] + raised(glyphs.text[at : word.end()])
 
 
 def _overprints(line: Line, earlier: Line) -> bool:

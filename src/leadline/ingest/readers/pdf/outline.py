@@ -2,28 +2,31 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 from leadline.ingest.readers.characters import clean
-from leadline.ingest.readers.headings import could_be_heading, infer_headings, numbering, unnumbered
-from leadline.ingest.readers.pdf.paragraphs import Paragraph
+from leadline.ingest.readers.headings import infer_headings, numbering, unnumbered
+from leadline.ingest.readers.pdf.paragraphs import CAPTION, Paragraph
 
-_CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*\d", re.IGNORECASE)
 _LARGER = 1.14
 
 
 def mark_headings(paragraphs: list[Paragraph], pdf: Any, size: float) -> None:
     """Give a level to each heading. `size` is that of the body's type."""
     candidates = [p for p in paragraphs if p.part.kind == "prose" and len(p.part.text) < 200 and "\n" in p.part.glue]
-    candidates = [p for p in candidates if not _CAPTION.match(p.part.text) and re.search(r"[^\W\d_]{2}", p.part.text)]
+    candidates = [
+        p for p in candidates if not (p.aside or CAPTION.match(p.part.text)) and re.search(r"[^\W\d_]{2}", p.part.text)
+    ]
     bookmarked = _from_bookmarks(candidates, pdf)
 
     large = [p for p in candidates if p.size >= size * _LARGER and not re.search(r"[.,;。，；]$", p.part.text)]
     # Large type in the front matter, below the title, is for authors and dates, and is not used again.
     sizes = sorted({round(p.size) for p in large}, reverse=True)
-    later = {round(p.size) for p in large if p.part.page != 1 or numbering(p.part.text)}
-    sizes = [s for s in sizes if s == sizes[0] or s in later or not later]
-    large = [p for p in large if round(p.size) in sizes]
+    leading = {id(p) for p, after in pairwise(paragraphs) if after.size < size * _LARGER and len(after.part.text) > 40}
+    used = {round(p.size) for p in large if p.part.page != 1 or numbering(p.part.text) or id(p) in leading}
+    sizes = [s for s in sizes if s == sizes[0] or s in used]
+    large = [p for p in large if round(p.size) in sizes and p.part.text.count(",") < 3]
     if bookmarked:
         levels = {round(p.size): p.part.level for p in large if p.part.level}
         for p in large:
@@ -36,9 +39,10 @@ def mark_headings(paragraphs: list[Paragraph], pdf: Any, size: float) -> None:
         for p in large:
             p.part.level = min(6, sizes.index(round(p.size)) + 1)
     if bookmarked < 3:
-        eligible = {id(p) for p in candidates if p.size >= size * 0.95 and could_be_heading(p.part.text)}
-        bold = {n for n, p in enumerate(paragraphs) if p.bold and id(p) in eligible}
-        infer_headings([p.part for p in paragraphs], bold, bare=False)
+        body = [p for p in paragraphs if p.size >= size * 0.9 or p.part.kind == "table"]
+        eligible = set(map(id, candidates))
+        bold = {n for n, p in enumerate(body) if p.bold and id(p) in eligible}
+        infer_headings([p.part for p in body], bold, bare=False)
 
 
 def _from_bookmarks(candidates: list[Paragraph], pdf: Any) -> int:

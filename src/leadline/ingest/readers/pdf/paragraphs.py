@@ -16,6 +16,7 @@ from leadline.ingest.readers.wrapping import ends_sentence, is_item, is_wide, se
 
 _BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")
 _LEADER = re.compile(r"(\. ?){4}\s*\d+$")
+CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*\d", re.IGNORECASE)
 _NARROWEST_EMS = 12
 
 
@@ -25,6 +26,7 @@ class Paragraph(msgspec.Struct):
     part: Part
     size: float
     bold: bool
+    aside: bool = False
 
 
 def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
@@ -45,6 +47,7 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
             else:
                 header = ""
             page.append(paragraph)
+        _step_over_figures(page)
         if page:
             page[0].part.glue = glue
         asides = [_paragraph(group, number) for group in _groups([line for line in lines if line.aside], leading)]
@@ -59,6 +62,19 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
         found += page + asides
     _mend_hyphens([paragraph.part for paragraph in found])
     return found
+
+
+def _step_over_figures(page: list[Paragraph]) -> None:
+    """Rejoin a sentence that a figure or a table, with its caption, was set in the middle of."""
+    for n, first in enumerate(page):
+        text = first.part.text
+        if first.part.kind != "prose" or len(text) < 100 or ends_sentence(text):
+            continue
+        for m, rest in enumerate(page[n + 1 : n + 7], n + 1):
+            if rest.part.kind == "prose" and abs(rest.size - first.size) < 0.3 and not CAPTION.match(rest.part.text):
+                if m > n + 1 and rest.part.text[0].islower() and not is_item(rest.part.text):
+                    first.part.text += ("" if text.endswith(HYPHEN) else " ") + page.pop(m).part.text
+                break
 
 
 def _leading(pages: list[list[Line]]) -> float:
@@ -101,13 +117,15 @@ def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> b
     word = 2 if is_wide(after.text[0]) else len(after.text.partition(" ")[0]) + 1
     room = (after.right - after.left) * word / len(after.text) + line.size
     wide = line.right - line.left > line.size * _NARROWEST_EMS
-    full = wide and line.right + room >= margin - (0 if ended else (margin - line.left) * 0.08)
+    full = (wide or (runs_on and margin - line.left > line.size * _NARROWEST_EMS)) and line.right + room >= margin - (
+        0 if ended else (margin - line.left) * 0.08
+    )
 
     step = (after.bottom - line.bottom) / line.size
     if leading is None or step < 0.5:
         return not ended and wide and (runs_on or (full and not line.bold))
     if step > max(leading, 1.2) * 1.25:
-        return runs_on and full and step < 3
+        return full and not ended and step < (3 if is_wide(line.text[-1]) else 2.2 if runs_on else 0)
     if line.bold and not after.bold:
         return runs_on or (full and not numbering(line.text))
     if ended:
@@ -128,7 +146,7 @@ def _paragraph(lines: list[Line], page: int) -> Paragraph:
     )
     # Word draws its bullets from the private-use part of a symbol font.
     text = f"•{text[1:]}" if "\ue000" <= text[0] <= "\uf8ff" else text
-    return Paragraph(Part(text, page=page), size, all(line.bold for line in lines))
+    return Paragraph(Part(text, page=page), size, all(line.bold for line in lines), lines[0].aside)
 
 
 def _mend_hyphens(parts: list[Part]) -> None:

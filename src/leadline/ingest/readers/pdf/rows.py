@@ -3,11 +3,11 @@
 from itertools import groupby, pairwise
 
 from leadline.ingest.readers.pdf.lines import HYPHEN, Line
-from leadline.ingest.readers.wrapping import seam
+from leadline.ingest.readers.wrapping import seam, width
 
 _TALLEST_CELL = 6
-_SHORT = 45
-"""The characters in the longest line that can be a stray cell, and not a line of another column of prose."""
+_SHORT = 32
+"""The width of the longest line that can be a stray cell, and not a line of another column of prose."""
 
 
 def find_rows(lines: list[Line]) -> list[Line]:
@@ -34,11 +34,10 @@ def _in_drawing_order(lines: list[Line]) -> list[list[Line]]:
     rows: list[list[Line]] = []
     for line in lines:
         cells = rows[-1] if rows and not line.aside and not rows[-1][0].aside else []
-        if len(cells) > 1 and line.left >= cells[-2].right and _is_under(line, cells[-1]):
+        under = len(cells) > 1 and line.left >= cells[-2].right and _is_under(line, cells[-1])
+        if under and not _has_own_row(line, rows[:-1]):
             _append(cells[-1], line)
         elif len(cells) > 1 and line.left >= cells[-1].right - 1 and _row(cells).level_with(line):
-            cells.append(line)
-        elif len(cells) > 1 and line.left >= cells[-1].right and 0 <= cells[-1].top - line.top < line.size * 4:
             cells.append(line)
         elif len(cells) == 1 and (height := _first_cell(rows, line)):
             first, *rest = (row[0] for row in rows[-height:])
@@ -48,6 +47,10 @@ def _in_drawing_order(lines: list[Line]) -> list[list[Line]]:
         else:
             rows.append([line])
     return rows
+
+
+def _has_own_row(line: Line, earlier: list[list[Line]]) -> bool:
+    return any(abs(cells[0].bottom - line.bottom) < line.size * 0.35 and not _is_long(cells[0]) for cells in earlier)
 
 
 def _first_cell(rows: list[list[Line]], line: Line) -> int:
@@ -104,12 +107,13 @@ def _gather_strays(rows: list[list[Line]]) -> list[list[Line]]:
 
 
 def _is_prose(line: Line, before: list[Line]) -> bool:
-    """Whether a line has many words, or ends a paragraph that has."""
+    """Whether a line is long, or ends a paragraph."""
 
-    def is_long(text: str) -> bool:
-        return len(text) > _SHORT or text.count(" ") > 3 or len(text.encode()) - len(text) > 24
+    return _is_long(line) or (len(before) == 1 and _is_long(before[0]) and _is_under(line, before[0]))
 
-    return is_long(line.text) or (len(before) == 1 and is_long(before[0].text) and _is_under(line, before[0]))
+
+def _is_long(line: Line) -> bool:
+    return width(line.text) > _SHORT
 
 
 def _is_table(run: list[list[Line]]) -> bool:

@@ -1,0 +1,119 @@
+"""E-mail, with its attachments, and web pages saved in the same form (MHTML)."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from email import message_from_bytes, policy
+from email.message import EmailMessage, MIMEPart
+from email.utils import parsedate_to_datetime
+from itertools import groupby
+
+from leadline.decoding import decode
+from leadline.errors import ReadError, UnsupportedError
+from leadline.ingest.readers import formats, html
+from leadline.ingest.readers.characters import clean, one_line
+from leadline.ingest.readers.draft import Draft, File, Part
+from leadline.ingest.readers.plain import layout
+
+_SHOWN = ("From", "To", "Cc", "Date", "Subject")
+_QUOTE = re.compile(r"(> ?)*")
+_DEEPEST = 10
+"""How many times a message may have been forwarded as an attachment."""
+
+
+def read(file: File) -> Iterator[Draft]:
+    data = file.data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    message = message_from_bytes(data, policy=policy.default)
+    if file.name.suffix.lower() in (".mht", ".mhtml") and (body := message.get_body(("html",))):
+        yield Draft(*html.page(_text(body)))
+        return
+    headers = _headers(message)
+    metadata = {name.lower(): value for name, value in headers.items() if name != "Subject"}
+    with suppress(ValueError, OverflowError):
+        metadata["date"] = parsedate_to_datetime(headers.get("Date", "")).date().isoformat()
+    yield Draft(_message(message, file, 0), headers.get("Subject"), metadata=metadata)
+
+
+def _headers(message: MIMEPart) -> dict[str, str]:
+    # The raw values are used because the parser fails on odd addresses, and garbles bytes that were not encoded.
+    raw = {name.title(): str(value) for name, value in message.raw_items()}
+    found = {name: decode(raw[name].encode(errors="surrogateescape")) for name in _SHOWN if name in raw}
+    # Programs write "gb2312" over text that needs its superset.
+    found = {name: re.sub(r"(?i)=\?(gb2312|gbk)\?", "=?gb18030?", one_line(value)) for name, value in found.items()}
+    return {name: clean(policy.default.header_factory("Subject", value)) for name, value in found.items() if value}
+
+
+def _message(message: MIMEPart, file: File, depth: int) -> list[Part]:
+    parts = [Part(f"{name}: {value}", glue="\n") for name, value in _headers(message).items()]
+    for leaf in _leaves(message):
+        name = leaf.get_filename() or ""
+        attached = bool(name) or leaf.is_attachment()
+        if leaf.get_content_type() == "text/html" and not attached:
+            parts += html.fragment(_text(leaf))
+        elif leaf.get_content_type() == "text/plain" and not attached:
+            parts += _plain(leaf)
+        elif leaf.get_content_maintype() not in ("image", "audio", "video"):
+            if inner := _attachment(leaf, name or "attachment", file, depth):
+                for part in inner:
+                    part.level, part.page = part.level and min(6, part.level + 1), None
+                inner[0].glue = "\n\n"
+                parts += [Part(f"Attachment: {name}" if name else "Attachment", level=1), *inner]
+    return parts
+
+
+def _leaves(part: MIMEPart) -> Iterator[MIMEPart]:
+    if part.get_content_maintype() != "multipart":
+        yield part
+        return
+    inner = list(part.iter_parts())
+    if part.get_content_subtype() == "alternative" and inner:
+        # The last form is the richest, and the plain one is sometimes only a request to view that.
+        forms = [form for form in inner if form.get_content_type() != "text/calendar"] or inner
+        inner = forms[-1:]
+    for each in inner:
+        yield from _leaves(each)
+
+
+def _bytes(part: MIMEPart) -> bytes:
+    payload = part.get_payload(decode=True)
+    return payload if isinstance(payload, bytes) else b""
+
+
+def _text(part: MIMEPart) -> str:
+    return decode(_bytes(part), part.get_content_charset())
+
+
+def _plain(part: MIMEPart) -> list[Part]:
+    """A plain body. What it quotes is rejoined by itself, and keeps one `>` for each paragraph."""
+    flowed = str(part.get_param("format")).lower() == "flowed"
+    soft_break = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+    parts = []
+    marks = [
+        (quote[0].count(">"), line[quote.end() :]) for line in _text(part).split("\n") if (quote := _QUOTE.match(line))
+    ]
+    for depth, group in groupby(marks, lambda mark: mark[0]):
+        text = "\n".join(line for _, line in group)
+        for found in layout(re.sub(r"(?<!^--) \n(?!\n)", soft_break, text, flags=re.MULTILINE) if flowed else text):
+            if depth and found.kind == "prose":
+                found.text, found.level = f"> {found.text}", 0
+            parts.append(found)
+    return parts
+
+
+def _attachment(part: MIMEPart, name: str, file: File, depth: int) -> list[Part]:
+    inner = File(_bytes(part), name, file.limits, str(part.get("Content-Type", "")))
+    parts: list[Part] = []
+    try:
+        if part.is_multipart():
+            if depth >= _DEEPEST:
+                raise ReadError(f"It is forwarded more than {_DEEPEST} times over.")
+            messages = [each for each in part.iter_parts() if isinstance(each, EmailMessage)]
+            parts = [found for each in messages for found in _message(each, inner, depth + 1)]
+        else:
+            parts = [found for draft in formats.drafts(inner) for found in draft.parts]
+    except UnsupportedError:
+        pass
+    except ReadError as error:
+        inner.warnings.append(str(error))
+    file.warnings += (f"Attachment {name!r}: {warning}" for warning in inner.warnings)
+    return parts

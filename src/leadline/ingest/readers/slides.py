@@ -1,0 +1,97 @@
+"""PowerPoint: a page for each slide, with its notes. Also the text boxes of old Word files, which only this library sees."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import office_oxide
+
+from leadline.errors import ReadError
+from leadline.ingest.readers.characters import one_line
+from leadline.ingest.readers.draft import Part
+from leadline.ingest.readers.tables import table
+
+Node = dict[str, Any]
+_RUNNING = {"sldNum", "ftr", "hdr", "dt"}
+"""The placeholders for a slide's number, footer, header and date."""
+
+
+def read(data: bytes, form: Any) -> list[Part]:
+    """The parts of a `ppt` or `pptx` deck."""
+    parts = []
+    for number, slide in enumerate(_sections(data, form), 1):
+        found = list(_parts(slide.get("elements") or []))
+        # A slide's title heads it, wherever it stands among the shapes.
+        found.sort(key=lambda part: not part.level)
+        notes = slide.get("speaker_notes") or []
+        for part in [*found, *([Part(notes)] if isinstance(notes, str) else _parts(notes))]:
+            part.page = number
+            parts.append(part)
+    return parts
+
+
+def text_boxes(data: bytes) -> list[Part]:
+    """The text in the boxes of a `doc` file."""
+    try:
+        elements = [element for section in _sections(data, "doc") for element in section.get("elements") or []]
+    except ReadError:
+        return []
+    return list(_parts([element for element in elements if element.get("type") == "text_box"]))
+
+
+def _sections(data: bytes, form: Any) -> list[Node]:
+    try:
+        with office_oxide.Document.from_bytes(data, form) as document:
+            sections: list[Node] = document.to_ir()["sections"]
+    except office_oxide.OfficeOxideError as error:
+        raise ReadError(str(error)) from error
+    return sections
+
+
+def _parts(elements: list[Node]) -> Iterator[Part]:
+    for element in elements:
+        match element.get("type"):
+            case _ if element.get("placeholder_role") in _RUNNING:
+                pass
+            case "heading":
+                yield Part(_text(element), level=1)
+            case "paragraph":
+                yield Part(_text(element))
+            case "table":
+                yield from table(_grid(element))
+            case "list":
+                yield from _items(element)
+            case "code_block":
+                yield Part(element["content"], "code")
+            case _ if isinstance(element.get("content"), list):
+                yield from _parts(element["content"])
+
+
+def _items(found: Node) -> Iterator[Part]:
+    for number, item in enumerate(found.get("items") or [], 1):
+        if text := _text(item):
+            yield Part(f"{number}. {text}" if found.get("ordered") else f"- {text}", glue="\n")
+        yield from _items(item.get("nested") or {})
+
+
+def _grid(found: Node) -> Iterator[list[str]]:
+    hanging: dict[int, tuple[int, str]] = {}
+    for number, row in enumerate(found.get("rows") or []):
+        cells: list[str] = []
+        for cell in row.get("cells") or []:
+            while (above := hanging.get(len(cells))) and above[0] > number:
+                cells.append(above[1])
+            hanging[len(cells)] = number + cell.get("row_span", 1), _text(cell)
+            cells += [_text(cell), *[""] * min(cell.get("col_span", 1) - 1, 50)]
+        yield cells
+
+
+def _text(node: Node) -> str:
+    def pieces(node: Node) -> Iterator[str]:
+        if node.get("type") == "text":
+            yield node["text"]
+            return
+        for inner in node.get("content") or node.get("items") or []:
+            yield from pieces(inner)
+        yield " "
+
+    return one_line("".join(pieces(node)))
