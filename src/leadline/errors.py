@@ -44,6 +44,10 @@ class UnsupportedError(ReadError):
     """A file is of a kind that holds no text to read, such as a video."""
 
 
+class EmptyError(UnsupportedError):
+    """A source can be read, and holds no text."""
+
+
 class FetchError(ReadError):
     """A URL cannot be fetched."""
 
@@ -64,8 +68,24 @@ class ModelRefusedError(ModelError):
     """A service refused the key or does not know the model. Only the user can fix that, so nothing falls back."""
 
 
-class ContextOverflowError(ModelError):
+class ModelUnavailableError(ModelError):
+    """A service stayed busy, broken, silent or out of reach through every retry."""
+
+
+class RequestRejectedError(ModelError):
+    """A service will not take a request as it is, though it might take a smaller or plainer one."""
+
+
+class ContextOverflowError(RequestRejectedError):
     """A request is longer than the model's window."""
+
+
+class BudgetError(LeadlineError):
+    """A run's tokens or seconds leave no room for a step."""
+
+
+class RunError(LeadlineError):
+    """A run is in no state to be resumed, cancelled or removed."""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -40,6 +40,19 @@ class Indexing(Event, frozen=True):
     source: str
 
 
+class RunStarted(Event, frozen=True):
+    """The first event of a run, and of each resumption of it."""
+
+    run_id: str
+    question: str
+
+
+class Planning(Event, frozen=True):
+    """The steps of this round are being chosen."""
+
+    round: int
+
+
 class RoundStarted(Event, frozen=True):
     """A round of research begins. Rounds count from 1."""
 
@@ -62,6 +75,13 @@ class StepFinished(Event, frozen=True):
     found: int
     new: int
     titles: tuple[str, ...]
+
+
+class StepAnswered(Event, frozen=True):
+    """What a step's evidence says, for the steps that wait for it. An empty answer means that they are dropped."""
+
+    step: int
+    answer: str
 
 
 class Writing(Event, frozen=True):

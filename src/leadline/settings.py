@@ -1,20 +1,32 @@
 """Settings, from weakest to strongest: defaults, `leadline.toml`, `LEADLINE_*`, then flags or the constructor."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from leadline.decoding import decode
 from leadline.errors import SettingsError, did_you_mean
 
 FILE_NAME = "leadline.toml"
 PREFIX = "LEADLINE_"
+
+Role = Literal["planner", "reader", "writer"]
 
 
 class Section(BaseModel):
@@ -55,6 +67,21 @@ class Web(Section):
     """Seconds for one page, from start to end."""
 
 
+class Hosted(Section):
+    """Calls to language models, hosted embedders and rerank services."""
+
+    timeout: PositiveFloat = 300
+    """Seconds that a service may stay silent."""
+    retries: NonNegativeInt = 3
+    """Further attempts after a rate limit, a server error or a lost connection. A stall gets one at most."""
+    concurrency: PositiveInt = 4
+    """Requests under way at once, for each model."""
+    batch_texts: PositiveInt = 64
+    """The most texts in one request to an embedder or a ranker."""
+    batch_tokens: PositiveInt = 8000
+    """The most tokens in one request to an embedder."""
+
+
 class Settings(Section):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("leadline"))
     """The folder that holds `leadline.toml`, `flows/` and the data."""
@@ -66,16 +93,34 @@ class Settings(Section):
     """The language model, as `PROVIDER:MODEL`. Unset, none is used."""
     llm_url: str | None = None
     """The address of the language model's server, if it is not the provider's own."""
+    planner: str | None = None
+    """The model that plans and reflects, in place of `llm`."""
+    reader: str | None = None
+    """The model that answers the steps that others wait for, and that `llm_rank` uses, in place of `llm`."""
+    writer: str | None = None
+    """The model that writes the report, in place of `llm`."""
     context_window: PositiveInt | None = None
-    """The language model's window, in tokens."""
+    """The language model's window, in tokens. Unset, it is looked up."""
+    evidence_tokens: PositiveInt = 8000
+    """The most tokens of evidence that the writer reads, however large its window."""
     max_rounds: PositiveInt = 3
     """The most rounds of searching in one `ask`."""
     token_budget: PositiveInt | None = None
     """The most tokens that one `ask` may spend."""
     time_budget: PositiveFloat | None = None
     """The most seconds that one `ask` may spend."""
+    save_runs: bool = True
+    """Whether each `ask` is kept in `runs/`, to be shown or resumed."""
     limits: Limits = Limits()
+    hosted: Hosted = Hosted()
     web: Web = Web()
+
+    @field_validator("llm_url")
+    @classmethod
+    def _holds_no_secret(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^\s@?]+", url):
+            raise ValueError("write it as http://HOST:PORT/v1, with no password or query")
+        return url
 
     @classmethod
     def load(cls, home: str | os.PathLike[str] | None = None, **overrides: Any) -> "Settings":
@@ -97,7 +142,17 @@ class Settings(Section):
         """These settings with one call's own values on top. An override of None is one that was not given."""
         given = {key: value for key, value in overrides.items() if value is not None}
         _check(given, "the arguments")
-        return self.model_copy(update=given)
+        return self.model_validate(_merge(self.model_dump(), given))
+
+    def model_for(self, role: Role) -> str | None:
+        """The language model of a role, as `PROVIDER:MODEL` or `PROVIDER:MODEL@URL`; None if the user named none.
+
+        `llm_url` goes with `llm`, and with a role's own model if that has the same provider and no URL of its own.
+        """
+        name: str | None = getattr(self, role) or self.llm
+        if not (name and self.llm_url) or "://" in name:
+            return name
+        return name if _other_provider(name, self.llm) else f"{name}@{self.llm_url}"
 
 
 def fields(section: type[Section] = Settings, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -153,13 +208,19 @@ def _check(layer: Mapping[str, Any], origin: str) -> None:
             if fault["type"] == "extra_forbidden":
                 faults.append(f"Unknown setting {key!r} in {origin}.{did_you_mean(key, known)}")
             else:
-                faults.append(f"Wrong value for {key!r} in {origin}: {fault['msg']}.")
+                faults.append(f"Wrong value for {key!r} in {origin}: {fault['msg'].removeprefix('Value error, ')}.")
         raise SettingsError("\n".join(faults)) from None
 
 
 def _merge(weak: Mapping[str, Any], strong: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(weak)
+    if _other_provider(strong.get("llm"), weak.get("llm")):
+        merged.pop("llm_url", None)  # That was another provider's server, and must not be sent this one's key.
     for key, value in strong.items():
         both_tables = isinstance(value, Mapping) and isinstance(weak.get(key), Mapping)
         merged[key] = _merge(weak[key], value) if both_tables else value
     return merged
+
+
+def _other_provider(model: str | None, other: str | None) -> bool:
+    return bool(model and other and model.partition(":")[0].lower() != other.partition(":")[0].lower())

@@ -1,0 +1,164 @@
+"""Embedders and rankers that a service runs."""
+
+import asyncio
+import math
+import os
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Any, Literal, TypeVar
+
+import httpx
+import numpy as np
+from numpy.typing import NDArray
+from pydantic_ai.exceptions import ModelConnectionError, ModelHTTPError
+
+from leadline.errors import ModelError, ModelRefusedError, RequestRejectedError
+from leadline.models.address import Address
+from leadline.models.providers import embedding_model
+from leadline.models.retrying import retrying
+from leadline.models.tokens import estimate_tokens
+from leadline.settings import Settings
+
+T = TypeVar("T")
+
+_RANKERS = {
+    "cohere": ("https://api.cohere.com/v2", "CO_API_KEY"),
+    "jina": ("https://api.jina.ai/v1", "JINA_API_KEY"),
+    "rerank": (None, "RERANK_API_KEY"),
+    "tei": (None, "RERANK_API_KEY"),
+}
+"""Each kind of rerank service: its own URL if it has one, and the variable that holds its key."""
+
+
+class _Service:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name = name
+        self._address = Address.parse(name)
+        self._hosted = settings.hosted
+        self._slots = threading.Semaphore(settings.hosted.concurrency)
+        self._batch_texts = settings.hosted.batch_texts
+
+    def reads(self, language: str) -> bool:
+        """A service does not say, so the user's choice is trusted."""
+        return True
+
+    def _in_batches(
+        self, send: Callable[[Sequence[str]], Awaitable[list[T]]], texts: Sequence[str], most_tokens: float = math.inf
+    ) -> list[T]:
+        """A result for each text. Services do not publish their limits alike, so a rejected batch is halved."""
+
+        async def results(batch: Sequence[str]) -> list[T]:
+            async def attempt() -> list[T]:
+                return await asyncio.wait_for(send(batch), self._hosted.timeout)
+
+            try:
+                given = await retrying(attempt, self._address, self._hosted)
+            except RequestRejectedError:
+                if len(batch) == 1:
+                    raise
+                half = (len(batch) + 1) // 2
+                first = await results(batch[:half])
+                self._batch_texts = min(self._batch_texts, half)
+                return first + await results(batch[half:])
+            if len(given) != len(batch):
+                raise ModelError(f"{self._address} gave {len(given)} results for {len(batch)} texts.")
+            return given
+
+        async def all_results() -> list[T]:
+            return [each for batch in self._batches(texts, most_tokens) for each in await results(batch)]
+
+        with self._slots:
+            return asyncio.run(all_results())
+
+    def _batches(self, texts: Sequence[str], most_tokens: float) -> Iterator[list[str]]:
+        batch: list[str] = []
+        tokens = 0
+        for text in texts:
+            size = estimate_tokens(text)
+            if batch and (len(batch) >= self._batch_texts or tokens + size > most_tokens):
+                yield batch
+                batch, tokens = [], 0
+            batch.append(text if text.strip() else "-")  # Services refuse an empty text.
+            tokens += size
+        if batch:
+            yield batch
+
+
+class HostedEmbedder(_Service):
+    """Any embedding model that pydantic-ai has, as `PROVIDER:MODEL` or `PROVIDER:MODEL@URL`."""
+
+    max_tokens = 500
+    """The shortest limit among common hosted embedders is 512."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        super().__init__(name, settings)
+        embedding_model(self._address)  # A missing key or package shows now, before any file is read.
+        self._dimension: int | None = None
+
+    def count_tokens(self, text: str) -> int:
+        return estimate_tokens(text)
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        if not texts:
+            return np.empty((0, self._dimension or len(self.embed_query("dimension"))), np.float32)
+        return self._embed(texts, "document")
+
+    def embed_query(self, text: str) -> NDArray[np.float32]:
+        vector: NDArray[np.float32] = self._embed([text], "query")[0]
+        return vector
+
+    def _embed(self, texts: Sequence[str], kind: Literal["query", "document"]) -> NDArray[np.float32]:
+        async def send(batch: Sequence[str]) -> list[Sequence[float]]:
+            model, provider = embedding_model(self._address)  # A client belongs to one event loop.
+            async with provider:
+                return list((await model.embed(batch, input_type=kind)).embeddings)
+
+        rows = self._in_batches(send, texts, self._hosted.batch_tokens)
+        self._dimension = self._dimension or len(rows[0])
+        if not self._dimension or any(len(row) != self._dimension for row in rows):
+            raise ModelError(f"{self._address} gave vectors that are empty or differ in length.")
+        vectors = np.array(rows, np.float32)
+        if not np.isfinite(vectors).all():
+            raise ModelError(f"{self._address} gave vectors that are not numbers.")
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return vectors
+
+
+class HostedRanker(_Service):
+    """A `/rerank` service: `cohere:MODEL`, `jina:MODEL`, `rerank:MODEL@URL` in their format, or `tei:MODEL@URL`."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        super().__init__(name, settings)
+        own_url, variable = _RANKERS.get(self._address.provider, (None, None))
+        if not variable or not (url := self._address.url or own_url):
+            raise ModelRefusedError(
+                f"{name} is no rerank service. Write cohere:MODEL, jina:MODEL, rerank:MODEL@URL or tei:MODEL@URL."
+            )
+        key = os.environ.get(variable, "").strip()
+        if not (key or self._address.url):
+            raise ModelRefusedError(f"Cannot use {name}: {variable} is not set.")
+        self._url = f"{url.removesuffix('/rerank')}/rerank"
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._certificates = httpx.create_ssl_context()
+        self._gives_logits = False
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        scores = self._in_batches(lambda batch: self._send(query, batch), texts)
+        self._gives_logits |= any(not 0 <= score <= 1 for score in scores)  # as llama.cpp does
+        return [(1 + math.tanh(score / 2)) / 2 for score in scores] if self._gives_logits else scores
+
+    async def _send(self, query: str, texts: Sequence[str]) -> list[float]:
+        request: dict[str, Any] = {"model": self._address.model, "query": query, "documents": texts}
+        if self._address.provider == "tei":
+            request = {"query": query, "texts": texts, "truncate": True}
+        try:
+            async with httpx.AsyncClient(verify=self._certificates, timeout=None) as client:
+                response = await client.post(self._url, json=request, headers=self._headers)
+        except httpx.TransportError as error:
+            raise ModelConnectionError(self.name, repr(error)) from error
+        if not response.is_success:
+            raise ModelHTTPError(response.status_code, self.name, response.text, headers=response.headers)
+        body = response.json()
+        results = body if isinstance(body, list) else body.get("results") or body["data"]
+        scores = {each["index"]: float(each.get("relevance_score", each.get("score"))) for each in results}
+        return [scores[at] for at in range(len(texts))]

@@ -1,0 +1,103 @@
+"""From a model's name to its pydantic-ai model.
+
+Only pydantic-ai's direct interface is used. Its agents print a banner and check for updates over the network.
+"""
+
+import inspect
+import os
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic_ai.embeddings import EmbeddingModel, infer_embedding_model
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
+
+from leadline.errors import ModelRefusedError, did_you_mean
+from leadline.models.address import Address
+from leadline.text.secrets import safe_message
+
+T = TypeVar("T")
+
+_COMMON = (
+    *("openai", "anthropic", "google", "azure", "bedrock", "deepseek"),
+    *("sambanova", "together", "alibaba", "openrouter", "ollama", "vllm"),
+)
+_OUR_EXTRAS = {"google": "google", "google-cloud": "google", "bedrock": "bedrock"}
+_URL_ARGUMENTS = ("base_url", "azure_endpoint", "api_base")
+_NO_KEY = "none"
+_OLLAMA_URL = "http://localhost:11434"
+
+
+def chat_model(address: Address) -> Model:
+    # To pydantic-ai `openai:` is the Responses API, which most compatible servers lack.
+    kind = "openai-chat" if address.provider == "openai" else address.provider
+
+    def build(provider: Provider[Any]) -> Model:
+        if kind == "openai-chat" and urlsplit(provider.base_url).hostname != "api.openai.com":
+            from pydantic_ai.models.openai import OpenAIChatModel
+            from pydantic_ai.profiles.openai import OpenAIModelProfile
+
+            # Such servers may ignore `max_completion_tokens`, and then a model can run on without end.
+            profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
+            return OpenAIChatModel(address.model, provider=provider, profile=profile)
+        return infer_model(f"{kind}:{address.model}", lambda _: provider)
+
+    return _build(address, build)
+
+
+def embedding_model(address: Address) -> tuple[EmbeddingModel, Provider[Any]]:
+    def build(provider: Provider[Any]) -> tuple[EmbeddingModel, Provider[Any]]:
+        if hasattr(provider.client, "max_retries"):
+            provider.client.max_retries = 0  # `retrying` owns them.
+        return infer_embedding_model(str(address), provider_factory=lambda _: provider), provider
+
+    return _build(address, build)
+
+
+def _build(address: Address, build: Callable[[Provider[Any]], T]) -> T:
+    try:
+        return build(_provider(address))
+    except ImportError as error:
+        extra = _OUR_EXTRAS.get(address.provider)
+        cure = f'pip install "leadline[{extra}]"' if extra else f'pip install "pydantic-ai-slim[{address.provider}]"'
+        raise ModelRefusedError(f"{address} needs a package that is not installed. Run: {cure}") from error
+    except UserError as error:
+        # Its messages go on to name constructors, which mean nothing to our users.
+        variable = re.match(r"Set the `(\w+)` environment variable", str(error))
+        cause = f"{variable[1]} is not set." if variable else safe_message(str(error))
+        raise ModelRefusedError(f"Cannot use {address}: {cause}") from None
+
+
+def _provider(address: Address) -> Provider[Any]:
+    try:
+        kind: Any = infer_provider_class(address.provider)
+    except ValueError:
+        cure = did_you_mean(address.provider, _COMMON) or f" Some that exist: {', '.join(_COMMON)}."
+        raise ModelRefusedError(f"There is no provider {address.provider!r}.{cure}") from None
+    if not (url := _base_url(address)):
+        return infer_provider(address.provider)
+    accepted = inspect.signature(kind).parameters
+    if not (argument := next((name for name in _URL_ARGUMENTS if name in accepted), None)):
+        raise ModelRefusedError(f"The provider {address.provider} takes no URL. Use openai:{address.model} with it.")
+    provider: Provider[Any]
+    try:
+        provider = kind(**{argument: url})
+    except UserError:  # A server of one's own may need no key, but the clients insist on one.
+        provider = kind(**{argument: url}, api_key=_NO_KEY)
+    return provider
+
+
+def _base_url(address: Address) -> str | None:
+    """The URL as the provider's client wants it, whichever of a server's addresses the user copied."""
+    url = address.url
+    if address.provider == "ollama":
+        url = url or os.environ.get("OLLAMA_BASE_URL") or _OLLAMA_URL
+    if not url:
+        return None
+    url = re.sub(r"/(chat/completions|messages|embeddings)$", "", url.rstrip("/"))
+    if address.provider == "anthropic":
+        return url.removesuffix("/v1")
+    return f"{url}/v1" if address.provider in ("openai", "ollama", "vllm") and not urlsplit(url).path else url

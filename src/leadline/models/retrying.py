@@ -1,0 +1,102 @@
+"""Calls to a model's service: which failures are tried again, and what each is called when it stays."""
+
+import asyncio
+import random
+import re
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from pydantic_ai import exceptions as api
+
+from leadline.errors import (
+    ContextOverflowError,
+    LeadlineError,
+    ModelError,
+    ModelRefusedError,
+    ModelUnavailableError,
+    RequestRejectedError,
+)
+from leadline.models.address import Address
+from leadline.settings import Hosted
+from leadline.text.secrets import safe_message
+
+T = TypeVar("T")
+
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 60
+"""A service that asks for a longer wait is treated as down."""
+
+# The wordings of servers whose errors pydantic-ai does not sort.
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window)|(prompt|input) is too long|too many tokens|max_model_len|maximum model length"
+    r"|range of input length|`inputs` tokens",
+    re.IGNORECASE,
+)
+_UNKNOWN_MODEL = re.compile(
+    r"model\b.{0,80}\b(not (found|exist)|does ?n.t exist)|(invalid|unknown|no such|not a valid) model"
+    r"|model identifier is invalid",
+    re.IGNORECASE,
+)
+
+
+async def retrying(call: Callable[[], Awaitable[T]], address: Address, hosted: Hosted) -> T:
+    """The call's result, or a `ModelError` that holds no key. A stall is a `TimeoutError` in the call."""
+    attempts = stalls = 0
+    while True:
+        try:
+            return await call()
+        except LeadlineError:
+            raise
+        except Exception as error:  # Each provider's client lets failures of its own through.
+            failure = _explain(error, address, hosted)
+            stalls += _stalled(error)
+            wait = getattr(error, "retry_after", None)
+        if wait is None:
+            wait = FIRST_WAIT * 2 ** min(attempts, 6) * random.uniform(0.75, 1.25)
+        attempts += 1
+        passing = isinstance(failure, ModelUnavailableError)
+        if not passing or attempts > hosted.retries or stalls > 1 or wait > LONGEST_WAIT:
+            raise failure  # Outside the handler, so that no traceback shows the service's own words.
+        await asyncio.sleep(wait)
+
+
+def _stalled(error: Exception) -> bool:
+    return isinstance(error, TimeoutError | api.ModelTimeoutError)
+
+
+def _explain(error: Exception, address: Address, hosted: Hosted) -> ModelError:
+    name = f"{address} at {address.url}" if address.url else str(address)
+    status: int = getattr(error, "status_code", 0)
+    words = safe_message(_words(error))
+    said = f"(HTTP {status}: {words})" if status else f"({words})"
+    if isinstance(error, api.ModelAuthenticationError) or status in (401, 403):
+        return ModelRefusedError(f"{name} refused the key {said}. Check the provider's key in the environment.")
+    if type(error).__name__ in ("NoCredentialsError", "DefaultCredentialsError"):  # from Bedrock's and Google's clients
+        return ModelRefusedError(f"{name} has no credentials {said}.")
+    if isinstance(error, api.ModelNotFoundError) or status == 404 or (status == 400 and _UNKNOWN_MODEL.search(words)):
+        cure = f"Run `ollama pull {address.model}`." if address.provider == "ollama" else "Check its name and URL."
+        return ModelRefusedError(f"The model {name} was not found {said}. {cure}")
+    if isinstance(error, api.ModelQuotaExceededError):
+        return ModelError(f"{name} is out of quota {said}.")
+    if isinstance(error, api.ModelContextWindowExceededError) or status == 413 or _overflowed(status, words):
+        return ContextOverflowError(f"The request is too long for {name} {said}. Set --context-window.")
+    if _stalled(error):
+        return ModelUnavailableError(f"{name} was silent for too long (hosted.timeout is {hosted.timeout:g} s).")
+    if isinstance(error, api.ModelConnectionError):
+        return ModelUnavailableError(f"Cannot reach {name} {said}. Is the server running?")
+    if status in (408, 409, 429) or status >= 500 or (not status and getattr(error, "in_stream", False)):
+        return ModelUnavailableError(f"{name} is {'busy' if status == 429 else 'failing'} {said}.")
+    if status or isinstance(error, api.ModelEmptyResponseError | api.UserError):
+        return RequestRejectedError(f"{name} did not take the request {said}.")
+    return ModelError(f"{name} gave a reply that cannot be read {said}.")
+
+
+def _overflowed(status: int, words: str) -> bool:
+    return status not in (0, 429) and bool(_OVERFLOW.search(words))  # A rate limit also speaks of too many tokens.
+
+
+def _words(error: Exception) -> str:
+    body = getattr(error, "body", None)
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("detail")):
+        body = inner
+    return str(body or error) or type(error).__name__
