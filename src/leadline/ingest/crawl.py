@@ -158,8 +158,6 @@ class Crawler:
             if home:
                 if site(hop) != site(home):
                     raise UnsupportedError("It redirects to another site.")
-                if refusal := await self._robots.refusal(hop):
-                    raise UnsupportedError(refusal)
                 await self._robots.wait_turn(hop)
             last = self._last(hop, home)
             conditions = {"If-None-Match": last.etag} if last.etag else {"If-Modified-Since": last.modified}

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,7 @@ def embed(
             passages = [passage for _, own in batch for passage in own]
             calls = [
                 (pool.submit(embedder.embed_passages, [p.text for p in part]), sum(len(p.chunk.text) for p in part))
-                for part in _slices(passages, threads)
+                for part in (passages[at : at + BATCH] for at in range(0, len(passages), BATCH))
             ]
             waiting.append((batch, calls))
             while sum(len(calls) or 1 for _, calls in waiting) > 2 * threads:
@@ -86,12 +86,6 @@ def _batches(documents: Iterable[Document], embedder: Embedder) -> Iterator[_Bat
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _slices(passages: Sequence[Passage], threads: int) -> Iterator[Sequence[Passage]]:
-    """A small batch is shared among the cores too, since it may be the only one."""
-    step = BATCH if len(passages) >= BATCH else len(passages) // threads + 1
-    return (passages[at : at + step] for at in range(0, len(passages), step))
 
 
 def _entries(batch: _Batch, calls: _Calls, advance: Callable[[int], None]) -> list[Entry]:

@@ -111,7 +111,7 @@ def _target(
         return Collection(name=name, description=description or "", embedder=chosen, ad_hoc=ad_hoc), False
     if embedder and embedder != found.embedder:
         raise UsageError(
-            f"The collection {name!r} is embedded with {found.embedder}. To change that, run: {_reindex(name, embedder)}"
+            f"The collection {name!r} uses {found.embedder}. To change that, run: {_reindex(name, embedder)}"
         )
     if description is not None and description != found.description:
         found = found.replace(description=description)

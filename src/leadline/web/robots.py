@@ -6,7 +6,7 @@ from collections import defaultdict
 from protego import Protego
 
 from leadline.decoding import decode
-from leadline.errors import ReadError
+from leadline.errors import FetchError, ReadError, UnsupportedError
 from leadline.web.fetch import AGENT, Fetcher, StatusError
 from leadline.web.urls import canonical
 
@@ -22,17 +22,17 @@ class Robots:
         self._rules: dict[str, Protego | str] = {}
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def refusal(self, url: str) -> str | None:
-        """Why a URL must not be crawled, or None if it may be."""
+    async def wait_turn(self, url: str) -> None:
+        """Return once a URL may be requested, after any Crawl-delay.
+
+        Raises UnsupportedError if the rules forbid it, and FetchError if they cannot be had.
+        """
         rules = await self._of(url)
         if isinstance(rules, str):
-            return rules
-        return None if rules.can_fetch(url, AGENT) else "The site's robots.txt forbids it."
-
-    async def wait_turn(self, url: str) -> None:
-        """Keep requests as far apart as the site's Crawl-delay asks."""
-        rules = await self._of(url)
-        if not isinstance(rules, str) and (delay := rules.crawl_delay(AGENT)):
+            raise FetchError(rules)
+        if not rules.can_fetch(url, AGENT):
+            raise UnsupportedError("The site's robots.txt forbids it.")
+        if delay := rules.crawl_delay(AGENT):
             async with self._locks["turn " + canonical("/", url)]:
                 await asyncio.sleep(delay)
 
