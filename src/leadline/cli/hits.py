@@ -73,7 +73,7 @@ def _tags(hit: Hit) -> list[str]:
 
 def _place(hit: Hit, source: str) -> str:
     record = hit.document_id if hit.collection and hit.document_id != hit.source else ""
-    return _one_line(", ".join(filter(None, [source, record and f"record {record}", hit.page and f"page {hit.page}"])))
+    return _one_line(source + f", record {record}" * bool(record) + f", page {hit.page}" * bool(hit.page))
 
 
 def _short(source: str) -> str:

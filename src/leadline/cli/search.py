@@ -1,6 +1,7 @@
 """`leadline search`: the passages that a flow finds, for one query or for a file of them."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ def _read_queries(file: str) -> list[tuple[str | None, str]]:
     """All of the file is checked before the first search, so that a bad line cannot cut a long run short."""
     from leadline.decoding import decode
 
-    data = click.get_binary_stream("stdin").read() if file == "-" else Path(file).read_bytes()
+    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     queries: list[tuple[str | None, str]] = []
     for number, line in enumerate(decode(data).split("\n"), 1):
         if not line.strip():

@@ -33,7 +33,7 @@ def show_trace(result: SearchResult) -> None:
     columns = _stage_columns(result)
     while columns:
         # A long flow's stages go on in further tables.
-        room, shown = console.width - TITLE - 6, []
+        room, shown = console.width - TITLE - 6, list[list[Text]]()
         while columns and (not shown or room >= _width(columns[0])):
             room -= _width(columns[0])
             shown.append(columns.pop(0))

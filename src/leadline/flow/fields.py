@@ -37,7 +37,7 @@ class Loading:
         return Rule(text, each_hit=each_hit, max_chars=self.limits.rule_chars, max_depth=self.limits.rule_depth)
 
     def include(self, path: Path, model: type[M]) -> M:
-        """Load a JSON or YAML file that a setting names. Its faults are reported with the flow's, at their own lines."""
+        """Load a JSON or YAML file that a setting names. Its faults join the flow's, with their own lines."""
         source = read_source(path, self.limits)
         loaded = validate(model, source, (), self)
         if loaded is None or source.faults:

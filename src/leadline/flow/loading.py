@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from inspect import iscoroutinefunction
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -149,7 +150,7 @@ class _Loader:
             return Graph(self.nodes, self.edges)
         except CycleError as cycle:
             ring = [str(name) for name in cycle.path]
-            last = max(self.edges[edge] for edge in zip(ring, ring[1:], strict=False))
+            last = max(self.edges[edge] for edge in pairwise(ring))
             self.source.fault((*last, "target"), f"The edges form a cycle: {cycle}. Remove one of them.")
             return None
 

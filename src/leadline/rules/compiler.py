@@ -99,11 +99,10 @@ class Compiler:
             last = step.children[-1]
             if isinstance(last, Token):
                 key = _constant(last.lstrip("?."))
-            elif last.data == "literal" and last.children[0].type == "STRING":
-                key = _constant(unquote(last.children[0]))
             else:
                 key = self.part(last)
-                key = key._replace(sample=0 if type(key.sample) is int else None)
+                written = _value(key) if last.data == "literal" else None
+                key = key._replace(sample=0 if type(key.sample) is int else written)
             sample = _try(step, member, sample, key.sample)
             steps.append((key.evaluate, str(step.children[0]).startswith("?.")))
 
@@ -205,7 +204,7 @@ class Compiler:
         loop, (source, sample) = LOOPS[name], self.part(trees[0])
         _try(trees[0], values.sequence, sample)
         self._items.append(sample[0] if sample else None)
-        body, result = self.part(trees[1]) if trees[1:] else Part(lambda frame: frame.item, self._items[-1])
+        body, result = self.part(trees[-1]) if trees[1:] else Part(lambda frame: frame.item, self._items[-1])
         self._items.pop()
         _try(trees[-1], lambda value: loop([None], lambda item: value), result)
         cost = sum(1 for _ in trees[-1].iter_subtrees())
@@ -226,6 +225,10 @@ class Compiler:
 
 def _constant(value: Any) -> Part:
     return Part(lambda frame: value, value)
+
+
+def _value(literal: Part) -> Any:
+    return literal.evaluate(Frame({}, Budget()))
 
 
 def _typical(value: Any) -> Any:
@@ -253,7 +256,7 @@ def _check_comparison(where: Tree[Any], sign: str, left: Any, right: Any) -> Non
 
 def _pattern(tree: Tree[Token], part: Part) -> Callable[[Frame], Any]:
     if tree.data == "literal":
-        _try(tree, values.pattern, part.evaluate(Frame({}, Budget())))
+        _try(tree, values.pattern, _value(part))
         return part.evaluate
 
     def evaluate(frame: Frame) -> Any:

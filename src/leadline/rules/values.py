@@ -102,7 +102,7 @@ def member(value: Any, key: Any) -> Any:
 
 def equal(a: Any, b: Any, budget: Budget) -> bool:
     if isinstance(a, str):
-        return string(a, budget) == b
+        return isinstance(b, str) and string(a, budget) == b
     if isinstance(a, LISTS) and isinstance(b, LISTS):
         budget.spend(len(a))
         return len(a) == len(b) and all(equal(x, y, budget) for x, y in zip(a, b, strict=True))
@@ -126,7 +126,7 @@ def _within(item: Any, group: Any, budget: Budget) -> bool:
     raise RuleError(f"'in' needs a list or a map on its right, not {kind(group)}.{cure}")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def pattern(source: str) -> Any:
     """A compiled RE2 pattern, which matches in time linear in the text."""
     import re2

@@ -103,8 +103,7 @@ def _edge(source: str, target: str, boxes: list[Box], label: list[str], status: 
     drawn = (
         f'<g class="edge" data-source="{_xml(source)}" data-target="{_xml(target)}"{state}>'
         f'<path d="{path}" fill="none" stroke="{WIRE}" stroke-width="1.5"{dashes}{fade}/>'
-        f'<polygon points="{tip_x:.1f},{tip_y:.1f} {tip_x - 4.5:.1f},{tip_y - 8:.1f} {tip_x + 4.5:.1f},{tip_y - 8:.1f}" '
-        f'fill="{WIRE}"{fade}/>'
+        f'<path class="arrow" d="M{tip_x:.1f} {tip_y:.1f}l-4.5 -8h9z" fill="{WIRE}"{fade}/>'
     )
     if label:
         box = route[0]
