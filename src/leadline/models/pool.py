@@ -2,11 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from leadline.events import Listener, ignore
+from leadline.models.address import is_hosted
 from leadline.models.base import Embedder, Ranker
 from leadline.settings import Settings
+
+if TYPE_CHECKING:
+    from leadline.models.chat import Chat
 
 T = TypeVar("T")
 
@@ -21,21 +25,36 @@ class ModelPool:
         self._loading: dict[tuple[str, str], threading.Lock] = {}
 
     def embedder(self, name: str) -> Embedder:
-        """The embedder with this hub name or folder. Raises `ModelError`."""
+        """The embedder with this hub name, folder or `PROVIDER:MODEL[@URL]`. Raises `ModelError`."""
+        if is_hosted(name):
+            from leadline.models.hosted import HostedEmbedder
+
+            return self._once("embedder", name, lambda: HostedEmbedder(name, self._settings))
         from leadline.models.local import LocalEmbedder
 
-        return self._once("embedder", name, LocalEmbedder)
+        return self._once("embedder", name, lambda: LocalEmbedder(name, self._listener))
 
     def ranker(self, name: str | None = None) -> Ranker:
-        """The ranker with this hub name or folder, or the one in the settings. Raises `ModelError`."""
+        """The ranker with this name, or the one in the settings. Raises `ModelError`."""
+        chosen = name or self._settings.ranker
+        if is_hosted(chosen):
+            from leadline.models.hosted import HostedRanker
+
+            return self._once("ranker", chosen, lambda: HostedRanker(chosen, self._settings))
         from leadline.models.local import LocalRanker
 
-        return self._once("ranker", name or self._settings.ranker, LocalRanker)
+        return self._once("ranker", chosen, lambda: LocalRanker(chosen, self._listener))
 
-    def _once(self, role: str, name: str, load: Callable[[str, Listener], T]) -> T:
+    def chat(self, name: str) -> "Chat":
+        """The language model `PROVIDER:MODEL[@URL]`. It blocks for an import, so call it on a thread."""
+        from leadline.models.chat import Chat
+
+        return self._once("chat", name, lambda: Chat(name, self._settings))
+
+    def _once(self, role: str, name: str, load: Callable[[], T]) -> T:
         key = (role, name)
         with self._loading.setdefault(key, threading.Lock()):
             if key not in self._models:
-                self._models[key] = load(name, self._listener)
+                self._models[key] = load()
             model: T = self._models[key]
             return model

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import ClassVar, Literal
 
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from leadline.flow.fields import ParentName
 from leadline.flow.processor import Context, Transform
 from leadline.records import Hit
 
@@ -16,7 +17,7 @@ class Fuse(Transform):
 
     method: Literal["scores", "rrf"] = "scores"
     """`scores` scales each list's scores to 0..1 and adds them. `rrf` adds reciprocal ranks, and ignores scores."""
-    weights: dict[str, NonNegativeFloat] = {}
+    weights: dict[ParentName, NonNegativeFloat] = Field(default={})
     """The weight of each parent's list, by the parent's name. One that is not named weighs 1."""
     rrf_k: PositiveInt = 60
     """What `rrf` adds to each rank. The larger it is, the less the first places stand out."""

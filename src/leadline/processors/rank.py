@@ -12,7 +12,7 @@ from leadline.processors.fuse import scaled
 from leadline.records import Hit
 from leadline.text.language import language
 
-_LOG_ODDS_RANGE = 12.0
+LOG_ODDS_RANGE = 12.0
 """Cross-encoders' log-odds lie within about this of zero."""
 
 
@@ -37,7 +37,7 @@ class Rank(Transform):
         incoming = scaled([hit.score for hit in hits])
         blended = {
             place: (1 - self.weight) * incoming[place]
-            + self.weight * log_odds(ranked[place].signals["rank"]) / _LOG_ODDS_RANGE
+            + self.weight * log_odds(ranked[place].signals["rank"]) / LOG_ODDS_RANGE
             for place in places
         }
         # Each place keeps its score, so that scores still fall down a list of which the model read only a part.
@@ -65,5 +65,5 @@ def labelled(hit: Hit) -> str:
 
 def log_odds(probability: float) -> float:
     """Undoes a ranker's sigmoid, which crowds its scores against 0 and 1."""
-    limit = math.exp(-_LOG_ODDS_RANGE)
+    limit = math.exp(-LOG_ODDS_RANGE)
     return math.log((max(probability, 0) + limit) / (max(1 - probability, 0) + limit))

@@ -22,7 +22,9 @@ def language(text: str) -> str:
         # An alphabet spends about five letters on a word, and a few foreign words do not change a text's language.
         if other > han * 0.5 and other > len(words) * 2:
             return "other"
-        if han > len(words) * 0.5:
+        # Chinese borrows English names and terms, but not English grammar.
+        grammar = sum(word in word_list("english-markers") for word in words)
+        if han > len(words) * 0.5 + grammar * 2:
             return "zh"
     return "other" if _is_foreign(words) else "en"
 

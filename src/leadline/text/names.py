@@ -6,7 +6,7 @@ from functools import cache
 
 from leadline.text.language import HAN
 from leadline.text.wordlists import word_list
-from leadline.text.words import normalize, spelling
+from leadline.text.words import UNIT, normalize, spelling
 
 LONGEST_NAME = 12
 """In words, or in Chinese characters."""
@@ -25,8 +25,12 @@ _PROPER_TAGS = frozenset({"nr", "nrt", "nrfg", "ns", "nt", "nz"})
 def names(text: str) -> list[str]:
     """The proper names and codes in a text, each once, in order. Full-width forms come out as ordinary ones."""
     text = normalize(text)
-    spans = sorted([*_capitalised(text), *_chinese(text)])
-    return list(dict.fromkeys(text[start:end] for start, end in spans))
+    return list(dict.fromkeys(text[start:end] for start, end in name_spans(text)))
+
+
+def name_spans(text: str) -> list[tuple[int, int]]:
+    """Where each name and code lies in a text that has been through `normalize`."""
+    return sorted([*_capitalised(text), *_chinese(text)])
 
 
 def is_code(name: str) -> bool:
@@ -72,12 +76,12 @@ def subject_keys(title: str, headings: Sequence[str], text: str) -> set[str]:
 
 
 def candidate_keys(text: str, *, any_case: bool = False) -> dict[str, list[tuple[int, int]]]:
-    """The key of every stretch of words that could be a name, with where it lies in `normalize(text)`.
+    """The key of every stretch of words that could be a name, with where it lies. The text must be normalized.
 
     Looking these up among subjects finds names that no rule could delimit, such as "The Man Who Knew Too Much".
     """
-    text = normalize(text)
-    units = [(match.start(), match.end(), name_key(match[0])) for match in re.finditer(rf"{_LETTER}+|[{HAN}]", text)]
+    units = [(match.start(), match.end(), name_key(match[0])) for match in UNIT.finditer(text)]
+    not_names = _not_names()
     places: dict[str, list[tuple[int, int]]] = {}
     for at, (start, _, _) in enumerate(units):
         if text[start].islower() and not any_case:
@@ -85,7 +89,7 @@ def candidate_keys(text: str, *, any_case: bool = False) -> dict[str, list[tuple
         key = ""
         for _, end, unit in units[at : at + LONGEST_NAME]:
             key = f"{key} {unit}" if key else unit
-            if len(key) > 1 and key not in _not_names():
+            if len(key) > 1 and key not in not_names:
                 places.setdefault(key, []).append((start, end))
     return places
 
@@ -101,7 +105,7 @@ def _capitalised(text: str) -> Iterator[tuple[int, int]]:
     run: list[re.Match[str]] = []
     for token in _TOKEN.finditer(text):
         word = token[0]
-        code = is_code(word)
+        code = not word.isalpha() and is_code(word)
         continues = bool(run) and not code and _adjacent(text, run[-1], token)
         if continues and (word[0].isupper() or word in joiners):
             run.append(token)

@@ -16,11 +16,12 @@ _RULES_VERSION = 1
 
 _UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc"  # Thai, Lao and kana, for which there is no segmenter here
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # whose vowel signs `\w` would split at
-_WORD = re.compile(
-    rf"(?P<han>[{HAN}]+)|(?P<unspaced>[{_UNSPACED}]+)"
-    rf"|(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d+\.\d+)"
-    rf"|(?:[^\W_{HAN}{_UNSPACED}]|[{_INDIC}])+"
-)
+_NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+\.\d+"
+_SPACED = rf"{_NUMBER}|(?:[^\W_{HAN}{_UNSPACED}]+|[{_INDIC}])+"
+_WORD = re.compile(rf"([{HAN}]+)|([{_UNSPACED}]+)|({_SPACED})")
+UNIT = re.compile(rf"[{HAN}{_UNSPACED}]|{_SPACED}")
+"""A word, a number, or one character of a script that has no spaces."""
+_ASCII_WORD = re.compile(rf"[a-z][a-z0-9]*|{_NUMBER}|[a-z0-9]+")
 _HAN_RUN = re.compile(f"[{HAN}]{{2,}}")
 _JOINED = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_/][a-z0-9]++)+")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -50,13 +51,18 @@ def fold(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Every word's term, in order. A long Chinese word also gives the shorter words inside it."""
-    return [stem(word) for word in _words(text)]
+    return list(map(stem, _words(text)))
 
 
 def content_terms(text: str) -> list[str]:
     """`terms`, without the stop words."""
+    return list(map(stem, content_words(text)))
+
+
+def content_words(text: str) -> list[str]:
+    """The folded words of `content_terms`, before they are stemmed."""
     stop_words = word_list("stop-words")
-    return [stem(word) for word in _words(text) if word not in stop_words]
+    return [word for word in _words(text) if word not in stop_words]
 
 
 def fragments(text: str) -> list[str]:
@@ -72,10 +78,8 @@ def fragments(text: str) -> list[str]:
 
 def spelling(text: str) -> list[str]:
     """Folded words, neither stemmed nor segmented: each Chinese character stands alone."""
-    units: list[str] = []
-    for match in _WORD.finditer(fold(text)):
-        units.extend(match[0] if match.lastgroup else [match[0]])
-    return units
+    folded = fold(text)
+    return (_ASCII_WORD if folded.isascii() else UNIT).findall(folded)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -92,17 +96,19 @@ def terms_version() -> str:
 
 
 def _words(text: str) -> list[str]:
+    folded = fold(text)
+    if folded.isascii():
+        return [word.replace(",", "") for word in _ASCII_WORD.findall(folded)]
     words: list[str] = []
-    for match in _WORD.finditer(fold(text)):
-        run = match[0]
-        if match.lastgroup == "han":
+    for han, unspaced, word in _WORD.findall(folded):
+        if han:
             import rjieba  # loads its dictionary
 
-            words.extend(rjieba.cut_for_search(run))
-        elif match.lastgroup == "unspaced":
-            words.extend(run[at : at + 2] for at in range(max(1, len(run) - 1)))
+            words.extend(rjieba.cut_for_search(han))
+        elif unspaced:
+            words.extend(unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
         else:
-            words.append(run.replace(",", ""))
+            words.append(word.replace(",", ""))
     return words
 
 

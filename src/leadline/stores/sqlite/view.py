@@ -57,7 +57,7 @@ class View:
         for key, chunk in found:
             if chunk in places:
                 by_key.setdefault(key, []).append(chunk)
-        return self._found({key: (chunks[:k], len(chunks)) for key, chunks in by_key.items()})
+        return self._found({key: (dict.fromkeys(chunks[:k], 0.0), len(chunks)) for key, chunks in by_key.items()})
 
     def mentioning(self, names: Iterable[str], query: str, k: int) -> dict[str, Found]:
         by_query = self._bm25(lexical.query_terms(query))
@@ -72,7 +72,8 @@ class View:
             scores = by_query[places]
             for holders, counts in postings:
                 scores += self._term_scores(places, counts[np.searchsorted(holders, places)], len(holders))
-            chosen[name] = self._ids[places[_top(scores, k)]].tolist(), len(places)
+            best = _top(scores, k)
+            chosen[name] = dict(zip(self._ids[places[best]].tolist(), scores[best].tolist(), strict=True)), len(places)
         return self._found(chosen)
 
     def keyword_scores(self, query: str, ids: Sequence[str]) -> dict[str, float]:
@@ -151,9 +152,13 @@ class View:
         hits = rows.hits(self._db, self._places(chunks))
         return [hits[chunk] for chunk in chunks if chunk in hits]
 
-    def _found(self, chosen: Mapping[str, tuple[list[int], int]]) -> dict[str, Found]:
+    def _found(self, chosen: Mapping[str, tuple[dict[int, float], int]]) -> dict[str, Found]:
+        """Takes, for each name, the scores of its chosen chunks and how many chunks it has."""
         hits = rows.hits(self._db, {chunk for chunks, _ in chosen.values() for chunk in chunks})
-        return {name: Found([hits[chunk] for chunk in chunks], total) for name, (chunks, total) in chosen.items()}
+        return {
+            name: Found([hits[chunk].replace(score=score) for chunk, score in scores.items()], total)
+            for name, (scores, total) in chosen.items()
+        }
 
 
 def _joined(arrays: Sequence[NDArray[Any]], dtype: type) -> NDArray[Any]:

@@ -1,0 +1,113 @@
+"""Labelled sets in BEIR's layout, indexed once, with the models' answers kept on disk between runs."""
+
+import hashlib
+import json
+import math
+import sqlite3
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from leadline import Leadline
+from leadline.flow.services import Services
+from leadline.models.base import MULTILINGUAL_EMBEDDER
+from leadline.models.pool import ModelPool
+from leadline.records import Scope
+from leadline.settings import Settings
+from leadline.stores.sqlite import SQLiteStore
+
+SCOPE = Scope(("default",))
+SETS = ("2wiki", "2wiki-untitled", "hotpotqa", "musique", "scifact", "cmrc2018", "xquad-zh-en")
+SINGLE_HOP = ("scifact", "cmrc2018", "xquad-zh-en")
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    text: str
+    gold: frozenset[str]
+
+    @property
+    def held_out(self):
+        """Half of the questions, by a hash of their text. Nothing is fitted to them."""
+        return hashlib.sha256(self.text.encode()).digest()[0] % 2 == 1
+
+
+def questions(folder):
+    gold = {}
+    for line in next((folder / "qrels").glob("*.tsv")).read_text(encoding="utf-8").splitlines()[1:]:
+        query, document, grade = line.split("\t")
+        if int(grade) > 0:
+            gold.setdefault(query, set()).add(document)
+    rows = map(json.loads, (folder / "queries.jsonl").read_text(encoding="utf-8").splitlines())
+    return [Question(row["_id"], row["text"], frozenset(gold[row["_id"]])) for row in rows if row["_id"] in gold]
+
+
+def indexed(folder, indexes):
+    """The services of a library that holds the set. Only the first call embeds it."""
+    home = indexes / folder.name
+    if not (home / "complete").exists():
+        with Leadline(home=home) as client:
+            # Its passages are English and its questions are not, which `add` cannot know.
+            embedder = MULTILINGUAL_EMBEDDER if folder.name == "xquad-zh-en" else None
+            client.add(folder / "corpus.jsonl", embedder=embedder)
+        (home / "complete").touch()
+    settings = Settings.load(home)
+    return Services(SQLiteStore(home / "library.db"), RememberingPool(settings, indexes / "answers.db"), settings)
+
+
+def measure(name, hits, gold):
+    """nDCG@10 for a single-hop set and recall@5 for any other, over documents."""
+    ranked = list(dict.fromkeys(hit.document_id for hit in hits))
+    if name not in SINGLE_HOP:
+        return len(gold.intersection(ranked[:5])) / len(gold)
+    gain = sum(1 / math.log2(place + 2) for place, document in enumerate(ranked[:10]) if document in gold)
+    return gain / sum(1 / math.log2(place + 2) for place in range(min(10, len(gold))))
+
+
+class RememberingPool(ModelPool):
+    """The real models, asked each thing once. Delete the file after changing one."""
+
+    def __init__(self, settings, file: Path):
+        super().__init__(settings)
+        self._lock = threading.Lock()
+        self._db = sqlite3.connect(file, timeout=60, check_same_thread=False)
+        self._db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; "
+            "CREATE TABLE IF NOT EXISTS answers (request BLOB PRIMARY KEY, answer BLOB)"
+        )
+
+    def embedder(self, name):
+        return _Remembering(super().embedder(name), self)
+
+    def ranker(self, name=None):
+        return _Remembering(super().ranker(name), self)
+
+    def recall(self, about, texts, compute, dtype):
+        keys = {text: hashlib.sha256(repr((about, text)).encode()).digest() for text in texts}
+        with self._lock:
+            sql = "SELECT answer FROM answers WHERE request = ?"
+            known = {text: row[0] for text in keys if (row := self._db.execute(sql, (keys[text],)).fetchone())}
+        if missing := [text for text in keys if text not in known]:
+            for text, answer in zip(missing, compute(missing), strict=True):
+                known[text] = np.asarray(answer, dtype).tobytes()
+            with self._lock, self._db:
+                self._db.executemany("REPLACE INTO answers VALUES (?, ?)", [(keys[t], known[t]) for t in missing])
+        return [np.frombuffer(known[text], dtype) for text in texts]
+
+
+class _Remembering:
+    def __init__(self, model, pool):
+        self._model, self._pool = model, pool
+
+    def __getattr__(self, name):
+        return getattr(self._model, name)
+
+    def embed_query(self, text):
+        return self._pool.recall(self.name, [text], lambda _: [self._model.embed_query(text)], np.float32)[0]
+
+    def score(self, query, texts):
+        scores = self._pool.recall((self.name, query), texts, lambda new: self._model.score(query, new), np.float64)
+        return [float(score[0]) for score in scores]
