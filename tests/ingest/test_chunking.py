@@ -89,6 +89,15 @@ def test_table_rows_stay_whole_under_their_header(english):
     assert [p.chunk.text for p in passages if p not in table] == ["Before.", "After."]
 
 
+def test_a_chunk_inside_a_nested_list_has_the_items_above_it_as_context(english):
+    items = "".join(f"\n    - {sentences(3)}" for _ in range(12))
+    passages = split(document(f"- Quays\n  - North\n  1. South{items}\n- Tides\n{sentences(30)}"), english)
+    contexts = [p.chunk.context for p in passages]
+    assert (contexts[0], contexts[1], contexts[-1]) == ("", "Quays > South", "")
+    assert passages[1].text.startswith("Port notes\nQuays > South\n- Dr. Ito")
+    assert all(english.count_tokens(p.text) <= english.max_tokens for p in passages)
+
+
 def test_slides_are_never_joined(english):
     found = chunks(document(None, "First slide", None, "Second slide"), english)
     assert [(chunk.page, chunk.text) for chunk in found] == [(1, "First slide"), (2, "Second slide")]

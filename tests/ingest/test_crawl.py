@@ -67,6 +67,8 @@ def test_a_crawl_keeps_the_delay_that_a_site_asks_for(library, site):
     start = time.monotonic()
     library.add(site.url, depth=1)
     assert times[-1] - start >= 0.6
+    site.pages["/robots.txt"] = robots("User-agent: *\nCrawl-delay: 86400")
+    assert "86400 seconds" in library.add(site.url, depth=1).failed[0].reason
 
 
 def test_a_crawl_stops_at_the_cap_and_prefers_the_starting_folder(library, site):

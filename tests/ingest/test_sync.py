@@ -1,5 +1,6 @@
 import json
 import os
+import queue
 import shutil
 import sys
 import threading
@@ -10,9 +11,9 @@ import pytest
 
 from leadline.errors import ModelError, NotFoundError, StoreError, UsageError
 from leadline.ingest import chunking, files, readers
-from leadline.ingest.stage import prepare
+from leadline.ingest.stage import embed, prepare
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from leadline.records import Scope
+from leadline.records import Block, Document, Scope
 
 FERRY, TIDE, LIGHT = "The ferry fare is 10 euros.", "The tide turns at noon.", "灯塔每晚八点点亮。"
 BROKEN = b"%PDF-1.7 and nothing more"
@@ -197,15 +198,31 @@ def test_one_chinese_file_makes_a_new_collection_multilingual_wherever_it_comes(
 @pytest.mark.parametrize(
     ("text", "embedder"),
     [
-        (f"{TIDE} " * 200 + "\n\n" + LIGHT * 15, MULTILINGUAL_EMBEDDER),
+        (f"{TIDE} " * 200 + "\n\n" + LIGHT * 80, MULTILINGUAL_EMBEDDER),
+        (f"{TIDE} " * 400 + "\n\n" + LIGHT * 15, ENGLISH_EMBEDDER),
         ("Le bac part à midi et il revient dans la soirée avec les voyageurs.", MULTILINGUAL_EMBEDDER),
         (f"The lighthouse (灯塔) was built by Лев Толстой. {TIDE}", ENGLISH_EMBEDDER),
+        ("The port is run by the Harbour Co., Ltd. (青岛港国际股份有限公司前港分公司).", ENGLISH_EMBEDDER),
     ],
-    ids=["a late section", "French", "foreign names"],
+    ids=["a late section", "a quotation", "French", "foreign names", "a long name"],
 )
 def test_the_embedder_follows_all_of_the_text(library, folder, text, embedder):
     library.add(folder({"a.md": text}))
     assert library.collection().embedder == embedder
+
+
+def test_a_stray_record_does_not_decide_for_its_file(library, folder):
+    result = library.add(folder({"a.jsonl": records({**dict.fromkeys("abcdefghi", TIDE), "z": LIGHT})}))
+    assert (result.warnings, library.collection().embedder) == ((), ENGLISH_EMBEDDER)
+
+
+@pytest.mark.parametrize("kinds", [("debris", "prose", "references"), ("references",)])
+def test_references_and_debris_are_stored_without_being_embedded(english, kinds):
+    size = len(TIDE)
+    blocks = tuple(Block(kind, n * size, (n + 1) * size) for n, kind in enumerate(kinds))
+    [[entry]] = embed([Document(id="d", source="d", title="", text=TIDE * len(kinds), blocks=blocks)], english)
+    assert entry.vectors.shape == (len(kinds), 384)
+    assert list(entry.vectors.any(axis=1)) == [kind == "prose" for kind in kinds]
 
 
 def test_a_new_language_brings_a_warning_with_its_cure(library, folder):
@@ -266,6 +283,15 @@ def test_two_adds_at_once_do_the_work_once(library, folder):
     with ThreadPoolExecutor(2) as threads:
         results = list(threads.map(library.add, [docs, docs]))
     assert sorted(map(counts, results)) == [(0, 0, 10, 0), (10, 0, 0, 0)]
+
+
+def test_an_add_that_has_to_wait_says_so(library, folder, monkeypatch):
+    monkeypatch.setattr("leadline.ingest.sync.PATIENCE_SECONDS", 0.05)
+    events = queue.SimpleQueue()
+    with ThreadPoolExecutor() as threads, library.store.syncing("c"):
+        adding = threads.submit(library.add, folder({"ferry.md": FERRY}), listener=events.put)
+        assert "Waiting" in events.get(timeout=20).message
+    assert adding.result().added == 1
 
 
 def test_progress_only_goes_forward_and_ends_complete(library, folder):

@@ -9,7 +9,7 @@ import pytest
 
 
 class Site(ThreadingHTTPServer):
-    """A page is HTML, or `(status, headers, body)`, or a function of the request that returns either or writes its own."""
+    """A page is HTML, or `(status, headers, body)`, or a function of the request that gives or writes one."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -8,17 +8,24 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from leadline.ingest.cutting import CHARS_PER_TOKEN, CODE, PROSE, Cutter, Piece, lines, parts, sentences, trim
+from leadline.ingest.outline import Outline
 from leadline.models.base import Embedder
 from leadline.records import Block, Chunk, Document, Heading, Kind
 
-VERSION = 1
+VERSION = 2
 """Raise it whenever the same document would get other chunks or other embedded text."""
 
 MAX_TOKENS = 256
 """However much an embedder reads, a longer chunk is no longer a passage to cite, and overflows the ranker."""
 
 LABEL_SHARE = 4
-"""The title with the headings, and the context, may each take one part in this many of the embedder's window."""
+"""The title with the headings, and a table's header, may each take one part in this many of the embedder's window."""
+
+PARENTS_SHARE = 8
+"""The same for the items above a place in a nested list. All of it is set aside, as they depend on where cuts fall."""
+
+NOT_EMBEDDED = ("references", "debris")
+"""These are never evidence, and can be a third of a web page. Their words still find them."""
 
 MAX_ROW_CHARS = 10_000
 """A table's row stays whole, even past the window. One longer than this is a page laid out as a table."""
@@ -29,7 +36,7 @@ _TABLE_RULE = re.compile(r"[-|: ]+")
 
 
 class Passage(NamedTuple):
-    """A chunk, and the text that is embedded for it: its title, headings and context, then its own."""
+    """A chunk, and the text that is embedded for it: its title, headings and context, then its own; or none."""
 
     chunk: Chunk
     text: str
@@ -54,23 +61,26 @@ def split(document: Document, embedder: Embedder) -> list[Passage]:
     count = embedder.count_tokens
 
     @cache
-    def clip(label: str) -> str:
-        room = window // LABEL_SHARE
+    def line(label: str, share: int = LABEL_SHARE) -> str:
+        """A label as a line to embed, cut to its share of the window."""
+        room = window // share
         label = label[: room * CHARS_PER_TOKEN]
-        if not label or count(label) <= room:
-            return label
-        return label[: bisect_left(range(len(label)), True, key=lambda end: count(label[: end + 1]) > room)]
+        if label and count(label) > room:
+            label = label[: bisect_left(range(len(label)), True, key=lambda end: count(label[: end + 1]) > room)]
+        return label and f"{label}\n"
 
     passages = []
     # A document that is all headings is an outline, and they are its text.
     for stretch in _stretches(document) or _stretches(document.replace(headings=())):
-        path = " > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings))))
-        labels = "".join(f"{label}\n" for label in (clip(path), clip(stretch.header)) if label)
-        cutter = Cutter(document.text, count, window - count(labels))
-        for index, (start, end, _) in enumerate(_pieces(cutter, stretch)):
-            context = (*stretch.bare_headings, stretch.header) if index == 0 else (stretch.header,)
+        path = line(" > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings)))))
+        header = line(stretch.header)
+        outline = Outline(document.text, stretch.start, stretch.end if stretch.kind == "prose" else stretch.start)
+        budget = window - count(path + header) - (window // PARENTS_SHARE if outline else 0)
+        for index, (start, end, _) in enumerate(_pieces(Cutter(document.text, count, budget), stretch)):
+            text, parents = document.text[start:end], outline.parents(start)
+            context = (*(() if index else stretch.bare_headings), stretch.header, parents)
             chunk = Chunk(
-                text=document.text[start:end],
+                text=text,
                 start=start,
                 end=end,
                 page=stretch.page,
@@ -78,8 +88,8 @@ def split(document: Document, embedder: Embedder) -> list[Passage]:
                 kind=stretch.kind,
                 context="\n".join(filter(None, context)),
             )
-            has_header = stretch.header and chunk.text.startswith(stretch.header)
-            passages.append(Passage(chunk, (f"{clip(path)}\n" if has_header else labels) + chunk.text))
+            labels = path + ("" if text.startswith(stretch.header) else header) + line(parents, PARENTS_SHARE)
+            passages.append(Passage(chunk, "" if stretch.kind in NOT_EMBEDDED else labels + text))
     return passages
 
 

@@ -55,7 +55,7 @@ class Crawler:
         self._met: dict[str, Stamp] = {}
         self._kept: set[str] = set()
         self._fetcher = Fetcher(settings)
-        self._robots = Robots(self._fetcher)
+        self._robots = Robots(self._fetcher, settings.web.timeout)
         self._pool = ThreadPoolExecutor(min(cores(), settings.web.concurrency), "leadline-read")
         self._workers = Workers(settings.limits.read_seconds)
 
@@ -193,11 +193,8 @@ class Crawler:
         digest = hashlib.sha256(page.media_type.encode() + page.data).hexdigest()[:32]
         if digest == last.digest:
             return Visit(page.url, last.replace(etag=page.etag, modified=page.modified))
-        if page.data.strip():
-            arguments = (page.data, page.url, self._settings, page.media_type or None)
-            visit = self._recipe.attempt(page.url, lambda: self._workers.call(readers.read_bytes, *arguments))
-        else:
-            visit = self._recipe.blank(page.url)
+        arguments = (page.data, page.url, self._settings, page.media_type or None)
+        visit = self._recipe.attempt(page.url, lambda: self._workers.call(readers.read_bytes, *arguments))
         found: tuple[str, ...] = ()
         if "html" in page.media_type.lower() or not page.media_type:
             with suppress(ReadError):  # The reader has met the same fault, and reported it.

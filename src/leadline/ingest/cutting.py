@@ -11,7 +11,7 @@ CHARS_PER_TOKEN = 10
 """Text is charged a token for this many characters at least (English runs to about 5). A tokeniser counts a
 megabyte without a space as one unknown word, and the floor also saves counting what plainly cannot fit."""
 
-_SENTENCE_WINDOW = 20_000
+_SENTENCE_WINDOW = 4000
 """Sentences are found this many characters at a time, so that the cost is linear however long a line is."""
 
 _STOP = r"[.!?…。！？][\"'”’」』)）\]*_]{0,3}(?:\[\d{1,3}\]){0,5}"

@@ -129,18 +129,15 @@ class Files:
                     yield future.result()
 
     def _visit(self, source: str, file: File, last: Stamp, recipe: Recipe, workers: Workers) -> Visit:
-        path, size = Path(file.path), file.status.st_size
-        status = _status(file.status)
+        path, status = Path(file.path), _status(file.status)
         trusted = status if abs(time.time_ns() - file.status.st_mtime_ns) > CLOCK_TICK_NS else ""
         try:
             if last.digest and last.digest == _digest(path):
                 return Visit(source, last.replace(status=trusted))
+            # A file that is locked or forbidden may be open to the next sync, so that must not be remembered.
             with path.open("rb") as opened:
-                blank = size < 4096 and not opened.read(4096).removeprefix(b"\xef\xbb\xbf").strip()
-            if blank:
-                visit = recipe.blank(source)
-            else:
-                visit = recipe.attempt(source, lambda: workers.call(read_file, path, self._settings))
+                opened.read(1)
+            visit = recipe.attempt(source, lambda: workers.call(read_file, path, self._settings))
             # Only what was read is hashed, which spares a folder's photos and videos.
             if visit.stamp.failed or visit.stamp.skipped:
                 return visit.replace(stamp=visit.stamp.replace(status=status))

@@ -62,7 +62,7 @@ def embed(
         for batch in _batches(documents, embedder):
             passages = [passage for _, own in batch for passage in own]
             calls = [
-                (pool.submit(embedder.embed_passages, [p.text for p in part]), sum(len(p.chunk.text) for p in part))
+                (pool.submit(_vectors, embedder, [p.text for p in part]), sum(len(p.chunk.text) for p in part))
                 for part in (passages[at : at + BATCH] for at in range(0, len(passages), BATCH))
             ]
             waiting.append((batch, calls))
@@ -86,6 +86,15 @@ def _batches(documents: Iterable[Document], embedder: Embedder) -> Iterator[_Bat
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _vectors(embedder: Embedder, texts: list[str]) -> NDArray[np.float32]:
+    """A row for each text, and zeros for an empty one. If all are empty, one is embedded only to learn the width."""
+    wanted = [at for at, text in enumerate(texts) if text]
+    rows = embedder.embed_passages([texts[at] for at in wanted] or ["width"])
+    vectors = np.zeros((len(texts), rows.shape[1]), np.float32)
+    vectors[wanted] = rows[: len(wanted)]
+    return vectors
 
 
 def _entries(batch: _Batch, calls: _Calls, advance: Callable[[int], None]) -> list[Entry]:

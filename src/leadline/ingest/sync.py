@@ -4,12 +4,12 @@ import os
 import re
 import shlex
 import threading
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 from leadline.errors import NotFoundError, UsageError
-from leadline.events import Listener, ignore
+from leadline.events import Listener, Warned, ignore
 from leadline.flow.services import Services
 from leadline.ingest.files import Files
 from leadline.ingest.progress import Progress, Stopped
@@ -20,6 +20,8 @@ from leadline.ingest.walk import Globs, absolute
 from leadline.ingest.writing import Writer
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from leadline.records import Collection
+
+PATIENCE_SECONDS = 2
 
 
 def sync(
@@ -50,7 +52,7 @@ def sync(
     paths = list(dict.fromkeys(absolute(source) for source in sources if not is_url(source)))
     globs, recipe, progress = Globs(include, exclude), Recipe(settings, metadata), Progress(listener, stop)
 
-    with store.syncing(collection):
+    with _turn(services, collection, listener):
         target, exists = _target(services, collection, description, embedder, ad_hoc)
         known = store.sources(collection) if exists else {}
         files = Files(paths, known, settings, globs, prune)
@@ -99,6 +101,21 @@ def _check(sources: Sequence[str], collection: str, description: str | None, dep
     check_text(description or "", "The description")
     if depth < 0:
         raise UsageError("The depth of a crawl cannot be negative.")
+
+
+@contextmanager
+def _turn(services: Services, collection: str, listener: Listener) -> Iterator[None]:
+    """Hold the collection's sync lock. A long wait for it would look like a hang, so it is explained."""
+    waiting = Warned(f"Waiting for another change to the collection {collection!r} to finish.")
+    notice = threading.Timer(PATIENCE_SECONDS, listener, [waiting])
+    notice.daemon = True
+    notice.start()
+    try:
+        with services.store.syncing(collection):
+            notice.cancel()
+            yield
+    finally:
+        notice.cancel()
 
 
 def _target(

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import msgspec
 
-from leadline.errors import ReadError, UnsupportedError
+from leadline.errors import EmptyError, ReadError, UnsupportedError
 from leadline.ingest import chunking, readers
 from leadline.records import Document, Record
 from leadline.settings import Settings
@@ -65,15 +65,13 @@ class Recipe:
         """Read a source, and note the outcome, good or bad."""
         try:
             reading = read()
+        except EmptyError as error:  # What it used to say is stale.
+            return self._visit(source, Stamp(skipped=str(error)), ())
         except UnsupportedError as error:
             return self._visit(source, Stamp(skipped=str(error)))
         except ReadError as error:
             return self._visit(source, Stamp(failed=str(error)))
         return self._visit(source, Stamp(warnings=reading.warnings), reading.documents)
-
-    def blank(self, source: str) -> Visit:
-        """A source that can be read and says nothing, so that what it used to say is stale."""
-        return self._visit(source, Stamp(skipped="It is empty."), ())
 
     def _visit(self, source: str, stamp: Stamp, documents: tuple[Document, ...] | None = None) -> Visit:
         return Visit(source, stamp.replace(recipe=self._of(source, stamp)), documents)

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from leadline.flow.services import Services
-from leadline.ingest.languages import languages
+from leadline.ingest.languages import foreign_languages
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import AddResult, Problem
 from leadline.ingest.spool import spooled
@@ -29,6 +29,7 @@ class _Change:
     keep: list[str] | None = None
     documents: list[Document] = field(default_factory=list)
     replaces: set[str] = field(default_factory=set)
+    languages: set[str] = field(default_factory=set)
     written: int = 0
 
 
@@ -103,13 +104,14 @@ class Writer:
         changed = [new for new in documents.values() if new.id not in stored or stored[new.id] != fingerprint(new)]
         self._counts["unchanged"] += len(documents) - len(changed)
         self._progress.was_read(source, changed)
-        return _Change(source, stamp, list(documents), changed, set(stored))
+        languages = foreign_languages(visit.documents) if changed else set()
+        return _Change(source, stamp, list(documents), changed, set(stored), languages)
 
     def _choose_embedder(self, changes: Iterator[_Change]) -> Iterator[_Change]:
         """Read on until the choice is certain, so that it depends neither on order nor on interruptions."""
         for change in changes:
             yield change
-            if any(languages(document) - {"en"} for document in change.documents):
+            if change.languages:
                 self.collection = self.collection.replace(embedder=MULTILINGUAL_EMBEDDER)
                 if self.exists:
                     rebuild(self._services, self.collection.name, MULTILINGUAL_EMBEDDER, self._progress)
@@ -131,7 +133,7 @@ class Writer:
             change.written += 1
             self._counts["updated" if entry.document.id in change.replaces else "added"] += 1
             self._progress.source = change.source
-            if not all(map(embedder.reads, languages(entry.document))):
+            if not all(map(embedder.reads, change.languages)):
                 self.foreign[change.source] = None
         self._finish_sources()
 

@@ -17,7 +17,8 @@ MAX_BYTES = 512 * 1024
 class Robots:
     """Fetches each site's rules once, when they are first needed."""
 
-    def __init__(self, fetcher: Fetcher) -> None:
+    def __init__(self, fetcher: Fetcher, longest_delay: float) -> None:
+        self._longest_delay = longest_delay
         self._fetcher = fetcher
         self._rules: dict[str, Protego | str] = {}
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -33,6 +34,10 @@ class Robots:
         if not rules.can_fetch(url, AGENT):
             raise UnsupportedError("The site's robots.txt forbids it.")
         if delay := rules.crawl_delay(AGENT):
+            if delay > self._longest_delay:
+                raise FetchError(
+                    f"The site asks for {delay:g} seconds between pages. Raise web.timeout to wait that long."
+                )
             async with self._locks["turn " + canonical("/", url)]:
                 await asyncio.sleep(delay)
 
