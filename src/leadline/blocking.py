@@ -55,6 +55,14 @@ class Leadline:
     reindex = _blocking(AsyncLeadline.reindex)
     search = _blocking(AsyncLeadline.search)
     ask = _blocking(AsyncLeadline.ask)
+    start = _blocking(AsyncLeadline.start)
+    check = _blocking(AsyncLeadline.check)
+    runs = _blocking(AsyncLeadline.runs)
+    run = _blocking(AsyncLeadline.run)
+    events = _blocking(AsyncLeadline.events)
+    resume = _blocking(AsyncLeadline.resume)
+    cancel = _blocking(AsyncLeadline.cancel)
+    forget = _blocking(AsyncLeadline.forget)
 
     @property
     def flows(self) -> "Catalogue":

@@ -4,36 +4,40 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import threading
-from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from leadline.errors import LimitError, NotFoundError, UsageError, did_you_mean
-from leadline.events import Event, Listener, ignore
+from leadline.errors import LimitError, NotFoundError, RunError, UsageError, did_you_mean
+from leadline.events import Event, Listener, RunStarted, Warned, ignore
 from leadline.flow.services import Services
 from leadline.records import Collection, Scope
 from leadline.settings import Settings
 from leadline.threads import run_blocking
 
 if TYPE_CHECKING:
-    from leadline.flow.catalogue import Catalogue
-    from leadline.flow.flow import Flow
+    from leadline.flow.catalogue import Catalogue, FlowLike
     from leadline.flow.result import SearchResult
     from leadline.ingest.readers import Reading
     from leadline.ingest.result import AddResult
-    from leadline.research.reasoners.base import Reasoner
+    from leadline.research.citations.support import Support
     from leadline.research.report import Report
+    from leadline.research.runs.archive import Archive
+    from leadline.research.runs.run import Run
 
+T = TypeVar("T")
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source]
 Names = str | Iterable[str]
 
 DEFAULT_COLLECTION = "default"
 STORE_FILE = "library.db"
-HITS_PER_STEP = 12
+RUNS_FOLDER = "runs"
 
 
 class AsyncLeadline:
@@ -46,6 +50,7 @@ class AsyncLeadline:
         self._listener = listener
         self._opened: Services | None = None
         self._opening = threading.Lock()
+        self._running: dict[str, asyncio.Task[Report]] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -54,6 +59,8 @@ class AsyncLeadline:
         await self.close()
 
     async def close(self) -> None:
+        """Stop the runs under way, which can be resumed, and let go of the store."""
+        await asyncio.gather(*map(self.cancel, list(self._running)), return_exceptions=True)
         opened, self._opened = self._opened, None
         if opened:
             await run_blocking(opened.store.close)
@@ -128,7 +135,7 @@ class AsyncLeadline:
         """Chunk and embed a collection's stored text again, with another embedder if one is named."""
         from leadline.ingest.upkeep import reindex
 
-        return await run_blocking(reindex, self._services, collection, embedder, self._listener)
+        return await _stoppable(reindex, self._services, collection, embedder, self._listener)
 
     # Questions
 
@@ -138,7 +145,7 @@ class AsyncLeadline:
         *,
         collections: Names = (),
         where: Mapping[str, Any] | None = None,
-        flow: Flow | Source | Mapping[str, Any] = "hybrid",
+        flow: FlowLike = "hybrid",
         k: int = 10,
         variables: Mapping[str, Any] | None = None,
     ) -> SearchResult:
@@ -147,54 +154,54 @@ class AsyncLeadline:
         if k < 1:
             raise UsageError(f"k must be 1 or more, not {k}.")
         loaded = self.flows.get(flow)
-        scope = _scope(await self._find(_listed(collections)), where)
+        scope = Scope(tuple(each.name for each in await self._find(_listed(collections))), dict(where or {}))
         return await loaded.run(query, variables=variables, k=k, scope=scope, services=self._services)
 
     async def ask(
         self,
+        /,
         question: str,
         *,
         sources: Sources = (),
         collections: Names = (),
         where: Mapping[str, Any] | None = None,
-        flow: Flow | Source | Mapping[str, Any] = "deep",
-        max_rounds: int | None = None,
-        token_budget: int | None = None,
-        time_budget: float | None = None,
+        flow: FlowLike = "deep",
         listener: Listener = ignore,
+        **settings: Any,
     ) -> Report:
         """Research a question and write a cited report.
 
-        `sources` are synced into a collection of their own, and the run keeps to that and to `collections`.
+        `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. The
+        `settings` are this run's models and budgets, such as `llm`, `max_rounds`, `token_budget` and `time_budget`.
         """
-        from leadline.research.budget import Budget
-        from leadline.research.inquiry import Inquiry, new_run_id
-        from leadline.research.loop import research
-
-        def emit(event: Event) -> None:
-            self._listener(event)
-            listener(event)
+        from leadline.research.runs.archive import new_run
+        from leadline.research.runs.run import Request, saved_flow
 
         self._check(question)
-        settings = self.settings.but(max_rounds=max_rounds, token_budget=token_budget, time_budget=time_budget)
-        loaded, reasoner, services = self.flows.get(flow), self._reasoner(), self._services
-        names, warnings = _listed(collections), list[str]()
-        if given := _listed(sources):
-            names.append(await self._sync_ad_hoc(given, emit, warnings))
-        in_scope = await self._find(names)
-        inquiry = Inquiry(
-            run_id=new_run_id(),
+        request = Request(
             question=question.strip(),
-            collections=in_scope,
-            scope=_scope(in_scope, where),
-            services=services,
-            search=lambda query, scope: loaded.run(query, k=HITS_PER_STEP, scope=scope, services=services),
-            budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),
-            emit=emit,
+            sources=tuple(sorted({_absolute(source) for source in _listed(sources)})),
+            collections=tuple(_listed(collections)),
+            where=dict(where or {}),
+            flow=saved_flow(flow),
         )
-        for warning in warnings:
-            inquiry.warn(warning)
-        return await research(inquiry, reasoner)
+        await self._find(request.collections)
+        return await self._attempt(new_run(request), flow, settings, listener)
+
+    async def start(self, /, question: str, *, listener: Listener = ignore, **options: Any) -> str:
+        """Begin an `ask` in the background, and return its run's id. `run` and `events` tell how it is going."""
+        started: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+
+        def watch(event: Event) -> None:
+            if isinstance(event, RunStarted):
+                started.set_result(event.run_id)
+            listener(event)
+
+        run = asyncio.create_task(self.ask(question, listener=watch, **options))
+        run.add_done_callback(lambda _: run.cancelled() or run.exception())  # The saved run holds a late failure.
+        either: list[asyncio.Future[Any]] = [started, run]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return started.result() if started.done() else run.result().run_id
 
     async def stream(self, question: str, **options: Any) -> AsyncGenerator[Event, None]:
         """The events of an `ask` with these options. The last is `Finished`; leaving early cancels the run."""
@@ -215,6 +222,51 @@ class AsyncLeadline:
             run.cancel()
             await asyncio.gather(run, return_exceptions=True)
 
+    async def check(self, claim: str, evidence: str) -> Support:
+        """How well some evidence supports a claim, by the scorer that checks a model's citations."""
+        from leadline.research.citations.support import Scorer, sentences
+
+        self._check(claim, "claim")
+        scorer = Scorer(self._services)
+        support = await run_blocking(lambda: scorer.score(claim, sentences(evidence)))
+        if scorer.fault:
+            self._listener(Warned(scorer.fault))
+        return support
+
+    # Runs. One is named by its id, by the end of its id, or as `last`.
+
+    async def runs(self, limit: int | None = None) -> list[Run]:
+        """The saved runs of every process that uses this home folder, newest first, without their reports."""
+        return await run_blocking(self._archive.runs, limit)
+
+    async def run(self, run_id: str) -> Run:
+        """A run as it stands, with its report if it has one."""
+        return await run_blocking(self._archive.run, run_id)
+
+    async def events(self, run_id: str, after: int = 0) -> list[Event]:
+        """A run's events so far, but for the first `after`."""
+        return await run_blocking(self._archive.events, run_id, after)
+
+    async def resume(
+        self, /, run_id: str, *, flow: FlowLike | None = None, listener: Listener = ignore, **settings: Any
+    ) -> Report:
+        """Run again with the same models and budgets, or these `settings`, and repeat no finished search or call."""
+        run = await self.run(run_id)
+        if (flow := flow or run.request.flow) is None:
+            raise RunError(f"The run {run.run_id} was given a Flow object. Pass it again: resume(run_id, flow=flow).")
+        return await self._attempt(run, flow, settings, listener)
+
+    async def cancel(self, run_id: str) -> None:
+        """Stop a run of this client's, by its whole id, and wait until it has stopped. It can be resumed."""
+        if run_id not in self._running:
+            raise RunError(f"The run {(await self.run(run_id)).run_id} is not running in this process.")
+        self._running[run_id].cancel()
+        await asyncio.wait([self._running[run_id]])
+
+    async def forget(self, run_id: str) -> str:
+        """Delete a saved run, with the passages that it holds, and return its id."""
+        return await run_blocking(self._archive.remove, run_id)
+
     # Wiring
 
     @property
@@ -228,17 +280,43 @@ class AsyncLeadline:
                 self._opened = Services(store, ModelPool(self.settings, self._listener), self.settings)
             return self._opened
 
-    def _reasoner(self) -> Reasoner:
-        from leadline.research.reasoners.extractive import ExtractiveReasoner
+    @cached_property
+    def _archive(self) -> Archive:
+        from leadline.research.runs.archive import Archive
 
-        return ExtractiveReasoner()
+        return Archive(self.settings.home / RUNS_FOLDER, self.settings.save_runs)
 
-    def _check(self, query: str) -> None:
+    async def _attempt(self, run: Run, flow: FlowLike, overrides: Mapping[str, Any], listener: Listener) -> Report:
+        from leadline.research.runner import Material, attempt, choose_reasoner
+
+        def emit(event: Event) -> None:
+            self._listener(event)
+            listener(event)
+
+        async def gather() -> Material:
+            names, warnings = list(request.collections), list[str]()
+            if request.sources:
+                names.append(await self._sync_ad_hoc(request.sources, emit, warnings))
+            return Material(await self._find(names), warnings)
+
+        request, settings = run.request.settle(self.settings, overrides)
+        loaded, services = self.flows.get(flow), replace(self._services, settings=settings)
+        reasoner = await run_blocking(choose_reasoner, services)
+        with self._archive.recording(run.replace(request=request), emit) as recording:
+            self._running[run.run_id] = asyncio.create_task(attempt(recording, services, loaded, reasoner, gather))
+            try:
+                return await self._running[run.run_id]
+            finally:
+                del self._running[run.run_id]
+
+    def _check(self, text: str, noun: str = "question") -> None:
         most = self.settings.limits.question_chars
-        if len(query) > most:
-            raise LimitError(f"The question has {len(query):,} characters; limits.question_chars allows {most:,}.")
-        if not query.strip():
-            raise UsageError("The question is empty.")
+        if len(text) > most:
+            raise LimitError(f"The {noun} has {len(text):,} characters; limits.question_chars allows {most:,}.")
+        if not text.strip():
+            raise UsageError(f"The {noun} is empty.")
+        if re.search("[\ud800-\udfff]", text):
+            raise UsageError(f"The {noun} is not valid Unicode. Check the terminal's encoding.")
 
     async def _find(self, names: Sequence[str]) -> list[Collection]:
         """These collections, or with no names, all that a query searches by default."""
@@ -252,17 +330,12 @@ class AsyncLeadline:
     async def _sync(self, sources: Sequence[str], collection: str, **options: Any) -> AddResult:
         from leadline.ingest.sync import sync
 
-        stop = threading.Event()
-        try:
-            return await run_blocking(sync, self._services, sources, collection, stop=stop, **options)
-        finally:
-            stop.set()
+        return await _stoppable(sync, self._services, sources, collection, **options)
 
     async def _sync_ad_hoc(self, sources: Sequence[str], listener: Listener, warnings: list[str]) -> str:
         """Sync sources into the collection that is named after them, and return its name."""
-        places = sorted({each if "://" in each else str(Path(each).expanduser().resolve()) for each in sources})
-        name = "from " + " + ".join(places)
-        result = await self._sync(places, name, ad_hoc=True, prune=True, listener=listener)
+        name = "from " + " + ".join(sources)
+        result = await self._sync(sources, name, ad_hoc=True, prune=True, listener=listener)
         problems = [f"{each.source}: {each.reason}" for each in result.failed]
         if not result.added + result.updated + result.unchanged:
             problems += [f"{each.source}: {each.reason}" for each in result.skipped]
@@ -275,5 +348,14 @@ def _listed(items: Sources) -> list[str]:
     return [os.fspath(items)] if isinstance(items, str | os.PathLike) else [os.fspath(item) for item in items]
 
 
-def _scope(collections: Iterable[Collection], where: Mapping[str, Any] | None) -> Scope:
-    return Scope(tuple(collection.name for collection in collections), dict(where or {}))
+def _absolute(source: str) -> str:
+    return source if "://" in source else str(Path(source).expanduser().resolve())
+
+
+async def _stoppable(work: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """Blocking work that watches for `stop`, which is set if the caller is cancelled."""
+    stop = threading.Event()
+    try:
+        return await run_blocking(work, *arguments, stop=stop, **options)
+    finally:
+        stop.set()

@@ -1,11 +1,60 @@
-"""`leadline ask`."""
+"""`leadline ask`, and the flags and the display that it shares with `runs resume`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from leadline.cli import options
+
+if TYPE_CHECKING:
+    from leadline.blocking import Leadline
+
+_MODEL = "PROVIDER:MODEL"
+_POSITIVE = click.IntRange(1)
+_RUN_FLAGS: list[Callable[[Any], Any]] = [
+    click.option("--llm", metavar=_MODEL, help="Plan and write with this language model. Without it, none is used."),
+    click.option("--llm-url", metavar="URL", help="The address of that model's server."),
+    click.option("--planner", metavar=_MODEL, help="Plan and reflect with this model instead."),
+    click.option("--reader", metavar=_MODEL, help="Answer the steps of a plan with this model instead."),
+    click.option("--writer", metavar=_MODEL, help="Write the report with this model instead."),
+    click.option("--context-window", type=_POSITIVE, metavar="N", help="The models' window, in tokens."),
+    click.option("--max-rounds", type=_POSITIVE, metavar="N", help="The most rounds of searching.  [default: 3]"),
+    click.option("--token-budget", type=_POSITIVE, metavar="N", help="The most tokens to spend."),
+    click.option(
+        "--time-budget", type=click.FloatRange(0, min_open=True), metavar="S", help="The most seconds to take."
+    ),
+]
+output = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the report to this .md, .html or .json file.",
+)
+
+
+def run_flags(function: options.F) -> options.F:
+    """The models and budgets of a run, which the command receives as settings."""
+    return reduce(lambda decorated, flag: flag(decorated), reversed(_RUN_FLAGS), function)
+
+
+@contextmanager
+def researching(**settings: Any) -> Iterator["Leadline"]:
+    """A client whose research is shown as it happens. Ctrl-C says how to take it up again."""
+    from leadline.cli.display import Display, stderr
+
+    display, saved = Display(), False
+    try:
+        with display, options.open_client(listener=display, **settings) as client:
+            saved = client.settings.save_runs
+            yield client
+    except KeyboardInterrupt:
+        if saved and display.run_id:
+            stderr.print(f"Stopped. To go on from here: leadline runs resume {display.run_id}", soft_wrap=True)
+        raise
 
 
 @click.command("ask", short_help="Research a question and write a cited report.")
@@ -16,15 +65,8 @@ from leadline.cli import options
 @options.collections
 @options.where
 @click.option("--flow", metavar="NAME|FILE", default="deep", show_default=True, help="The flow that each step runs.")
-@click.option(
-    "--llm", metavar="PROVIDER:MODEL", help="Plan and write with this language model. Without it, none is used."
-)
-@click.option("--llm-url", metavar="URL", help="The address of that model's server.")
-@click.option("--context-window", type=click.IntRange(1), metavar="N", help="That model's window, in tokens.")
-@click.option("--max-rounds", type=click.IntRange(1), metavar="N", help="The most rounds of searching.  [default: 3]")
-@click.option("--token-budget", type=click.IntRange(1), metavar="N", help="The most tokens to spend.")
-@click.option("--time-budget", type=click.FloatRange(0, min_open=True), metavar="S", help="The most seconds to spend.")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the report to this file.")
+@run_flags
+@output
 @options.as_json
 @options.home
 def command(
@@ -38,10 +80,12 @@ def command(
     **settings: Any,
 ) -> None:
     """Research QUESTION in your documents, and write a report in which every claim cites a passage."""
-    from leadline.cli.display import Display
     from leadline.cli.reports import check_output, deliver
 
     check_output(output)
-    with Display() as display, options.open_client(listener=display, **settings) as client:
+    with researching(**settings) as client:
+        known = client.settings
+        if settings["llm_url"] and not (known.llm or known.planner or known.reader or known.writer):
+            raise click.UsageError("--llm-url needs a model. Add --llm openai:NAME.")
         report = client.ask(question, sources=sources, collections=collections, where=where, flow=flow)
     deliver(report, output, as_json)

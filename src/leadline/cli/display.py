@@ -2,9 +2,10 @@
 
 import re
 import threading
+from collections.abc import Iterable
 from typing import Self
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import (
     BarColumn,
     Progress,
@@ -22,6 +23,8 @@ from leadline import events
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False)
 stdout = Console(markup=False, highlight=False, emoji=False)
 
+_DRAFT_WIDTH = 100
+_DRAFT_CHARACTERS = 8000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -38,11 +41,23 @@ def warn(message: str) -> None:
     stderr.print(Text.assemble(("Warning: ", "yellow"), printable(message)), soft_wrap=True)
 
 
+class _Bars(Progress):
+    """Progress bars, above the last lines of a report that is being written."""
+
+    draft = ""
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        yield from super().get_renderables()
+        if self.draft:
+            lines = Text(self.draft[-_DRAFT_CHARACTERS:]).wrap(self.console, min(self.console.width, _DRAFT_WIDTH))
+            yield from lines[-max(self.console.height - 6, 1) :]
+
+
 class Display:
     """A listener for the client. Bars vanish when their work ends, and are not drawn at all outside a terminal."""
 
     def __init__(self) -> None:
-        self._bars = Progress(
+        self._bars = _Bars(
             SpinnerColumn(),
             TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, max_width=70)),
             BarColumn(bar_width=20),
@@ -56,7 +71,7 @@ class Display:
         self._tasks: dict[object, TaskID] = {}
         self._questions: dict[int, str] = {}
         self._said: set[str] = set()
-        self._drafted = 0
+        self.run_id: str | None = None
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -65,6 +80,7 @@ class Display:
 
     def __exit__(self, *_: object) -> None:
         if stderr.is_terminal:
+            self._bars.draft = ""
             self._bars.stop()
 
     def __call__(self, event: events.Event) -> None:
@@ -78,6 +94,10 @@ class Display:
                     self._show(model, f"Downloading {model} ({total / 1e6:.0f} MB)", done, total)
                 case events.Indexing(done, total, documents):
                     self._show("indexing", f"Indexing: {counted(documents, 'document')}", done, total)
+                case events.RunStarted(run_id):
+                    self.run_id = run_id
+                case events.Planning(number):
+                    self._show("planning", "Planning" if number == 1 else "Looking for gaps")
                 case events.RoundStarted(number):
                     self._hide(*self._tasks)
                     stderr.print(f"Round {number}", style="bold")
@@ -89,12 +109,14 @@ class Display:
                     stderr.print(
                         self._outcome(event), soft_wrap=not stderr.is_terminal, no_wrap=True, overflow="ellipsis"
                     )
+                case events.StepAnswered(_, answer) if answer:
+                    stderr.print(Text(f"    → {printable(answer)}", "cyan"), soft_wrap=True)
                 case events.Writing(passages):
-                    self._drafted = 0
+                    self._bars.draft = ""
+                    self._hide(*self._tasks)
                     self._show("writing", f"Writing from {counted(passages, 'passage')}")
                 case events.Drafted(text):
-                    self._drafted += len(text)
-                    self._show("writing", f"Writing: {counted(self._drafted, 'character')}")
+                    self._bars.draft += printable(text)
 
     def _outcome(self, step: events.StepFinished) -> Text:
         found = "nothing relevant"

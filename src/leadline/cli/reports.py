@@ -11,15 +11,25 @@ from rich.theme import Theme
 
 from leadline.cli.display import counted, printable, stderr, stdout
 from leadline.errors import LeadlineError, UsageError
-from leadline.research.export import place, to_markdown
+from leadline.research.export.markdown import place, to_markdown
 from leadline.research.phrases import phrase
 from leadline.research.report import Report
 
 WIDTH = 100
+
+
+def _to_html(report: Report) -> str:
+    from leadline.research.export.html import to_html
+
+    return to_html(report)
+
+
 FORMATS: dict[str, Callable[[Report], str]] = {
     ".md": to_markdown,
     ".markdown": to_markdown,
     ".txt": to_markdown,
+    ".html": _to_html,
+    ".htm": _to_html,
     ".json": lambda report: report.to_json() + "\n",
 }
 
@@ -66,10 +76,13 @@ def _draw(report: Report) -> None:
 
 def _tally(report: Report) -> str:
     usage = report.usage
-    spent = "no language model"
+    parts = [counted(len(report.rounds), "round")]
+    parts.append(f"{counted(len(report.evidence), 'passage')} found, {len(report.citations)} cited")
     if usage.llm_calls:
-        spent = (
-            f"{counted(usage.llm_calls, 'model call')}, {counted(usage.input_tokens + usage.output_tokens, 'token')}"
-        )
-    found = f"{counted(len(report.evidence), 'passage')} found, {len(report.citations)} cited"
-    return f"{counted(len(report.rounds), 'round')} · {found} · {spent} · {usage.seconds:.1f} s"
+        replayed = f" ({usage.replayed_calls} replayed)" if usage.replayed_calls else ""
+        tokens = counted(usage.input_tokens + usage.output_tokens, "token")
+        cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
+        parts.append(f"{counted(usage.llm_calls, 'model call')}{replayed}, {tokens}{cost}")
+    else:
+        parts.append("no language model")
+    return " · ".join([*parts, f"{usage.seconds:.1f} s"])

@@ -43,7 +43,7 @@ _EVERYTHING, _NO_SCHEMA_OR_STREAM, _MESSAGES_ONLY = range(3)
 
 
 class Prompt(Record, frozen=True):
-    """`turns` alternate between the user and the model. The reply should follow `schema`, where a server can force it."""
+    """`turns` alternate between the user and the model. A server that can do so holds the reply to `schema`."""
 
     system: str
     turns: tuple[str, ...]

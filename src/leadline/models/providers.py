@@ -77,12 +77,13 @@ def _provider(address: Address) -> Provider[Any]:
     except ValueError:
         cure = did_you_mean(address.provider, _COMMON) or f" Some that exist: {', '.join(_COMMON)}."
         raise ModelRefusedError(f"There is no provider {address.provider!r}.{cure}") from None
+    provider: Provider[Any]
     if not (url := _base_url(address)):
-        return infer_provider(address.provider)
+        provider = infer_provider(address.provider)
+        return provider
     accepted = inspect.signature(kind).parameters
     if not (argument := next((name for name in _URL_ARGUMENTS if name in accepted), None)):
         raise ModelRefusedError(f"The provider {address.provider} takes no URL. Use openai:{address.model} with it.")
-    provider: Provider[Any]
     try:
         provider = kind(**{argument: url})
     except UserError:  # A server of one's own may need no key, but the clients insist on one.

@@ -1,7 +1,5 @@
 """One run's question and all that it has learned so far. The loop writes it, and reasoners read it."""
 
-import secrets
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -12,13 +10,10 @@ from leadline.records import Collection, Scope
 from leadline.research.budget import Budget
 from leadline.research.evidence import Evidence
 from leadline.research.plan import Step
+from leadline.research.runs.memo import Memo
+from leadline.text.secrets import without_keys
 
 Search = Callable[[str, Scope], Awaitable[SearchResult]]
-
-
-def new_run_id() -> str:
-    """An id that sorts by time."""
-    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
 
 
 @dataclass(kw_only=True)
@@ -31,6 +26,7 @@ class Inquiry:
     search: Search
     budget: Budget
     emit: Listener = ignore
+    memo: Memo = field(default_factory=Memo)
     rounds: list[list[Step]] = field(default_factory=list)
     answers: dict[int, str] = field(default_factory=dict)
     evidence: Evidence = field(default_factory=Evidence)
@@ -46,6 +42,7 @@ class Inquiry:
         return max((step.id for step in self.steps), default=0) + 1
 
     def warn(self, message: str) -> None:
+        message = without_keys(message)
         if message not in self.warnings:
             self.warnings.append(message)
             self.emit(Warned(message))

@@ -11,7 +11,7 @@ LATER_STEPS = 3
 # Two wordings that share this much of their terms find the same passages.
 SAME_QUESTION = 0.85
 
-_REFERENCE = re.compile(r"#(\d+)")
+REFERENCE = re.compile(r"#(\d{1,9})")
 
 
 class Step(Record, frozen=True, kw_only=True):
@@ -32,9 +32,10 @@ class Step(Record, frozen=True, kw_only=True):
 
     def filled(self, answers: Mapping[int, str]) -> "Step":
         """The step with these answers in the place of their references."""
+        awaited = {parent: answers[parent] for parent in self.after if parent in answers}
 
         def fill(text: str) -> str:
-            return _REFERENCE.sub(lambda reference: answers.get(int(reference[1]), reference[0]), text)
+            return REFERENCE.sub(lambda reference: awaited.get(int(reference[1]), reference[0]), text)
 
         wordings = {name: fill(wording) for name, wording in self.wordings.items()}
         return self.replace(question=fill(self.question), wordings=wordings)

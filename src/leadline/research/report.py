@@ -17,24 +17,40 @@ class Citation(Hit, frozen=True, kw_only=True):
 
 
 class Claim(Record, frozen=True):
-    """A sentence of the report's markdown, with its marks. `support` runs from 0 to 1, and is None across languages."""
+    """A sentence of the report's markdown, with its marks. `support` runs from 0 to 1, and is None across languages.
+
+    An `inferred` citation is one that the writer left out, and that code found by matching words and figures.
+    """
 
     start: int
     end: int
     citations: tuple[int, ...]
     support: float | None
     weak: bool
+    inferred: bool = False
+
+
+class SearchedStep(Step, frozen=True, kw_only=True):
+    """A step with its outcome: how many passages it found, in which documents, and its answer if one was needed."""
+
+    found: int
+    titles: tuple[str, ...]
+    answer: str | None
 
 
 class Round(Record, frozen=True):
-    steps: tuple[Step, ...]
+    steps: tuple[SearchedStep, ...]
 
 
 class Usage(Record, frozen=True):
+    """`cost` is in US dollars, and None if a price is unknown. A resumed run counts its `replayed_calls` in all."""
+
     llm_calls: int
     input_tokens: int
     output_tokens: int
     seconds: float
+    cost: float | None = None
+    replayed_calls: int = 0
 
 
 class Report(Record, frozen=True, kw_only=True):

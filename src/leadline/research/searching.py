@@ -3,12 +3,13 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from itertools import zip_longest
 
 from leadline.dag.graph import Graph
 from leadline.dag.scheduler import schedule
-from leadline.errors import SearchError
-from leadline.events import StepFinished, StepStarted
+from leadline.errors import BudgetError, SearchError
+from leadline.events import StepAnswered, StepFinished, StepStarted
 from leadline.records import Hit
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
@@ -32,11 +33,16 @@ async def search_round(inquiry: Inquiry, reasoner: Reasoner, steps: Sequence[Ste
                 return None
             step = step.filled(inquiry.answers)
             try:
-                await _search_step(inquiry, step)
+                # The user's own question is searched whatever the time, or there would be nothing to write from.
+                async with inquiry.budget.in_time() if id_ else nullcontext():
+                    await _search_step(inquiry, step)
             except SearchError as error:
                 failures.append(error)
+            except BudgetError:
+                return None
         if id_ in awaited and id_ not in inquiry.answers and inquiry.evidence.of(id_):
             inquiry.answers[id_] = await reasoner.answer(inquiry, step)
+            inquiry.emit(StepAnswered(id_, inquiry.answers[id_]))
         return step
 
     graph = Graph([*by_id, *awaited - by_id.keys()], [(parent, step.id) for step in steps for parent in step.after])
@@ -67,9 +73,15 @@ async def _search_step(inquiry: Inquiry, step: Step) -> None:
 
 async def _search(inquiry: Inquiry, query: str, collections: Sequence[str]) -> list[Hit]:
     scope = inquiry.scope.replace(collections=tuple(collections))
+    key = inquiry.memo.key("search", query, scope)
+    if (saved := inquiry.memo.recall(key, list[Hit])) is not None:
+        return saved
     result = await inquiry.search(query, scope)
     if result.recalls_failed:
         raise SearchError(f"Every recall failed. {' '.join(result.warnings)}")
     for warning in result.warnings:
         inquiry.warn(warning)
-    return await run_blocking(relevant, query, result.hits, inquiry.services.store, scope)
+    hits = await run_blocking(relevant, query, result.hits, inquiry.services.store, scope)
+    if not result.degraded:  # A resumed run gives a failed node another chance.
+        inquiry.memo.keep(key, hits)
+    return hits

@@ -1,4 +1,4 @@
-"""A report as a document of its own: the question, the body and the numbered sources."""
+"""A report as Markdown, and the names of its sources."""
 
 from pathlib import PurePath
 

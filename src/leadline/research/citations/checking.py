@@ -1,0 +1,121 @@
+"""Numbering a draft's citations, resolving them to quotes, and scoring and marking its claims."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leadline.records import Hit, Span
+from leadline.research.citations.cleaning import MARK
+from leadline.research.citations.statements import Passage, Statement, read_draft
+from leadline.research.citations.support import Scorer, Support, cover
+from leadline.research.inquiry import Inquiry
+from leadline.research.phrases import phrase
+from leadline.research.reasoners.base import Draft
+from leadline.research.report import Citation, Claim
+
+_QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
+
+
+@dataclass(frozen=True)
+class Checked:
+    markdown: str
+    citations: tuple[Citation, ...] = ()
+    claims: tuple[Claim, ...] = ()
+
+
+class _Numbers(dict[int, int]):
+    """The report's number for each of the draft's, given out by first appearance."""
+
+    def __missing__(self, given: int) -> int:
+        self[given] = len(self) + 1
+        return self[given]
+
+    def apply(self, markdown: str) -> str:
+        return MARK.sub(lambda mark: f"[{self[int(mark[1])]}]", markdown)
+
+
+def check_citations(draft: Draft, inquiry: Inquiry) -> Checked:
+    """The report's Markdown, with its citations and claims. It blocks."""
+    if not draft.passages:
+        return Checked(draft.text.strip() or phrase("no_evidence", inquiry.question))
+    checked = _check_quoted(draft) if draft.quoted else _check_written(draft, inquiry)
+    return checked if checked.citations else Checked(phrase("no_evidence", inquiry.question))
+
+
+def _check_quoted(draft: Draft) -> Checked:
+    numbers = _Numbers()
+    markdown = numbers.apply(draft.text).strip()
+    claims = tuple(
+        Claim(*claim.span(1), tuple(map(int, MARK.findall(claim[1]))), support=1.0, weak=False)
+        for claim in _QUOTED_CLAIM.finditer(markdown)
+    )
+    return Checked(markdown, tuple(_cite(n, draft.passages[given - 1]) for given, n in numbers.items()), claims)
+
+
+def _check_written(draft: Draft, inquiry: Inquiry) -> Checked:
+    read, numbers, scorer = read_draft(draft), _Numbers(), Scorer(inquiry.services)
+    spans: defaultdict[int, set[Span]] = defaultdict(set)
+    markdown, claims = "", []
+    for line, statements in read.lines:
+        markdown += line.before if markdown else line.before.lstrip("\n")
+        for at, statement in enumerate(statements):
+            text = numbers.apply(statement.markdown if at else statement.markdown.lstrip())
+            markdown += text
+            if statement.remark:
+                continue
+            for given in statement.cited:
+                spans[given] |= _backing(statement, read.passages[given - 1])
+            verdict = _score(statement, [read.passages[given - 1] for given in statement.cited], scorer)
+            cited = tuple(numbers[given] for given in statement.cited)
+            start = len(markdown) - len(text.lstrip())
+            claims.append(Claim(start, len(markdown), cited, verdict.support, verdict.weak, statement.inferred))
+            if verdict.weak:
+                markdown += f" {flag('weak' if cited else 'uncited', inquiry.question)}"
+                # Emphasis cannot close between a bracket and a Chinese character.
+                markdown += "".join(" " for after in statements[at + 1 : at + 2] if after.markdown[0] != " ")
+        markdown += line.after
+    _warn(inquiry, claims, read.invented, scorer.fault)
+    citations = (
+        _cite(n, draft.passages[given - 1].replace(spans=tuple(sorted(spans[given], key=lambda span: span.start))))
+        for given, n in numbers.items()
+    )
+    return Checked(markdown, tuple(citations), tuple(claims))
+
+
+def flag(kind: str, question: str) -> str:
+    """The Markdown that follows a claim that is `weak` or `uncited`."""
+    return f"*({phrase(kind, question)})*"
+
+
+def _score(statement: Statement, passages: Sequence[Passage], scorer: Scorer) -> Support:
+    if not passages:
+        return Support(0.0, weak=True)
+    evidence = [sentence for passage in passages for sentence in passage.sentences]
+    return scorer.score(statement.words, evidence, " ".join(dict.fromkeys(passage.label for passage in passages)))
+
+
+def _backing(statement: Statement, passage: Passage) -> set[Span]:
+    """The sentences of a passage that hold the statement's words. After the best, one word alone is chance."""
+    origin = passage.hit.start or 0
+    _, chosen = cover(statement.words, passage.sentences)
+    shares = [cover(statement.words, chosen[: count + 1])[0] for count in range(len(chosen))]
+    kept = [each for at, each in enumerate(chosen) if not at or shares[at] - shares[at - 1] >= shares[0] / 3]
+    return {Span(origin + sentence.start, origin + sentence.end, 1.0) for sentence in kept}
+
+
+def _warn(inquiry: Inquiry, claims: Sequence[Claim], invented: int, fault: str | None) -> None:
+    if invented:
+        inquiry.warn(f"The model cited passages that it was not given. Marks removed: {invented}.")
+    if weak := sum(claim.weak for claim in claims):
+        inquiry.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(claims)}.")
+    if fault:
+        inquiry.warn(fault)
+
+
+def _cite(n: int, hit: Hit) -> Citation:
+    origin = hit.start or 0
+    quote = hit.text
+    if hit.spans:
+        quote = quote[min(span.start for span in hit.spans) - origin : max(span.end for span in hit.spans) - origin]
+    return Citation(n=n, quote=quote, **{field: getattr(hit, field) for field in Hit.__struct_fields__})

@@ -1,0 +1,90 @@
+"""The numbers and dates in a text, in a form that does not depend on how they are written."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from leadline.text.words import normalize
+
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: value for value, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())}
+_WORDS |= {word: 20 + 10 * at for at, word in enumerate(_TENS.split())}
+_RANKS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+_SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "trillion": 12}
+_SCALES |= {"千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12}
+_HAN_DIGITS = dict(zip("〇一二三四五六七八九", range(10), strict=True)) | {"零": 0, "两": 2}
+_HAN_UNITS = {"十": 10, "百": 100, "千": 1000}
+_HAN_GROUPS = {"万": 10**4, "亿": 10**8}
+
+_SCALE = "|".join(rf"{word}\b" if word.isascii() else word for word in sorted(_SCALES, key=len, reverse=True))
+_NUMBER = re.compile(
+    r"(?:(?P<digits>\d{1,3}(?:,\d{3}){1,8}(?!\d)(?:\.\d{1,20})?|\d{1,30}(?:\.\d{1,20})?)"
+    rf"|\b(?P<word>{'|'.join([*_WORDS, *_RANKS])})(?:[- ](?P<unit>{'|'.join([*list(_WORDS)[1:10], *_RANKS])}))?\b)"
+    rf"(?: ?(?P<scale>{_SCALE}))?",
+    re.IGNORECASE,
+)
+_HAN_NUMBER = re.compile(r"[〇零一二两三四五六七八九十][〇零一二两三四五六七八九十百千万亿]{0,20}")
+_HAN_COUNTED = re.compile(r"[年月日号个名人次元岁天家座项倍%]|欧元|美元|公里|小时|分钟")
+_MONTH_FORMS = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS if month != "May")
+_MONTH_NAME = re.compile(rf"\b(?:{_MONTH_FORMS}|Sept)\b|\bMay(?=[ ,]+\d)|(?<=[a-z\d] )May\b")
+_HAN_MONTH = re.compile(r"(?<![\d十])(1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?月")
+_NUMERIC_DATE = re.compile(r"\b\d{4}[-/.](\d\d?)[-/.]\d\d?\b|\b(\d\d?)[/.](\d\d?)[/.]\d{4}\b")
+_SHORT_YEARS = re.compile(r"\b(\d\d)\d\d ?[-–—/] ?(\d\d)\b(?![-/]\d)")
+
+Figure = frozenset[str]
+"""The forms of one figure: "12 million" is also 12, as a table under the heading "millions" has it."""
+
+
+def missing_figures(claim: str, evidence: str) -> list[Figure]:
+    """The claim's numbers and months that the evidence does not hold."""
+    held = {form for figure in _figures(normalize(evidence), every=True) for form in figure}
+    return [figure for figure in dict.fromkeys(_figures(normalize(claim), every=False)) if not figure & held]
+
+
+def _figures(text: str, every: bool) -> Iterator[Figure]:
+    """Without `every`, only those that a claim is held to: "one of" and "at first" count nothing."""
+    text = _HAN_MONTH.sub(_month_name, text)
+    for match in _NUMBER.finditer(text):
+        word, unit = (match["word"] or "").lower(), (match["unit"] or "").lower()
+        if not every and (word in _RANKS or word == "one") and not match["scale"]:
+            continue
+        named = _WORDS | _RANKS if word else {}
+        value = Decimal(named[word] + named.get(unit, 0) if word else match["digits"].replace(",", ""))
+        scaled = value.scaleb(_SCALES.get((match["scale"] or "").lower(), 0))
+        # Evidence for "12 billion" is not evidence for "12 million", so only a claim may leave its scale behind.
+        forms = (scaled,) if every and (match["scale"] or "").lower() not in ("k", "m") else (scaled, value)
+        yield frozenset(f"{form.normalize():f}" for form in forms)
+    for match in _HAN_NUMBER.finditer(text):
+        if every or (match[0] != "一" and _HAN_COUNTED.match(text, match.end())):
+            yield frozenset({str(_han_value(match[0]))})
+    for match in _MONTH_NAME.finditer(text):
+        yield frozenset({f"month {next(at for at, month in enumerate(_MONTHS, 1) if month[:3] in match[0])}"})
+    if every:
+        months = (int(part) for match in _NUMERIC_DATE.finditer(text) for part in match.groups() if part)
+        yield frozenset(f"month {month}" for month in months)
+        yield frozenset(match[1] + match[2] for match in _SHORT_YEARS.finditer(text))
+
+
+def _month_name(match: re.Match[str]) -> str:
+    number = int(match[1]) if match[1].isdigit() else _han_value(match[1])
+    return f" {_MONTHS[number - 1]} " if number != 5 else " in May "
+
+
+def _han_value(numeral: str) -> int:
+    if all(character in _HAN_DIGITS for character in numeral):  # as years are written
+        return int("".join(str(_HAN_DIGITS[character]) for character in numeral))
+    total = group = digit = 0
+    for character in numeral:
+        if character in _HAN_DIGITS:
+            digit = _HAN_DIGITS[character]
+        elif character in _HAN_UNITS:
+            group, digit = group + (digit or 1) * _HAN_UNITS[character], 0
+        else:
+            total, group, digit = total + (group + digit) * _HAN_GROUPS[character], 0, 0
+    return total + group + digit

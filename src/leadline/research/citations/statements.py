@@ -1,0 +1,134 @@
+"""A model's draft as sentences, each with the passages that it rests on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from leadline.records import Hit
+from leadline.research.citations.cleaning import MARK, Line, clean
+from leadline.research.citations.cues import shows
+from leadline.research.citations.figures import missing_figures
+from leadline.research.citations.support import Sentence, cover, sentences
+from leadline.research.reasoners.base import Draft
+from leadline.research.relevance import setting
+from leadline.text.markdown import plain
+from leadline.text.sentences import sentence_spans
+from leadline.text.words import content_terms, spelling
+
+# The share of its terms that an uncited sentence must have in a passage for code to cite it there: a passage that
+# its own paragraph cites, or any other.
+NEARBY_MATCH = 0.6
+ANY_MATCH = 0.8
+# A shorter sentence, such as "Not stated.", may well be meant twice.
+_REPEAT_TERMS = 3
+
+_SPACED_MARKS = re.compile(rf" ?(?:{MARK.pattern})+")
+_ENDING = re.compile(r"[.。!！?？]*$")
+
+
+class Passage:
+    """A hit that the writer was given."""
+
+    def __init__(self, hit: Hit) -> None:
+        self.hit = hit
+        self.label = setting(hit)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return sentences(self.hit.text)
+
+
+@dataclass
+class Statement:
+    """A sentence or a table's row. Its Markdown keeps the writer's own numbers, of which `cited` are all."""
+
+    markdown: str
+    words: str
+    cited: list[int]
+    remark: bool = False
+    inferred: bool = False
+
+
+@dataclass
+class Statements:
+    """`invented` counts the marks that stood for no passage, and were dropped."""
+
+    passages: list[Passage]
+    lines: list[tuple[Line, list[Statement]]] = field(default_factory=list)
+    invented: int = 0
+
+    def cite_anything(self) -> bool:
+        return any(statement.cited for _, statements in self.lines for statement in statements)
+
+
+def read_draft(draft: Draft) -> Statements:
+    """Clean a model's draft, drop its repeats and invented marks, and find the passages of sentences without marks."""
+    read = Statements([Passage(hit) for hit in draft.passages])
+    said: set[tuple[str, ...]] = set()
+    for line in clean(draft.text, lambda url: any(url in hit.text or url == hit.source for hit in draft.passages)):
+        statements = []
+        for markdown in [line.text] if line.row else _split(line.text):
+            statement = _statement(markdown, read)
+            key = tuple(spelling(statement.words))
+            if key and (key not in said or len(key) < _REPEAT_TERMS or markdown.count("*") % 4):
+                statements.append(statement)
+            said.add(key)
+        nearby = [n for statement in statements for n in statement.cited]
+        for statement in statements:
+            if not (statement.cited or statement.remark):
+                _attribute(statement, nearby, read.passages)
+        if statements or not line.text:
+            read.lines.append((line, statements))
+    while read.lines and read.lines[-1][0].heading:
+        read.lines.pop()
+    return read
+
+
+def _split(text: str) -> Iterator[str]:
+    """Sentences, each with the space before it. Marks belong to the sentence that they follow."""
+    masked = re.sub(rf"{MARK.pattern}|[*\\]", lambda found: " " * len(found[0]), text)
+    starts = [start for start, end in sentence_spans(masked) if re.search(r"\w", masked[start:end])]
+    at = 0
+    for start in starts[1:]:
+        # What opens the next sentence, such as its emphasis, is masked too.
+        start = len(text[:start].rstrip("\\*")) if text[:start].rstrip("\\*").endswith(" ") else start
+        start = len(text[:start].rstrip(" \\"))
+        yield text[at:start]
+        at = start
+    yield text[at:]
+
+
+def _statement(markdown: str, read: Statements) -> Statement:
+    cited: list[int] = []
+
+    def keep(marks: re.Match[str]) -> str:
+        given = list(dict.fromkeys(map(int, MARK.findall(marks[0]))))
+        real = [n for n in given if 1 <= n <= len(read.passages)]
+        read.invented += len(given) - len(real)
+        cited.extend(n for n in real if n not in cited)
+        return (" " if marks[0][0] == " " else "") + "".join(f"[{n}]" for n in real) if real else ""
+
+    markdown = _SPACED_MARKS.sub(keep, markdown)
+    bare = _SPACED_MARKS.sub("", markdown).strip()
+    words = plain(bare)
+    label = bool(re.fullmatch(r"\*\*[^*\d.。]+\*\*[.:：]?", bare))
+    remark = label or words.endswith((":", "：")) or shows("gap", words) or shows("verdict", words)
+    return Statement(markdown, words, cited, remark=not cited and (remark or not content_terms(words)))
+
+
+def _attribute(statement: Statement, nearby: Sequence[int], passages: Sequence[Passage]) -> None:
+    """Models cite once for a whole paragraph, and small ones not at all."""
+    matches = []
+    for n, passage in enumerate(passages, 1):
+        share, chosen = cover(statement.words, passage.sentences, passage.label)
+        if chosen and share >= (NEARBY_MATCH if n in nearby else ANY_MATCH):
+            matched = " ".join([passage.label, *(sentence.text for sentence in chosen)])
+            agrees = shows("negation", statement.words) == shows("negation", chosen[0].text)
+            if agrees and not missing_figures(statement.words, matched):
+                matches.append((share, -len(chosen), -n))
+    if matches:
+        n = -max(matches)[2]
+        space = " " if statement.words[-1].isascii() else ""
+        statement.markdown = _ENDING.sub(lambda end: f"{space}[{n}]{end[0]}", statement.markdown, count=1)
+        statement.cited, statement.inferred = [n], True

@@ -1,0 +1,1 @@
+"""The reasoner that plans, reads and writes with language models."""

@@ -1,0 +1,130 @@
+"""Putting a task to a model within its window and the run's budget, and never paying for it twice."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from leadline.errors import ContextOverflowError, ModelError
+from leadline.models.chat import Chat, Prompt, Watcher
+from leadline.models.replies import Reply
+from leadline.models.tokens import estimate_tokens
+from leadline.records import Record
+from leadline.research.budget import LEAST_CALL_TOKENS, LEAST_WRITING_TOKENS
+from leadline.research.inquiry import Inquiry
+from leadline.research.reasoners.llm.prompts import prompt
+
+REPLY_SHARE = 0.25
+MOST_REPLY_TOKENS = 8192
+"""Room for a reasoning model's thoughts, within the output limit of nearly every hosted model."""
+LEAST_REPLY_TOKENS = 200
+LEAST_EVIDENCE_TOKENS = 30
+SHRINK = 0.55
+"""What an overflow leaves of the evidence and of the reply. Five in a row get 8,000 tokens into a window of 1,024."""
+_MOST_TRIES = 7
+_NUMBER_TOKENS = 5
+
+
+@dataclass(frozen=True)
+class Task:
+    """A prompt by name. As many `passages` as fit go in, from the first, numbered from 1.
+
+    `so_far` is a reply that was cut off, and that the model is to go on with.
+    """
+
+    name: str
+    values: Mapping[str, object]
+    passages: Sequence[str] = ()
+    evidence_tokens: int = 0
+    schema: Mapping[str, Any] | None = None
+    so_far: str = ""
+
+    def packed(self, passages: Sequence[str]) -> Prompt:
+        numbered = "\n\n".join(f"[{n}] {text}" for n, text in enumerate(passages, 1))
+        turns = (prompt(self.name, **self.values, passages=numbered),)
+        return Prompt(prompt("system"), (*turns, self.so_far, prompt("go_on")) if self.so_far else turns, self.schema)
+
+
+class Outcome(Record, frozen=True):
+    """A reply, how many of the task's passages the model saw, and the token budget that pinched it, if one did."""
+
+    reply: Reply
+    passages: int
+    pinched_by: int | None = None
+
+
+@dataclass
+class Consultant:
+    """A model at work for one run. It remembers what an overflow taught it."""
+
+    chat: Chat
+    last_packed: int = field(default=0, init=False)
+    """How many passages the latest request held, for a reply that ran out of time halfway."""
+    _most_evidence: int | None = field(default=None, init=False)
+    _most_reply: int = field(default=MOST_REPLY_TOKENS, init=False)
+
+    async def do(self, task: Task, inquiry: Inquiry, watch: Watcher | None = None) -> Outcome:
+        """Raises `ModelError` or `BudgetError`."""
+        # The key leaves the packing out, which follows the window, and the URL, which may move.
+        key = inquiry.memo.key(str(self.chat.address), task.packed(task.passages))
+        saved = inquiry.memo.recall(key, Outcome)
+        # A writer that the budget pinched is asked again only if the user has since changed it.
+        if saved and saved.pinched_by in (None, inquiry.budget.tokens):
+            inquiry.budget.record(saved.reply, replayed=True)
+            return saved
+        async with inquiry.budget.in_time(writing=task.name == "write"):
+            outcome = await self._fitted(task, inquiry, watch)
+        if not outcome.reply.text:
+            cause = "spent its whole output limit on reasoning" if outcome.reply.cut else "gave an empty reply"
+            raise ModelError(f"{self.chat.address} {cause}.")
+        inquiry.memo.keep(key, outcome)
+        return outcome
+
+    async def _fitted(self, task: Task, inquiry: Inquiry, watch: Watcher | None) -> Outcome:
+        budget, wanted = inquiry.budget, inquiry.services.settings.context_window
+        window = await self.chat.window(wanted)
+        if wanted and window < wanted:
+            inquiry.warn(f"The server runs {self.chat.address} with a window of {window:,} tokens, not {wanted:,}.")
+        writing, thinks = task.name == "write", False
+        for tries_left in reversed(range(_MOST_TRIES)):
+            left = budget.tokens_left(writing)
+            if left < LEAST_CALL_TOKENS and (task.so_far or not writing):
+                raise budget.ran_out("token")
+            room = min(window, max(left, LEAST_WRITING_TOKENS) if writing else left)
+            passages, most = self._pack(task, room, thinks)
+            if most < LEAST_REPLY_TOKENS / 2 or (task.passages and not passages):
+                if room < window:
+                    raise budget.ran_out("token")
+                break
+            packed, self.last_packed = task.packed(passages), len(passages)
+            try:
+                with budget.holding(packed.tokens() + most):
+                    reply = await self.chat.reply(packed, most, watch)
+            except ContextOverflowError:
+                if not tries_left:
+                    raise
+                if passages:
+                    self._most_evidence = int(sum(map(estimate_tokens, passages)) * SHRINK)
+                self._most_reply = max(int(min(most, packed.tokens()) * SHRINK), LEAST_REPLY_TOKENS)
+                continue
+            if reply.text or not reply.cut or thinks or most == MOST_REPLY_TOKENS:
+                pinched = room < window and (reply.cut or len(passages) < len(self._pack(task, window, thinks)[0]))
+                return Outcome(reply, len(passages), budget.tokens if writing and pinched else None)
+            thinks = True
+        raise ContextOverflowError(f"The window of {self.chat.address} is too small for this question.")
+
+    def _pack(self, task: Task, room: int, thinks: bool) -> tuple[list[str], int]:
+        """The passages that fit, and the tokens for the reply. A model that ran out while thinking gets more."""
+        free = room - task.packed(()).tokens()
+        reply = min(max(int(room * REPLY_SHARE * (2 if thinks else 1)), LEAST_REPLY_TOKENS), self._most_reply, free)
+        evidence = min(free - reply, task.evidence_tokens)
+        if self._most_evidence is not None:
+            evidence = min(evidence, self._most_evidence)
+        totals = accumulate(estimate_tokens(text) + _NUMBER_TOKENS for text in task.passages)
+        passages = [text for text, total in zip(task.passages, totals, strict=True) if total <= evidence]
+        if task.passages and not passages and evidence >= LEAST_EVIDENCE_TOKENS:
+            first = task.passages[0]
+            passages = [first[: len(first) * (evidence - _NUMBER_TOKENS) // estimate_tokens(first)]]
+        if thinks:
+            reply = min(room - task.packed(passages).tokens(), self._most_reply)
+        return passages, reply

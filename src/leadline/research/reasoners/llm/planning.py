@@ -1,0 +1,104 @@
+"""Planning and reflecting with a model, and answering the steps that others wait for."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+
+from leadline.errors import LeadlineError, ModelError
+from leadline.models.replies import json_values
+from leadline.records import Collection
+from leadline.research.inquiry import Inquiry
+from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step
+from leadline.research.reasoners.llm.consulting import Consultant, Task
+from leadline.research.reasoners.llm.prompts import passage, prompt, trail
+from leadline.research.reasoners.llm.steps import object_of, read_proposal, schema, within
+from leadline.text.language import language
+from leadline.text.words import content_terms
+from leadline.threads import run_blocking
+
+REFLECTION_TOKENS = 2000
+"""About thirty passages in brief: enough to see what is covered, at a quarter of the writer's cost."""
+ANSWER_PASSAGES = 5
+ANSWER_TOKENS = 1200
+LONGEST_ANSWER = 120
+LONGEST_DESCRIPTION = 300
+LANGUAGES = {"en": "English", "zh": "Chinese"}
+
+_NO_ANSWER = re.compile(
+    r"(?i)^(unknown|none|null|n/a|not (found|known|stated|mentioned|specified)|未知|不知道|无)?\W*$"
+)
+
+
+class Planner:
+    """Serves one run. A collection that it has found irrelevant is left alone from then on."""
+
+    def __init__(self) -> None:
+        self._irrelevant: set[str] = set()
+
+    async def propose(self, model: Consultant, inquiry: Inquiry) -> list[Step]:
+        """The first steps of a run, or the next ones."""
+        reflecting = bool(inquiry.rounds)
+        collections = [each for each in inquiry.collections if each.name not in self._irrelevant]
+        names = [each.name for each in collections]
+        most = LATER_STEPS if reflecting else FIRST_STEPS
+        routing = await run_blocking(_routing, inquiry, collections)
+        values = {
+            "question": inquiry.question,
+            "most": most,
+            "routing": routing + (prompt("irrelevant") if reflecting and len(names) > 1 else ""),
+            "steps": trail(inquiry, inquiry.steps, for_planner=True),
+            "next_id": inquiry.next_id,
+        }
+        passages = [passage(hit, brief=True) for hit in inquiry.evidence.best_first()]
+        name = "reflect" if reflecting else "plan"
+        task = Task(name, values, passages, REFLECTION_TOKENS, schema(names, most, reflecting))
+        reply = (await model.do(task, inquiry)).reply
+        proposal = read_proposal(reply.text, inquiry.question, inquiry.steps, inquiry.next_id)
+        if not set(proposal.irrelevant) >= set(names):
+            self._irrelevant.update(proposal.irrelevant)
+        steps = (within(step, inquiry.scope.collections, self._irrelevant) for step in proposal.steps)
+        return [step for step in steps if step]
+
+
+async def answer(model: Consultant, inquiry: Inquiry, step: Step) -> str:
+    passages = [passage(hit) for hit in inquiry.evidence.of(step.id)[:ANSWER_PASSAGES]]
+    task = Task("answer", {"question": step.question}, passages, ANSWER_TOKENS, object_of(answer={"type": "string"}))
+    reply = (await model.do(task, inquiry)).reply.text
+    found = next(
+        (value["answer"] for value in json_values(reply) if isinstance(value, dict) and "answer" in value), reply
+    )
+    text = " ".join(re.sub(r"[\[【]\d+[\]】]|[*`\x00-\x1f\ud800-\udfff]", " ", str(found)).split()).strip(" \"'“”。")
+    if _NO_ANSWER.match(text):
+        return ""
+    if len(text) > LONGEST_ANSWER or text.startswith(("{", "[")):
+        raise ModelError("The model's reply was not a short answer.")
+    evidence = " ".join(passages)
+    if language(text) == language(evidence) and not set(content_terms(text)) & set(content_terms(evidence)):
+        raise ModelError("The model's answer was not in the passages.")
+    return text.removesuffix(".")
+
+
+def _routing(inquiry: Inquiry, collections: Sequence[Collection]) -> str:
+    spoken = {each.name: _language_of(each.name, inquiry) for each in collections}
+    if len(collections) == 1:
+        own = spoken[collections[0].name]
+        return prompt("translate", language=own) if own and own != LANGUAGES.get(language(inquiry.question)) else ""
+    listing = []
+    for each in collections:
+        notes = filter(None, (spoken[each.name], " ".join(each.description.split())[:LONGEST_DESCRIPTION]))
+        listing.append(f'  - "{each.name}": {". ".join(notes)}')
+    return prompt("collections", listing="\n".join(listing))
+
+
+def _language_of(collection: str, inquiry: Inquiry) -> str:
+    """The language of a collection's first few documents, if they share one that has a name here."""
+    key = inquiry.memo.key("language", collection)
+    if (saved := inquiry.memo.recall(key, str)) is not None:
+        return saved
+    found = set()
+    with suppress(LeadlineError):
+        found = {language(document.text) for document, _ in islice(inquiry.services.store.documents(collection), 20)}
+    name = LANGUAGES.get(found.pop(), "") if len(found) == 1 else ""
+    inquiry.memo.keep(key, name)
+    return name

@@ -1,0 +1,50 @@
+"""Filling in the prompts of `prompts.toml`, and showing passages and steps to a model."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+
+from leadline.records import Hit
+from leadline.research.inquiry import Inquiry
+from leadline.research.plan import Step
+from leadline.research.relevance import setting
+
+_PROMPTS: dict[str, str] = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
+# A document's own footnotes would pass for our numbers.
+_FOOTNOTE = re.compile(r"(?<![A-Za-z_])[\[【]\d{1,3}(?:[,–-] ?\d{1,3})*[\]】]|(?<=[a-z]{3})\[\d{1,3}\](?=[ .,;\[]|$)")
+
+
+def prompt(name: str, **values: object) -> str:
+    return Template(_PROMPTS[name]).substitute(values)
+
+
+def passage(hit: Hit, brief: bool = False) -> str:
+    """A hit under its title and headings. A brief one has only the sentences that answered its search."""
+    text, origin = hit.text, hit.start or 0
+    if brief and hit.spans:
+        spans = sorted(hit.spans, key=lambda span: span.start)
+        text = " … ".join(text[span.start - origin : span.end - origin] for span in spans)
+    if hit.kind != "code":
+        text = _FOOTNOTE.sub("", text)
+    if hit.kind == "prose":
+        text = " ".join(text.split())
+    return f"{' '.join(setting(hit).split())}\n{text}".strip()
+
+
+def trail(inquiry: Inquiry, steps: Sequence[Step], for_planner: bool) -> str:
+    """A line for each step, with its outcome. The writer is shown no ids, which it might cite."""
+    lines = []
+    for step in steps:
+        hits = inquiry.evidence.of(step.id)
+        line = f"{step.id}. {step.question}" if for_planner else f"- {step.question}"
+        if answer := inquiry.answers.get(step.id):
+            line += f" Answer: {answer}"
+        elif for_planner and len(inquiry.collections) > 1:
+            counts = (f"{name}: {sum(hit.collection == name for hit in hits)}" for name in step.collections)
+            line += f" (passages in {', '.join(counts)})"
+        elif not hits:
+            line += " (nothing found)"
+        lines.append(line)
+    return "\n".join(lines)

@@ -1,0 +1,70 @@
+"""Each duty goes to its role's model, and to the extractive reasoner if there is none or it fails."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
+
+from leadline.errors import BudgetError, ModelError, ModelRefusedError, ModelUnavailableError
+from leadline.events import Writing
+from leadline.models.chat import Chat
+from leadline.research.inquiry import Inquiry
+from leadline.research.plan import Step
+from leadline.research.reasoners.base import Draft
+from leadline.research.reasoners.extractive import ExtractiveReasoner
+from leadline.research.reasoners.llm.consulting import Consultant
+from leadline.research.reasoners.llm.planning import Planner, answer
+from leadline.research.reasoners.llm.writing import write
+from leadline.settings import Role
+
+T = TypeVar("T")
+
+
+class LLMReasoner:
+    """Serves one run."""
+
+    name = "llm"
+
+    def __init__(self, chats: Mapping[Role, Chat]) -> None:
+        consultants = {chat: Consultant(chat) for chat in chats.values()}
+        self._models = {role: consultants[chat] for role, chat in chats.items()}
+        self._planner = Planner()
+        self._extractive = ExtractiveReasoner()
+        self._down: set[Chat] = set()
+
+    async def plan(self, inquiry: Inquiry) -> list[Step]:
+        steps = await self._try("planner", "Planning", inquiry, self._planner.propose)
+        return await self._extractive.plan(inquiry) if steps is None else steps
+
+    async def answer(self, inquiry: Inquiry, step: Step) -> str:
+        found = await self._try("reader", "Answering a step", inquiry, lambda model, _: answer(model, inquiry, step))
+        return await self._extractive.answer(inquiry, step) if found is None else found
+
+    async def reflect(self, inquiry: Inquiry) -> list[Step]:
+        steps = await self._try("planner", "Reflection", inquiry, self._planner.propose)
+        if steps is None:
+            return [] if inquiry.budget.spent else await self._extractive.reflect(inquiry)
+        return steps
+
+    async def write(self, inquiry: Inquiry) -> Draft:
+        draft = await self._try("writer", "Writing", inquiry, write)
+        if draft is None:
+            inquiry.emit(Writing(len(inquiry.evidence)))
+            return await self._extractive.write(inquiry)
+        return draft
+
+    async def _try(
+        self, role: Role, duty: str, inquiry: Inquiry, work: Callable[[Consultant, Inquiry], Awaitable[T]]
+    ) -> T | None:
+        model = self._models.get(role)
+        # After an outage only the report is worth another wait.
+        if not model or (model.chat in self._down and role != "writer"):
+            return None
+        try:
+            return await work(model, inquiry)
+        except ModelRefusedError:
+            raise
+        except (ModelError, BudgetError) as error:
+            if isinstance(error, ModelUnavailableError):
+                self._down.add(model.chat)
+            if isinstance(error, ModelError) or role == "writer":
+                inquiry.warn(f"{duty} fell back to the extractive reasoner. {error}")
+            return None

@@ -1,0 +1,112 @@
+"""Having a model write the report, shown as it comes, and carried on if it is cut off."""
+
+import re
+from dataclasses import replace
+
+from leadline.errors import BudgetError, ModelError, ModelRefusedError
+from leadline.events import Drafted, Writing
+from leadline.research.citations.cues import shows
+from leadline.research.citations.statements import read_draft
+from leadline.research.inquiry import Inquiry
+from leadline.research.reasoners.base import Draft
+from leadline.research.reasoners.llm.consulting import Consultant, Task
+from leadline.research.reasoners.llm.prompts import passage, prompt, trail
+from leadline.text.language import language
+from leadline.threads import run_blocking
+
+NOTHING = "NO EVIDENCE"
+CONTINUATIONS = 2
+
+_WHOLE_SENTENCES = re.compile(r".*(?:(?:[.!?](?=[\s\[]|$)(?<!\d\.)|[。！？])(?: ?\[[\d, ]+\])*|\S(?=\s*\n))", re.DOTALL)
+
+
+class _Live:
+    """Turns a reply so far into events."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self.kept = ""
+        self.shown = ""
+
+    def __call__(self, reply: str) -> None:
+        text = _joined(self.kept, reply)
+        if not text.startswith(self.shown):
+            self._inquiry.emit(Writing(len(self._inquiry.evidence)))
+            self.shown = ""
+        if text != self.shown:
+            self._inquiry.emit(Drafted(text[len(self.shown) :]))
+            self.shown = text
+
+
+async def write(model: Consultant, inquiry: Inquiry) -> Draft:
+    hits = inquiry.evidence.best_first()
+    steps = trail(inquiry, inquiry.steps[1:], for_planner=False)
+    values = {
+        "question": inquiry.question,
+        "steps": prompt("searched", steps=steps) if steps else "",
+        "nothing": NOTHING,
+        "language": "Chinese" if language(inquiry.question) == "zh" else "the language of the question",
+    }
+    task = Task("write", values, [passage(hit) for hit in hits], inquiry.services.settings.evidence_tokens)
+    live = _Live(inquiry)
+    try:
+        outcome = await model.do(task, inquiry, live)
+    except BudgetError:
+        if not (text := _whole_sentences(live.shown)):
+            raise
+        given = model.last_packed
+    else:
+        text, given = outcome.reply.text, outcome.passages
+        live(text)
+        if outcome.pinched_by:
+            inquiry.budget.spent = "token"
+        if outcome.reply.cut:
+            text = await _finish(model, replace(task, passages=task.passages[:given]), text, inquiry, live)
+    draft = Draft(text, hits[:given])
+    read = await run_blocking(read_draft, draft)
+    if read.cite_anything():
+        return draft
+    only_gaps = shows("gap", text) and all(each.remark for _, line in read.lines for each in line)
+    if only_gaps or re.match(rf"\W*{NOTHING}", text, re.IGNORECASE):
+        return Draft("", ())
+    raise ModelError("The model's report cited no passage and matched none.")
+
+
+async def _finish(model: Consultant, task: Task, text: str, inquiry: Inquiry, live: _Live) -> str:
+    """A report that met the output limit, carried on from its last whole sentence as far as it can be."""
+    for _ in range(CONTINUATIONS):
+        live.kept = text = _whole_sentences(text)
+        if not text or _loops(text):
+            break
+        try:
+            reply = (await model.do(replace(task, so_far=text), inquiry, live)).reply
+        except ModelRefusedError:
+            raise
+        except (ModelError, BudgetError):
+            break
+        live(reply.text)
+        text = _joined(text, reply.text)
+        if not reply.cut:
+            return text
+    inquiry.budget.spent = inquiry.budget.spent or "output"
+    inquiry.warn("The report was cut off at the model's output limit, and ends at its last whole sentence.")
+    return _whole_sentences(text)
+
+
+def _whole_sentences(text: str) -> str:
+    whole = _WHOLE_SENTENCES.match(text)
+    return whole[0] if whole else ""
+
+
+def _loops(text: str) -> bool:
+    """Whether the model has begun to repeat itself, so that more would only be more of the same."""
+    return text.count(text[-60:]) > 1
+
+
+def _joined(kept: str, more: str) -> str:
+    if not (kept and more):
+        return kept or more
+    if more.startswith("|"):
+        return f"{kept}\n{more}"
+    opens_block = re.match(r"#|[-*] |\d+\. ", more) or kept.rpartition("\n")[2].startswith(("#", "|"))
+    return f"{kept}\n\n{more}" if opens_block else f"{kept} {more}"

@@ -1,0 +1,66 @@
+"""One attempt at a run: from a request to an inquiry, through the loop, to a saved report."""
+
+from collections.abc import Awaitable, Callable
+from typing import get_args
+
+from leadline.flow.flow import Flow
+from leadline.flow.services import Services
+from leadline.models.replies import meter
+from leadline.records import Collection, Record, Scope
+from leadline.research.budget import Budget
+from leadline.research.inquiry import Inquiry
+from leadline.research.loop import research
+from leadline.research.reasoners.base import Reasoner
+from leadline.research.reasoners.extractive import ExtractiveReasoner
+from leadline.research.report import Finished, Report
+from leadline.research.runs.archive import Recording
+from leadline.settings import Role
+
+HITS_PER_STEP = 12
+
+
+class Material(Record, frozen=True):
+    """The collections that a run searches, and what went wrong in bringing its sources into one."""
+
+    collections: list[Collection]
+    warnings: list[str]
+
+
+def choose_reasoner(services: Services) -> Reasoner:
+    """A reasoner for one run: a language model's only if the user named one. It blocks."""
+    names = {role: name for role in get_args(Role) if (name := services.settings.model_for(role))}
+    if not names:
+        return ExtractiveReasoner()
+    from leadline.research.reasoners.llm.reasoner import LLMReasoner
+
+    return LLMReasoner({role: services.models.chat(name) for role, name in names.items()})
+
+
+async def attempt(
+    recording: Recording, services: Services, flow: Flow, reasoner: Reasoner, gather: Callable[[], Awaitable[Material]]
+) -> Report:
+    """Run the recording's request. What an earlier attempt gathered, found or was told is not fetched again."""
+    request, memo, settings = recording.run.request, recording.memo, services.settings
+    if not (material := memo.recall("material", Material)):
+        material = await gather()
+        memo.keep("material", material)
+    inquiry = Inquiry(
+        run_id=recording.run.run_id,
+        question=request.question,
+        collections=material.collections,
+        scope=Scope(tuple(collection.name for collection in material.collections), request.where),
+        services=services,
+        search=lambda query, scope: flow.run(query, k=HITS_PER_STEP, scope=scope, services=services),
+        budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),
+        emit=recording.emit,
+        memo=memo,
+    )
+    for warning in material.warnings:
+        inquiry.warn(warning)
+    metering = meter.set(inquiry.budget.record)
+    try:
+        report = await research(inquiry, reasoner)
+    finally:
+        meter.reset(metering)
+    recording.emit(Finished(report))
+    return report

@@ -1,0 +1,1 @@
+"""Runs, saved as they go so that they can be listed, watched and resumed."""

@@ -1,0 +1,58 @@
+"""What is known of a run: what was asked, how it stands, and its report once it has one."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from leadline.errors import SettingsError, did_you_mean
+from leadline.records import Record
+from leadline.research.report import Report
+from leadline.settings import Settings
+
+State = Literal["running", "finished", "interrupted", "failed"]
+
+RUN_SETTINGS = (
+    *("llm", "llm_url", "planner", "reader", "writer", "context_window", "evidence_tokens"),
+    *("max_rounds", "token_budget", "time_budget"),
+)
+"""The settings that one `ask` may give for itself, and that its run keeps."""
+
+
+class Request(Record, frozen=True, kw_only=True):
+    """`flow` is a name, a file or a flow's data; None for a `Flow` object, which cannot be saved."""
+
+    question: str
+    sources: tuple[str, ...]
+    collections: tuple[str, ...]
+    where: dict[str, Any]
+    flow: str | dict[str, Any] | None
+    settings: dict[str, Any] = {}  # noqa: RUF012
+
+    def settle(self, base: Settings, overrides: Mapping[str, Any]) -> tuple["Request", Settings]:
+        """The run's settings, which are its own saved ones under these overrides, and the request that holds them."""
+        for name in overrides:
+            if name not in RUN_SETTINGS:
+                raise SettingsError(f"{name!r} is no option of one run.{did_you_mean(name, RUN_SETTINGS)}")
+        settings = base.model_copy(update=self.settings).but(**overrides)
+        return self.replace(settings=settings.model_dump(include=set(RUN_SETTINGS))), settings
+
+
+class Run(Record, frozen=True, kw_only=True):
+    """`started` is in ISO 8601. A run that was cancelled, or whose process died, is `interrupted`."""
+
+    run_id: str
+    question: str
+    state: State
+    started: str
+    request: Request
+    error: str | None = None
+    report: Report | None = None
+
+
+def saved_flow(flow: object) -> str | dict[str, Any] | None:
+    """A flow in a form that still means the same from another working folder."""
+    if isinstance(flow, str | os.PathLike):
+        path = Path(flow).expanduser()
+        return str(path.resolve()) if path.suffix and path.is_file() else os.fspath(flow)
+    return dict(flow) if isinstance(flow, Mapping) else None
