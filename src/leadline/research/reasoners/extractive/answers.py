@@ -37,6 +37,11 @@ class Candidate:
     chance: float = 0.0
 
     @property
+    def origin(self) -> Hit:
+        """The passage at which its trail begins."""
+        return (self.trail[-1].bridge if self.trail else self.quotation).hit
+
+    @property
     def chain_terms(self) -> frozenset[str]:
         return self.quotation.placed_terms.union(*(link.bridge.placed_terms for link in self.trail))
 

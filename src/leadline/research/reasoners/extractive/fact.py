@@ -1,6 +1,7 @@
 """The report on a factual question: the answering sentence, then the chain that led to it."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from leadline.records import Hit
 from leadline.research.phrases import phrase
@@ -27,8 +28,7 @@ def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     label, run = _standing_alone(best.quotation, page)
     page.paragraph(run, label)
 
-    chain = [link.bridge for link in reversed(best.trail)]
-    chain += _other_subjects(best, found, reader)
+    chain = _bridges(best, reader) + _other_subjects(best, found, reader)
     _list(page, "chain", chain, question.text)
 
     others: list[Quotation] = []
@@ -41,14 +41,22 @@ def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     note_gaps(page, question, hits)
 
 
+def _bridges(candidate: Candidate, reader: Reader) -> list[Quotation]:
+    """The sentences that led to a candidate, from the first that settles a part of the question which it does not."""
+    unsettled = reader.question.weights.keys() - candidate.quotation.placed_terms
+    bridges = [link.bridge for link in reversed(candidate.trail)]
+    return list(dropwhile(lambda bridge: unsettled.isdisjoint(bridge.placed_terms), bridges))
+
+
 def _other_subjects(best: Candidate, found: Sequence[Candidate], reader: Reader) -> list[Quotation]:
     """Evidence on each name in the question that the answer's chain leaves out, as the other side of a comparison."""
     covered, added = best.chain_terms, []
     for name in reader.question.names:
         terms = frozenset(content_terms(name))
-        other = next((each for each in found if terms <= each.chain_terms), None)
+        about = [each for each in found if terms <= frozenset(content_terms(" ".join(topics(each.origin))))]
+        other = next(iter(about or [each for each in found if terms <= each.quotation.terms]), None)
         if other and not terms <= covered:
-            added += [*(link.bridge for link in reversed(other.trail)), other.quotation]
+            added += [*_bridges(other, reader), other.quotation]
             covered |= other.chain_terms
     return added
 

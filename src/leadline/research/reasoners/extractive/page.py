@@ -56,8 +56,13 @@ class Page:
                 follows = bool(claims) and self.quoted[-1] is quotation.before
                 text = escape(quotation.text if follows else quotation.alone)
                 space = "" if language(text) == "zh" else " "
+                if quotation.form == "item" and len(quotations) > 1 and text[-1].isalnum():
+                    text += "." if space else "。"
                 claims.append(f"{text}{space}[{self._cite(quotation)}]")
-        return f"**{escape(label)}:** {' '.join(claims)}" if label and claims else " ".join(claims)
+        line = " ".join(claims)
+        if not (label and line):
+            return line
+        return f"**{escape(label)}**：{line}" if language(line) == "zh" else f"**{escape(label)}:** {line}"
 
     def _cite(self, quotation: Quotation) -> int:
         self.quoted.append(quotation)

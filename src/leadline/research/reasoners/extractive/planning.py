@@ -14,8 +14,9 @@ from leadline.research.reasoners.extractive.links import Link, mentions, topics
 from leadline.research.reasoners.extractive.question import parts
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
-from leadline.research.reasoners.extractive.subject import Subject, section_of
+from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
 from leadline.research.relevance import coverage
+from leadline.text.language import language
 from leadline.text.names import names
 from leadline.text.words import content_terms
 
@@ -52,10 +53,11 @@ def _unread_sections(subject: Subject) -> Iterator[Proposal]:
     sections = subject.sentences(chunks[:: len(chunks) // _SKIMMED_CHUNKS + 1])
     missed = {}
     for key, sentences in sections.items():
-        best = sorted(sentences, key=lambda each: -subject.telling(each))[:4]
+        best = sorted(sentences, key=lambda each: -subject.telling(each))[:3]
         if unread := [each for each in best if each.hit.id not in found]:
             missed[key] = unread
-    for key in sorted(missed, key=lambda key: -sum(map(subject.telling, missed[key]))):
+    worth = {key: subject.prominence(key) * sum(map(subject.telling, missed[key])) for key in missed}
+    for key in in_breadth(worth, subject):
         hints = " ".join(each.text for each in missed[key][:_HINTS])
         theme = key[1][-1] if key[1] else next(iter(_new_names(missed[key], question.text)), "")
         if theme:
@@ -77,7 +79,9 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
     if not found or (answered(question, found[:1], ranked) and coverage(question.weights, found[0].chain_terms) > 0.8):
         return
     nearest = max(found, key=lambda each: coverage(question.weights, each.chain_terms) + each.direct)
-    if coverage(question.weights, nearest.chain_terms) < 1:
+    unsettled = question.weights.keys() - nearest.chain_terms
+    # A word that no document holds will not be found by following a name either.
+    if unsettled - question.absent and language(nearest.quotation.text) == question.language:
         read = [topic for hit in hits for topic in topics(hit)]
         for name in [name for name in _new_names([nearest.quotation], question.text) if name not in read][:2]:
             onward = remainder(question, [Link(nearest.quotation, name), *nearest.trail])

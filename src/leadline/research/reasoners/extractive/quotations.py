@@ -10,6 +10,7 @@ from leadline.records import Hit
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.text.language import HAN, language
 from leadline.text.markdown import plain
+from leadline.text.names import names
 from leadline.text.sentences import sentence_spans
 from leadline.text.words import content_terms
 
@@ -54,8 +55,7 @@ class Quotation:
 
     @cached_property
     def year(self) -> int | None:
-        found = _YEAR.search(_ASIDE.sub("", self.text))
-        return int(found[1]) if found else None
+        return next(iter(years_in(_ASIDE.sub("", self.text))), None)
 
     @cached_property
     def alone(self) -> str:
@@ -66,7 +66,9 @@ class Quotation:
     @cached_property
     def leans(self) -> bool:
         """Whether a reader needs the sentence before it."""
-        return self.form == "sentence" and shows("leaning", self.alone)
+        pronoun = cue("pronoun").search(self.alone)
+        unnamed = bool(pronoun and not names(self.alone[: pronoun.start()]))
+        return self.form == "sentence" and (unnamed or shows("leaning", self.alone))
 
     @property
     def position(self) -> tuple[str, str, int]:
@@ -86,6 +88,10 @@ class Quotation:
                 return None
             run.insert(0, run[0].before)
         return run
+
+
+def years_in(text: str) -> list[int]:
+    return [int(year) for year in _YEAR.findall(text)]
 
 
 def quotations(hit: Hit, preceding: str = "") -> list[Quotation]:

@@ -1,11 +1,13 @@
 """Which documents are about a broad question's subject, and which of their sentences tell most."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from leadline.records import Hit
-from leadline.research.reasoners.extractive.cues import cue
+from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage, setting
@@ -82,22 +84,75 @@ class Subject:
     def telling(self, quotation: Quotation) -> float:
         """How much a sentence would tell a reader of the report, judged by its form alone."""
         text = quotation.text
-        worth = 0.5 + 0.25 * (quotation.before is None) + 0.25 * coverage(self.question.weights, quotation.terms)
+        worth = 0.5 + 0.15 * coverage(self.question.weights, quotation.terms)
+        worth += (0.1 if self.question.temporal else 0.25) * (quotation.before is None)
         if self.question.temporal:
-            worth += 0.4 * (quotation.year is not None) + 0.25 * min(len(cue("change").findall(text)), 2)
+            worth += 0.25 * bool(quotation.year) + 0.7 * self.tells_change(quotation) + 0.2 * shows("milestone", text)
         quoted = sum(map(len, text.replace("“", '"').replace("”", '"').split('"')[1::2])) / len(text)
         listing = text.count(",") + text.count("、") > 5
         faults = 0.6 * quoted + 0.3 * listing + 0.3 * (quotation.words not in _PLAIN_LENGTH) + 0.2 * quotation.leans
+        faults += 0.25 * self._vague(quotation)
         return worth - faults - 0.4 * (quotation.words > 2 * _PLAIN_LENGTH.stop) - 0.2 * (quotation.form != "sentence")
+
+    def tells_change(self, quotation: Quotation) -> bool:
+        return self.question.temporal and shows("change", quotation.text)
 
     def sentences(self, hits: Iterable[Hit]) -> dict[SectionKey, list[Quotation]]:
         """What could be quoted on the subject from these hits, by the section that it stands in."""
         sections = defaultdict(list)
         for hit in sorted(hits, key=lambda hit: (document_of(hit), hit.start or 0)):
+            if any(shows("apparatus", heading) for heading in hit.headings):
+                continue
             for quotation in self.reader.quotations(hit):
                 if quotation.form in ("sentence", "item") and quotation.with_lead_in() and self.bears_on(quotation):
                     sections[section_of(hit)].append(quotation)
         return sections
+
+    def prominence(self, section: SectionKey) -> float:
+        """About 1 for an ordinary section; more for a long one, and for one whose heading is what was asked about."""
+        document, headings, _ = section
+        if document not in self.leaders:
+            return 1.0
+        sizes = self._sizes[document]
+        usual = sum(sizes.values()) / max(len(sizes), 1)
+        above = " ".join(headings)
+        asked = self.question.temporal and (shows("temporal", above) or shows("period", above))
+        length = math.log2((sizes[section] + 1) / (usual + 1))
+        return 1 + 0.08 * min(max(length, -2), 1.5) + 0.25 * asked + 0.3 * self._announced(section)
+
+    @cached_property
+    def introduction(self) -> list[Hit]:
+        """The leading document's text before its first heading, if it has headings."""
+        chunks = self.chunks(self.leaders[0]) if self.leaders else []
+        opening = list(takewhile(lambda hit: not section_of(hit)[1], chunks))
+        return opening if len(opening) < len(chunks) else []
+
+    @cached_property
+    def _introduced(self) -> list[frozenset[str]]:
+        """The terms of each sentence of the introduction."""
+        every = (each for hit in self.introduction for each in self.reader.quotations(hit))
+        return [each.terms for each in every if each.form == "sentence"]
+
+    @cached_property
+    def _sizes(self) -> dict[DocumentKey, Counter[SectionKey]]:
+        sizes = {document: Counter[SectionKey]() for document in self.leaders}
+        for document, size in sizes.items():
+            for hit in self.chunks(document):
+                size[section_of(hit)] += len(hit.text)
+        return sizes
+
+    def _announced(self, section: SectionKey) -> float:
+        """How much of a section's heading the introduction mentions: an author sums up what matters."""
+        terms = set(content_terms(" ".join(section[1][-1:]))) - self.question.weights.keys()
+        return max((len(terms & sentence) / max(len(terms), 2) for sentence in self._introduced), default=0.0)
+
+    def _vague(self, quotation: Quotation) -> bool:
+        """Whether it opens with "the" and a noun that is neither the subject nor a word for it, such as "the town"."""
+        opening = cue("definite").search(quotation.alone)
+        if not opening or quotation.before is None:
+            return False
+        known = frozenset(self.question.weights).union(*self._introduced[:3], content_terms(quotation.topic))
+        return known.isdisjoint(content_terms(quotation.alone[opening.end() - 1 :])[:3])
 
     def _aboutness(self, first: Hit, found: Sequence[Hit]) -> float:
         document, weights = document_of(first), self.question.weights
@@ -105,8 +160,19 @@ class Subject:
             return sum(document_of(hit) == document for hit in found) / len(found)
         chunks = self.chunks(document) or [first]
         sample = chunks[:: len(chunks) // _SAMPLED_CHUNKS + 1]
-        spread = sum(coverage(weights, content_terms(hit.text)) >= _MENTIONED for hit in sample) / len(sample)
+        spread = sum(coverage(weights, content_terms(hit.text)) >= _MENTIONED for hit in sample) / (len(sample) + 2)
         title = set(content_terms(first.title))
         titled = coverage(weights, title) * len(title & weights.keys()) / len(title) if title else 0.0
         # A title can be useless, so the text alone can make the case.
-        return max(0.9 * spread, 0.6 * titled + 0.4 * spread, 0.7 * (coverage(weights, title) > 0.99))
+        return max(0.9 * spread, 0.7 * titled + 0.3 * spread, _DEVOTED * (coverage(weights, title) > 0.99))
+
+
+def in_breadth(worth: Mapping[SectionKey, float], subject: Subject) -> list[SectionKey]:
+    """Sections by worth, which falls for each one already taken from the same chapter. A story may keep to one."""
+    taken = Counter[object]()
+    adjusted = {}
+    for key in sorted(worth, key=lambda key: -worth[key]):
+        chapter = key[0], key[1][:1], key[2]
+        adjusted[key] = worth[key] * (0.97 if subject.question.temporal else 0.8) ** taken[chapter]
+        taken[chapter] += 1
+    return sorted(adjusted, key=lambda key: -adjusted[key])

@@ -9,24 +9,26 @@ import numpy as np
 
 from leadline.records import Hit
 from leadline.research.phrases import phrase
+from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import note_gaps
 from leadline.research.reasoners.extractive.page import Page, repeats
-from leadline.research.reasoners.extractive.quotations import Quotation
-from leadline.research.reasoners.extractive.subject import SectionKey, Subject, document_of, section_of
+from leadline.research.reasoners.extractive.quotations import Quotation, years_in
+from leadline.research.reasoners.extractive.subject import SectionKey, Subject, document_of, in_breadth, section_of
 from leadline.text.names import names
 from leadline.text.words import content_terms
 
 _MOST_SECTIONS = 6
+_ENOUGH_SECTIONS = 3
 _FEWEST_SECTIONS = 2
 _SECTION_WORDS = 95
-_OPENING_WORDS = 55
-_CLOSING_WORDS = 60
+_OPENING_WORDS = 60
+_CLOSING_WORDS = 65
 # The embedder reads this many sentences of this many sections, which bounds the time that a report takes.
 _READ_SENTENCES = 12
 _READ_SECTIONS = 14
 # The constants below were set by reading reports.
 _SAME_MEANING = 0.82
-_SENTENCE_SHARE = 0.62
+_SENTENCE_SHARE = 0.7
 _SECTION_SHARE = 0.55
 
 
@@ -37,6 +39,8 @@ class Section:
 
     @property
     def years(self) -> list[int]:
+        if heads := years_in(self.title):
+            return heads[:1]
         return sorted(each.year for run in self.runs for each in run if each.year)
 
 
@@ -46,25 +50,27 @@ class Survey:
         self._chosen: list[Quotation] = []
         self._scores: dict[Quotation, float] = {}
         groups = subject.sentences(hits)
-        lead = next((key for key in groups if subject.leaders[:1] == [key[0]] and key[1:] == ((), 0)), None)
-        # Text before the first heading is an introduction only if headings follow.
-        introduced = lead is not None and any(key[0] == lead[0] and key[1] for key in groups)
-        self._lead = groups.pop(lead) if lead and introduced else []
-        self._groups = {key: groups[key] for key in sorted(groups, key=lambda key: -self._promise(groups[key]))}
+        introduction = {section_of(hit) for hit in subject.introduction}
+        self._lead = [each for key in list(groups) if key in introduction for each in groups.pop(key)]
+        # Passing mentions in other documents fill in only where the subject's own documents say little.
+        own = {key: group for key, group in groups.items() if key[0] in subject.leaders}
+        groups = own if len(own) >= _ENOUGH_SECTIONS else groups
+        promise = {key: subject.prominence(key) * sum(sorted(map(self._form, groups[key]))[-3:]) for key in groups}
+        self._groups = {key: groups[key] for key in in_breadth(promise, subject)[:_READ_SECTIONS]}
 
     def write(self, page: Page) -> bool:
         """Write the report, unless the evidence is too thin for sections."""
-        groups = dict(list(self._groups.items())[:_READ_SECTIONS])
-        for group in (self._lead, *groups.values()):
+        for group in (self._lead, *self._groups.values()):
             self._score(group)
-        opening = self._opening()
-        worth = {key: self._worth(group) for key, group in groups.items()}
+        self._chosen += self._lead[:1]
+        worth = {key: self._subject.prominence(key) * self._worth(group) for key, group in self._groups.items()}
         floor = _SECTION_SHARE * max(worth.values(), default=0.0)
-        best = [key for key in sorted(worth, key=lambda key: -worth[key]) if worth[key] >= floor][:_MOST_SECTIONS]
-        sections = self._sections({key: groups[key] for key in best})
+        best = [key for key in in_breadth(worth, self._subject) if worth[key] >= floor][:_MOST_SECTIONS]
+        sections = self._sections({key: self._groups[key] for key in best})
         if len(sections) < _FEWEST_SECTIONS:
             return False
         title, closing = self._closing()
+        opening = self._opening()
 
         page.paragraph(opening)
         for section in sections:
@@ -84,9 +90,6 @@ class Survey:
 
     def _form(self, quotation: Quotation) -> float:
         return self._subject.telling(quotation) * self._subject.bears_on(quotation)
-
-    def _promise(self, group: Sequence[Quotation]) -> float:
-        return sum(sorted(map(self._form, group))[-3:])
 
     def _score(self, group: Sequence[Quotation]) -> None:
         """A sentence is worth more if it is typical of its section, and if the introduction or the question echoes it."""
@@ -137,22 +140,30 @@ class Survey:
         )
 
     def _opening(self) -> list[Quotation]:
-        """The introduction's first sentence, which says what the subject is, and one that sums up."""
-        if not self._lead:
-            return []
-        first, *rest = self._lead
-        self._chosen.append(first)
-        summary = [each for each in rest if not (self._question.temporal and each.year)]
-        return [first, *(each for run in self._pick(summary, _OPENING_WORDS - first.words) for each in run)]
+        """The introduction's first sentence, which says what the subject is, and what fits of those that follow it."""
+        opening = self._lead[:1]
+        for quotation in self._lead[1:]:
+            fits = sum(each.words for each in (*opening, quotation)) <= _OPENING_WORDS
+            if quotation.before is not opening[-1] or not fits or self._said(quotation):
+                break
+            opening.append(quotation)
+        return opening
 
     def _closing(self) -> tuple[str, list[Quotation]]:
-        """The latest news of a story, or else what remains of the introduction."""
-        left = [each for each in self._scores if each not in self._chosen and self._subject.bears_on(each) == 1]
-        told = max((each.year for each in self._chosen if each.year), default=0)
-        if self._question.temporal and (latest := [each for each in left if each.year and each.year >= told - 1]):
-            title, runs = "latest", _in_time_order(self._pick(latest, _CLOSING_WORDS))
-        else:
-            title, runs = "conclusion", self._pick([each for each in left if each in self._lead], _CLOSING_WORDS)
+        """The introduction's own summing up of what the report has told, or else the latest news of a story."""
+        told = [each for each in self._chosen if each not in self._lead]
+        summary = [each for each in self._lead[1:] if each in self._scores and each.before is not self._lead[0]]
+        for quotation in summary:
+            echoes = self._subject.reader.similarity(quotation.text, [each.text for each in told])
+            # A conclusion generalises, so a date counts against a sentence here.
+            self._scores[quotation] = (
+                0.5 + float(np.mean(echoes)) - 0.4 * bool(quotation.year) + 0.3 * self._subject.tells_change(quotation)
+            )
+        title, runs = "conclusion", self._pick(summary, _CLOSING_WORDS)
+        if not runs and self._question.temporal:
+            last = max((each.year or 0 for each in told), default=0)
+            later = [each for each in self._scores if (each.year or 0) > last and self._subject.bears_on(each) == 1]
+            title, runs = "latest", _in_time_order(self._pick(later, _CLOSING_WORDS))
         return title, [each for run in runs for each in run]
 
     # Arranging
@@ -174,10 +185,14 @@ class Survey:
     def _title(self, quotations: Sequence[Quotation], several: bool) -> str:
         """The source's own heading; failing that, its title, or the section's years and its commonest name."""
         hit = quotations[0].hit
-        leading = self._subject.leaders[:1] == [document_of(hit)]
+        leading = self._subject.leaders[:1] == [document_of(hit)] or not several
         if headings := section_of(hit)[1]:
-            return f"{hit.title}: {headings[-1]}" if several and not leading and hit.title else headings[-1]
-        if several and not leading and hit.title:
+            # One word or one name, such as "Air" or "New Zealand", needs the heading above it.
+            bare = len(content_terms(headings[-1])) < 2 or headings[-1] in names(headings[-1])
+            bare = bare and not shows("period", headings[-1])
+            above = headings[-2:-1] if leading and bare else () if leading else (hit.title,)
+            return ": ".join(filter(None, (*above, headings[-1])))
+        if not leading and hit.title:
             return hit.title
         years = sorted({each.year for each in quotations if each.year})
         period = "–".join(map(str, dict.fromkeys(years[:1] + years[-1:]))) if self._question.temporal else ""
@@ -188,7 +203,7 @@ class Survey:
 
 
 def _middle(years: Sequence[int]) -> float:
-    return (years[0] + years[len(years) // 2]) / 2 if years else float("inf")
+    return years[len(years) // 2] if years else float("inf")
 
 
 def _in_time_order(runs: Sequence[list[Quotation]]) -> list[list[Quotation]]:
