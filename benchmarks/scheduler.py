@@ -30,7 +30,7 @@ os.environ.update(
     LANGSMITH_TRACING="false",
     LANGCHAIN_TRACING_V2="false",
 )
-ROUNDS = 5
+ROUNDS = 15
 
 
 @dataclass

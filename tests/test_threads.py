@@ -73,14 +73,31 @@ async def test_a_call_cancelled_in_the_queue_never_runs(gate):
     assert not ran
 
 
-def test_a_hung_call_does_not_hold_up_exit():
-    script = """
-import asyncio, threading
+@pytest.mark.parametrize(
+    ("work", "output"),
+    [("threading.Event().wait()", "gave up\n"), ("while True: hashlib.sha256(bytes(2**20))", "gave up\nunwound\n")],
+)
+def test_exit_leaves_a_hung_call_behind_and_unwinds_a_busy_one(work, output):
+    script = f"""
+import asyncio, hashlib, threading
 from leadline.threads import run_blocking
-try:
-    asyncio.run(asyncio.wait_for(run_blocking(threading.Event().wait), 0.05))
-except TimeoutError:
-    print("gave up")
+
+started = threading.Event()
+
+def call():
+    try:
+        started.set()
+        {work}
+    finally:
+        print("unwound")
+
+async def main():
+    task = asyncio.create_task(run_blocking(call))
+    await asyncio.to_thread(started.wait)
+    await asyncio.sleep(0.05)
+
+asyncio.run(main())
+print("gave up")
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "gave up\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, output, "")

@@ -5,10 +5,12 @@ keeps its slot, and is joined at exit. Here it gives its slot up, and its thread
 """
 
 import asyncio
+import atexit
 import contextlib
 import contextvars
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -23,6 +25,8 @@ SLOTS = 32
 SPARE = 224
 """Abandoned calls that may linger before new ones have to wait, so that a hung service cannot exhaust memory."""
 IDLE_SECONDS = 30
+EXIT_SECONDS = 5
+"""The longest that exit waits for a call which is computing in native code."""
 
 
 class Pool:
@@ -36,7 +40,7 @@ class Pool:
         """Forget all threads, as a forked child must."""
         self._changed = threading.Condition()
         self._queue: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
-        self._running: set[Future[Any]] = set()
+        self._running: dict[Future[Any], int] = {}
         self._abandoned: set[Future[Any]] = set()
         self._threads = 0
 
@@ -53,6 +57,25 @@ class Pool:
                     self._abandoned.add(future)
                     self._staff()
             raise
+
+    def wind_down(self) -> None:
+        """Interrupt the calls under way, and wait only as long as they compute.
+
+        A daemon thread that returns from ONNX Runtime while the interpreter shuts down aborts the process. One that
+        is asleep or waiting on a socket does no harm.
+        """
+        with self._changed:
+            self._queue.clear()
+            if not self._running:
+                return
+            import ctypes
+
+            for thread in self._running.values():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
+        deadline, used = time.monotonic() + EXIT_SECONDS, 0.0
+        while self._running and time.monotonic() < deadline and time.process_time() - used > 0.001:
+            used = time.process_time()
+            time.sleep(0.1)
 
     def _capacity(self) -> int:
         return self._slots + min(len(self._abandoned), self._spare)
@@ -78,7 +101,7 @@ class Pool:
             future, call = self._queue.popleft()
             if not future.set_running_or_notify_cancel():
                 return True
-            self._running.add(future)
+            self._running[future] = threading.get_ident()
         try:
             settle = partial(future.set_result, call())
         except StopIteration as error:  # An asyncio future refuses it, and its caller would wait for ever.
@@ -86,7 +109,7 @@ class Pool:
         except BaseException as error:
             settle = partial(future.set_exception, error)
         with self._changed:
-            self._running.discard(future)
+            del self._running[future]
             self._abandoned.discard(future)
         with contextlib.suppress(RuntimeError):  # The caller's loop has closed.
             settle()
@@ -94,6 +117,7 @@ class Pool:
 
 
 _pool = Pool()
+atexit.register(_pool.wind_down)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
 

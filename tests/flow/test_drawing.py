@@ -27,7 +27,6 @@ def test_the_text_has_a_lane_for_each_edge_and_a_line_for_each_condition():
         "◇ │    if len(Hits) > 0 → rank",
         "│ ◇    if len(Hits) == 0 → backup",
         "│ ●  backup  give",
-        "│ │",
         "├─╯",
         "●    rank    reverse · drop on error  → output",
     ]

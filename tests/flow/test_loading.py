@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from leadline import Flow, Recall
 from leadline.flow.faults import InvalidFlowError
-from leadline.flow.fields import LocalPath, ModelName, Url
+from leadline.flow.fields import LocalPath, ModelName, ParentName, Url
 from leadline.flow.parsing import parse_source
 from leadline.settings import Limits
 from tests.flow.toys import give, ids, load, node, spec
@@ -272,3 +272,17 @@ def test_any_value_anywhere_loads_or_gives_faults(rng, value):
     holder[key] = value
     with suppress(InvalidFlowError):
         assert load(data).plan.output in ("a", "z")
+
+
+def test_a_setting_that_names_a_parent_is_checked_against_the_edges():
+    class Weigh(Recall):
+        weights: dict[ParentName, float]
+
+        def process(self, ctx, hits):
+            return []
+
+    [fault] = faults(
+        spec({"dense": give(), "z": node("weigh", weights={"dense": 1, "dens": 2})}, "dense z"), weigh=Weigh
+    )
+    assert fault.message == "'dens' is not a parent of 'z'. Did you mean 'dense'?"
+    assert fault.path == "nodes[1].processor_conf.weights.dens"

@@ -2,6 +2,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -47,7 +48,7 @@ def test_rules_give_the_answers_of_gos_expr(case):
         "max([]) == nil && mean([]) == 0 && max([1, 2], 3) == 3",
         "trim('  a ') + trim('xbx', 'x') == 'ab' && '\\u7c73' == '米'",
         "'a1' matches `^a\\d$` && tier matches 'g' + '.ld'",
-        "Lang == 'en' && Hits[0].Meta.in == nil && Hits[0].Page == nil",
+        "Hits[0].Meta.in == nil && Hits[0].Page == nil",
         " || ".join(["false"] * 150) + " || true",
     ],
 )
@@ -130,6 +131,12 @@ def test_a_rule_that_would_run_away_is_stopped(text):
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered():
     assert not Rule("Query matches '^(a+)+$'").holds({"Query": "a" * 5000 + "!"})
+
+
+def test_numpy_numbers_are_numbers_and_an_array_is_a_clean_error():
+    assert Rule("!(Hits[0].Score > 0.6)").holds({}, [Hit(id="a", text="a", score=np.float32(0.5))]) is True
+    with pytest.raises(RuleError):
+        Rule("vector == 1").holds({"vector": np.ones(2)})
 
 
 def test_a_rule_reaches_no_attribute_of_a_python_object():

@@ -27,7 +27,9 @@ class Loading:
     models: Collection[str] = ()
     """The models that an untrusted flow may name."""
     named_models: set[str] = field(default_factory=set)
-    included: list[tuple[Source, BaseModel]] = field(default_factory=list)
+    named_parents: list[str] = field(default_factory=list)
+    included: list[tuple[Source, BaseModel | None]] = field(default_factory=list)
+    """The files that settings name, each with its contents if they are valid."""
 
     @classmethod
     def of(cls, info: ValidationInfo) -> "Loading":
@@ -40,9 +42,9 @@ class Loading:
         """Load a JSON or YAML file that a setting names. Its faults join the flow's, with their own lines."""
         source = read_source(path, self.limits)
         loaded = validate(model, source, (), self)
+        self.included.append((source, loaded))
         if loaded is None or source.faults:
             raise InvalidFlowError(source.faults)
-        self.included.append((source, loaded))
         return loaded
 
 
@@ -82,6 +84,13 @@ def _model(name: str, info: ValidationInfo) -> str:
     return name
 
 
+def _parent(name: str, info: ValidationInfo) -> str:
+    Loading.of(info).named_parents.append(name)
+    return name
+
+
+ParentName = Annotated[str, AfterValidator(_parent)]
+"""The name of a node that has an edge to this one, as in `hit.node`."""
 Condition = Annotated[Rule, _rule(each_hit=False)]
 """A rule, for `ctx.holds(rule, hits)`. Its names are checked when the flow is loaded."""
 HitCondition = Annotated[Rule, _rule(each_hit=True)]

@@ -42,6 +42,9 @@ class _Loader:
         self.conditions: dict[Edge, Rule] = {}
         self.rules: list[tuple[Source, Address, Rule, str, bool]] = []
         """Where each rule is, its node, and whether it is judged after that node has run."""
+        self.unloaded: list[Any] = []
+        """The data of the files that nodes with faults include."""
+        self.named_parents: dict[str, list[str]] = {}
         self.whole = True
         """Whether the graph is as its writer meant, so that faults in its shape are worth reporting."""
 
@@ -60,6 +63,8 @@ class _Loader:
         graph = self._graph()
         output = self._output(graph)
         self._check_names(graph)
+        if graph and self.whole:
+            self._check_parents(graph)
         if self.source.faults or not (spec and graph and output):
             raise InvalidFlowError(self.source.faults)
         name = spec.name or Path(self.source.file or "flow").stem
@@ -99,6 +104,7 @@ class _Loader:
             self.source.fault((*address, "processor"), str(error))
             return
         self.loading.included.clear()
+        self.loading.named_parents.clear()
         outside = dict.fromkeys(("timeout", "on_error"), " It belongs on the node, beside 'processor'.")
         try:
             processor = validate(kind, self.source, conf, self.loading, outside)
@@ -106,13 +112,16 @@ class _Loader:
             self.source.fault(conf, f"The processor {key!r} refuses its settings. {type(error).__name__}: {error}")
             return
         if processor is None:
+            self.unloaded += [source.data for source, _ in self.loading.included]
             return
         self.processors[name] = processor
+        self.named_parents[name] = self.loading.named_parents.copy()
         for variable in processor.declared():
             self._check_variable(variable, conf)
         places = [(self.source, conf, processor), *((source, (), model) for source, model in self.loading.included)]
         for source, base, model in places:
-            self.rules += [(source, where, rule, name, False) for where, rule in _rules_in(model, base)]
+            rules = ((where, part) for where, part in _parts(model, base) if isinstance(part, Rule))
+            self.rules += [(source, where, rule, name, False) for where, rule in rules]
 
     def _edge(self, address: Address) -> None:
         edge = source, target = self._text(*address, "source"), self._text(*address, "target")
@@ -180,7 +189,7 @@ class _Loader:
         setters = {name: names for name, processor in self.processors.items() if (names := processor.declared())}
         # A node that failed to load may have meant to set any name that its settings mention.
         unloaded = [address for name, address in self.nodes.items() if name not in self.processors]
-        doubtful = str([self.source.get(address) for address in unloaded])
+        doubtful = str([*map(self.source.get, unloaded), *self.unloaded])
         for source, address, rule, node, after in self.rules:
             if not self._is_worth_a_cure():
                 return
@@ -198,6 +207,16 @@ class _Loader:
         for source in {id(source): source for source, *_ in self.rules if source is not self.source}.values():
             self.source.faults += source.faults
 
+    def _check_parents(self, graph: Graph[str]) -> None:
+        for node, names in self.named_parents.items():
+            conf, parents = (*self.nodes[node], "processor_conf"), graph.parents[node]
+            for name in names:
+                if name not in parents and self._is_worth_a_cure():
+                    parts = _parts(self.source.get(conf), conf)
+                    where = next((where for where, part in parts if name in (where[-1], part)), conf)
+                    cure = did_you_mean(name, parents) or f" Its parents are {_some(parents) or 'none'}."
+                    self.source.fault(where, f"{name!r} is not a parent of {node!r}.{cure}", key=where[-1] == name)
+
     def _build(self, spec: NodeSpec, graph: Graph[str]) -> Node:
         processor, children = self.processors[spec.name], graph.children[spec.name]
         return Node(
@@ -214,14 +233,14 @@ class _Loader:
         )
 
 
-def _rules_in(value: Any, address: Address) -> Iterator[tuple[Address, Rule]]:
-    if isinstance(value, Rule):
-        yield address, value
-    elif isinstance(value, RootModel):
-        yield from _rules_in(value.root, address)
+def _parts(value: Any, address: Address) -> Iterator[tuple[Address, Any]]:
+    """A value and everything inside it."""
+    yield address, value
+    if isinstance(value, RootModel):
+        yield from _parts(value.root, address)
     elif isinstance(value, (BaseModel, dict, list, tuple)):
         for key, child in enumerate(value) if isinstance(value, (list, tuple)) else dict(value).items():
-            yield from _rules_in(child, (*address, key))
+            yield from _parts(child, (*address, key))
 
 
 def _some(names: Collection[str], most: int = 8) -> str:

@@ -14,6 +14,7 @@ from leadline.errors import FlowError, did_you_mean
 from leadline.records import Hit, Scope
 from leadline.rules.rule import Rule
 from leadline.rules.values import Budget
+from leadline.text.language import language
 
 if TYPE_CHECKING:
     from leadline.flow.services import Services
@@ -64,6 +65,11 @@ class Request:
     scope: Scope = field(default_factory=Scope)
     services: Services | None = None
     budget: Budget = field(default_factory=Budget)
+
+    def holds(self, rule: Rule, values: Mapping[str, Any], hits: Sequence[Hit], hit: Hit | None = None) -> bool:
+        if "Lang" in rule.names:
+            values = {**values, "Lang": language(values[QUERY])}
+        return rule.holds(values, hits, hit, self.budget)
 
 
 @dataclass(slots=True)
@@ -118,7 +124,7 @@ class Context:
 
     def holds(self, rule: Rule, hits: Sequence[Hit], hit: Hit | None = None) -> bool:
         """Evaluate a rule from the processor's settings, with `hits` as its `Hits`. Raises `RuleError`."""
-        return rule.holds(self._values, hits, hit, self._request.budget)
+        return self._request.holds(rule, self._values, hits, hit)
 
     def set(self, name: str, value: Any) -> None:
         """Set a variable for the node's own edges and for its descendants."""

@@ -63,7 +63,7 @@ def _type(shape: Mapping[str, Any]) -> str:
     if "enum" in shape or "const" in shape:
         return " or ".join(map(json.dumps, shape.get("enum") or [shape["const"]]))
     if "items" in shape:
-        return f"list of {_type(shape['items'])}"
+        return f"list of {_type(shape['items']).replace(' or ', ', ')}"
     if isinstance(shape.get("additionalProperties"), dict):
         return f"map of {_type(shape['additionalProperties'])}"
     bounds = ", ".join(f"{sign} {shape[key]:g}" for key, sign in BOUNDS.items() if key in shape)

@@ -157,7 +157,7 @@ class Run:
     def is_live(self, node: Node, child: str, inheritance: Inheritance, hits: list[Hit]) -> bool:
         rule = node.conditions.get(child)
         try:
-            return rule is None or rule.holds(inheritance.values, hits, budget=self.request.budget)
+            return rule is None or self.request.holds(rule, inheritance.values, hits)
         except RuleError as error:
             self.degrade(node.name, f"The rule on the edge from {node.name!r} to {child!r} failed. {error}")
             return False

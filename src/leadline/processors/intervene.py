@@ -12,7 +12,7 @@ from pydantic import Field, PrivateAttr, RootModel, ValidationInfo, field_valida
 from leadline.errors import LeadlineError, RuleError
 from leadline.flow.fields import Condition, Loading, LocalPath
 from leadline.flow.processor import Conf, Context, Recall
-from leadline.records import Hit
+from leadline.records import Hit, Scope
 from leadline.rules.values import pattern
 from leadline.text.words import content_terms
 from leadline.threads import run_blocking
@@ -46,18 +46,18 @@ class Pin(Conf):
         self._folder = loading.folder.absolute() if loading.trusted else None
         return self
 
-    def find(self, ctx: Context) -> Hit | None:
+    def find(self, ctx: Context, scope: Scope) -> Hit | None:
         if self.text:
             name = "pin:" + hashlib.sha256(self.text.encode()).hexdigest()[:12]
             source = self.source or ""
             return Hit(id=name, text=self.text, score=1, title=self.title, source=source, document_id=source or name)
         if not self.source:
-            return next(iter(ctx.services.store.passages([self.id or ""], ctx.scope)), None)
+            return next(iter(ctx.services.store.passages([self.id or ""], scope)), None)
         source = self.source
         if self._folder and "://" not in source:
             source = str((self._folder / Path(source).expanduser()).resolve())
         wanted, asked = _squeezed(self.contains or ""), set(content_terms(ctx.query))
-        chunks = ctx.services.store.chunks(source, ctx.scope, self.document_id)
+        chunks = ctx.services.store.chunks(source, scope, self.document_id)
         fitting = (hit for hit in chunks if wanted in _squeezed(hit.text))
         return max(fitting, key=lambda hit: len(asked.intersection(content_terms(hit.text))), default=None)
 
@@ -173,14 +173,12 @@ def _find_all(pins: Sequence[Pin], ctx: Context) -> list[Hit]:
     for pin in pins:
         # A pin that cannot be fetched must not fail the node, for that would lift its blocks.
         try:
-            hit = pin.find(ctx)
+            if hit := pin.find(ctx, ctx.scope):
+                found.append(hit)
+            elif not pin.find(ctx, Scope(tuple(each.name for each in ctx.services.store.collections()))):
+                ctx.warn(f"The pin {pin.id or pin.source!r} matches no passage in the library.")
         except (LeadlineError, OSError) as error:
             ctx.warn(f"The pin {pin.id or pin.source!r} could not be fetched. {error}", degraded=True)
-            continue
-        if hit:
-            found.append(hit)
-        else:
-            ctx.warn(f"The pin {pin.id or pin.source!r} matches no passage that this search may see.")
     return found
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from leadline.errors import RuleError, did_you_mean
 from leadline.records import Hit
 from leadline.rules.values import HIT_FIELDS, Budget
-from leadline.text.language import language
 
 BUILT_IN_NAMES = ("Hits", "Query", "Lang")
 FROM_OTHER_LANGUAGES = {"null": "nil", "none": "nil", "true": "true", "false": "false"}
@@ -30,14 +29,15 @@ class Rule:
         self.text = text
         self._frame = Frame
         self._each_hit = each_hit
-        self._names = compiler.names
+        self.names = compiler.names
+        """The column at which each name is first used."""
 
     def __repr__(self) -> str:
         return f"Rule({self.text!r})"
 
     def unknown_names(self, variables: Collection[str]) -> Iterator[tuple[str, int, str]]:
         """Each name that is neither built in nor one of `variables`, with its column and a suggestion."""
-        for name, column in self._names.items():
+        for name, column in self.names.items():
             if name not in variables and name not in BUILT_IN_NAMES:
                 if name.casefold() in FROM_OTHER_LANGUAGES:
                     yield name, column, f" Write {FROM_OTHER_LANGUAGES[name.casefold()]!r}."
@@ -52,12 +52,12 @@ class Rule:
         hit: Hit | None = None,
         budget: Budget | None = None,
     ) -> bool:
-        """Evaluate the rule, or raise `RuleError`. `variables` includes `Query`, and a missing one is nil."""
-        if "Hits" in self._names:
+        """Evaluate the rule, or raise `RuleError`. `variables` includes `Query` and `Lang`; a missing one is nil."""
+        if "Hits" in self.names:
             variables = {**variables, "Hits": hits}
-        if "Lang" in self._names:
-            variables = {**variables, "Lang": language(variables["Query"])}
         try:
             return self._evaluate(self._frame(variables, budget or Budget(), hit, hit))
         except (OverflowError, RecursionError) as error:
             raise RuleError("A value in the rule is too large.") from error
+        except (TypeError, ValueError) as error:  # A variable can hold any object.
+            raise RuleError(f"A value is of no type that rules know: {error}") from error

@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from numbers import Real
 from typing import Any
 
 from leadline.errors import RuleError, did_you_mean
@@ -46,14 +47,15 @@ class Budget:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, (int, float)) and not isinstance(value, bool)
+    # `Real` admits numpy's numbers, which scores often are.
+    return isinstance(value, (int, float, Real)) and not isinstance(value, bool)
 
 
 def kind(value: Any) -> str:
     """A value's type, in words."""
     if value is None:
         return "nil"
-    names = (bool, "a boolean"), ((int, float), "a number"), (str, "a string"), (LISTS, "a list"), (Hit, "a hit")
+    names = (bool, "a boolean"), (Real, "a number"), (str, "a string"), (LISTS, "a list"), (Hit, "a hit")
     return next((name for types, name in (*names, (Mapping, "a map")) if isinstance(value, types)), "an object")
 
 
@@ -155,7 +157,7 @@ Operator = Callable[[Any, Any, Budget], Any]
 def _ordering(compare: Callable[[Any, Any], bool]) -> Operator:
     def apply(a: Any, b: Any, budget: Budget) -> bool:
         if is_number(a) and is_number(b):
-            return compare(a, b)
+            return bool(compare(a, b))
         if isinstance(a, str) and isinstance(b, str):
             return compare(string(a, budget), b)
         cure = " Give a default, as in (value ?? 0)." if a is None or b is None else ""

@@ -5,8 +5,9 @@ from leadline.flow.plan import Node, Plan
 
 
 def notes(node: Node) -> list[str]:
-    """A node's processor, and how it differs from the defaults in time and in failure."""
-    found = [printable(node.processor_name)]
+    """A node's processor (or its kind, if the node is named after it), its timeout and its policy on errors."""
+    kind = "recall" if node.recall else "transform"
+    found = [kind if node.processor_name == node.name else printable(node.processor_name)]
     if node.timeout:
         found.append(f"≤ {node.timeout:g} s")
     if node.on_error != "skip":

@@ -1,6 +1,7 @@
 """Places a graph in rows, after Sugiyama: rows by depth, an order with few crossings, then straight edges."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from statistics import fmean, median
@@ -11,7 +12,8 @@ from leadline.errors import LimitError
 Size = tuple[float, float]
 GAP = 24
 ROW_GAP = 22
-SWEEPS = 12
+SWEEPS = 13
+"""Passes down and up the rows. The last goes down, so that edges leave each node in order."""
 MOST_BOXES = 50_000
 
 
@@ -54,6 +56,7 @@ def lay_out(graph: Graph[str], node_size: Callable[[str], Size], label_size: Cal
             upper.below.append(lower)
             lower.above.append(upper)
     _arrange(rows)
+    _straighten(rows, routes.values())
     return Layout(nodes, routes, _frame(rows))
 
 
@@ -73,7 +76,7 @@ def _arrange(rows: list[list[Box]]) -> None:
     for sweep in range(SWEEPS):
         down = sweep % 2 == 0
         for row in rows if down else reversed(rows):
-            wanted = {box: median(other.x for other in (box.above if down else box.below) or [box]) for box in row}
+            wanted = {box: fmean(other.x for other in (box.above if down else box.below) or [box]) for box in row}
             row.sort(key=wanted.__getitem__)
             _place(row, [wanted[box] for box in row])
     # With the order settled, each box is drawn towards both of its sides, which takes the kinks out of edges.
@@ -82,9 +85,26 @@ def _arrange(rows: list[list[Box]]) -> None:
         _place(row, [fmean(pulls or [box.x]) for box, pulls in zip(row, sides, strict=True)])
 
 
+def _straighten(rows: list[list[Box]], routes: Iterable[list[Box]]) -> None:
+    """Line up the boxes of each route, if their neighbours leave room."""
+    left = {b: a for row in rows for a, b in pairwise(row)}
+    right = {a: b for b, a in left.items()}
+    for route in routes:
+        low = max((left[box].x + _apart(left[box], box) for box in route if box in left), default=-math.inf)
+        high = min((right[box].x - _apart(box, right[box]) for box in route if box in right), default=math.inf)
+        if low <= high:
+            x = min(max(fmean(box.x for box in route), low), high)
+            for box in route:
+                box.x = x
+
+
+def _apart(a: Box, b: Box) -> float:
+    return (a.width + b.width) / 2 + GAP
+
+
 def _place(row: Sequence[Box], wanted: Sequence[float]) -> None:
     """Put boxes as near as can be to where they want to be, in order and apart: an isotonic regression."""
-    offsets = list(accumulate(((a.width + b.width) / 2 + GAP for a, b in pairwise(row)), initial=0.0))
+    offsets = list(accumulate((_apart(a, b) for a, b in pairwise(row)), initial=0.0))
     pools: list[tuple[float, int]] = []
     for x, offset in zip(wanted, offsets, strict=False):
         total, count = x - offset, 1

@@ -92,7 +92,9 @@ def _edge(source: str, target: str, boxes: list[Box], label: list[str], status: 
     tip_x, tip_y = _port(last, route[-1], last.above), last.y - last.height / 2 - 1
     path = f"M{x:.1f} {y:.1f}"
     # Where an edge merely crosses a row of labels there is nothing to steer round, so it curves freely.
-    stops = [(box.x, box.y - box.height / 2, box.y + box.height / 2) for box in route if box.height]
+    # It meets a label wherever that is least out of its way.
+    aim = (x + (route[1].x if route[1:] else tip_x)) / 2
+    stops = [(_nearest(box, aim), box.y - box.height / 2, box.y + box.height / 2) for box in route if box.height]
     for next_x, top, bottom in [*stops, (tip_x, tip_y - 7, tip_y - 7)]:
         middle = (y + top) / 2
         path += f"C{x:.1f} {middle:.1f} {next_x:.1f} {middle:.1f} {next_x:.1f} {top:.1f}V{bottom:.1f}"
@@ -110,6 +112,11 @@ def _edge(source: str, target: str, boxes: list[Box], label: list[str], status: 
         fill, stroke = COLOURS["skipped"] if status == "dead" else ("#fffbe8", "#d9b945")
         drawn += _rect(box, 4, fill, stroke, 1) + _lines(label, box.x, box.y - box.height / 2 + LINE, INK)
     return drawn + "</g>"
+
+
+def _nearest(box: Box, x: float) -> float:
+    reach = max(0, box.width / 2 - 14)
+    return min(max(x, box.x - reach), box.x + reach)
 
 
 def _port(node: Box, towards: Box, neighbours: list[Box]) -> float:

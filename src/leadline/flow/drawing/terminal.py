@@ -39,7 +39,7 @@ def terminal(plan: Plan) -> Text:
             if rule := condition(plan, name, child):
                 label = Text.assemble((f"  if {rule}", "yellow"), (f" → {printable(child)}", "dim"))
                 rows.append((_straight(lanes, index, "◇", "yellow"), label))
-        if not node.children or (len(leaving) == 1 and not node.conditions):
+        if not node.children or (sum(map(bool, lanes)) == 1 and not node.conditions):
             rows.append((_straight(lanes), Text()))
     lines = [Text.assemble(left, " " * (2 * len(lanes) + 1 - len(left)), right) for left, right in rows[:-1]]
     for line in lines:
