@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from itertools import islice
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {
@@ -22,7 +23,7 @@ _SUPERSETS = {
     "shift_jis": "cp932",
     "euc_kr": "cp949",
 }
-_NOT_ASCII = re.compile(rb"[\x00\x1b\x80-\xff]")
+_NOT_ASCII = re.compile(rb"(?:[\x80-\xff][\x00-\x7f]{0,16})++")
 _SAMPLE_BYTES = 100_000
 
 
@@ -57,9 +58,16 @@ def _text(data: bytes, charset: str | None) -> str:
 def _detect(data: bytes) -> str:
     import chardet
 
-    # The sample starts near the first byte that tells encodings apart, on a boundary of every code unit.
-    telling = _NOT_ASCII.search(data)
-    start = max(0, telling.start() - 1000) // 4 * 4 if telling else 0
-    sample = data[start : start + _SAMPLE_BYTES]
-    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    return found["encoding"] or "utf-8"
+    sample = data[:_SAMPLE_BYTES]
+    if b"\0" not in sample and data.isascii():
+        sample = data[max(0, data.find(b"\x1b$")) :][:_SAMPLE_BYTES]
+    elif b"\0" not in sample:
+        # A few Chinese lines among many English ones would pass for a Western encoding, so ASCII is mostly left out.
+        spans = (found.span() for found in islice(_NOT_ASCII.finditer(data), 500))
+        sample = b" ".join(data[max(0, start - 8) : min(end, start + _SAMPLE_BYTES)] for start, end in spans)[
+            :_SAMPLE_BYTES
+        ]
+    guesses = chardet.detect_all(sample, True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    # A handful of accents fits several code pages about equally, and the Western one is by far the commonest.
+    close = [guess["encoding"] or "utf-8" for guess in guesses if guess["confidence"] >= guesses[0]["confidence"] * 0.9]
+    return "cp1252" if "Windows-1252" in close else close[0]

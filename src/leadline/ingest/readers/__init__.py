@@ -7,7 +7,7 @@ Errors and warnings leave it to the caller to name the file.
 import os
 from pathlib import Path
 
-from leadline.errors import ReadError, UnsupportedError
+from leadline.errors import EmptyError, ReadError, UnsupportedError
 from leadline.ingest.readers import formats
 from leadline.ingest.readers.assembly import assemble
 from leadline.ingest.readers.draft import File
@@ -54,7 +54,7 @@ def read_bytes(data: bytes, source: str, settings: Settings, media_type: str | N
     file = File(data, source, settings.limits, media_type or "")
     documents = [assemble(draft, file) for draft in formats.drafts(file)]
     if not (filled := tuple(document for document in documents if document.text)):
-        raise UnsupportedError(" ".join(["It holds no text.", *file.warnings]))
+        raise (UnsupportedError if file.warnings else EmptyError)(" ".join(["It holds no text.", *file.warnings]))
     return Reading(filled, tuple(file.warnings))
 
 

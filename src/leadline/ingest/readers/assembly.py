@@ -22,6 +22,7 @@ def assemble(draft: Draft, file: File) -> Document:
     end = 0
     for part in parts:
         glue = part.glue if pieces else ""
+        glue += "  " * part.depth if "\n" in glue and not part.level else ""
         before, start = end, end + len(glue)
         end = start + len(part.text)
         pieces += glue, part.text

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from itertools import islice, pairwise
 
 from leadline.ingest.readers.draft import Part
 from leadline.ingest.readers.headings import numbering, unnumbered
@@ -12,22 +13,35 @@ _LEADER = re.compile(r"(\. ?\. ?\. ?\.|……|····)[\s|]*(\d{1,4}|[ivx]{1,5}
 _PAGE_NUMBER = re.compile(r"[\s.…·|]\d{1,4}$")
 _DECIMAL = re.compile(r"\d{1,2}(\.\d{1,2})*(?=\.?\s)")
 _NOT_WORD = re.compile(r"[\W_]+")
+_MOST_TABLES = 3
 _FEWEST = 3
 _LONGEST = 160
 
 
 def mark_contents(parts: list[Part]) -> None:
     """Mark runs of lines with dot leaders, and lists under "Contents" whose entries come again as lines."""
-    for n, part in enumerate(parts):
-        if len(part.text) < 20 and part.kind != "debris" and _LABEL.fullmatch(part.text.strip()):
-            _follow(parts, n)
-    leaders = [part for part in parts if part.kind != "code" and _LEADER.search(part.text[-40:])]
-    # A price list has leaders too, but its numbers do not rise.
-    numbers = [int(page[0]) for part in leaders if (page := re.search(r"\d+$", part.text[-4:]))]
-    rising = sum(a <= b for a, b in zip(numbers, numbers[1:], strict=False))
-    if len(leaders) > _FEWEST and rising >= (len(numbers) - 1) * 0.85:
+    labels = (n for n, part in enumerate(parts) if part.kind != "debris" and _LABEL.fullmatch(part.text.strip()))
+    for label in islice(labels, _MOST_TABLES):
+        _follow(parts, label)
+    for before, part in pairwise(parts):
+        if part.kind == "table" and _is_contents_table(part, before):
+            part.kind = "debris"
+    leaders = [part for part in parts if part.kind == "prose" and _LEADER.search(part.text[-40:])]
+    if len(leaders) > _FEWEST and _pages_rise([part.text for part in leaders]):
         for part in leaders:
             part.kind, part.level = "debris", 0
+
+
+def _pages_rise(lines: list[str]) -> bool:
+    """A price list has leaders too, but its numbers do not rise."""
+    numbers = [int(page[0]) for line in lines if (page := re.search(r"\d+$", line[-4:]))]
+    return len(numbers) * 2 > len(lines) and sum(a <= b for a, b in pairwise(numbers)) >= (len(numbers) - 1) * 0.85
+
+
+def _is_contents_table(part: Part, before: Part) -> bool:
+    rows = part.text.split("\n", 200)[:200]
+    led = sum(bool(_LEADER.search(row[-40:])) for row in rows) * 2 >= len(rows)
+    return (led or bool(_LABEL.fullmatch(before.text))) and _pages_rise(rows)
 
 
 def _follow(parts: list[Part], label: int) -> None:

@@ -44,6 +44,8 @@ class Part(msgspec.Struct):
     kind: Kind = "prose"
     level: int = 0
     """Above 0 for a heading."""
+    depth: int = 0
+    """For a list item, the number of items that it is nested in."""
     page: int | None = None
     header: str = ""
     glue: str = "\n\n"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
-from leadline.errors import ReadError, UnsupportedError
+from leadline.errors import EmptyError, ReadError, UnsupportedError
 from leadline.ingest.readers.draft import Draft, File
 
 HEAD_BYTES = 4096
@@ -61,7 +61,7 @@ def choose(file: File) -> str:
     declared = _MEDIA_TYPES.get(file.media_type.partition(";")[0].strip().lower())
     named = declared or _EXTENSIONS.get(extension)
     if not head:
-        raise UnsupportedError("It is empty.")
+        raise EmptyError("It is empty.")
     if extension in _REFUSED and not declared:
         raise UnsupportedError(_REFUSED[extension])
     if _PDF.match(head) or (named == "pdf" and b"%PDF-" in head):

@@ -21,10 +21,12 @@ _STYLES = {
 }
 _NUMBER = re.compile("|".join(f"(?P<s{n}>{pattern})" for n, pattern in enumerate(_STYLES.values())))
 _NAMED = {"part", "chapter", "section"}
-_NOT_A_TITLE = re.compile(r"[.,;:。，；：、!！]\W{0,2}$|[。；=\t|{}<>@]|://| {3}|\]$|^\W*$|^[\d\W]+$|^\(.*\)$")
+_NOT_A_TITLE = re.compile(
+    r"[.,;:。，；：、!！]\W{0,2}$|[。；=\t|{}<>@]|://| {3}|\]$|^\W*$|^[\d\W]+$|^\(.*\)$|\d,\d{3}\.\d\d$|\. \. \."
+)
 _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST = 90
-_PARAGRAPH = 100
+_PARAGRAPH = 70
 """The columns of text that must follow a line before its shortness alone makes it a heading."""
 
 
@@ -56,13 +58,22 @@ def infer_headings(parts: list[Part], bold: Collection[int] = (), bare: bool = T
     styles: dict[int, str] = {}
     for n in reversed(range(len(parts) - 1)):
         part, after = parts[n], parts[n + 1]
-        if part.level or part.kind != "prose" or not could_be_heading(line := part.text.strip()):
+        line = part.text.strip()
+        # Contracts and standards close a numbered heading with a stop, and capitalise it as a sentence is not.
+        if (
+            len(line) < 60
+            and line.endswith(".")
+            and part.glue == after.glue == "\n\n"
+            and _is_title_case(unnumbered(line))
+        ):
+            line = line[:-1] if numbering(line) else line
+        if part.level or part.kind != "prose" or not could_be_heading(line):
             continue
         style = numbering(line)
         body = _body(parts, n)
         over_text = body.kind == "table" or (body.kind == "prose" and _is_paragraph(body.text))
         over_heading = bool(after.level) or n + 1 in styles
-        alone = n == 0 or part.glue == "\n\n" or bool(parts[n - 1].level) or ends_sentence(parts[n - 1].text)
+        alone = _stands_alone(parts, n)
         if style:
             in_list = numbering(after.text) == style or (n > 0 and not alone and numbering(parts[n - 1].text) == style)
             leads = over_text or over_heading or (ends_sentence(after.text) and not style.startswith(("1", "A")))
@@ -71,7 +82,7 @@ def infer_headings(parts: list[Part], bold: Collection[int] = (), bare: bool = T
         elif n in bold:
             if over_text or over_heading or is_item(after.text) or ends_sentence(after.text):
                 styles[n] = "bold"
-        elif bare and alone and not is_item(line) and _reads_as_title(line):
+        elif bare and (alone or _is_subheading(parts, n)) and not is_item(line) and _reads_as_title(line):
             if line.isupper() and len(line) > 3 and (over_text or ends_sentence(after.text)):
                 styles[n] = "capitals"
             elif over_text or (n == 0 and over_heading):
@@ -81,13 +92,31 @@ def infer_headings(parts: list[Part], bold: Collection[int] = (), bare: bool = T
     _rank(parts, styles)
 
 
+def _stands_alone(parts: list[Part], n: int) -> bool:
+    """Whether a line follows a gap, a heading or a finished paragraph, and so is not one of a list."""
+    if n == 0 or parts[n].glue == "\n\n" or parts[n - 1].level:
+        return True
+    before = parts[n - 1].text
+    return (_is_paragraph(before) or ends_sentence(before)) and not before.endswith((":", "："))
+
+
+def _is_subheading(parts: list[Part], n: int) -> bool:
+    before = parts[n - 1].text
+    return could_be_heading(before) and _reads_as_title(before) and _stands_alone(parts, n - 1)
+
+
 def _body(parts: list[Part], n: int) -> Part:
     """What a heading at `n` would stand over, past a caption or a link."""
     return next((part for part in parts[n + 1 : n + 4] if part.kind != "debris"), parts[n + 1])
 
 
+def _is_title_case(line: str) -> bool:
+    return all(word[0].isupper() for word in line.split() if len(word) > 4)
+
+
 def _is_paragraph(text: str) -> bool:
-    return width(text[:_PARAGRAPH]) >= _PARAGRAPH * 0.7 and ends_sentence(text)
+    columns = width(text[: _PARAGRAPH * 2])
+    return columns >= _PARAGRAPH * 2 or (columns >= _PARAGRAPH and ends_sentence(text))
 
 
 def _reads_as_title(line: str) -> bool:

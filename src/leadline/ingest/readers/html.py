@@ -21,11 +21,11 @@ _DECLARATION = re.compile(
     rb"""<meta[^>]{0,200}?charset\s*=\s*["']?([\w.:-]+)|<\?xml[^>]{0,50}encoding=["']([\w.:-]+)""", re.I
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = {
-    *_HEADINGS,
-    *"address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure".split(),
-    *"footer form header hr legend li main menu nav ol p pre section summary table tbody td tfoot th thead tr ul".split(),
-}
+_BLOCK_TAGS = (
+    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure footer"
+    " form header hr legend li main menu nav ol p pre section summary table tbody td tfoot th thead tr ul"
+)
+_BLOCKS = {*_HEADINGS, *_BLOCK_TAGS.split()}
 _BOLD = re.compile(r"font-weight\s*:\s*(bold|[6-9]00)", re.IGNORECASE)
 _BREAK = "\ufdd1"
 """Stands for `<br>`, since a newline in the source is only a space."""
@@ -83,6 +83,7 @@ class _Walk:
         self._linked = self._strong = 0
         self._marker = ""
         self._listing = False
+        self._items = 0
         self._links: list[int] = []
         self._visit(root, "prose", link=False, strong=False)
         self._flush("prose")
@@ -117,7 +118,9 @@ class _Walk:
                 if child.tag == "li":
                     self._flush(inner)
                     self._marker, number = f"{number}. " if tag == "ol" else "- ", number + 1
+                self._items += child.tag == "li"
                 self._visit(child, inner, link, strong)
+                self._items -= child.tag == "li"
                 self._add(child.tail, link, strong)
             if tag in _BLOCKS:
                 self._flush(inner)
@@ -140,7 +143,7 @@ class _Walk:
             if self._linked >= size * 0.8 and not (len(line) > 60 and ends_sentence(line)):
                 self._links.append(len(self.parts))
             glue = "\n" if n or (self._marker and self._listing) else "\n\n"
-            self.parts.append(Part(self._marker + line, kind, glue=glue))
+            self.parts.append(Part(self._marker + line, kind, depth=self._items - bool(self._marker), glue=glue))
             self._listing, self._marker = bool(self._marker), ""
         self._pieces, self._linked, self._strong = [], 0, 0
 

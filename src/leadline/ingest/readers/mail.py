@@ -52,12 +52,11 @@ def _message(message: MIMEPart, file: File, depth: int) -> list[Part]:
             parts += html.fragment(_text(leaf))
         elif leaf.get_content_type() == "text/plain" and not attached:
             parts += _plain(leaf)
-        elif leaf.get_content_maintype() not in ("image", "audio", "video"):
-            if inner := _attachment(leaf, name or "attachment", file, depth):
-                for part in inner:
-                    part.level, part.page = part.level and min(6, part.level + 1), None
-                inner[0].glue = "\n\n"
-                parts += [Part(f"Attachment: {name}" if name else "Attachment", level=1), *inner]
+        elif inner := _attachment(leaf, name or "attachment", file, depth):
+            for part in inner:
+                part.level, part.page = part.level and min(6, part.level + 1), None
+            inner[0].glue = "\n\n"
+            parts += [Part(f"Attachment: {name}" if name else "Attachment", level=1), *inner]
     return parts
 
 
@@ -101,6 +100,8 @@ def _plain(part: MIMEPart) -> list[Part]:
 
 
 def _attachment(part: MIMEPart, name: str, file: File, depth: int) -> list[Part]:
+    if part.get_content_maintype() in ("image", "audio", "video"):
+        return []
     inner = File(_bytes(part), name, file.limits, str(part.get("Content-Type", "")))
     parts: list[Part] = []
     try:

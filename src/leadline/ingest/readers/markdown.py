@@ -53,10 +53,13 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
     rows: list[list[str]] = []
     marker = ""
     in_list = False
+    items = 0
     for before, token in zip([None, *tokens], tokens, strict=False):
         match token.type:
             case "list_item_open":
-                marker = f"{token.info}. " if token.info else "- "
+                marker, items = f"{token.info}. " if token.info else "- ", items + 1
+            case "list_item_close":
+                items -= 1
             case "bullet_list_close" | "ordered_list_close" if token.level == 0:
                 in_list, marker = False, ""
             case "tr_open":
@@ -79,7 +82,8 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
             case "inline":
                 lines = [line for line in _inline(token.children or []).split("\n") if line.strip()]
                 for n, line in enumerate(unwrap(lines, marked_up=True)):
-                    yield Part(marker + line, glue="\n" if n or in_list else "\n\n")
+                    depth = items - bool(marker)
+                    yield Part(marker + line, depth=depth, glue="\n" if n or in_list else "\n\n")
                     in_list, marker = in_list or bool(marker), ""
 
 

@@ -32,4 +32,5 @@ def _engine() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "critical"})
+    # The classifier that turns lines the right way up turns some good ones upside down.
+    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})

@@ -145,6 +145,8 @@ class _Flow:
             self._add(item.blocks)
             for part in self.parts[start + (number == found.start) :]:
                 part.glue = "\n"
+            for part in self.parts[start + 1 :]:
+                part.depth += 1
             if start < len(self.parts) and self.parts[start].kind == "prose":
                 self.parts[
                     start

@@ -7,6 +7,7 @@ from leadline.ingest.readers import scraped
 from leadline.ingest.readers.contents import mark_contents
 from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.headings import could_be_heading, infer_headings, numbering
+from leadline.ingest.readers.lists import nest
 from leadline.ingest.readers.tables import table
 from leadline.ingest.readers.titles import choose_title
 from leadline.ingest.readers.wrapping import ends_sentence, unwrap, width
@@ -34,10 +35,14 @@ def layout(text: str) -> list[Part]:
         return scraped.layout(runs)
     underlines: list[str] = []
     parts = [part for _, lines in runs for part in _run(lines, underlines)]
-    marked = any(part.level for part in parts)
+    nest(((part, _margin(part.text)) for part in parts), step=2, leap=12)
     mark_contents(parts)
-    infer_headings(parts, bare=not marked and not any(part.level for part in parts))
+    infer_headings(parts, bare=not any(part.level for part in parts))
     return parts
+
+
+def _margin(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
 def _is_marked(file: File, first: Part) -> bool:
@@ -84,7 +89,7 @@ def _run(lines: list[str], underlines: list[str]) -> list[Part]:
         elif (fenced := _FENCED_HEADING.fullmatch(line[:200])) and _is_heading(fenced, lines, n):
             flush()
             parts.append(Part(fenced[2] or fenced[4], level=len(fenced[1] or fenced[3]), glue="\n"))
-        elif _is_numbered_heading(line, pending):
+        elif _is_numbered_heading(line, pending) and not _RULE.fullmatch("".join(lines[n + 1 : n + 2])):
             flush()
             parts.append(Part(line, glue="\n"))
         else:

@@ -17,9 +17,10 @@ _LINKS = re.compile(
     r"external links|see also|related (articles|pages|links)|外部[链連][接結]|[参參][见見]", re.IGNORECASE
 )
 _DATED = re.compile(r"\b(1[6-9]|20)\d\d[a-z]?\b|(19|20)\d\d年|https?://|www\.")
+_ENTRY = re.compile(r"^\W*[A-Z][\w'-]+, [A-Z].{0,120}\(\d{4}[a-z]?\)|^(\d+\. |- )?[\^↑]|\bISBN")
 _CITED = re.compile(
-    r"\b(ISBN|ISSN|doi|DOI|arXiv|et al|Retrieved|Accessed|Proceedings|Journal|Press|[Vv]ol\.|pp?\.\s?\d)|\[[JMCDN]\]|出版社"
-    r"|^\W*[A-Z][\w'-]+, [A-Z].{0,120}\(\d{4}[a-z]?\)|^(\d+\. |- )?[\^↑]"
+    r"\b(ISSN|doi|DOI|arXiv|et al|Retrieved|Accessed|Proceedings|Journal|Press|[Vv]ol\.|pp?\.\s?\d)"
+    rf"|\[[JMCDN]\]|出版社|{_ENTRY.pattern}"
 )
 _MARKED = re.compile(r"(\d+\. |- )?[\^↑]\s|\[\d{1,3}\]")
 _STRAY_CHARACTERS = 700
@@ -46,12 +47,24 @@ def mark_references(parts: list[Part]) -> None:
         if marked and len(run := list(group)) >= 3 and sum(bool(_CITED.search(p.text)) for p in run) * 2 >= len(run):
             for part in run:
                 part.kind = "references"
+    _even_out(parts)
+
+
+def _even_out(parts: list[Part]) -> None:
+    """Make one kind of links and menus that take turns. A chunk never crosses a block, so each would be a chunk."""
+    for apparatus, group in groupby(parts, lambda part: part.kind in ("references", "debris") and not part.level):
+        if apparatus and len(run := list(group)) > 1:
+            kinds = [kind for kind, _ in groupby(part.kind for part in run)]
+            if len(kinds) > 2:
+                cited = sum(len(part.text) * (1 if part.kind == "references" else -1) for part in run) > 0
+                for part in run:
+                    part.kind = "references" if cited else "debris"
 
 
 def _section(parts: list[Part], n: int) -> list[Part]:
     section = []
-    for part in parts[n + 1 :]:
-        if part.level and part.level <= (parts[n].level or part.level):
+    for part in map(parts.__getitem__, range(n + 1, len(parts))):
+        if part.text == parts[n].text or 0 < part.level <= (parts[n].level or part.level):
             break
         if not part.level and part.kind in ("prose", "references"):
             section.append(part)
@@ -64,7 +77,10 @@ def _mark(section: list[Part], sure: bool) -> None:
         if _CITED.search(part.text) or (sure and _DATED.search(part.text) and len(part.text) < _STRAY_CHARACTERS):
             end, cited, stray = n + 1, cited + 1, 0
         elif (stray := stray + len(part.text)) > _STRAY_CHARACTERS:
-            break
+            # A note may quote its source at length; the list goes on if more entries follow.
+            if not any(_ENTRY.search(later.text) for later in section[n + 1 : n + 10]):
+                break
+            stray = 0
     if cited * 3 >= end if sure else cited * 2 >= len(section):
         for part in section[:end]:
             part.kind = "references"

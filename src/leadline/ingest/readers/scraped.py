@@ -20,6 +20,7 @@ Runs = list[tuple[int, list[str]]]
 
 _WIDGET = re.compile(r"\s*\[\s*[^\W\d_]{2,12}\s*\]$")
 _POINTER = re.compile(r"[^\W\d_]+( [^\W\d_]+){0,2}(: |：)\S")
+_REFERRAL = re.compile(r"(^|\. )(For [^.]{1,150}, see |See also\b.|(It is n|N)ot to be confused with )")
 _PARAGRAPH = 250
 _WIDE_GAP = 3
 _BOX_LINES = 8
@@ -82,8 +83,10 @@ def _is_caption(part: Part, before: int, after: int) -> bool:
 
 
 def _is_pointer(parts: list[Part], n: int) -> bool:
-    """A label and some links, such as "More: Tides, Harbours", at the top of a section."""
+    """A line that only sends the reader elsewhere, such as "More: Tides, Harbours" at the top of a section."""
     text = parts[n].text
+    if len(text) < 300 and _REFERRAL.search(text):
+        return True
     at_top = n > 0 and (parts[n - 1].kind == "debris" or could_be_heading(parts[n - 1].text))
     return at_top and bool(_POINTER.match(text)) and len(text) < 400 and not ends_sentence(text)
 
@@ -95,9 +98,9 @@ def _boxes(parts: list[Part], gaps: list[int]) -> Iterator[Part]:
         yield from parts
         return
     # Below the reference lists, even a long line is a footer or a row of categories.
-    last_heading = max((n for n, part in enumerate(parts) if part.level), default=len(parts))
+    last_heading = max((n for n, part in enumerate(parts) if part.level), default=paragraphs[-1])
     closed = any(part.kind == "references" for part in parts[max(0, last_heading - 5) : last_heading + 5])
-    last = max((n for n in paragraphs if n < last_heading), default=paragraphs[-1]) if closed else paragraphs[-1]
+    last = last_heading if closed else max(paragraphs[-1], last_heading)
 
     def is_fragment(n: int) -> bool:
         part = parts[n]

@@ -1,4 +1,4 @@
-"""PowerPoint: a page for each slide, with its notes. Also the text boxes of old Word files, which only this library sees."""
+"""PowerPoint: a page for each slide, with its notes. Its library also finds the text boxes of old Word files."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -66,11 +66,11 @@ def _parts(elements: list[Node]) -> Iterator[Part]:
                 yield from _parts(element["content"])
 
 
-def _items(found: Node) -> Iterator[Part]:
+def _items(found: Node, depth: int = 0) -> Iterator[Part]:
     for number, item in enumerate(found.get("items") or [], 1):
         if text := _text(item):
-            yield Part(f"{number}. {text}" if found.get("ordered") else f"- {text}", glue="\n")
-        yield from _items(item.get("nested") or {})
+            yield Part(f"{number}. {text}" if found.get("ordered") else f"- {text}", depth=depth, glue="\n")
+        yield from _items(item.get("nested") or {}, depth + bool(text))
 
 
 def _grid(found: Node) -> Iterator[list[str]]:

@@ -14,6 +14,8 @@ from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.plain import layout
 
 _NOT_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[^\[\]{}"]+')
+# Comments and trailing commas, outside strings. They become spaces, so that errors keep their columns.
+_LAXITY = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)|//.*|/\*.*?\*/|,(?=\s*[}\]])')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 # Strings may hold raw tabs, and NaN has no place in metadata that is written out as JSON again.
@@ -42,7 +44,7 @@ def read(file: File) -> Iterator[Draft]:
             yield draft
     if repeated:
         file.warnings.append(
-            f"{len(repeated)} of its records repeat an id, such as {repeated[0]!r}. Each has its number added to the id."
+            f"{len(repeated)} of its records repeat an id, such as {repeated[0]!r}. Their numbers were added to it."
         )
     if empty:
         file.warnings.append(f"{empty} of its records have an empty `text`, and were left out.")
@@ -69,7 +71,7 @@ def _values(file: File) -> list[Any]:
     faults: list[str] = []
     for number, piece in enumerate(lines if by_line else [text]):
         try:
-            values += _sequence(piece)
+            values += _sequence(_LAXITY.sub(lambda found: found[1] or " " * len(found[0]), piece))
         except json.JSONDecodeError as error:
             faults.append(f"line {number + error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}")
     if faults and not values:

@@ -10,8 +10,10 @@ _UNSPACED = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef“”‘’…—]")
 _SENTENCE_END = re.compile(r"""[.!?:。！？：；…]["'”’)）」』\s⁰¹²³⁴-⁹]*(\[[^\]]{1,20}\]\s*)*$""")
 BULLETS = "•◦▪▫■□●○‣⁃·◆◇►▶➢✓✔☐☑\ue000-\uf8ff"
 _ITEM = re.compile(
-    rf"\s*([{BULLETS}]|[-–*+^↑]\s|\[[\d xX]{{1,3}}\]|(\d{{1,3}}|[a-z]|[ivx]{{1,4}})[.)]\s|\((\d{{1,3}}|[a-z]|[ivx]+)\)\s"
-    rf"|\d{{1,3}}([、．）]|\.(?=[{HAN}]))|[（(][\d一二三四五六七八九十]+[)）](?!\w*[,.;])|[一二三四五六七八九十]+、|[①-⑳])"
+    rf"\s*([{BULLETS}]|[-–*+^↑]\s|\[[\d xX]{{1,3}}\]|(\d{{1,3}}|[a-z]|[ivx]{{1,4}})[.)]\s"
+    r"|\((\d{1,3}|[a-z]|[ivx]+)\)\s"
+    rf"|\d{{1,3}}([、．）]|\.(?=[{HAN}]))|[（(][\d一二三四五六七八九十]+[)）](?!\w*[,.;])"
+    "|[一二三四五六七八九十]+、|[①-⑳])"
 )
 # How the lines of a log, a form or a transcript open.
 _ENTRY = re.compile(
@@ -48,8 +50,8 @@ def seam(left: str, right: str) -> str:
     last, first = left[-1:], right[:1]
     if (is_wide(last) and _UNSPACED.match(first)) or (is_wide(first) and _UNSPACED.match(last)):
         return ""
-    attached = last in ("-", "–", "—", "/") and left[-2:-1].strip() and not right.startswith(("and ", "or "))
-    return "" if attached else " "
+    attached = last in ("-", "–", "—") and left[-2:-1].strip() and not right.startswith(("and ", "or "))
+    return "" if attached or left.endswith("://") else " "
 
 
 def join(lines: Sequence[str]) -> str:
@@ -68,7 +70,7 @@ def unwrap(lines: Sequence[str], marked_up: bool = False) -> list[str]:
     widths = [width(line) for line in lines]
     margin = max((w for w in widths if w <= _WIDEST), default=0)
     full = [
-        _NARROWEST <= margin and w <= _WIDEST and w + _first_word(after) >= margin * 0.85 and not _COLUMNS.search(line)
+        margin >= _NARROWEST and w <= _WIDEST and w + _first_word(after) >= margin * 0.85 and not _COLUMNS.search(line)
         for line, after, w in zip(lines, lines[1:], widths, strict=False)
     ]
     # A list has a few lines that happen to be long; prose has little else, and comes to an end.
@@ -77,9 +79,12 @@ def unwrap(lines: Sequence[str], marked_up: bool = False) -> list[str]:
     closed = sum(map(ends_sentence, lines)) == len(lines)
 
     groups = [[lines[0]]]
-    for line, after, is_full in zip(lines, lines[1:], full, strict=False):
-        if closed or is_item(after) or _ENTRY.match(after):
-            wrapped = False
+    opens = [is_item(line) or bool(_ENTRY.match(line)) for line in lines]
+    # Prose can wrap just before a date, a number or a dash, but not again and again.
+    by_chance = prose and not opens[0] and sum(opens) <= 1 + len(lines) // 10
+    for line, after, is_full, opening in zip(lines, lines[1:], full, opens[1:], strict=False):
+        if closed or opening:
+            wrapped = by_chance and is_full and not ends_sentence(line) and not line.endswith(";")
         elif is_item(groups[-1][0]) and _indent(after) > _indent(groups[-1][0]):
             wrapped = True
         elif ends_sentence(line):
@@ -91,7 +96,7 @@ def unwrap(lines: Sequence[str], marked_up: bool = False) -> list[str]:
             groups[-1].append(after)
         else:
             groups.append([after])
-    return [join(group) if len(group) > 1 else group[0] for group in groups]
+    return [group[0][: _indent(group[0])] + join(group) if len(group) > 1 else group[0] for group in groups]
 
 
 def _first_word(line: str) -> int:

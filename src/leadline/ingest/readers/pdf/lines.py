@@ -92,9 +92,9 @@ def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Lin
         text = _with_superscript(glyphs, word, turn) if word[0][-1].isdigit() else word[0]
         line = lines[-1] if lines else None
         # Bold type is sometimes faked by printing the same words again.
-        if line and line.left - size <= left < line.right - size * 0.6 and right < line.right + size * 0.3:
-            if word[0] in line.text:
-                continue
+        within = line and line.left - size <= left < line.right - size * 0.6 and right < line.right + size * 0.3
+        if line and within and word[0] in line.text:
+            continue
         near = line and -size * 3 < left - line.right < size * _CELL_GAP
         if line and (near or (len(line.text) < 6 and left > line.right and is_item(f"{line.text} "))):
             line.text += f" {text}"

@@ -20,7 +20,7 @@ def mark_headings(paragraphs: list[Paragraph], pdf: Any, size: float) -> None:
     ]
     bookmarked = _from_bookmarks(candidates, pdf)
 
-    large = [p for p in candidates if p.size >= size * _LARGER and not re.search(r"[.,;。，；]$", p.part.text)]
+    large = [p for p in candidates if p.size >= size * _LARGER and not re.search(r"[.,;。，；]$|\. \. \.", p.part.text)]
     # Large type in the front matter, below the title, is for authors and dates, and is not used again.
     sizes = sorted({round(p.size) for p in large}, reverse=True)
     leading = {id(p) for p, after in pairwise(paragraphs) if after.size < size * _LARGER and len(after.part.text) > 40}
@@ -29,8 +29,10 @@ def mark_headings(paragraphs: list[Paragraph], pdf: Any, size: float) -> None:
     large = [p for p in large if round(p.size) in sizes and p.part.text.count(",") < 3]
     if bookmarked:
         levels = {round(p.size): p.part.level for p in large if p.part.level}
+        first = next(p.part.page or 1 for p in candidates if p.part.level)
         for p in large:
-            p.part.level = p.part.level or levels.get(round(p.size), 0)
+            if (p.part.page or 1) > first:
+                p.part.level = p.part.level or levels.get(round(p.size), 0)
         if large and not large[0].part.level and large[0].part.page == 1 and round(large[0].size) == sizes[0]:
             for p in candidates:
                 p.part.level += bool(p.part.level)
@@ -39,7 +41,13 @@ def mark_headings(paragraphs: list[Paragraph], pdf: Any, size: float) -> None:
         for p in large:
             p.part.level = min(6, sizes.index(round(p.size)) + 1)
     if bookmarked < 3:
-        body = [p for p in paragraphs if p.size >= size * 0.9 or p.part.kind == "table"]
+        # A plain line between two tables is a row whose other cells are empty.
+        tables = {n for n, p in enumerate(paragraphs) if p.part.kind == "table"}
+        body = [
+            p
+            for n, p in enumerate(paragraphs)
+            if n in tables or (p.size >= size * 0.9 and (p.bold or p.part.level or not {n - 1, n + 1} <= tables))
+        ]
         eligible = set(map(id, candidates))
         bold = {n for n, p in enumerate(body) if p.bold and id(p) in eligible}
         infer_headings([p.part for p in body], bold, bare=False)

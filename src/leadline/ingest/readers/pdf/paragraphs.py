@@ -10,6 +10,7 @@ import msgspec
 
 from leadline.ingest.readers.draft import Part
 from leadline.ingest.readers.headings import numbering
+from leadline.ingest.readers.lists import nest
 from leadline.ingest.readers.pdf.lines import HYPHEN, Line
 from leadline.ingest.readers.tables import row
 from leadline.ingest.readers.wrapping import ends_sentence, is_item, is_wide, seam
@@ -37,6 +38,7 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
     glue, header, columns = "\n\n", "", 0
     for number, (lines, body, following) in enumerate(zip(pages, bodies, [*bodies[1:], []], strict=True), 1):
         page: list[Paragraph] = []
+        edges = []
         for group in _groups(body, leading):
             paragraph = _paragraph(group, number)
             if group[0].cells:
@@ -47,6 +49,8 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
             else:
                 header = ""
             page.append(paragraph)
+            edges.append((paragraph.part, group[0].left))
+        nest(edges, step=8, leap=80)
         _step_over_figures(page)
         if page:
             page[0].part.glue = glue

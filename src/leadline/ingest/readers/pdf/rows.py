@@ -66,7 +66,9 @@ def _first_cell(rows: list[list[Line]], line: Line) -> int:
         height, below = height + 1, above
     if not below or height > _TALLEST_CELL or below.top > line.bottom + line.size * 2:
         return 0
-    return height
+    # Wrapped lines do not all start with a capital or a figure; the cells of a column do.
+    column = height > 2 and all(cells[0].text[0].isupper() or cells[0].text[0].isdigit() for cells in rows[-height:])
+    return 0 if column else height
 
 
 def _is_under(line: Line, above: Line) -> bool:
@@ -102,7 +104,8 @@ def _gather_strays(rows: list[list[Line]]) -> list[list[Line]]:
         return rows
     ordered: list[list[Line]] = []
     for several, group in groupby(kept, lambda cells: len(cells) > 1):
-        ordered += sorted(group, key=lambda cells: cells[0].top) if several else group
+        run = list(group)
+        ordered += sorted(run, key=lambda cells: cells[0].top) if several else run
     return ordered
 
 

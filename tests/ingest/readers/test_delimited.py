@@ -1,0 +1,44 @@
+import pytest
+
+from tests.ingest.readers.samples import document, lines, marked, reading
+
+ROWS = ["depot | city | staff", "North | Köln, DE | 12", "South | Oban | 7"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'depot,city,staff\nNorth,"Köln, DE",12\nSouth,Oban,7\n',
+        "depot;city;staff\r\nNorth;Köln, DE;12\r\n;;\r\nSouth;Oban;7\r\n".encode("cp1252"),
+        "depot\tcity\tstaff\nNorth\tKöln, DE\t12\nSouth\tOban\t7\n".encode("utf-16"),
+        "sep=|\ndepot|city|staff\nNorth|Köln, DE|12\n\nSouth|Oban|7",
+        ',depot , city , staff,\n,North , "Köln,\nDE",12,\n,South,Oban,7,',
+    ],
+    ids=["commas", "semicolons", "tabs", "hint", "padded"],
+)
+def test_however_it_was_saved_a_table_is_the_same(content):
+    doc = document("depots.csv", content)
+    assert (lines(doc), doc.blocks[0].header) == (ROWS, ROWS[0])
+
+
+def test_title_rows_are_text_above_the_table():
+    doc = document(
+        "a.csv", "Depots, all regions\nExported today;;\n\ndepot;city;staff\nNorth;Köln, DE;12\nSouth;Oban;7"
+    )
+    assert lines(doc) == ["Depots, all regions", "Exported today", *ROWS]
+    assert (marked(doc, "table"), doc.blocks[0].header) == (ROWS, ROWS[0])
+
+
+def test_a_second_table_has_its_own_header():
+    doc = document("a.csv", "depot,staff\nNorth,12\n\nFleet\nship,tons\nIona,900\n")
+    assert [block.header for block in doc.blocks] == ["depot | staff", "ship | tons"]
+
+
+def test_an_open_quote_swallows_no_rows():
+    found = reading("a.csv", 'ship,note\nIona,"late\nMull,early\n')
+    assert lines(found.documents[0]) == ["ship | note", 'Iona | "late', "Mull | early"]
+    assert "line 2" in found.warnings[0]
+
+
+def test_a_very_long_cell_is_read():
+    assert len(document("a.csv", "a,b\n1," + "x" * 200_000).text) > 200_000

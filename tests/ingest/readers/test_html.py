@@ -1,0 +1,78 @@
+import pytest
+
+from leadline.errors import ReadError, UnsupportedError
+from tests.ingest.readers.samples import PARAGRAPH, document, lines, marked, outline
+
+LINKS = "".join(f"<li><a href='/{name}'>{name}</a></li>" for name in ("Home", "Ships", "Jobs"))
+
+
+def page(body, head=""):
+    return document("page.html", f"<html><head>{head}</head><body>{body}</body></html>")
+
+
+def test_the_sites_furniture_is_dropped():
+    doc = page(
+        f"<header>Port Ltd</header><nav>{LINKS}</nav><script>go()</script><div hidden>Secret</div>"
+        f"<h1>Tides<a href='#t'>¶</a></h1><p>{PARAGRAPH}</p><footer>Privacy</footer>",
+        "<title>Tides | Port Ltd</title>",
+    )
+    assert (doc.title, lines(doc), outline(doc)) == ("Tides", ["Tides", PARAGRAPH], [(1, "Tides")])
+
+
+def test_what_only_looks_like_furniture_is_kept_as_debris():
+    doc = page(f"<ul>{LINKS}</ul><p>{PARAGRAPH}</p><div class='cookie-bar'>We use cookies.</div>")
+    assert marked(doc, "debris") == ["- Home", "- Ships", "- Jobs", "We use cookies."]
+
+
+def test_a_careless_class_or_a_sections_name_loses_no_content():
+    doc = page(f"<div class='has-sidebar'><p>{PARAGRAPH}</p><section id='cookies'><p>Bake them.</p></section></div>")
+    assert (lines(doc), doc.blocks) == ([PARAGRAPH, "Bake them."], ())
+
+
+def test_only_blocks_and_breaks_end_a_line():
+    doc = page(
+        "<p>The <b>ti</b>de\nturns.</p><p>灯塔\n点亮</p>"
+        "<p>Ann<br>Oban</p><ol start=3><li><p>Rope</p><li>10<sup>6</sup></ol>"
+    )
+    assert lines(doc) == ["The tide turns.", "灯塔点亮", "Ann", "Oban", "3. Rope", "4. 10⁶"]
+
+
+def test_spanning_cells_stay_under_their_columns():
+    doc = page(
+        "<table><tr><th>Port<th>Day<th>Tide<tr><td rowspan=2>Oban<td>Mon<td>4.1<tr><td>Tue<td>3.9"
+        "<tr><td colspan=2>Mean<td>4.0</table>"
+    )
+    assert lines(doc) == ["Port | Day | Tide", "Oban | Mon | 4.1", "Oban | Tue | 3.9", "Mean | | 4.0"]
+    assert doc.blocks[0].header == "Port | Day | Tide"
+
+
+def test_a_table_that_lays_out_the_page_is_no_table():
+    doc = page(f"<table><tr><td>Logo<td><h1>Tides</h1><tr><td>Side<td><p>{PARAGRAPH}</table>")
+    assert (marked(doc, "table"), outline(doc)) == ([], [(1, "Tides")])
+
+
+def test_bold_lines_head_a_page_that_has_no_headings():
+    doc = page(f"<p>{PARAGRAPH}<p><b>Fees</b><p>{PARAGRAPH}")
+    assert outline(doc) == [(1, "Fees")]
+
+
+def test_the_charset_in_the_page_is_used():
+    assert document("a.html", '<meta charset="euc-jp"><p>東京'.encode("euc_jp")).text == "東京"
+
+
+def test_text_after_the_end_tag_is_kept():
+    assert lines(document("a.html", "<html><body><p>One</p></body></html><p>Two</p>")) == ["One", "Two"]
+
+
+def test_a_page_that_scripts_would_fill_says_so():
+    with pytest.raises(UnsupportedError, match="JavaScript"):
+        page("<div id='app'></div><script src='app.js'></script>")
+
+
+def test_endless_nesting_is_refused():
+    with pytest.raises(ReadError, match="too deeply"):
+        page("<div>" * 5000 + "lost")
+
+
+def test_nested_items_are_indented():
+    assert lines(page("<ul><li>Ships<ol><li>Iona</ol><li>Crew</ul>")) == ["- Ships", "  1. Iona", "- Crew"]

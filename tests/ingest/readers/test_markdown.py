@@ -1,0 +1,42 @@
+from tests.ingest.readers.samples import document, lines, marked, outline
+
+
+def markdown(text):
+    return document("guide.md", text)
+
+
+def test_marks_go_and_wrapped_lines_are_rejoined():
+    doc = markdown(
+        "# Port *guide*\n\nSee the **tide** [table](https://example.org/t) before you\nsail at `dawn`.\n\n## Fees\n"
+    )
+    assert lines(doc) == ["Port guide", "See the tide table before you sail at dawn.", "Fees"]
+    assert (doc.title, outline(doc)) == ("Port guide", [(1, "Port guide"), (2, "Fees")])
+
+
+def test_lines_that_are_a_list_without_bullets_stay_apart():
+    assert lines(markdown("milk\neggs\nflour")) == ["milk", "eggs", "flour"]
+
+
+def test_lists_keep_their_markers_and_nesting_however_deep():
+    deep = "".join(f"{'  ' * n}- level {n}\n" for n in range(15))
+    assert lines(markdown(f"3. rope\n4. tar\n\n{deep}")) == ["3. rope", "4. tar", *deep.splitlines()]
+
+
+def test_code_is_kept_and_holds_no_heading():
+    doc = markdown("```\n# comment\n<b>x</b>\n```")
+    assert (marked(doc, "code"), doc.headings) == (["# comment", "<b>x</b>"], ())
+
+
+def test_a_table_is_a_row_a_line():
+    doc = markdown("| Day | Tide |\n|--|--|\n| Mon | **4.1** |\n")
+    assert (doc.text, doc.blocks[0].header) == ("Day | Tide\nMon | 4.1", "Day | Tide")
+
+
+def test_front_matter_gives_the_title_and_metadata():
+    doc = markdown("---\ntitle: Tides\ndate: 2024-03-01\ntags: [sea]\n---\nThey turn.")
+    assert (doc.title, doc.metadata, doc.text) == ("Tides", {"date": "2024-03-01", "tags": ["sea"]}, "They turn.")
+
+
+def test_html_is_read_and_what_only_looks_like_it_is_kept():
+    doc = markdown("<p align='center'>Hello <b>port</b></p>\n\nA List<String> of <em>ships</em>.[^1]\n\n[^1]: Ours")
+    assert lines(doc) == ["Hello port", "A List<String> of ships.[^1]", "[^1] Ours"]
