@@ -31,14 +31,14 @@ except ModelError as error:
 def tiny_bert(width=16):
     random = np.random.default_rng(0)
     shapes = {f"embeddings.{name}_embeddings.weight": (rows, width) for name, rows in
-              dict(word=30522, position=64, token_type=2).items()}  # fmt: skip
+              {"word": 30522, "position": 64, "token_type": 2}.items()}  # fmt: skip
     layer = "encoder.layer.0"
     for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
         shapes |= {f"{name}.LayerNorm.weight": (width,), f"{name}.LayerNorm.bias": (width,)}
     attention = [f"attention.{name}" for name in ("self.query", "self.key", "self.value", "output.dense")]
     for name in (*attention, "intermediate.dense", "output.dense"):
         shapes |= {f"{layer}.{name}.weight": (width, width), f"{layer}.{name}.bias": (width,)}
-    config = dict(hidden_size=width, num_attention_heads=2, num_hidden_layers=1, max_position_embeddings=64)
+    config = {"hidden_size": width, "num_attention_heads": 2, "num_hidden_layers": 1, "max_position_embeddings": 64}
     return {
         "config.json": json.dumps({"model_type": "bert", **config}).encode(),
         "tokenizer.json": prepare(ENGLISH_EMBEDDER, ignore).tokenizer.read_bytes(),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -49,7 +50,7 @@ def folder(tmp_path, published, monkeypatch):
     folder.mkdir()
     for file in ("config.json", "tokenizer.json"):
         (folder / file).write_bytes((published / file).read_bytes())
-    os.symlink(published / "onnx" / "model.onnx", folder / "model.onnx")
+    shutil.copyfile(published / "onnx" / "model.onnx", folder / "model.onnx")
     return folder
 
 

@@ -109,7 +109,7 @@ def test_rare_words_count_for_more_even_among_three_chunks(store):
 
 def test_dense_search_gives_the_nearest_first_with_their_cosines(store):
     store.write(
-        PORT, [entry(name, name, vector=at) for name, at in dict(a=(0, 1, 0), b=(1, 0, 0), c=(1, 1, 0)).items()]
+        PORT, [entry(name, name, vector=at) for name, at in {"a": (0, 1, 0), "b": (1, 0, 0), "c": (1, 1, 0)}.items()]
     )
     hits = store.dense(unit(1, 0, 0), SCOPE, 2)
     assert found(hits) == ["b", "c"]

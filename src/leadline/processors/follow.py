@@ -4,40 +4,74 @@ from collections.abc import Sequence
 
 from pydantic import PositiveInt
 
+from leadline.errors import ModelError
+from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
-from leadline.processors.fuse import scaled
-from leadline.processors.rank import judged, labelled
-from leadline.records import Hit, Kind, Via
-from leadline.stores.lexical import rarity
-from leadline.text.names import name_key, names
-from leadline.text.words import content_terms
+from leadline.processors.following.network import shipped
+from leadline.processors.following.trail import Trail
+from leadline.processors.rank import judged
+from leadline.records import Hit, Kind
+
+_LONG_SHOT = 0.01
+"""Below this chance, a name is no reason to bring in a passage."""
 
 
 class Follow(Transform):
-    """Finds the passages that the best hits lead to through the names that they mention. Each records `via`."""
+    """Finds the passages that the best hits lead to through the names and codes that they mention.
 
-    seeds: PositiveInt = 3
-    """How many of the best hits to follow."""
+    It chooses the hit that the question most likely needs, looks up the names in it, weighs every candidate again by
+    what it adds and how it is linked, and repeats. A hit reached through a name records `via`. The signal `follow` is
+    the estimated chance that the question needs the hit. Hits from outside the library keep their places.
+    """
+
+    seeds: PositiveInt = 5
+    """How many hits are chosen one by one, and followed."""
+    hops: PositiveInt = 3
+    """The most names in one chain."""
     without: tuple[Kind, ...] = ("references", "debris")
     """Kinds of chunk that a name never leads to."""
+    model: ModelName | None = None
+    """The ranker that gives new hits their signal `rank`, if the incoming hits have it. Unset, the `ranker` setting."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        store = ctx.services.store
-        best = {hit.id: hit.replace(score=s) for hit, s in zip(hits, scaled([h.score for h in hits]), strict=True)}
-        for seed in list(best.values())[: self.seeds]:
-            keys = {name_key(name): name for name in names(seed.text) if name_key(name) not in name_key(ctx.query)}
-            rest = " ".join(set(content_terms(ctx.query)) - set(content_terms(labelled(seed))))
-            about = {keys[k]: f for k, f in store.about(keys, ctx.scope, 2, self.without).items()}
-            for share, found in (
-                (0.9, about),
-                (0.7, store.mentioning(keys.values(), rest, ctx.scope, 2, self.without)),
-            ):
-                for name, some in found.items():
-                    score = seed.score * share * rarity(some.total, 100) / rarity(1, 100)
-                    for hit in some.hits:
-                        if hit.id not in best or best[hit.id].score < score:
-                            best[hit.id] = best.get(hit.id, hit).replace(score=score, via=Via(seed.id, name))
-        ordered = sorted(best.values(), key=lambda hit: -hit.score)
-        new = [hit for hit in ordered[:8] if "rank" not in hit.signals]
-        read = {hit.id: hit for hit in judged(ctx.services.models.ranker(), ctx.query, new)} if new else {}
-        return [read.get(hit.id, hit) for hit in ordered]
+        stored = {hit.id for hit in ctx.services.store.passages([hit.id for hit in hits], ctx.scope)}
+        incoming = {hit.id: hit for hit in hits if hit.id in stored}
+        if not incoming:
+            return list(hits)
+        found = self._found(ctx, incoming)
+        if any("rank" in hit.signals for hit in hits):
+            found = self._judged(ctx, found)
+        for place, hit in enumerate(hits):
+            if hit.id not in stored:
+                found.insert(place, hit.replace(score=found[min(place, len(found) - 1)].score))
+        return _falling(found)
+
+    def _found(self, ctx: Context, incoming: dict[str, Hit]) -> list[Hit]:
+        trail = Trail(ctx, list(incoming.values()), self.without, self.hops)
+        ranking = trail.ranking(shipped())
+        while ranking and len(trail.chosen) < self.seeds and (not trail.chosen or ranking[0].chance >= _LONG_SHOT):
+            trail.choose(ranking[0])
+            ranking = trail.ranking(shipped())
+        found: dict[str, Hit] = {}
+        for choice in [*trail.chosen.values(), *ranking]:
+            hit = trail.hit(choice)
+            if choice.chance >= _LONG_SHOT:
+                found[hit.id] = hit
+            elif hit.id in incoming:
+                found[hit.id] = hit.replace(via=incoming[hit.id].via)
+        return [*found.values(), *(hit.replace(score=0.0) for hit in incoming.values() if hit.id not in found)]
+
+    def _judged(self, ctx: Context, hits: list[Hit]) -> list[Hit]:
+        unread = [hit for hit in hits[: self.seeds] if "rank" not in hit.signals]
+        try:
+            read = {hit.id: hit for hit in judged(ctx.services.models.ranker(self.model), ctx.query, unread)}
+        except ModelError as error:
+            ctx.warn(f"The hits that names led to have no rank. {error}", degraded=True)
+            return hits
+        return [read.get(hit.id, hit) for hit in hits]
+
+
+def _falling(hits: Sequence[Hit]) -> list[Hit]:
+    """A hit can be likelier than the one that led to it, and must still not score above it."""
+    ceiling = 1.0
+    return [hit.replace(score=(ceiling := min(ceiling, hit.score))) for hit in hits]

@@ -12,7 +12,10 @@ from leadline.records import Chunk, Collection, Document, Hit, Kind, Record, Sco
 
 
 class Entry(Record, frozen=True):
-    """A document ready to be stored. `vectors` has a unit row for each chunk; the sync compares `fingerprint`."""
+    """A document ready to be stored. `fingerprint` is the sync's to compare.
+
+    `vectors` has a row for each chunk: of unit length, or all zero for references and debris, which are not embedded.
+    """
 
     document: Document
     chunks: Sequence[Chunk]

@@ -49,7 +49,7 @@ class Snapshot:
         self._documents, self._kinds = documents[order], kinds[order].astype(np.int8)
         self._lock = threading.Lock()
         self._vectors: NDArray[np.float32] | None = None
-        self._inherited: tuple[NDArray[np.int64], NDArray[np.float32]] | None = earlier and earlier._bequest()
+        self._inherited = earlier._bequest() if earlier else None
         self._postings: dict[str, Postings] = {}
         self._kept = 0
 

@@ -1,0 +1,193 @@
+"""One run of `follow`: choose the likeliest passage, look up the names in it, weigh everything again, and repeat."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline.flow.processor import Context
+from leadline.processors.following import features
+from leadline.processors.following.features import FEATURES, Link, Novel, Parent
+from leadline.processors.following.leads import find_leads
+from leadline.processors.following.network import Network
+from leadline.processors.following.passages import READ_CHARS, Passage, Question
+from leadline.processors.following.pool import Pool
+from leadline.records import Hit, Kind, Via
+from leadline.text.names import name_key
+from leadline.text.words import normalize
+
+_POOL = 30
+_LINK_GAIN = 1.5
+"""A link gets the credit for a passage if it makes the passage this many times likelier."""
+
+
+class Way(NamedTuple):
+    """A way to reach the passage at `place` in the pool: directly, or from a parent through a name."""
+
+    place: int
+    parent: int | None = None
+    name: str = ""
+    key: str = ""
+    link: Link = Link()
+
+
+class Choice(NamedTuple):
+    way: Way
+    chance: float
+
+
+class Trail:
+    """The passages chosen so far, and every way to another."""
+
+    def __init__(self, ctx: Context, hits: Sequence[Hit], without: Sequence[Kind], hops: int) -> None:
+        self._ctx, self._without, self._hops = ctx, without, hops
+        store, scope = ctx.services.store, ctx.scope
+        self._question = Question(ctx.query, store, scope)
+        self._named, found = find_leads(self._question.text, ctx.query, store, scope, without, any_case=True)
+        self.pool = Pool(ctx, self._question, self._named, hits, _POOL)
+        self.pool.add(found)
+        self.chosen: dict[int, Choice] = {}
+        self._links: list[Way] = []
+        self._likeness: dict[tuple[int, int], float] = {}
+
+    def options(self) -> tuple[list[Way], NDArray[np.float32]]:
+        """Every way to a passage that is not yet chosen, the direct ones first, and a row of `FEATURES` for each."""
+        left = [place for place in range(len(self.pool.passages)) if place not in self.chosen]
+        own = {place: (*self.pool.rows[place], *novel) for place, novel in zip(left, self._novelty(left), strict=True)}
+        children = Counter(way.parent for way, _ in self.chosen.values())
+        parents = {place: self._parent(place, children[place]) for place in self.chosen}
+        used = {subject for place in self.chosen for subject in self.pool.passages[place].subjects}
+        used |= {way.key for way, _ in self.chosen.values()}
+        ways = [*map(Way, left), *(way for way in self._links if way.place in own)]
+        rows = [
+            own[way.place] + way.link + (Parent() if way.parent is None else (*parents[way.parent], way.key in used))
+            for way in ways
+        ]
+        return ways, np.array(rows, np.float32).reshape(len(ways), len(FEATURES))
+
+    def ranking(self, network: Network) -> list[Choice]:
+        """Each passage that is not yet chosen, by its best way, the likeliest first."""
+        ways, rows = self.options()
+        direct: dict[int, float] = {}
+        best: dict[int, Choice] = {}
+        for way, chance in zip(ways, network.chances(rows).tolist(), strict=True):
+            direct.setdefault(way.place, chance)
+            if way.place not in best or chance > best[way.place].chance:
+                credited = chance / (1 - chance + 1e-9) > _LINK_GAIN * direct[way.place] / (
+                    1 - direct[way.place] + 1e-9
+                )
+                best[way.place] = Choice(way if credited else Way(way.place), chance)
+        ranking = sorted(best.values(), key=lambda choice: -choice.chance)
+        if ranking and not self.chosen:
+            # The weights were fitted to labels on whole documents. Within one, the incoming order knows better.
+            documents = [passage.document for passage in self.pool.passages]
+            first = documents.index(documents[ranking[0].way.place])
+            ranking = [Choice(Way(first), ranking[0].chance), *(each for each in ranking if each.way.place != first)]
+        return ranking
+
+    def choose(self, choice: Choice) -> None:
+        """Take a passage, and open the ways that lead on from it."""
+        place = choice.way.place
+        self.chosen[place] = choice
+        if self._depth(place) >= self._hops:
+            return
+        parent, ctx = self.pool.passages[place], self._ctx
+        text = normalize(parent.hit.text[:READ_CHARS])
+        rest = self._question.without(parent.held)
+        leads, found = find_leads(text, rest, ctx.services.store, ctx.scope, self._without)
+        self.pool.add(found)
+        others = [(other, passage) for other, passage in enumerate(self.pool.passages) if other not in self.chosen]
+        for order, lead in enumerate(leads):
+            outset = features.outset(self._question, parent, text, lead, order)
+            for other, passage in others:
+                if link := features.arrival(outset, lead, passage):
+                    self._open(Way(other, place, lead.name, lead.key, link))
+        self._open_backward(place, others)
+
+    def hit(self, choice: Choice) -> Hit:
+        way = choice.way
+        hit = self.pool.passages[way.place].hit
+        hit = hit.replace(score=choice.chance, signals=hit.signals | {"follow": choice.chance})
+        return hit if way.parent is None else hit.replace(via=Via(self.pool.passages[way.parent].hit.id, way.name))
+
+    def _open_backward(self, place: int, others: Sequence[tuple[int, Passage]]) -> None:
+        """To the passages that mention what the one at `place` is about."""
+        parent = self.pool.passages[place]
+        if not (key := parent.own_name):
+            return
+        holders = [other for other, passage in others if f" {key} " in passage.spelled and key not in passage.subjects]
+        link = Link(
+            linked=1.0,
+            backward=1.0,
+            in_text=1.0,
+            rarity=features.rarity(len(holders) + 1),
+            distinctive=" " in key,
+            in_question=f" {key} " in self._question.spelled,
+        )
+        name = next((label for label in (*parent.hit.headings, parent.hit.title) if key in name_key(label)), key)
+        for other in holders:
+            self._open(Way(other, place, name, key, link))
+
+    def _open(self, way: Way) -> None:
+        assert way.parent is not None
+        added = self.pool.passages[way.place].held - self.pool.passages[way.parent].held
+        link = way.link._replace(
+            adds_to_parent=self._question.share(added), parent_likeness=self._alike(way.place, way.parent)
+        )
+        self._links.append(way._replace(link=link))
+
+    def _novelty(self, places: Sequence[int]) -> list[Novel]:
+        chosen = {place: self.pool.passages[place] for place in self.chosen}
+        held = frozenset().union(*(passage.held for passage in chosen.values()))
+        subjects = frozenset().union(*(passage.subjects for passage in chosen.values()))
+        unmet = [lead for lead in self._named if lead.proper and lead.key not in subjects]
+        unmet = [lead for lead in unmet if not any(features.head_share(lead, passage) for passage in chosen.values())]
+        still_open = 1 - self._question.share(held)
+        found = sum(choice.chance for choice in self.chosen.values())
+        rows = []
+        for place in places:
+            passage = self.pool.passages[place]
+            adds = self._question.share(passage.held - held)
+            # How much of its closeness to the question is no more than closeness to a chosen passage.
+            explained = (self._alike(place, other) * chosen[other].hit.signals.get("dense", 0.0) for other in chosen)
+            rows.append(
+                Novel(
+                    first=not chosen,
+                    chosen=math.log1p(len(chosen)) / 2,
+                    found=math.log1p(found),
+                    still_open=still_open,
+                    adds=adds,
+                    adds_of_open=adds / (still_open + 0.05),
+                    adds_dense=passage.hit.signals.get("dense", 0.0) - max(explained, default=0.0),
+                    likeness=max((self._alike(place, other) for other in chosen), default=0.0),
+                    same_subject=passage.own_name in subjects,
+                    new_name=max(
+                        (features.head_share(lead, passage) * features.rarity(lead.mentions) for lead in unmet),
+                        default=0.0,
+                    ),
+                )
+            )
+        return rows
+
+    def _parent(self, place: int, children: int) -> tuple[float, ...]:
+        """All of `Parent` but its last field, which depends on the name."""
+        named = self.pool.named[place]
+        return Parent(
+            parent_chance=self.chosen[place].chance,
+            parent_named=max(named.named_rarity, named.named_in_head),
+            parent_coverage=self._question.share(self.pool.passages[place].held),
+            parent_followed=self._depth(place) > 0,
+            parent_children=math.log1p(children),
+        )[:-1]
+
+    def _depth(self, place: int) -> int:
+        parent = self.chosen[place].way.parent
+        return 0 if parent is None else 1 + self._depth(parent)
+
+    def _alike(self, place: int, chosen: int) -> float:
+        if (place, chosen) not in self._likeness:
+            self._likeness[place, chosen] = self.pool.likeness(place, chosen)
+        return self._likeness[place, chosen]
