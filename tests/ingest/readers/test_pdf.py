@@ -126,3 +126,12 @@ def test_a_locked_file_says_so():
 def test_nested_items_are_indented():
     doc = read([at(50, 100, "- Ships"), at(70, 112, "- Iona"), at(50, 124, "- Crew")])
     assert lines(doc) == ["- Ships", "  - Iona", "- Crew"]
+
+
+def test_citations_beside_their_labels_are_references_and_no_table():
+    cited = [(f"[Lee0{n}]", f"Ann Lee. Tides. Quay Press, 200{n}.") for n in range(3)]
+    rows = [
+        at(x, 240 + 20 * n, text) for n, entry in enumerate(cited) for x, text in zip((50, 120), entry, strict=True)
+    ]
+    doc = read([*column(50, 100, WRAPPED), at(50, 210, "References", 14), *rows])
+    assert marked(doc, "references") == [" ".join(entry) for entry in cited]

@@ -96,7 +96,7 @@ def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Lin
         if line and within and word[0] in line.text:
             continue
         near = line and -size * 3 < left - line.right < size * _CELL_GAP
-        if line and (near or (len(line.text) < 6 and left > line.right and is_item(f"{line.text} "))):
+        if line and (near or (left > line.right and _is_list_mark(line.text))):
             line.text += f" {text}"
             line.right = max(line.right, right)
             spans[-1][1] = last
@@ -117,12 +117,19 @@ def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Lin
     return lines
 
 
+def _is_list_mark(text: str) -> bool:
+    """A bullet, a number or a citation's label, which is no cell however far off its text starts."""
+    return (len(text) < 6 or (len(text) < 12 and text.endswith("]"))) and is_item(f"{text} ")
+
+
 def _with_superscript(glyphs: "_Glyphs", word: re.Match[str], turn: int) -> str:
     """A word whose last digits are raised, if they are drawn so."""
     size, floor = glyphs.size(word.start()), glyphs.box(word.start(), turn)[3]
     at = word.end()
     while (
-        glyphs.text[at - 1].isdigit() and glyphs.size(at - 1) < size * 0.85 and glyphs.box(at - 1, turn)[3] < floor - 1
+        glyphs.text[at - 1] in "0123456789,"
+        and glyphs.size(at - 1) < size * 0.85
+        and glyphs.box(at - 1, turn)[3] < floor - 1
     ):
         at -= 1
     return glyphs.text[word.start() : at] + raised(glyphs.text[at : word.end()])
