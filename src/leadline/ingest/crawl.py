@@ -23,8 +23,8 @@ from leadline.web.fetch import Fetched, Fetcher, StatusError
 from leadline.web.robots import Robots
 from leadline.web.urls import canonical, site
 
-PAGE_CHARS = 5000
-"""A guess at a page's text, for the ETA."""
+PAGE_BYTES = 50_000
+"""A guess at a page's size, for the ETA."""
 
 _GONE = (404, 410)
 
@@ -133,7 +133,7 @@ class Crawler:
     def _fetch_all(self, urls: list[str], home: str | None) -> Iterator[tuple[str, Visit]]:
         """The pages in order. Only as many as may be fetched at once are held."""
         for url in urls:
-            self._progress.expect(url, PAGE_CHARS)
+            self._progress.expect(url, PAGE_BYTES)
         waiting = deque(urls)
         running: deque[tuple[str, Future[Visit]]] = deque()
         try:

@@ -10,8 +10,7 @@ from leadline.records import Document
 FILE_WORK = 200
 """Work is counted in characters to embed, which takes most of the time. Opening a source costs about this many."""
 
-TYPICAL_CHARS = 50_000
-"""Until a file is read its size stands for its text, up to this much: beyond, it is mostly pictures and markup."""
+_PLAIN = (".txt", ".md", ".csv", ".tsv", ".json", ".jsonl")
 
 _SECONDS_BETWEEN_EVENTS = 0.1
 
@@ -33,11 +32,13 @@ class Progress:
         self._total = 0
         self._sent = -_SECONDS_BETWEEN_EVENTS
 
-    def expect(self, source: str, size: int = TYPICAL_CHARS) -> None:
-        """A source is going to be read."""
+    def expect(self, source: str, size: int) -> None:
+        """A source of this many bytes is going to be read. Until then, the length of its text is a rough guess."""
         if source not in self._guesses:
             self.source = self.source or source
-            self._guesses[source] = FILE_WORK + min(size, TYPICAL_CHARS)
+            # Other formats are mostly markup, and their large files mostly pictures.
+            characters = size if source.lower().endswith(_PLAIN) else min(size // 10, 50_000)
+            self._guesses[source] = FILE_WORK + characters
             self._total += self._guesses[source]
 
     def was_read(self, source: str, documents: Iterable[Document] = ()) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +100,8 @@ def _vectors(embedder: Embedder, texts: list[str]) -> NDArray[np.float32]:
 def _entries(batch: _Batch, calls: _Calls, advance: Callable[[int], None]) -> list[Entry]:
     rows = []
     for call, characters in calls:
+        while not wait([call], 0.1).done:
+            advance(0)
         rows.append(call.result())
         advance(characters)
     advance(sum(len(document.text) for document, _ in batch) - sum(characters for _, characters in calls))
