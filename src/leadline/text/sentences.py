@@ -6,7 +6,9 @@ from itertools import pairwise
 import sentencex
 
 # The ends that sentencex misses: a Chinese full stop before a digit, and a footnote mark after a quotation.
-_SURE_END = re.compile(r"\n|[。！？]+[”’」』）》]*(?:\[\d+\])*|[.!?][\"”](?:\[\d+\])+(?= [A-Z])|\Z")
+_SURE_END = re.compile(
+    r"\n|[。！？]+[”’」』）》]*(?:\[\d+\])*|[.!?][\"”](?:\[\d+\])+(?= [A-Z])|[.!?][\"”]?[⁰¹²³⁴-⁹]+(?= [A-Z])|\Z"
+)
 _CLOCK = re.compile(r"\b[ap]\.m\.$")
 _TIME_ZONE = re.compile(r"[A-Z]{2,4}\b|Eastern|Central|Pacific|[A-Z][a-z]+days?\b")
 

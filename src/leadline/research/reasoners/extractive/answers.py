@@ -72,7 +72,9 @@ def remainder(question: Question, path: Sequence[Link]) -> str:
     settled = frozenset().union(*(link.bridge.placed_terms for link in path)) - _focus(question, 1)
     if question.language == "zh":
         left = [term for term in question.weights if term not in settled]
-        return path[0].name + "".join(term for term in left if not any(term != other and term in other for other in left))
+        return path[0].name + "".join(
+            term for term in left if not any(term != other and term in other for other in left)
+        )
     words = []
     for word in question.text.split():
         if not settled.intersection(content_terms(word)):
@@ -109,9 +111,8 @@ def _focus(question: Question, most: int = _FOCUS_TERMS) -> frozenset[str]:
     if not asking:
         return frozenset()
     at = asking[0] if asking[0].start() < 10 else asking[-1]
-    proper = frozenset(content_terms(" ".join(question.names)))
     after, before = content_terms(question.text[at.end() :]), content_terms(question.text[: at.start()])
-    return frozenset([term for term in (*after, *reversed(before)) if term not in proper][:most])
+    return frozenset([term for term in (*after, *reversed(before)) if term in question.asked][:most])
 
 
 def _signs(
@@ -134,24 +135,22 @@ def _signs(
         "own_terms": coverage(weights, quotation.terms),
         "placed_terms": coverage(weights, quotation.placed_terms),
         "chain_terms": chain,
+        "passage_terms": coverage(weights, candidate.chain_terms.union(content_terms(quotation.hit.text))),
         "focus_terms": coverage(focus, quotation.terms),
+        "first_focus_term": not quotation.terms.isdisjoint(_focus(question, 1)),
         "linked": bool(led_from),
         "link_strength": scale(led_from.direct) - scale(max(each.direct for each in rivals)) if led_from else 0.0,
         "adds_to_link": chain > coverage(weights, led_from.chain_terms) if led_from else False,
         "link_lacks_type": bool(led_from and question.wants and not has_wanted(led_from.quotation, question)),
         "leads_on": bool(leads_to),
         "leads_to_more": any(coverage(weights, each.chain_terms) > chain for each in leads_to),
-        "unsettled_words": _unsettled(question, candidate.chain_terms),
+        "link_settles_words": bool(led_from and not question.asked.keys().isdisjoint(led_from.quotation.terms)),
+        "unsettled_words": min(len(question.asked.keys() - candidate.chain_terms), 4) / 4,
         "has_date_or_number": wanted and question.wants in ("date", "number"),
         "has_place_or_person": wanted and question.wants in ("place", "person"),
         "has_new_name": _has_new_name(quotation, question),
         "fragment": quotation.form == "fragment",
     }
-
-
-def _unsettled(question: Question, terms: frozenset[str]) -> float:
-    proper = frozenset(content_terms(" ".join(question.names)))
-    return min(len(question.weights.keys() - terms - proper), 4) / 4
 
 
 def _log_odds(chance: float) -> float:

@@ -7,16 +7,17 @@ from leadline.records import Hit
 from leadline.research.reasoners.extractive.answers import Candidate, in_context
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import answered, note_gaps
+from leadline.research.reasoners.extractive.links import mentions
 from leadline.research.reasoners.extractive.page import Page, repeats
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
-from leadline.research.relevance import coverage
+from leadline.research.relevance import coverage, setting
 
 _PASSAGES = 5
 _SENTENCES_PER_PASSAGE = 12
 _WORDS = 170
 # The three below were set by reading reports. An explanation runs on, so a sentence inherits from the one before it.
-_CARRIED = 0.72
+_CARRIED = 0.8
 _SHARE_OF_BEST = 0.6
 _LATER_PASSAGE = 0.9
 
@@ -30,7 +31,9 @@ def write_explanation(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     places = {hit.id: place for place, hit in enumerate(hits)}
     own: dict[Quotation, float] = {}
     for quotation, match in zip(pool, matches, strict=True):
-        worth = max(match, 0) + coverage(question.weights, quotation.placed_terms) + 0.1 * shows("cause", quotation.text)
+        worth = (
+            max(match, 0) + coverage(question.weights, quotation.placed_terms) + 0.1 * shows("cause", quotation.text)
+        )
         own[quotation] = worth * _LATER_PASSAGE ** places[quotation.hit.id]
     judged = sorted(map(Candidate, pool, [[] for _ in pool], matches), key=lambda each: -own[each.quotation])
     if not answered(question, judged, ranked):
@@ -40,7 +43,9 @@ def write_explanation(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     for quotation in pool:
         carried = scores.get(quotation.before, 0.0) if quotation.before else 0.0
         scores[quotation] = max(own[quotation], _CARRIED * carried + 0.15 * own[quotation])
-    _set_down(page, _choose(scores))
+    # Neighbouring text on the same matter may be about something other than what the question names.
+    named = {each: score for each, score in scores.items() if _is_on(each, question.names)}
+    _set_down(page, _choose(named or scores))
     note_gaps(page, question, hits)
 
 
@@ -49,6 +54,12 @@ def _readable(hit: Hit, reader: Reader) -> list[Quotation]:
     whole = [each for each in every if each.form != "fragment"] or every
     kept = sorted(whole, key=lambda each: -coverage(reader.question.weights, each.terms))[:_SENTENCES_PER_PASSAGE]
     return [each for each in whole if each in kept]
+
+
+def _is_on(quotation: Quotation, names: Sequence[str]) -> bool:
+    """Whether one of these names is above a quotation, in it, or earlier in its paragraph."""
+    text, earlier = " ".join((setting(quotation.hit), *quotation.outline, quotation.text)), quotation.before
+    return any(mentions(text, name) for name in names) or bool(earlier and _is_on(earlier, names))
 
 
 def _choose(scores: dict[Quotation, float]) -> list[Quotation]:

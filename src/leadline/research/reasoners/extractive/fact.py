@@ -6,7 +6,7 @@ from itertools import dropwhile
 from leadline.records import Hit
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.answers import Candidate, candidates
-from leadline.research.reasoners.extractive.gaps import answered, note_gaps
+from leadline.research.reasoners.extractive.gaps import answered, fits, note_gaps
 from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.quotations import Quotation
@@ -34,7 +34,8 @@ def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     others: list[Quotation] = []
     sure = sum(each.chance for each in found if page.has(each.quotation))
     for each in found:
-        if sure < _SURE and each.chance >= _WORTH_OFFERING and not page.has(each.quotation):
+        worthy = each.chance >= _WORTH_OFFERING and fits(question, each, ranked)
+        if sure < _SURE and worthy and not page.has(each.quotation):
             others.append(each.quotation)
             sure += each.chance
     _list(page, "related", others[:_MOST_OFFERED], question.text)

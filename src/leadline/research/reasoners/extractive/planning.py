@@ -51,12 +51,12 @@ def _unread_sections(subject: Subject) -> Iterator[Proposal]:
     found = inquiry.evidence.ids()
     chunks = [hit for document in subject.leaders for hit in subject.chunks(document)]
     sections = subject.sentences(chunks[:: len(chunks) // _SKIMMED_CHUNKS + 1])
-    missed = {}
+    missed, worth = {}, {}
     for key, sentences in sections.items():
         best = sorted(sentences, key=lambda each: -subject.telling(each))[:3]
         if unread := [each for each in best if each.hit.id not in found]:
             missed[key] = unread
-    worth = {key: subject.prominence(key) * sum(map(subject.telling, missed[key])) for key in missed}
+            worth[key] = subject.prominence(key) * sum(map(subject.telling, best))
     for key in in_breadth(worth, subject):
         hints = " ".join(each.text for each in missed[key][:_HINTS])
         theme = key[1][-1] if key[1] else next(iter(_new_names(missed[key], question.text)), "")
@@ -72,7 +72,9 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
     """Names in the question that nothing found mentions, and names that the likeliest sentence leads on to."""
     question, hits = reader.question, reader.inquiry.evidence.best_first()
     for name in question.names:
-        if question.absent.isdisjoint(content_terms(name)) and not any(mentions(f"{h.title} {h.text}", name) for h in hits):
+        if question.absent.isdisjoint(content_terms(name)) and not any(
+            mentions(f"{h.title} {h.text}", name) for h in hits
+        ):
             yield name, name
     ranked = reader.ranks(hits)
     found = candidates(hits, reader, ranked) if question.shape == "fact" else []

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from leadline.records import Scope
@@ -31,6 +32,17 @@ class Question:
     names: tuple[str, ...]
     weights: dict[str, float]
     absent: frozenset[str]
+
+    @cached_property
+    def asked(self) -> dict[str, float]:
+        """The weights of what is asked about the names. A lone Chinese character is too often part of another word."""
+        proper = " ".join(self.names)
+        named = frozenset(content_terms(proper))
+        return {
+            term: weight
+            for term, weight in self.weights.items()
+            if term not in named and (term.isascii() or (len(term) > 1 and term not in proper))
+        }
 
 
 def analyse(text: str, store: Store, scope: Scope) -> Question:

@@ -9,7 +9,6 @@ from typing import Literal
 from leadline.records import Hit
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.text.language import HAN, language
-from leadline.text.markdown import plain
 from leadline.text.names import names
 from leadline.text.sentences import sentence_spans
 from leadline.text.words import content_terms
@@ -18,7 +17,9 @@ Form = Literal["sentence", "item", "row", "fragment"]
 
 _LINE = re.compile(r"(?m)^(?P<indent>[ \t>]*)(?P<bullet>[-*+•·▪]\s+|\d{1,3}[.)]\s+|\d{1,3}、)?(?P<body>\S.*?)\s*$")
 _NOT_TEXT = re.compile(r"#{1,6} |```|~~~|[-=|:+_* ]+$")
-_FOOTNOTE = re.compile(r"\s?\[(?:\^?\d+(?:\s?[,–-]\s?\d+)*|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?!\()(?::\d+(?:–\d+)?)?")
+_FOOTNOTE = re.compile(
+    r"\s?\[(?:\^?\d+(?:\s?[,–-]\s?\d+)*|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?!\()(?::\d+(?:–\d+)?)?|(?<=[.!?。”\"])[⁰¹²³⁴-⁹]+"
+)
 _FINISHED = re.compile(r"[.!?。！？…][\"'”’)）」』]*$")
 _YEAR = re.compile(r"(?<![\w,.$£€#/-])(1\d{3}|20\d\d)(?![\d%]|[,.]\d|[a-rt-z])", re.ASCII)
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
@@ -29,7 +30,7 @@ _LONGEST_JOIN = 600
 
 @dataclass(eq=False)
 class Quotation:
-    """`text` is `hit.text[start:end]` without markup and footnote marks. `before` precedes it in its paragraph."""
+    """`text` is `hit.text[start:end]` without footnote marks. `before` precedes it in its paragraph."""
 
     hit: Hit
     start: int
@@ -142,7 +143,7 @@ def _runs_on(text: str, spans: list[tuple[int, int]], at: int) -> bool:
 
 
 def _clean(text: str) -> str:
-    return " ".join(plain(_FOOTNOTE.sub("", text)).split())
+    return " ".join(_FOOTNOTE.sub("", text).split())
 
 
 def _form(text: str, listed: bool) -> Form:
@@ -158,10 +159,11 @@ def _rows(hit: Hit) -> Iterator[Quotation]:
     for line in re.finditer(r"\S.*", hit.text):
         cells = _cells(line[0])
         if cells != header and not _NOT_TEXT.match(line[0]):
-            labels = header if len(header) == len(cells) else [""] * len(cells)
-            said = "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(labels, cells, strict=True) if cell)
-            yield Quotation(hit, *line.span(), said, "row")
+            # A row with no bars is a title, and one with too many would be named wrongly.
+            named = zip(header, cells, strict=False) if 1 < len(cells) <= len(header) else (("", c) for c in cells)
+            if said := "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell):
+                yield Quotation(hit, *line.span(), said, "row")
 
 
 def _cells(row: str) -> list[str]:
-    return [_clean(cell) for cell in re.split(r"(?<!\\)\||\t", row.strip().removeprefix("|").removesuffix("|"))]
+    return [_clean(cell) for cell in row.split("|")]

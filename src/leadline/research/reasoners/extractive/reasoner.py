@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from leadline.research.inquiry import Inquiry
+from leadline.research.phrases import phrase
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.answers import answer_in, candidates
 from leadline.research.reasoners.extractive.explanation import write_explanation
 from leadline.research.reasoners.extractive.fact import write_fact
+from leadline.research.reasoners.extractive.gaps import in_one_language
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import first_steps, next_steps
 from leadline.research.reasoners.extractive.question import parts
@@ -54,8 +56,15 @@ class ExtractiveReasoner:
         if reader.question.shape == "survey" and Survey(Subject(reader), hits).write(page):
             return page.draft()
         searched = {step.question: inquiry.evidence.of(step.id) for step in inquiry.steps}
+        unanswered = []
         for asked in parts(reader.question.text) or [reader.question.text]:
             part = Reader(inquiry, asked, self._notes)
             own = hits if asked == reader.question.text else searched.get(asked) or hits
-            (write_fact if part.question.shape == "fact" else write_explanation)(page, own, part)
+            write = write_fact if part.question.shape == "fact" else write_explanation
+            said = len(page.quoted)
+            write(page, in_one_language(own, part.question), part)
+            if len(page.quoted) == said and asked != reader.question.text:
+                unanswered.append(asked)
+        for asked in unanswered if page.quoted else ():
+            page.remark(phrase("unanswered", inquiry.question, text=asked))
         return page.draft()

@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leadline.records import Hit
+from leadline.research.reasoners.extractive.quotations import quotations
+
+
+def said(text, **fields):
+    return [each.text for each in quotations(Hit(id="a", text=text, **fields))]
+
+
+def test_footnote_marks_are_dropped():
+    assert said("The quay is old.[12][citation needed] It leaks.[a]") == [
+        "The quay is old.",
+        "It leaks.",
+    ]
+
+
+def test_a_quotation_of_several_sentences_stays_whole():
+    assert said('She said: "We sail. We never wait." Then they left.')[0] == 'She said: "We sail. We never wait."'
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Main article: History of the port",
+        "^ Pell, J. (1901). Herring. ISBN 978-0-00-000000-2.",
+        "For other uses, see Port (disambiguation).",
+        "The crew in 1902. From left to right: Pell, Corrie.",
+    ],
+)
+def test_pointers_and_references_are_not_quoted(line):
+    assert not any(word in " ".join(said(line)) for word in ("Main", "ISBN", "uses", "left to right"))
+
+
+def test_a_row_is_named_by_its_header():
+    text = "Ticket | Notes | Fare | Season\nChild | | 6 euros"
+    assert said(text, kind="table", context="Ticket | Notes | Fare | Season") == ["Ticket: Child; Fare: 6 euros"]
+
+
+def test_a_list_item_knows_the_items_above_it_even_in_an_earlier_chunk():
+    hit = Hit(id="a", text="- needs a booking in the summer months\n- Bicycle")
+    first, second = quotations(hit, preceding="- Fares\n  - Car\n    ")
+    assert (first.outline, first.form, second.outline) == (("Fares", "Car"), "item", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "leans"),
+    [
+        ("She was built in 1993.", True),
+        ("In 1993, it was sold.", True),
+        ("The patent that he filed was refused.", True),
+        ("她毕业于临澜理工大学。", True),
+        ("Pell sold the boat that he had built.", False),
+        ("However, the railway closed in 1978.", False),
+    ],
+)
+def test_a_sentence_that_needs_the_one_before_it_is_known(text, leans):
+    [quotation] = quotations(Hit(id="a", text=text))
+    assert quotation.leans is leans
+
+
+@given(st.text(alphabet='ab A.!"()[]1-*|\n。中 '), st.sampled_from(["prose", "table", "code"]))
+def test_any_text_gives_quotations_inside_it(text, kind):
+    for quotation in quotations(Hit(id="a", text=text, kind=kind)):
+        assert quotation.text
+        assert 0 <= quotation.start < quotation.end <= len(text)

@@ -1,0 +1,129 @@
+"""Whole reports over the example documents, with the real models."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from leadline import Leadline
+
+EXAMPLES = Path(__file__).parents[4] / "examples"
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    with Leadline(tmp_path_factory.mktemp("examples")) as client:
+        client.add(EXAMPLES)
+        yield client
+
+
+def claims(report):
+    return [report.markdown[claim.start : claim.end] for claim in report.claims]
+
+
+def headings(report):
+    return re.findall(r"(?m)^## (.+)", report.markdown)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "bridge"),
+    [
+        ("Who founded the company that built the Marigold?", "Sunniva Aldous", "built by Brandvold Shipyard"),
+        ("Where was the designer of the Skerrow Light born?", "Lowmarket", "designed by Edith Quarrendon"),
+        ("When does the contract for the Marigold's batteries expire?", "31 March 2032", "under contract HT-2291"),
+        ("青岚电池的创办人毕业于哪所大学？", "临澜理工大学", "由沈若舟于2009年创办"),
+    ],
+)
+def test_the_answer_comes_first_and_then_the_chain_that_led_to_it(library, question, answer, bridge):
+    first, *rest = claims(library.ask(question))
+    assert answer in first
+    assert bridge in " ".join(rest)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How much is a child's return fare?", "Return fare: 10 euros"),
+        ("Who built the Petrel?", "Corrie & Daughters"),
+        ("When did the railway close?", "1978"),
+        ("灯塔有多高？", "31 metres"),
+    ],
+)
+def test_a_simple_question_is_answered_by_its_first_sentence(library, question, answer):
+    assert answer in claims(library.ask(question))[0]
+
+
+def test_a_pronoun_is_explained(library):
+    assert library.ask("Who built the Petrel?").markdown.startswith("**Petrel:** She was built")
+
+
+def test_a_comparison_gives_both_sides(library):
+    markdown = library.ask("Which is older, Brandvold Shipyard or Corrie & Daughters?").markdown
+    assert "1952" in markdown
+    assert "1911" in markdown
+
+
+def test_each_of_two_questions_is_answered(library):
+    markdown = library.ask("Who built the Petrel, and when was the Dunlin bought?").markdown
+    assert markdown.index("Corrie") < markdown.index("2009")
+
+
+@pytest.mark.parametrize(
+    ("question", "steps"),
+    [
+        ("How does the Marigold charge?", ["north berth", "shore battery"]),
+        ("青岚电池如何防止电池起火？", ["三道措施", "陶瓷隔热片", "氮气"]),
+    ],
+)
+def test_an_explanation_keeps_the_order_of_its_source(library, question, steps):
+    markdown = library.ask(question).markdown
+    places = [markdown.index(step) for step in steps]
+    assert places == sorted(places)
+
+
+def test_a_history_has_sections_in_time_order_and_says_nothing_twice(library):
+    report = library.ask("How has Port Averil changed over time?")
+    assert headings(report)[:4] == [
+        "The herring years",
+        "Timber and the railway",
+        "The great storm",
+        "Ferries and wind",
+    ]
+    years = [int(found[0]) for claim in claims(report) if (found := re.search(r"\b(18|19|20)\d\d\b", claim))]
+    assert len(years) > 8
+    assert years == sorted(years)
+    assert len(set(claims(report))) == len(report.claims)
+
+
+def test_a_chinese_history_has_sections(library):
+    assert headings(library.ask("青岚电池是如何发展起来的？"))[:3] == ["起步", "转向海船", "走向海外"]
+
+
+def test_every_quote_is_verbatim_from_its_file(library):
+    report = library.ask("How has Port Averil changed over time?")
+    assert report.citations
+    for citation in report.citations:
+        assert any(citation.quote in document.text for document in library.read(citation.source).documents)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the boiling point of ethanol?",
+        "Who founded Microsoft?",
+        "What is the harbour master's salary?",
+        "How has jazz changed over time?",
+        "青岚电池的股票代码是多少？",
+        "红烧肉怎么做？",
+    ],
+)
+def test_what_the_documents_do_not_answer_gets_no_evidence(library, question):
+    report = library.ask(question)
+    assert (report.status, report.citations) == ("no_evidence", ())
+
+
+def test_a_documents_markup_stays_text(tmp_path):
+    (tmp_path / "note.txt").write_text("The mooring fee is <img src=x> 9 euros a night [see 4].")
+    with Leadline() as client:
+        markdown = client.ask("How much is the mooring fee?", sources=tmp_path).markdown
+    assert markdown == r"The mooring fee is \<img src=x> 9 euros a night \[see 4\]. [1]"
