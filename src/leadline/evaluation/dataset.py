@@ -1,0 +1,178 @@
+"""Questions with their labels and gold answers, from a BEIR folder or from one file."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from leadline.errors import NotFoundError, UsageError
+from leadline.evaluation.rows import Row, read_rows
+from leadline.records import Record
+from leadline.settings import Limits
+
+_TABLES = ("", ".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".qrels", ".trec")
+_SPLITS = ("test", "dev")
+_LABEL_LAYOUTS = {2: ("id", "documents"), 3: ("id", "documents", "grade"), 4: ("id", "", "documents", "grade")}
+_GRADE_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_MOST_NAMED = 3
+
+
+class Label(Record, frozen=True):
+    """A document as the user named it, and where. A grade of 1 or more means relevant."""
+
+    document: str
+    grade: int
+    place: str
+
+
+class Question(Record, frozen=True):
+    id: str
+    text: str
+    labels: list[Label]
+    answers: list[str]
+
+    @property
+    def scorable(self) -> bool:
+        return bool(self.answers) or any(label.grade > 0 for label in self.labels)
+
+
+class Dataset(Record, frozen=True, kw_only=True):
+    """`corpus` is the folder's own documents, if it has any. Relative paths in labels may start from `folder`."""
+
+    name: str
+    folder: Path
+    corpus: Path | None
+    questions: list[Question]
+    warnings: list[str]
+
+
+def load_dataset(
+    path: str | os.PathLike[str],
+    *,
+    labels: str | os.PathLike[str] | None = None,
+    split: str | None = None,
+    limit: int | None = None,
+    limits: Limits | None = None,
+) -> Dataset:
+    """The first `limit` questions that can be scored. `labels` is a file that takes the place of the folder's own."""
+    limits, given = limits or Limits(), Path(path).expanduser().resolve()
+    if not given.exists():
+        raise NotFoundError(f"There is no file or folder {path}.")
+    if split and (labels or not given.is_dir()):
+        raise UsageError("A split is one of the files in a folder's qrels/. Leave it out when you name a file.")
+    questions_file, labels_file, corpus = given, Path(labels).expanduser() if labels else None, None
+    if given.is_dir():
+        if not (found := _named(given, "queries", "questions")):
+            raise NotFoundError(f"{given} has no queries.jsonl, queries.tsv or questions.csv.")
+        questions_file, corpus = found, _named(given, "corpus")
+        labels_file = labels_file or _labels_file(given, split)
+
+    layout = ("id", "question") if labels_file else ("question", "documents")
+    questions = _questions(read_rows(questions_file, {2: layout}, limits.file_mb), limits, inline=not labels_file)
+    warnings: list[str] = []
+    if labels_file:
+        # A BEIR folder keeps the questions of all its splits in one file.
+        questions = _labelled(questions, read_rows(labels_file, _LABEL_LAYOUTS, limits.file_mb), warnings)
+    scored = [each for each in questions if each.scorable]
+    if not scored:
+        raise UsageError(
+            f"No question in {questions_file} has a relevant document or a gold answer. "
+            "Give it a `document` column, or name a file of labels."
+        )
+    if left_out := [each.id for each in questions if not each.scorable]:
+        warnings.append(f"Questions with no relevant document and no answer are left out: {some(left_out)}.")
+    name = f"{given.name} ({labels_file.stem})" if labels_file and labels_file.parent.name == "qrels" else given.name
+    return Dataset(name=name, folder=questions_file.parent, corpus=corpus, questions=scored[:limit], warnings=warnings)
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few of a list, and how many more it has."""
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _tables(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if path.suffix.lower() in _TABLES and path.name[0] != ".")
+    except OSError as error:
+        raise UsageError(f"Cannot read {folder}: {error.strerror}.") from error
+
+
+def _named(folder: Path, *stems: str) -> Path | None:
+    found = [path for path in _tables(folder) if path.stem.lower() in stems]
+    if len(found) > 1:
+        raise UsageError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one, or name the file to use.")
+    return found[0] if found else None
+
+
+def _labels_file(folder: Path, split: str | None) -> Path | None:
+    found = _named(folder, "qrels", "labels")
+    if not (found and found.is_dir()):
+        if split:
+            raise NotFoundError(f"{folder} has no qrels/ folder, so it has no split {split!r}.")
+        return found
+    for name in [split.lower()] if split else _SPLITS:
+        if chosen := _named(found, name):
+            return chosen
+    files = _tables(found)
+    if len(files) == 1 and not split:
+        return files[0]
+    names = ", ".join(file.stem for file in files)
+    raise UsageError(f"Choose a split from {found} with --split: {names}." if files else f"{found} holds no labels.")
+
+
+def _questions(rows: Iterable[Row], limits: Limits, inline: bool) -> list[Question]:
+    """Rows that repeat a question add to its labels and answers."""
+    questions: dict[str, Question] = {}
+    ids: dict[str, str] = {}
+    for row in rows:
+        if not (text := row.first("question")):
+            raise UsageError(f"{row.place}: The question is missing. It belongs under `text` or `question`.")
+        if len(text) > limits.question_chars:
+            raise UsageError(f"{row.place}: The question is longer than limits.question_chars allows.")
+        id_ = row.first("id") or ids.get(text) or f"q{len(questions) + 1}"
+        ids.setdefault(text, id_)
+        question = questions.setdefault(id_, Question(id_, text, [], []))
+        if question.text != text:
+            raise UsageError(f"{row.place}: The id {id_!r} already belongs to another question.")
+        question.labels.extend(_labels(row) if inline else ())
+        answers = (answer.strip() for cell in row.values.get("answers", ()) for answer in re.split(r"[|\n]", cell))
+        question.answers.extend(answer for answer in answers if answer and answer not in question.answers)
+    return list(questions.values())
+
+
+def _labelled(questions: Sequence[Question], rows: Sequence[Row], warnings: list[str]) -> list[Question]:
+    """The questions that these rows name, by id or by their text, with their labels."""
+    known = {name.casefold(): each for each in questions for name in (each.text, each.id)}
+    known |= {each.id: each for each in questions}
+    unknown: dict[str, str] = {}
+    for row in rows:
+        name = row.first("id") or row.first("question")
+        if not (name and row.first("documents")):
+            raise UsageError(f"{row.place}: A label needs a question and a document, as in: query-id,corpus-id,score")
+        if question := known.get(name) or known.get(name.casefold()):
+            question.labels.extend(_labels(row))
+        elif row is not rows[0] or not row.first("grade").isalpha():  # Else it is a header in words of its own.
+            unknown.setdefault(name, f"{name!r} ({row.place})")
+    labelled = [each for each in questions if each.labels]
+    if not labelled:
+        raise UsageError(
+            f"No label names a known question. They name {some(list(unknown.values())) or 'none'}, "
+            f"and the questions' ids are {some([repr(each.id) for each in questions])}."
+        )
+    if unknown:
+        warnings.append(f"Labels that name no known question are left out: {some(list(unknown.values()))}.")
+    return labelled
+
+
+def _labels(row: Row) -> list[Label]:
+    return [Label(document, _grade(row), row.place) for document in row.values.get("documents", ())]
+
+
+def _grade(row: Row) -> int:
+    written = row.first("grade") if "grade" in row.values else "1"
+    if whole := re.fullmatch(r"([-+]?\d{1,6})(?:[.,]0*)?", written):
+        return int(whole[1])
+    if written.lower() not in _GRADE_WORDS:
+        raise UsageError(f"{row.place}: The grade {written!r} is not a whole number. 0 is not relevant; 1 or more is.")
+    return _GRADE_WORDS[written.lower()]

@@ -1,0 +1,84 @@
+"""What can be evaluated: anything that searches like a flow, or writes a report like the research loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from leadline.errors import SearchError
+from leadline.flow.result import SearchResult
+from leadline.models.replies import Reply, meter
+from leadline.records import Hit, Record
+
+
+class Response(Record, frozen=True, kw_only=True):
+    """What a system made of one question. `markdown` and `status` are a report's."""
+
+    hits: Sequence[Hit] = ()
+    warnings: Sequence[str] = ()
+    llm_calls: int = 0
+    tokens: int = 0
+    markdown: str = ""
+    status: str | None = None
+
+
+class System(Record, frozen=True):
+    """A way to respond to a question. One that `writes` reports is also judged by their answers."""
+
+    respond: Callable[[str], Response]
+    writes: bool = False
+
+
+class Usage(Protocol):
+    @property
+    def llm_calls(self) -> int: ...
+    @property
+    def input_tokens(self) -> int: ...
+    @property
+    def output_tokens(self) -> int: ...
+
+
+class Report(Protocol):
+    @property
+    def status(self) -> str: ...
+    @property
+    def markdown(self) -> str: ...
+    @property
+    def evidence(self) -> Sequence[Hit]: ...
+    @property
+    def warnings(self) -> Sequence[str]: ...
+    @property
+    def usage(self) -> Usage: ...
+
+
+def searcher(search: Callable[[str], SearchResult]) -> System:
+    """A system from a blocking `search`, which should ask for as many hits as the evaluation reads."""
+
+    def respond(question: str) -> Response:
+        replies: list[Reply] = []
+        metering = meter.set(replies.append)
+        try:
+            result = search(question)
+        finally:
+            meter.reset(metering)
+        if result.recalls_failed and not result.hits:
+            raise SearchError(f"Every recall failed. {' '.join(result.warnings)}")
+        tokens = sum(reply.input_tokens + reply.output_tokens for reply in replies)
+        return Response(hits=result.hits, warnings=result.warnings, llm_calls=len(replies), tokens=tokens)
+
+    return System(respond)
+
+
+def researcher(ask: Callable[[str], Report]) -> System:
+    """A system from a blocking `ask`. Its evidence, best first, is its ranking."""
+
+    def respond(question: str) -> Response:
+        report = ask(question)
+        return Response(
+            hits=report.evidence,
+            warnings=report.warnings,
+            llm_calls=report.usage.llm_calls,
+            tokens=report.usage.input_tokens + report.usage.output_tokens,
+            markdown=report.markdown,
+            status=report.status,
+        )
+
+    return System(respond, writes=True)

@@ -1,0 +1,99 @@
+import pytest
+
+from leadline.errors import LeadlineError
+from leadline.evaluation import load_dataset
+from leadline.settings import Limits
+
+QUERIES = """{"_id": 1, "text": "Who, then?", "metadata": {"answers": ["Ada"]}}
+{"_id": "train", "text": "From another split", "metadata": {"answers": ["x"]}}
+{"_id": "q2", "text": "何时？"}
+"""
+CLEAN = "query-id\tcorpus-id\tscore\nq2\tc\t1\n1\ta\t2\n1\tb\t0\n"
+EXPECTED = [("Who, then?", {"a": 2, "b": 0}, ["Ada"]), ("何时？", {"c": 1}, [])]
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def seen(dataset):
+    return [(q.text, {label.document: label.grade for label in q.labels}, q.answers) for q in dataset.questions]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("qrels/test.tsv", CLEAN),
+        ("qrels/other.tsv", CLEAN.partition("\n")[2]),
+        ("qrels/dev.tsv", CLEAN.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("qrels.txt", CLEAN.encode("utf-16")),
+        ("QRELS.CSV", "sep=;\n" + CLEAN.replace("\t", ";")),
+        ("labels.csv", 'My labels,,\n\nRelevance,Query ID,File name,Notes\n1.0,Q2,c\n,,\n2,1,"a","x, y"\nno,1, b\n'),
+        ("labels.csv", 'question,document,grade\n何时？,c,1\n"who, then?",a,2\n"Who, then?",b,0\n'),
+        ("labels.csv", "Frage,Datei,Note\nq2,c,1\n1,a,2\n1,b,0\n"),
+        ("qrels.txt", "q2 0 c 1\n1  0  a  2\n1 Q0 b 0"),
+        ("qrels.txt", "q2\t0\tc\t1\n1\t0\ta\t2\n1\t0\tb\t0"),
+        ("qrels.json", '[{"qid": "q2", "doc_id": "c"}, {"qid": 1, "doc": "a", "rel": 2}, {"qid":1,"doc":"b","rel":0}]'),
+    ],
+)
+def test_labels_read_the_same_however_they_were_saved(tmp_path, name, content):
+    dataset = load_dataset(write(tmp_path, {"queries.jsonl": QUERIES, name: content}))
+    assert (seen(dataset), dataset.warnings) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("mine.csv", 'Question,Document,Answer\n"Who, then?",my a.pdf,Ada|Lady A\n"Who, then?",b\n'),
+        ("mine.tsv", "id\tquery\tfile\tanswers\n7\tWho, then?\tmy a.pdf\tAda\n7\tWho, then?\tb\tLady A\n"),
+        ("mine.jsonl", '{"question": "Who, then?", "documents": ["my a.pdf", "b"], "answers": ["Ada", "Lady A"]}'),
+    ],
+)
+def test_one_file_can_hold_questions_labels_and_answers(tmp_path, name, content):
+    dataset = load_dataset(write(tmp_path, {name: content}) / name)
+    assert seen(dataset) == [("Who, then?", {"my a.pdf": 1, "b": 1}, ["Ada", "Lady A"])]
+
+
+def test_a_quote_in_an_unquoted_tsv_is_text(tmp_path):
+    dataset = load_dataset(write(tmp_path, {"q.tsv": '"Dune" is by whom?\ta\nHow long?\tb\n'}) / "q.tsv")
+    assert [question.text for question in dataset.questions] == ['"Dune" is by whom?', "How long?"]
+
+
+def test_the_limit_counts_labelled_questions_in_the_order_of_their_file(tmp_path):
+    write(tmp_path, {"queries.jsonl": QUERIES, "qrels/test.tsv": CLEAN, "qrels/train.tsv": "train\td\t1\n"})
+    assert seen(load_dataset(tmp_path, limit=1)) == EXPECTED[:1]
+    assert seen(load_dataset(tmp_path, limit=2)) == EXPECTED
+    assert [question.id for question in load_dataset(tmp_path, split="train").questions] == ["train"]
+
+
+def test_what_is_left_out_is_reported(tmp_path):
+    dataset = load_dataset(write(tmp_path, {"queries.jsonl": QUERIES, "qrels.tsv": "1\ta\t1\nq9\ta\t1\nq2\ta\t0\n"}))
+    unknown, unscorable = dataset.warnings
+    assert "'q9'" in unknown and "qrels.tsv:2" in unknown and "q2" in unscorable
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"qrels.tsv": "1\ta\t0.5\n"}, r"qrels.tsv:1: The grade '0.5' is not a whole number"),
+        ({"qrels.tsv": CLEAN + "1\td\n"}, r"qrels.tsv:5: The grade ''"),
+        ({"qrels.csv": "qid,doc\n1,a,b\n"}, r"qrels.csv:2: This row has 3 values, not 2"),
+        ({"qrels.csv": 'qid,doc\n1,"a\n1,b\n'}, r"qrels.csv:2: A quote"),
+        ({"qrels.txt": "1 Q0 a 1 9.5 run\n"}, "Cannot tell what its columns hold"),
+        ({"qrels.tsv": "a\t1\t1\n"}, "No label names a known question"),
+        ({"qrels.tsv": "\n"}, "holds no rows"),
+        ({"qrels.csv": b"PK\3\4..."}, "not a text file"),
+        ({"qrels/a.tsv": CLEAN, "qrels/b.tsv": CLEAN}, "--split: a, b"),
+        ({"queries.jsonl": '{"text": "a"}\n{"text"'}, "queries.jsonl:2: This is not valid JSON"),
+        ({"queries.jsonl": '{"_id": 1, "text": "a"}\n{"_id": 1, "text": "b"}'}, "already belongs"),
+        ({"queries.jsonl": '{"_id": 1}'}, "The question is missing"),
+        ({"queries.jsonl": '{"text": "a"}'}, "has a relevant document or a gold answer"),
+        ({"qrels.tsv": CLEAN * 100}, "limits.file_mb"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, files, message):
+    with pytest.raises(LeadlineError, match=message):
+        load_dataset(write(tmp_path, {"queries.jsonl": QUERIES} | files), limits=Limits(file_mb=0.001))
