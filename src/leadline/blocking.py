@@ -49,6 +49,7 @@ class Leadline:
     add = _blocking(AsyncLeadline.add)
     read = _blocking(AsyncLeadline.read)
     collections = _blocking(AsyncLeadline.collections)
+    documents = _blocking(AsyncLeadline.documents)
     describe = _blocking(AsyncLeadline.describe)
     remove = _blocking(AsyncLeadline.remove)
     drop = _blocking(AsyncLeadline.drop)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from leadline.errors import LimitError, NotFoundError, RunError, UsageError, did_you_mean
 from leadline.events import Event, Listener, RunStarted, Warned, ignore
 from leadline.flow.services import Services
-from leadline.records import Collection, Scope
+from leadline.records import Collection, Document, Scope
 from leadline.settings import Settings
 from leadline.threads import run_blocking
 
@@ -87,8 +87,12 @@ class AsyncLeadline:
         exclude: Names = (),
         depth: int = 0,
         prune: bool = False,
+        ad_hoc: bool = False,
     ) -> AddResult:
-        """Make a collection true to these files, folders and URLs. What has not changed costs nothing."""
+        """Make a collection true to these files, folders and URLs. What has not changed costs nothing.
+
+        A new collection that is `ad_hoc` is searched only when it is named.
+        """
         return await self._sync(
             _listed(sources),
             collection,
@@ -99,6 +103,7 @@ class AsyncLeadline:
             exclude=_listed(exclude),
             depth=depth,
             prune=prune,
+            ad_hoc=ad_hoc,
             listener=self._listener,
         )
 
@@ -110,6 +115,12 @@ class AsyncLeadline:
 
     async def collections(self) -> list[Collection]:
         return await run_blocking(self._services.store.collections)
+
+    async def documents(self, collections: Names = ()) -> list[Document]:
+        """The id, source, title and metadata of every document in these collections, without its text."""
+        found, store = await self._find(_listed(collections)), self._services.store
+        stored = (document for each in found for document, _ in store.documents(each.name))
+        return await run_blocking(lambda: [each.replace(text="", pages=(), headings=(), blocks=()) for each in stored])
 
     async def describe(self, collection: str, description: str) -> Collection:
         """Change the description that research routes by."""

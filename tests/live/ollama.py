@@ -8,6 +8,7 @@ It uses an installed `ollama`, or else gets conda-forge's with micromamba. To ke
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -28,6 +29,8 @@ CHATML = '''TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop <|im_end|>
 '''
+# Its threads spin while they wait for each other, which on a busy machine costs far more than they gain.
+THREADS = f"PARAMETER num_thread {max(1, (os.cpu_count() or 1) // 2)}\n"
 
 
 def name_of(repository):
@@ -92,7 +95,7 @@ def _create(command, repository, environment):
         shutil.copytree(snapshot, Path(scratch) / "weights")  # Ollama does not follow the hub cache's links.
         if not chats:
             _flatten(Path(scratch) / "weights")
-        (Path(scratch) / "Modelfile").write_text(f"FROM ./weights\n{CHATML if chats else ''}")
+        (Path(scratch) / "Modelfile").write_text(f"FROM ./weights\n{THREADS}{CHATML if chats else ''}")
         create = [*command, "create", name_of(repository), *(["-q", "q8_0"] if chats else [])]
         done = subprocess.run(create, cwd=scratch, env=environment, capture_output=True, text=True)
     if done.returncode:
@@ -107,6 +110,7 @@ def _flatten(folder):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     wanted = sys.argv[1:] or [CHAT]
     with suppress(KeyboardInterrupt), serving(*wanted) as address:
         for each in wanted:

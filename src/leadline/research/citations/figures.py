@@ -35,7 +35,7 @@ _MONTH_FORMS = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS if m
 _MONTH_NAME = re.compile(rf"\b(?:{_MONTH_FORMS}|Sept)\b|\bMay(?=[ ,]+\d)|(?<=[a-z\d] )May\b")
 _HAN_MONTH = re.compile(r"(?<![\d十])(1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?月")
 _NUMERIC_DATE = re.compile(r"\b\d{4}[-/.](\d\d?)[-/.]\d\d?\b|\b(\d\d?)[/.](\d\d?)[/.]\d{4}\b")
-_SHORT_YEARS = re.compile(r"\b(\d\d)\d\d ?[-–—/] ?(\d\d)\b(?![-/]\d)")
+_SHORT_YEARS = re.compile(r"\b(1[5-9]|20)(\d\d)[-–—/](\d\d)\b(?![-/]\d)")
 
 Figure = frozenset[str]
 """The forms of one figure: "12 million" is also 12, as a table under the heading "millions" has it."""
@@ -49,7 +49,7 @@ def missing_figures(claim: str, evidence: str) -> list[Figure]:
 
 def _figures(text: str, every: bool) -> Iterator[Figure]:
     """Without `every`, only those that a claim is held to: "one of" and "at first" count nothing."""
-    text = _HAN_MONTH.sub(_month_name, text)
+    text = _SHORT_YEARS.sub(_both_years, _HAN_MONTH.sub(_month_name, text))
     for match in _NUMBER.finditer(text):
         word, unit = (match["word"] or "").lower(), (match["unit"] or "").lower()
         if not every and (word in _RANKS or word == "one") and not match["scale"]:
@@ -68,7 +68,12 @@ def _figures(text: str, every: bool) -> Iterator[Figure]:
     if every:
         months = (int(part) for match in _NUMERIC_DATE.finditer(text) for part in match.groups() if part)
         yield frozenset(f"month {month}" for month in months)
-        yield frozenset(match[1] + match[2] for match in _SHORT_YEARS.finditer(text))
+
+
+def _both_years(match: re.Match[str]) -> str:
+    """Spells out a span such as 2018–19, and leaves a month such as 2018-05 alone."""
+    century, first, second = match.groups()
+    return f"{century}{first} {century}{second}" if second > first else match[0]
 
 
 def _month_name(match: re.Match[str]) -> str:

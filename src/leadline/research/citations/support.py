@@ -17,8 +17,11 @@ from leadline.text.words import content_terms
 SENTENCES = 4
 """A claim may draw on this many sentences. With more, a long page would support any claim made of its words."""
 WEAK = 0.5
+"""On WiCE this marks about one supported claim in twenty, and four unsupported ones in five."""
 RANKER_SHARE = 0.5
+"""On WiCE any share from 0.3 to 0.7 separates claims better than either measure alone."""
 RANKER_RANGE = 10.0
+"""The log-odds that count as certain, either way."""
 MISSING_FIGURE = 0.45
 """What is left of the score of a claim with a figure that its evidence lacks: always less than `WEAK`."""
 
