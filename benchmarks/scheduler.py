@@ -9,6 +9,7 @@ mode, and are credited with the faster. Every engine's output is checked before 
 
 import argparse
 import asyncio
+import gc
 import logging
 import os
 import platform
@@ -18,6 +19,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from inspect import isawaitable
+from operator import attrgetter
 from typing import Any, TypedDict
 
 from leadline import Flow, Hit, Transform
@@ -58,7 +60,7 @@ def shapes(make_hit):
         return lambda _: list(hits)
 
     def ranked(hits):
-        return sorted(hits, key=lambda hit: (-hit.score, hit.id))
+        return sorted(hits, key=attrgetter("score"), reverse=True)
 
     legs = [f"leg{n}" for n in range(20)]
     return {
@@ -223,33 +225,45 @@ async def finished(call):
 
 
 async def measure(shape, seconds):
-    """Each engine's median milliseconds a run. They take turns, so that a busy spell of the machine touches all."""
+    """Rows of each engine's milliseconds a run. They take turns, so that a busy spell of the machine touches all."""
     modes, expected = [], None
     for engine, (build, make_hit) in ENGINES.items():
         for call, hits_of in build(shapes(make_hit)[shape]):
             ids = [hit.id for hit in hits_of(await finished(call))]
             expected = expected or ids
             assert ids and ids == expected, f"{engine} gave other hits"
-            modes.append((engine, call, []))
+            modes.append((engine, call, [], []))
+    # No engine should pay for collecting another's garbage, or for scanning another's imports.
+    gc.freeze()
     for _ in range(ROUNDS):
-        for _, call, times in modes:
-            end = time.perf_counter() + seconds / ROUNDS
+        for _, call, wall, cpu in modes:
+            gc.collect()
+            end, used = time.perf_counter() + seconds / ROUNDS, time.process_time()
             while (start := time.perf_counter()) < end:
                 await finished(call)
-                times.append((time.perf_counter() - start) * 1000)
-    return {engine: min(statistics.median(t) for name, _, t in modes if name == engine) for engine in ENGINES}
+                wall.append(time.perf_counter() - start)
+            cpu.append(time.process_time() - used)
+    figures = {"CPU": lambda wall, cpu: sum(cpu) / len(wall)}
+    if any(step.wait for step in shapes(our_hit)[shape].values()):
+        figures = {"median": lambda wall, cpu: statistics.median(wall), "fastest": lambda wall, cpu: min(wall)}
+    return {
+        f"{shape} ({label})": [
+            1000 * min(figure(wall, cpu) for name, _, wall, cpu in modes if name == engine) for engine in ENGINES
+        ]
+        for label, figure in figures.items()
+    }
 
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--seconds", type=float, default=0.5, help="for each graph in each mode of each engine")
+    parser.add_argument("--seconds", type=float, default=1, help="for each graph in each mode of each engine")
     seconds = parser.parse_args().seconds
     logging.disable(logging.WARNING)
     print(f"| Milliseconds a run | {' | '.join(ENGINES)} |\n|---|{'--:|' * len(ENGINES)}")
     for shape in shapes(our_hit):
-        ours, *others = (await measure(shape, seconds)).values()
-        cells = [f"{ms:.{2 if ms < 10 else 1}f}" + f" ({ms / ours:.1f}×)" * (ms is not ours) for ms in (ours, *others)]
-        print(f"| {shape} | {' | '.join(cells)} |")
+        for row, (ours, *others) in (await measure(shape, seconds)).items():
+            cells = [f"{ours:.2f}", *(f"{ms:.2f} ({ms / ours:.1f}×)" for ms in others)]
+            print(f"| {row} | {' | '.join(cells)} |")
     peers = ", ".join(f"{name} {version(name)}" for name in ("langgraph", "haystack-ai", "apache-hamilton"))
     print(f"\nPython {platform.python_version()}, {peers}; {os.cpu_count()} cores, {platform.machine()}.")
 

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import json
 import threading
 from contextlib import suppress
@@ -244,3 +245,14 @@ async def test_the_json_has_the_trace_and_on_request_the_stages():
     assert list(plain) == ["query", "flow", "hits", "degraded", "warnings", "trace", "variables"]
     assert plain["trace"][1].items() >= {"processor": "limit", "hits_in": 2, "hits_out": 1, "error": None}.items()
     assert [hit["id"] for hit in json.loads(result.to_json(stages=True))["stages"]["a"]] == ["1", "2"]
+
+
+async def test_a_run_leaves_no_cycles_for_the_garbage_collector():
+    flow = load(spec({"a": give("1"), "b": give("2"), "z": JOIN}, "a z len(Hits) > 0", "b z"))
+    gc.collect()
+    gc.disable()
+    try:
+        await flow.run("q")
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

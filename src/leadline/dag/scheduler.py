@@ -7,7 +7,7 @@ answers = await schedule(graph, visit)
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from typing import TypeVar
 
 from leadline.dag.graph import Graph, N
@@ -24,7 +24,8 @@ async def schedule(graph: Graph[N], visit: Callable[[N, Mapping[N, R]], Awaitabl
     results: dict[N, R] = {}
     waiting = graph.in_degrees.copy()
 
-    async def advance(ready: list[N]) -> None:
+    # It is handed itself, because a closure that names itself is a cycle, which would keep all the results alive.
+    async def advance(ready: list[N], again: Callable[..., Coroutine[None, None, None]]) -> None:
         # A lone successor runs in its parent's task, so that a chain costs no more than a loop.
         while len(ready) == 1:
             node = ready.pop()
@@ -34,11 +35,11 @@ async def schedule(graph: Graph[N], visit: Callable[[N, Mapping[N, R]], Awaitabl
                 if not waiting[child]:
                     ready.append(child)
         for node in ready:
-            tasks.create_task(advance([node]))
+            tasks.create_task(again([node], again))
 
     try:
         async with asyncio.TaskGroup() as tasks:
-            await advance(graph.roots.copy())
+            await advance(graph.roots.copy(), advance)
     except BaseExceptionGroup as group:
         failure = group.exceptions[0]
     else:

@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
-from inspect import isawaitable
 from time import perf_counter
 from typing import Any
 
@@ -200,7 +199,7 @@ class Run:
 async def _process(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
     process, name = node.processor.process, node.name
     found = await run_blocking(process, context, hits) if node.threaded else process(context, hits)
-    if isawaitable(found):
+    if isinstance(found, Awaitable):
         found = await found
     try:
         return [replace(hit, node=name) for hit in found]
