@@ -97,11 +97,13 @@ class Via(Record, frozen=True):
     name: str
 
 
-class Hit(Record, frozen=True, kw_only=True):
+class Hit(Record, frozen=True, kw_only=True, gc=False):
     """A passage that a search found.
 
     `score` orders the hits of one list and means nothing outside it. `signals` keeps the raw measures that do:
     `keyword` (BM25), `dense` (cosine) and `rank` (the ranker's estimate of relevance, from 0 to 1).
+
+    Hits hold no cycles and a flow copies many, so the garbage collector does not track them.
     """
 
     id: str
