@@ -48,6 +48,7 @@ def test_labels_read_the_same_however_they_were_saved(tmp_path, name, content):
     ("name", "content"),
     [
         ("mine.csv", 'Question,Document,Answer\n"Who, then?",my a.pdf,Ada|Lady A\n"Who, then?",b\n'),
+        ("mine.csv", "Query;Expected sources;Gold answer\nWho, then?;my a.pdf;Ada\nwho,  then?;b;Lady A\n"),
         ("mine.tsv", "id\tquery\tfile\tanswers\n7\tWho, then?\tmy a.pdf\tAda\n7\tWho, then?\tb\tLady A\n"),
         ("mine.jsonl", '{"question": "Who, then?", "documents": ["my a.pdf", "b"], "answers": ["Ada", "Lady A"]}'),
     ],
@@ -55,6 +56,11 @@ def test_labels_read_the_same_however_they_were_saved(tmp_path, name, content):
 def test_one_file_can_hold_questions_labels_and_answers(tmp_path, name, content):
     dataset = load_dataset(write(tmp_path, {name: content}) / name)
     assert seen(dataset) == [("Who, then?", {"my a.pdf": 1, "b": 1}, ["Ada", "Lady A"])]
+
+
+def test_a_header_in_the_users_own_words_is_no_question(tmp_path):
+    dataset = load_dataset(write(tmp_path, {"q.csv": "Question,Where to look\nWho?,a\n"}) / "q.csv")
+    assert seen(dataset) == [("Who?", {"a": 1}, [])]
 
 
 def test_a_quote_in_an_unquoted_tsv_is_text(tmp_path):

@@ -32,6 +32,12 @@ def test_pairing_shows_a_gain_that_the_separate_intervals_hide():
     assert difference(after, before).significant
 
 
+@pytest.mark.parametrize("up", range(12))
+def test_the_interval_leaves_out_zero_just_when_the_test_does(up):
+    found = difference([1.0] * up + [0.0] * (20 - up), [0.0] * 19 + [1.0])
+    assert found.significant == (found.low > 0) == (stats.binomtest(up, up + 1).pvalue <= 0.05)
+
+
 def test_equal_systems_and_tiny_sets_show_no_difference():
     assert difference([1.0, 0.0] * 50, [1.0, 0.0] * 50).p == 1
     assert not difference([1.0] * 3, [0.0] * 3).significant

@@ -3,17 +3,20 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from leadline.errors import NotFoundError, UsageError
 from leadline.evaluation.rows import Row, read_rows
 from leadline.records import Record
 from leadline.settings import Limits
+from leadline.text.words import normalize
 
 _TABLES = ("", ".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".qrels", ".trec")
 _SPLITS = ("test", "dev")
 _LABEL_LAYOUTS = {2: ("id", "documents"), 3: ("id", "documents", "grade"), 4: ("id", "", "documents", "grade")}
 _GRADE_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_HIGHEST_GRADE = 1_000_000
 _MOST_NAMED = 3
 
 
@@ -130,10 +133,10 @@ def _questions(rows: Iterable[Row], limits: Limits, inline: bool) -> list[Questi
             raise UsageError(f"{row.place}: The question is missing. It belongs under `text` or `question`.")
         if len(text) > limits.question_chars:
             raise UsageError(f"{row.place}: The question is longer than limits.question_chars allows.")
-        id_ = row.first("id") or ids.get(text) or f"q{len(questions) + 1}"
-        ids.setdefault(text, id_)
+        id_ = row.first("id") or ids.get(_loose(text)) or f"q{len(questions) + 1}"
+        ids.setdefault(_loose(text), id_)
         question = questions.setdefault(id_, Question(id_, text, [], []))
-        if question.text != text:
+        if _loose(question.text) != _loose(text):
             raise UsageError(f"{row.place}: The id {id_!r} already belongs to another question.")
         question.labels.extend(_labels(row) if inline else ())
         answers = (answer.strip() for cell in row.values.get("answers", ()) for answer in re.split(r"[|\n]", cell))
@@ -143,14 +146,14 @@ def _questions(rows: Iterable[Row], limits: Limits, inline: bool) -> list[Questi
 
 def _labelled(questions: Sequence[Question], rows: Sequence[Row], warnings: list[str]) -> list[Question]:
     """The questions that these rows name, by id or by their text, with their labels."""
-    known = {name.casefold(): each for each in questions for name in (each.text, each.id)}
+    known = {_loose(name): each for each in questions for name in (each.text, each.id)}
     known |= {each.id: each for each in questions}
     unknown: dict[str, str] = {}
     for row in rows:
         name = row.first("id") or row.first("question")
         if not (name and row.first("documents")):
             raise UsageError(f"{row.place}: A label needs a question and a document, as in: query-id,corpus-id,score")
-        if question := known.get(name) or known.get(name.casefold()):
+        if question := known.get(name) or known.get(_loose(name)):
             question.labels.extend(_labels(row))
         elif row is not rows[0] or not row.first("grade").isalpha():  # Else it is a header in words of its own.
             unknown.setdefault(name, f"{name!r} ({row.place})")
@@ -165,14 +168,20 @@ def _labelled(questions: Sequence[Question], rows: Sequence[Row], warnings: list
     return labelled
 
 
+def _loose(text: str) -> str:
+    return " ".join(normalize(text).casefold().split())
+
+
 def _labels(row: Row) -> list[Label]:
     return [Label(document, _grade(row), row.place) for document in row.values.get("documents", ())]
 
 
 def _grade(row: Row) -> int:
     written = row.first("grade") if "grade" in row.values else "1"
-    if whole := re.fullmatch(r"([-+]?\d{1,6})(?:[.,]0*)?", written):
-        return int(whole[1])
+    with suppress(ValueError):
+        number = float(written.replace(",", "."))
+        if number.is_integer() and abs(number) <= _HIGHEST_GRADE:
+            return int(number)
     if written.lower() not in _GRADE_WORDS:
         raise UsageError(f"{row.place}: The grade {written!r} is not a whole number. 0 is not relevant; 1 or more is.")
     return _GRADE_WORDS[written.lower()]

@@ -15,9 +15,11 @@ CHART_HEIGHT, BAR_PITCH, COLUMNS = 230, 24, 3
 INK, MUTED, GRID = "#1f2933", "#616e7c", "#e4e7eb"
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7c67b8", "#52606d")
 """The first six are Okabe and Ito's, which colour-blind readers can tell apart."""
+DASHES = ("none", "9 4", "none", "4 4")
+"""A line that runs along the one before it leaves that one visible."""
 FONT = "system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 _NOT_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_NOTES = {ANSWERED: "a gold answer opens the report", NO_EVIDENCE: "lower is better"}
+_NOTES = {ANSWERED: "in the first 100 words", NO_EVIDENCE: "lower is better"}
 
 Scale = Callable[[float], float]
 
@@ -30,11 +32,14 @@ def plot(evaluation: Evaluation) -> str:
         _text(MARGIN, 66, f"{facts} · Scores in %, with 95% confidence intervals", fill=MUTED),
     ]
     x, y = float(MARGIN), 98.0
-    for name, colour in colours.items():
-        width = 7 * _columns(_cut(name, 40)) + 40
+    for system in evaluation.systems:
+        name, cost = _cut(system.name, 40), duration(system.latency_ms.median)
+        cost += f", model calls: {round(system.llm_calls, 2):g}" if system.llm_calls else ""
+        width = 7.5 * _columns(name) + 7 * len(cost) + 52
         if x + width > WIDTH:
             x, y = MARGIN, y + 22
-        parts += [_dot(x + 6, y - 4, colour), _text(x + 18, y, _cut(name, 40), size=13)]
+        label = _safe(name) + _tag("tspan", cost, dx=7, font_size=12, fill=MUTED)
+        parts += [_dot(x + 6, y - 4, colours[system.name]), _tag("text", label, x=x + 18, y=y, font_size=13, fill=INK)]
         x += width
     y += 42
 
@@ -44,14 +49,13 @@ def plot(evaluation: Evaluation) -> str:
         parts += _quality_by_time(evaluation, colours, MARGIN + half + GAP, y, half)
         y += CHART_HEIGHT + 104
 
-    metrics, third = evaluation.metrics(), (WIDTH - 2 * MARGIN - (COLUMNS - 1) * GAP) / COLUMNS
-    for start in range(0, len(metrics), COLUMNS):
-        row = metrics[start : start + COLUMNS]
-        for column, metric in enumerate(row):
-            parts += _bars(evaluation, metric, colours, MARGIN + column * (third + GAP), y, third)
-        y += 52 + BAR_PITCH * max(sum(metric in each.metrics for each in evaluation.systems) for metric in row)
+    third, bottoms = (WIDTH - 2 * MARGIN - (COLUMNS - 1) * GAP) / COLUMNS, [y] * COLUMNS
+    for metric in evaluation.metrics():
+        column = bottoms.index(min(bottoms))
+        parts += _bars(evaluation, metric, colours, MARGIN + column * (third + GAP), bottoms[column], third)
+        bottoms[column] += 52 + BAR_PITCH * sum(metric in system.metrics for system in evaluation.systems)
 
-    height = round(y - 16)
+    height = round(max(bottoms) - 16)
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{WIDTH}" height="{height}" '
@@ -78,10 +82,11 @@ def _recall_by_depth(
     ticks = [(across(k), str(k)) for k in range(1, deepest + 1) if k == 1 or k % math.ceil(deepest / 10) == 0]
     up, frame = _frame(x, y, width, [value for curve in curves.values() for value in curve], ticks)
     yield from (_title(x, y, "Recall by depth"), *frame, _caption(x, y, width, "documents read"))
-    for name, curve in curves.items():
+    for at, (name, curve) in enumerate(curves.items()):
         points = [(across(k), up(value)) for k, value in enumerate(curve, 1)]
         path = " ".join(f"{left:.1f},{top:.1f}" for left, top in points)
-        yield _tag("polyline", points=path, fill="none", stroke=colours[name], stroke_width=2, stroke_linejoin="round")
+        dashes = DASHES[at % len(DASHES)]
+        yield _tag("polyline", points=path, fill="none", stroke=colours[name], stroke_width=2, stroke_dasharray=dashes)
         yield from (_dot(*points[k - 1], colours[name], 4) for k in cutoffs)
 
 
@@ -97,17 +102,10 @@ def _quality_by_time(
     up, frame = _frame(x, y, width, ends, ticks)
     yield from (_title(x, y, f"{heading(NDCG)} against time"), *frame)
     yield _caption(x, y, width, "median time for a question")
-    labels: list[tuple[float, float]] = []
     for system, time in zip(systems, times, strict=True):
         score, left, colour = system.metrics[NDCG], across(time), colours[system.name]
         yield _line(left, up(score.low), left, up(score.high), colour, 2)
         yield _dot(left, up(score.mean), colour)
-        label, top = duration(system.latency_ms.median), up(score.mean) + 4
-        start = left + 10 if left < x + width - 60 else left - 54
-        while any(abs(start - other) < 48 and abs(top - height) < 13 for other, height in labels):
-            top += 13
-        labels.append((start, top))
-        yield _text(start, top, label, size=11, stroke="white", stroke_width=3, paint_order="stroke")
 
 
 def _bars(
@@ -117,7 +115,7 @@ def _bars(
     if metric in _NOTES:
         yield _text(x + width, y, _NOTES[metric], size=11, fill=MUTED, text_anchor="end")
     longest = min(max(map(_columns, colours)), 16)
-    across = _scale(0, 1, x + 6.6 * longest + 12, x + width - 40)
+    across = _scale(0, 1, x + 7.2 * longest + 10, x + width - 48)
     for at, system in enumerate(each for each in evaluation.systems if metric in each.metrics):
         score, middle = system.metrics[metric], y + 22 + at * BAR_PITCH
         yield _text(x, middle + 4, _cut(system.name, longest), fill=MUTED)

@@ -17,9 +17,9 @@ _HEADINGS = {
     "id": "id qid queryid questionid topic topicid 编号",
     "question": "question query text questiontext querytext 问题",
     "documents": "document doc docid docno documentid corpusid pid passageid recordid file filename filepath path "
-    "source url relevantdocument relevantdoc expecteddocument golddocument 文档 文件 文件名 来源",
+    "source url 文档 文件 文件名 来源",
     "grade": "grade score relevance rel relevant label judgment judgement 相关度 分数",
-    "answers": "answer goldanswer expectedanswer 答案",
+    "answers": "answer 答案",
 }
 _FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
 _EXCEL_HINT = re.compile(r'\A"?sep=."?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
@@ -60,6 +60,7 @@ def read_rows(path: Path, layouts: Mapping[int, Sequence[str]], most_mb: float) 
 
 def _field(heading: str) -> str | None:
     bare = re.sub(r"[\W_]", "", heading.casefold())
+    bare = re.sub(r"^(?:relevant|expected|golden|gold|correct|reference)(?=.)", "", bare)
     return _FIELDS.get(bare) or _FIELDS.get(bare.removesuffix("s"))
 
 
@@ -108,6 +109,8 @@ def _from_table(path: Path, text: str, layouts: Mapping[int, Sequence[str]]) -> 
         fields, table, width = [_field(cell) for cell in table[at][1]], table[at + 1 :], len(table[at][1])
     elif (width := _width(table)[0]) in layouts:
         fields = list(layouts[width])
+        if _field(table[0][1][0]) in ("id", "question"):  # A header after all, though its other words are its own.
+            table = table[1:]
     else:
         raise UsageError(
             f"{path}: Cannot tell what its columns hold. Start it with a header, such as: question,document,grade"

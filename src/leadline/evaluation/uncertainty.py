@@ -22,7 +22,7 @@ class Estimate(Record, frozen=True):
 
 
 class Difference(Estimate, frozen=True):
-    """A paired difference. It is `significant` if `p` is below 0.05 and the interval leaves out zero."""
+    """A paired difference. It is `significant` if `p` is at most 0.05, and then the interval leaves out zero."""
 
     p: float
     higher: int
@@ -30,8 +30,8 @@ class Difference(Estimate, frozen=True):
     significant: bool
 
 
-def estimate(scores: Sequence[float], least: float = 0.0, most: float = 1.0) -> Estimate:
-    """A Bayesian bootstrap with one more question, which scores `least` for the low end and `most` for the high.
+def estimate(scores: Sequence[float]) -> Estimate:
+    """A Bayesian bootstrap with one more question, which scores 0 for the low end and 1 for the high.
 
     For scores of 0 or 1 that is the Clopper-Pearson interval. A plain bootstrap would call ten out of ten certain.
     """
@@ -42,18 +42,26 @@ def estimate(scores: Sequence[float], least: float = 0.0, most: float = 1.0) -> 
         share = random.gamma(count, size=_DRAWS)
         total += score * share
         weight += share
-    low = np.quantile((total + least * extra) / weight, ALPHA / 2)
-    high = np.quantile((total + most * extra) / weight, 1 - ALPHA / 2)
+    low = np.quantile(total / weight, ALPHA / 2)
+    high = np.quantile((total + extra) / weight, 1 - ALPHA / 2)
     return Estimate(fmean(scores), float(low), float(high), len(scores))
 
 
 def difference(scores: Sequence[float], baseline: Sequence[float]) -> Difference:
-    """`p` is from a two-sided randomisation test: how often swapping the two at random gives so large a gap."""
+    """A two-sided randomisation test, and the interval of the shifts that it would not reject, so the two agree.
+
+    Swapping the systems on a random half of the questions undoes a shift just when that half's mean gap equals it.
+    """
     gaps = [round(score - other, 12) for score, other in zip(scores, baseline, strict=True)]
-    random, sums = np.random.default_rng(0), np.zeros(_DRAWS)
-    for size, count in sorted(Counter(map(abs, gaps)).items()):
-        sums += size * (2 * random.binomial(count, 0.5, _DRAWS) - count)
-    p = (int(np.sum(np.abs(sums) >= abs(sum(gaps)) - 1e-9)) + 1) / (_DRAWS + 1)
-    gap = estimate(gaps, least=-1)
-    higher, lower = sum(each > 0 for each in gaps), sum(each < 0 for each in gaps)
-    return Difference(gap.mean, gap.low, gap.high, gap.n, p, higher, lower, p < ALPHA and gap.low * gap.high > 0)
+    random, total, size = np.random.default_rng(0), np.zeros(_DRAWS), np.zeros(_DRAWS)
+    for gap, count in sorted(Counter(gaps).items()):
+        swapped = random.binomial(count, 0.5, _DRAWS)
+        total += gap * swapped
+        size += swapped
+    means = np.round(total / np.maximum(size, 1), 9)
+    # Swapping nothing rules nothing out, which is why fewer than six questions can show no difference.
+    lows, highs = np.sort(np.where(size, means, -1)), np.sort(np.where(size, means, 1))
+    tail = int(_DRAWS * ALPHA / 2)
+    p = min(1.0, 2 * (int(min(np.sum(lows <= 0), np.sum(highs >= 0))) + 1) / _DRAWS)
+    higher, lower = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+    return Difference(fmean(gaps), float(lows[tail - 1]), float(highs[-tail]), len(gaps), p, higher, lower, p <= ALPHA)
