@@ -15,6 +15,7 @@ test: $(READY)
 	$(BIN)/python -m pytest -q
 
 test-live: $(READY)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[live]"
 	$(BIN)/python -m pytest -q -m live tests/live
 
 lint: $(READY)
@@ -30,7 +31,7 @@ format: $(READY)
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet ".[dev]"
+	build/pins/bin/pip install --quiet ".[live]"
 	{ echo "# Versions for development and CI. Written by 'make constraints'."; \
 	  build/pins/bin/pip list --format=freeze --exclude leadline --exclude pip --exclude setuptools; } > constraints.txt
 

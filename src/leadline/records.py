@@ -135,6 +135,8 @@ class Collection(Record, frozen=True, kw_only=True):
     chunks: int = 0
     embedder: str
     ad_hoc: bool = False
+    attached: str = ""
+    """`CONNECTION/INDEX`, for an index that someone else built. Its counts are as they were when it was attached."""
 
 
 class Scope(Record, frozen=True):

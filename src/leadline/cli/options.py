@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from leadline.blocking import Leadline
 
 F = TypeVar("F", bound=Callable[..., Any])
-_HOME = "leadline.home"
 
 
 def pairs(flag: str, name: str, help_: str) -> Callable[[F], F]:
@@ -31,14 +30,25 @@ def _parse_pairs(ctx: click.Context, parameter: click.Parameter, given: Sequence
     return values
 
 
-def _keep_home(ctx: click.Context, parameter: click.Parameter, folder: str | None) -> None:
-    if folder:
-        ctx.meta[_HOME] = folder
+def home(command: F) -> F:
+    """The flags that say which library a command works on. They may stand before the command's name, or after it."""
+    kept: dict[str, Any] = {"expose_value": False, "callback": _keep}
+    store = click.option("--store", metavar="URL", help="A shared store, as milvus://HOST:PORT.", **kept)
+    folder = click.option("--home", metavar="FOLDER", help="Where settings, flows and data are kept.", **kept)
+    return folder(store(command))
 
 
-home = click.option(
-    "--home", metavar="FOLDER", expose_value=False, callback=_keep_home, help="Where settings, flows and data are kept."
-)
+def _keep(ctx: click.Context, parameter: click.Parameter, value: str | None) -> None:
+    if value:
+        library()[str(parameter.name)] = value
+
+
+def library() -> dict[str, Any]:
+    """What the `home` flags gave, as arguments for a client."""
+    given: dict[str, Any] = click.get_current_context().meta.setdefault("leadline.library", {})
+    return given
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 collections = click.option(
     "-c", "--collection", "collections", metavar="NAME", multiple=True, help="Keep to this collection. Repeatable."
@@ -50,4 +60,4 @@ def open_client(**arguments: Any) -> "Leadline":
     """The client for this command's home folder. Arguments are its `listener`, and settings from flags."""
     from leadline.blocking import Leadline
 
-    return Leadline(click.get_current_context().meta.get(_HOME), **arguments)
+    return Leadline(**library(), **arguments)
