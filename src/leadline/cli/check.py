@@ -41,14 +41,14 @@ def _read(file: BinaryIO, limits: "Limits") -> list[tuple[str, str]]:
     """Every line, before any is scored, so that a fault late in the file wastes no time."""
     from leadline.decoding import decode
 
-    most = int(limits.file_mb * 2**20)
+    name, most = getattr(file, "name", "<stdin>"), int(limits.file_mb * 2**20)
     if len(data := file.read(most + 1)) > most:
-        raise LimitError(f"{file.name} is larger than limits.file_mb allows ({limits.file_mb:g} MB).")
+        raise LimitError(f"{name} is larger than limits.file_mb allows ({limits.file_mb:g} MB).")
     pairs = []
     for number, line in enumerate(decode(data).split("\n"), 1):
         if not line.strip():
             continue
-        where = f"{file.name}, line {number}"
+        where = f"{name}, line {number}"
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
@@ -62,7 +62,7 @@ def _read(file: BinaryIO, limits: "Limits") -> list[tuple[str, str]]:
             raise LimitError(f"{where}: limits.question_chars allows a claim {limits.question_chars:,} characters.")
         pairs.append((_encodable(claim), _encodable("\n".join(map(str, passages)))))
     if not pairs:
-        raise LeadlineError(f"{file.name} holds no claims. {_SHAPE}")
+        raise LeadlineError(f"{name} holds no claims. {_SHAPE}")
     return pairs
 
 

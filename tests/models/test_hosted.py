@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from leadline import Leadline
+from leadline.errors import ModelError, ModelRefusedError
+from leadline.models.pool import ModelPool
+from leadline.models.tokens import estimate_tokens
+from leadline.settings import Settings
+from tests.models.scripted import Fail, Raw, ScriptedServer
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        running.script["any"] = vectors
+        yield running
+
+
+def vectors(request):
+    rows = [[text.count("ferry") * 3.0, text.count("tide") * 3.0, 1.0] for text in request.body["input"]]
+    data = [{"object": "embedding", "index": at, "embedding": row} for at, row in enumerate(rows)]
+    return Raw({"object": "list", "model": "m", "data": data})
+
+
+def pool(**hosted):
+    return ModelPool(Settings(hosted=hosted))
+
+
+def test_batches_are_split_by_count_and_by_tokens(server):
+    texts = ["ferry"] * 7 + ["tide " * 60] * 3
+    rows = pool(batch_texts=4, batch_tokens=100).embedder(server.model).embed_passages(texts)
+    batches = [request.body["input"] for request in server.requests]
+    assert [text for batch in batches for text in batch] == texts
+    assert all(len(batch) <= 4 and sum(map(estimate_tokens, batch)) <= 100 for batch in batches)
+    assert rows.argmax(axis=1).tolist() == [0] * 7 + [1] * 3
+    assert np.allclose(np.linalg.norm(rows, axis=1), 1)
+
+
+def test_a_services_own_batch_limit_is_learnt(server):
+    server.script["any"] = lambda request: Fail(400) if len(request.body["input"]) > 10 else vectors(request)
+    embedder = pool().embedder(server.model)
+    assert embedder.embed_passages(["ferry"] * 32).shape == (32, 3)
+    server.requests.clear()
+    embedder.embed_passages(["ferry"] * 32)
+    assert [len(request.body["input"]) for request in server.requests] == [8] * 4
+
+
+def test_the_dimension_is_probed_and_must_hold(server):
+    embedder = pool().embedder(server.model)
+    assert embedder.embed_passages([]).shape == (0, 3)
+    server.script["any"] = Raw({"model": "m", "data": [{"index": 0, "embedding": [1.0, 2.0]}]})
+    with pytest.raises(ModelError, match="differ in length"):
+        embedder.embed_query("ferry")
+
+
+def test_an_embedder_waits_out_a_rate_limit_and_stops_at_a_refused_key(server):
+    server.script["any"] = [Fail(429), vectors, Fail(401)]
+    embedder = pool().embedder(server.model)
+    assert embedder.embed_query("ferry").argmax() == 0
+    with pytest.raises(ModelRefusedError):
+        embedder.embed_passages(["ferry", "tide"])
+    assert len(server.requests) == 3
+
+
+def test_a_collection_remembers_where_its_embedder_is_served(server, tmp_path):
+    (tmp_path / "a.md").write_text("The ferry leaves at six.")
+    (tmp_path / "b.md").write_text("The tide turns at noon.")
+    with Leadline() as client:
+        client.add(tmp_path, embedder=server.model)
+    with Leadline() as client:
+        assert "noon" in client.search("tide", flow="dense").hits[0].text
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "body"),
+    [
+        (
+            "rerank",
+            "documents",
+            {"results": [{"index": 1, "relevance_score": 0.9}, {"index": 0, "relevance_score": 0.2}]},
+        ),
+        ("cohere", "documents", {"data": [{"index": 1, "relevance_score": 0.9}, {"index": 0, "relevance_score": 0.2}]}),
+        ("tei", "texts", [{"index": 1, "score": 0.9}, {"index": 0, "score": 0.2}]),
+    ],
+)
+def test_a_rerank_service_scores_texts_in_the_order_given(server, kind, field, body):
+    server.script["any"] = Raw(body)
+    assert pool().ranker(f"{kind}:m@{server.url}").score("fare", ["tide", "ferry"]) == [0.2, 0.9]
+    assert (server.requests[0].path, server.requests[0].body[field]) == ("/v1/rerank", ["tide", "ferry"])
+
+
+def test_a_rankers_logits_become_probabilities(server):
+    server.script["any"] = Raw({"results": [{"index": 0, "relevance_score": -3}, {"index": 1, "relevance_score": 0}]})
+    assert pool().ranker(f"rerank:m@{server.url}").score("fare", ["a", "b"]) == pytest.approx([0.0474, 0.5], abs=1e-4)
+
+
+@pytest.mark.parametrize("reply", [Raw({"results": []}), Fail(401, "No such key: rerank-key-12345")])
+def test_a_rankers_failure_is_a_model_error_without_the_key(server, monkeypatch, reply):
+    monkeypatch.setenv("RERANK_API_KEY", "rerank-key-12345")
+    server.script["any"] = reply
+    with pytest.raises(ModelError) as raised:
+        pool().ranker(f"rerank:m@{server.url}").score("fare", ["a"])
+    assert server.requests[0].headers["authorization"] == "Bearer rerank-key-12345"
+    assert "12345" not in str(raised.value)

@@ -1,0 +1,163 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from leadline.models.pool import ModelPool
+from leadline.records import Hit
+from leadline.research.citations.checking import check_citations
+from leadline.research.citations.cleaning import clean
+from leadline.research.reasoners.base import Draft
+from leadline.settings import Settings
+
+SERVICES = SimpleNamespace(settings=Settings(), models=ModelPool(Settings()))
+PASSAGES = [
+    Hit(id="a", start=100, text="Tickets are sold on board. The ferry fare is 12 euros. See https://ferry.test/fares."),
+    Hit(id="b", text="The tide turns at noon. Spring tides reach 4.5 metres."),
+    Hit(id="c", text="渡轮码头建于1987年。码头每天早上六点开放。"),
+]
+FARE, TIDE = "The ferry fare is 12 euros", "The tide turns at noon"
+
+
+def check(text, question="What is known?", quoted=False):
+    inquiry = SimpleNamespace(question=question, services=SERVICES, warn=lambda message: None)
+    return check_citations(Draft(text, PASSAGES, quoted), inquiry)
+
+
+def claimed(checked):
+    return [checked.markdown[claim.start : claim.end] for claim in checked.claims]
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        "[2, 1]",
+        "[2][1]",
+        "[2], [1]",
+        "[2] [1]",
+        "【2】【1】",
+        "［２，１］",
+        "[^2][^1]",
+        "[Passage 2; Passage 1]",
+        "[2][99][1][2]",
+        "[2](http://x.test)[1]",
+    ],
+)
+def test_marks_are_read_in_any_form_and_numbered_by_first_appearance(marks):
+    checked = check(f"{FARE} {marks}.")
+    assert checked.markdown == f"{FARE} [1][2]."
+    assert [(citation.n, citation.id) for citation in checked.citations] == [(1, "b"), (2, "a")]
+
+
+def test_a_range_cites_each_passage_in_it():
+    assert check(f"{FARE} [1-3].").claims[0].citations == (1, 2, 3)
+
+
+def test_claims_index_the_markdown_and_quotes_are_the_sentences_that_back_them():
+    checked = check(
+        f"# Title\n\n## Fares [1]\n\n**Cost:** {FARE}. [1] *{TIDE}* [2].\n\n1. Spring tides reach 4.5 metres [2]"
+    )
+    assert checked.markdown.startswith("## Fares\n\n**Cost:**")
+    assert claimed(checked) == [f"**Cost:** {FARE}. [1]", f"*{TIDE}* [2].", "Spring tides reach 4.5 metres [2]"]
+    assert [citation.quote for citation in checked.citations] == [f"{FARE}.", PASSAGES[1].text]
+    assert not any(claim.weak for claim in checked.claims)
+
+
+def test_weak_and_uncited_claims_are_marked_where_they_stand():
+    checked = check(f"{FARE} [1]. The ferry fare is 15 euros [1]. Dragons guard the pier [77]. Bananas are yellow [2].")
+    assert checked.markdown == (
+        f"{FARE} [1]. The ferry fare is 15 euros [1]. *(weak support)* "
+        "Dragons guard the pier. *(uncited)* Bananas are yellow [2]. *(weak support)*"
+    )
+    assert [claim.weak for claim in checked.claims] == [False, True, True, True]
+
+
+def test_a_chinese_report_is_checked_and_marked_in_chinese():
+    checked = check("**历史：**渡轮码头建于1987年【3】。渡轮码头建于1990年【3】。票价是12欧元[1]。", "码头怎么样？")
+    assert checked.markdown == "**历史**：渡轮码头建于1987年[1]。渡轮码头建于1990年[1]。 *(证据不足)* 票价是12欧元[2]。"
+    assert [claim.support is None for claim in checked.claims] == [False, False, True]
+
+
+def test_code_cites_an_unmarked_sentence_only_if_a_passage_says_the_same():
+    checked = check(f"{TIDE}. The ferry fare is not 12 euros. The ferry fare is 13 euros.")
+    assert checked.markdown.startswith(f"{TIDE} [1].")
+    assert [(claim.citations, claim.inferred) for claim in checked.claims] == [((1,), True), ((), False), ((), False)]
+
+
+def test_remarks_need_no_citation():
+    text = f"Yes. Here is why:\n\n**Pricing**\n\n{FARE} [1]. The passages do not say what dogs pay."
+    assert (check(text).markdown, len(check(text).claims)) == (text, 1)
+
+
+def test_tables_nested_lists_and_code_keep_their_shape():
+    text = (
+        "| What | Fact |\n| --- | --- |\n| Ferry fare | 12 euros [1] |\n\n"
+        f"- {TIDE} [2].\n  - Spring tides reach `4.5` metres [2].\n\n```\nfares[1] = <b>\n```"
+    )
+    assert (check(text).markdown, len(check(text).claims)) == (text, 3)
+
+
+def test_a_models_own_sources_wrapper_repeats_and_invented_urls_go():
+    text = f"```markdown\n{FARE} (https://made.up/x) [1]. {FARE} [1]. See https://ferry.test/fares [1].\n\n## References\n[2] Tides\n```"
+    assert check(text).markdown == f"{FARE} [1]. See https://ferry.test/fares [1]."
+
+
+def test_a_quoted_claim_leaves_out_its_bullet_and_label():
+    checked = check(f"## Facts\n\n- **Tide:** {TIDE}. [2] Own note \\[12\\] here. [1]\n\n*A remark.*", quoted=True)
+    assert claimed(checked) == [f"{TIDE}. [1]", "Own note \\[12\\] here. [2]"]
+
+
+PIECES = [
+    *(
+        "![a](http://x.test/a.png)",
+        "![1]",
+        "[1]",
+        "[99]",
+        "(//x.test)",
+        ": //x.test",
+        "<img src=//x.test>",
+        "<script>",
+        "<",
+        "img src=x>",
+    ),
+    *(
+        "&lt;img src=x&gt;",
+        "<http://x.test>",
+        "!",
+        "[",
+        "]",
+        "(",
+        ")",
+        "`",
+        "``",
+        "```",
+        "~~~",
+        "\\",
+        "|",
+        "-|-",
+        "*",
+        "**",
+    ),
+    *("\n", "\n\n", "    ", " ", "- ", "> ", "## ", "1. ", f"{FARE} [1]. ", "Word. ", "\x1b[2J", "&#27;"),
+]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_no_markdown_can_make_a_cleaned_report_link_or_load_anything(text):
+    cleaned = "".join(line.before + line.text + line.after for line in clean(text, lambda url: False))
+    assert_inert(cleaned)
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
+def test_nor_can_it_once_marks_are_dropped_and_added(text):
+    assert_inert(check(f"{TIDE} [2]. {text}").markdown)
+
+
+def assert_inert(markdown):
+    tokens = MarkdownIt("commonmark").enable("table").parse(markdown)
+    kinds = {each.type for token in tokens for each in (token, *(token.children or ()))}
+    assert not kinds & {"image", "link_open", "html_inline", "html_block"}
+    assert "\x1b" not in markdown

@@ -1,0 +1,59 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from leadline import Leadline
+from leadline.errors import LimitError, NotFoundError, SettingsError, UsageError
+from leadline.events import Writing
+from tests.models.scripted import Say
+from tests.research import harbour
+from tests.research.harbour import FARE
+
+library, server, client = harbour.library, harbour.server, harbour.client
+
+
+@pytest.mark.parametrize("method", ["ask", "start"])
+@pytest.mark.parametrize(
+    ("question", "options", "error", "message"),
+    [
+        (" ", {}, UsageError, "empty"),
+        ("x" * 8001, {}, LimitError, "question_chars"),
+        (FARE, {"collections": "boat"}, NotFoundError, "Did you mean 'boats'"),
+        (FARE, {"flow": "deeep"}, NotFoundError, "Did you mean 'deep'"),
+        (FARE, {"max_round": 2}, SettingsError, "Did you mean 'max_rounds'"),
+        (FARE, {"token_budget": -1}, SettingsError, "token_budget"),
+    ],
+    ids=["empty", "long", "collection", "flow", "option", "value"],
+)
+def test_a_wrong_request_is_refused_before_a_run_begins(client, server, method, question, options, error, message):
+    with pytest.raises(error, match=message):
+        getattr(client, method)(question, **options)
+    assert (client.runs(), server.requests) == ([], [])
+
+
+def test_sources_get_a_collection_that_other_questions_do_not_search(library, tmp_path):
+    (tmp_path / "toll.md").write_text("The bridge toll is 4 euros.")
+    with Leadline() as client:
+        report = client.ask("How much is the bridge toll?", sources=tmp_path)
+        assert {hit.source for hit in report.evidence} == {str(tmp_path.resolve() / "toll.md")}
+        assert not any("bridge" in hit.text for hit in client.search("bridge toll").hits)
+
+
+def test_an_empty_library_has_no_evidence_and_costs_no_call(server):
+    with Leadline(llm=server.model) as client:
+        assert (client.ask(FARE).status, server.requests) == ("no_evidence", [])
+
+
+def test_leaving_a_stream_early_cancels_the_run(client, server):
+    server.script["write"] = Say("", delay=60)
+    events = client.stream(FARE)
+    next(event for event in events if isinstance(event, Writing))
+    events.close()
+    assert client.run("last").state == "interrupted"
+
+
+async def test_the_blocking_client_works_inside_an_event_loop_from_many_threads_and_after_closing(client):
+    with ThreadPoolExecutor(3) as pool:
+        assert {report.status for report in pool.map(client.ask, [FARE] * 3)} == {"complete"}
+    client.close()
+    assert client.ask(FARE).reasoner == "llm"
