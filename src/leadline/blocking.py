@@ -50,6 +50,7 @@ class Leadline:
     read = _blocking(AsyncLeadline.read)
     collections = _blocking(AsyncLeadline.collections)
     documents = _blocking(AsyncLeadline.documents)
+    passage = _blocking(AsyncLeadline.passage)
     describe = _blocking(AsyncLeadline.describe)
     remove = _blocking(AsyncLeadline.remove)
     drop = _blocking(AsyncLeadline.drop)

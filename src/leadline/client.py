@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from leadline.errors import LimitError, NotFoundError, RunError, UsageError, did_you_mean
 from leadline.events import Event, Listener, RunStarted, Warned, ignore
 from leadline.flow.services import Services
-from leadline.records import Collection, Document, Scope
+from leadline.records import Collection, Document, Hit, Scope
 from leadline.settings import Settings
 from leadline.threads import run_blocking
 
@@ -88,6 +88,7 @@ class AsyncLeadline:
         depth: int = 0,
         prune: bool = False,
         ad_hoc: bool = False,
+        listener: Listener = ignore,
     ) -> AddResult:
         """Make a collection true to these files, folders and URLs. What has not changed costs nothing.
 
@@ -104,7 +105,7 @@ class AsyncLeadline:
             depth=depth,
             prune=prune,
             ad_hoc=ad_hoc,
-            listener=self._listener,
+            listener=self._telling(listener),
         )
 
     async def read(self, file: Source) -> Reading:
@@ -121,6 +122,17 @@ class AsyncLeadline:
         found, store = await self._find(_listed(collections)), self._services.store
         stored = (document for each in found for document, _ in store.documents(each.name))
         return await run_blocking(lambda: [each.replace(text="", pages=(), headings=(), blocks=()) for each in stored])
+
+    async def passage(self, hit_id: str, context: int = 0) -> Hit:
+        """A stored passage by its hit's id, widened by up to `context` characters of its document on each side."""
+        store, scope = self._services.store, Scope(tuple(each.name for each in await self.collections()))
+        for hit in await run_blocking(store.passages, [hit_id], scope):
+            whole = await run_blocking(store.text, hit) if context else None
+            if whole is None or hit.start is None or hit.end is None:
+                return hit
+            start, end = max(0, hit.start - context), min(len(whole), hit.end + context)
+            return hit.replace(text=whole[start:end], start=start, end=end)
+        raise NotFoundError(f"There is no passage {hit_id!r}. Its document may have changed since it was found.")
 
     async def describe(self, collection: str, description: str) -> Collection:
         """Change the description that research routes by."""
@@ -300,9 +312,7 @@ class AsyncLeadline:
     async def _attempt(self, run: Run, flow: FlowLike, overrides: Mapping[str, Any], listener: Listener) -> Report:
         from leadline.research.runner import Material, attempt, choose_reasoner
 
-        def emit(event: Event) -> None:
-            self._listener(event)
-            listener(event)
+        emit = self._telling(listener)
 
         async def gather() -> Material:
             names, warnings = list(request.collections), list[str]()
@@ -319,6 +329,15 @@ class AsyncLeadline:
                 return await self._running[run.run_id]
             finally:
                 del self._running[run.run_id]
+
+    def _telling(self, listener: Listener) -> Listener:
+        """One call's listener, together with the client's own."""
+
+        def emit(event: Event) -> None:
+            self._listener(event)
+            listener(event)
+
+        return emit
 
     def _check(self, text: str, noun: str = "question") -> None:
         most = self.settings.limits.question_chars

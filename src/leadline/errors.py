@@ -56,6 +56,14 @@ class StoreError(LeadlineError):
     """The store cannot be opened, read or written."""
 
 
+class SourceError(LeadlineError):
+    """An outside index or a search engine is out of reach, too slow, or refused a request."""
+
+
+class SourceTimeoutError(SourceError):
+    """An outside index or a search engine did not answer within its connection's timeout."""
+
+
 class SearchError(LeadlineError):
     """Every recall failed, so an empty result would mislead."""
 

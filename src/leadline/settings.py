@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import platformdirs
 from pydantic import (
@@ -18,6 +18,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from leadline.decoding import decode
@@ -57,7 +58,7 @@ class Limits(Section):
 
 
 class Web(Section):
-    """Fetching pages for `add`."""
+    """Fetching pages, for `add` and for web search."""
 
     max_pages: PositiveInt = 200
     """The most pages that one crawl fetches."""
@@ -65,6 +66,42 @@ class Web(Section):
     """Requests under way at once."""
     timeout: PositiveFloat = 30
     """Seconds for one page, from start to end."""
+    search: str | None = None
+    """The connection that searches the web. Unset, the only one that is a search engine."""
+    results: int = Field(default=5, ge=1, le=20)
+    """How many results of one web search are read."""
+    result_timeout: PositiveFloat = 10
+    """Seconds to fetch and read the results of one web search. A page that is later gives only its snippet."""
+    private_results: bool = False
+    """Whether a web search may lead to pages on private networks, as an intranet's search engine does."""
+
+
+class Connection(Section):
+    """An outside service, which flows and attached collections call by its name."""
+
+    kind: Literal["elasticsearch", "opensearch", "milvus", "searxng", "tavily", "brave"]
+    url: str = ""
+    """Its address. Tavily's and Brave's are known."""
+    user: str = ""
+    """With a user, the secret is a password. Without one, it is an API key or a token."""
+    secret_env: str = ""
+    """The name of the environment variable that holds the secret."""
+    ca_file: Path | None = None
+    """The certificates to trust, in place of the usual ones."""
+    timeout: PositiveFloat = 10
+    """Seconds after which a search goes on without it."""
+
+    @model_validator(mode="after")
+    def _is_whole_and_holds_no_secret(self) -> Self:
+        schemes = r"https?|milvus(\+tls)?" if self.kind == "milvus" else "https?"
+        needs_url = self.url or self.kind not in ("tavily", "brave")
+        if needs_url and not re.fullmatch(rf"({schemes})://[^\s@?#/][^\s@?#]*", self.url):
+            raise ValueError("give it a url such as https://HOST:PORT, with no password or query")
+        if not re.fullmatch("([A-Z_][A-Z0-9_]*)?", self.secret_env):
+            raise ValueError("secret_env is the name of an environment variable, in capitals, and not the secret")
+        if self.user and not self.secret_env:
+            raise ValueError("a user needs a secret_env, the name of the variable that holds the password")
+        return self
 
 
 class Hosted(Section):
@@ -82,9 +119,24 @@ class Hosted(Section):
     """The most tokens in one request to an embedder."""
 
 
+class Server(Section):
+    """`leadline serve`."""
+
+    concurrency: PositiveInt = 64
+    """Searches, questions and uploads under way at once. One more is answered with 429."""
+    body_mb: PositiveFloat = 2
+    """The size of a request's JSON. An upload may be as large as `limits.file_mb`."""
+    hosts: str = ""
+    """The names that the server is reached by besides localhost, with commas between them."""
+    drain_seconds: NonNegativeInt = 20
+    """How long shutdown waits for the requests under way."""
+
+
 class Settings(Section):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("leadline"))
     """The folder that holds `leadline.toml`, `flows/` and the data."""
+    store: str | None = None
+    """A Milvus server for the library, as `milvus://HOST:PORT`. Unset or `sqlite`, it is a file in the home folder."""
     embedder: str | None = None
     """The embedder of new collections. Unset, it is chosen by the language of their text."""
     ranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -114,6 +166,9 @@ class Settings(Section):
     limits: Limits = Limits()
     hosted: Hosted = Hosted()
     web: Web = Web()
+    server: Server = Server()
+    connections: dict[str, Connection] = {}
+    """Outside indexes and search engines, by name."""
 
     @field_validator("llm_url")
     @classmethod
@@ -143,6 +198,22 @@ class Settings(Section):
         given = {key: value for key, value in overrides.items() if value is not None}
         _check(given, "the arguments")
         return self.model_validate(_merge(self.model_dump(), given))
+
+    def connection(self, name: str | None, *kinds: str) -> tuple[str, Connection]:
+        """The connection of one of these kinds that has this name, or with no name the only one, and its name."""
+        fitting = {key: each for key, each in self.connections.items() if each.kind in kinds}
+        if name is None and len(fitting) == 1:
+            [name] = fitting
+        if name is not None and name in fitting:
+            return name, fitting[name]
+        wanted = " or ".join(f'"{kind}"' for kind in kinds)
+        if not fitting:
+            raise SettingsError(
+                f"There is no connection of the kind {wanted}. "
+                f"Add [connections.{name or 'NAME'}] to {self.home / FILE_NAME}, with its kind and url."
+            )
+        fault = "Several connections fit" if name is None else f"No connection of the kind {wanted} is called {name!r}"
+        raise SettingsError(f"{fault}. Name one of: {', '.join(fitting)}.")
 
     def model_for(self, role: Role) -> str | None:
         """The language model of a role, as `PROVIDER:MODEL` or `PROVIDER:MODEL@URL`; None if the user named none.
@@ -205,7 +276,11 @@ def _check(layer: Mapping[str, Any], origin: str) -> None:
         faults = []
         for fault in error.errors():
             key = ".".join(map(str, fault["loc"]))
-            if fault["type"] == "extra_forbidden":
+            if fault["type"] == "extra_forbidden" and fault["loc"][0] == "connections":
+                cure = did_you_mean(str(fault["loc"][-1]), Connection.model_fields)
+                cure = cure or " A secret belongs in the environment, in the variable that secret_env names."
+                faults.append(f"Unknown setting {key!r} in {origin}.{cure}")
+            elif fault["type"] == "extra_forbidden":
                 faults.append(f"Unknown setting {key!r} in {origin}.{did_you_mean(key, known)}")
             else:
                 faults.append(f"Wrong value for {key!r} in {origin}: {fault['msg'].removeprefix('Value error, ')}.")

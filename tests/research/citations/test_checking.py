@@ -100,7 +100,8 @@ def test_tables_nested_lists_and_code_keep_their_shape():
 
 
 def test_a_models_own_sources_wrapper_repeats_and_invented_urls_go():
-    text = f"```markdown\n{FARE} (https://made.up/x) [1]. {FARE} [1]. See https://ferry.test/fares [1].\n\n## References\n[2] Tides\n```"
+    body = f"{FARE} (https://made.up/x) [1]. {FARE} [1]. See https://ferry.test/fares [1]."
+    text = f"```markdown\n{body}\n\n## References\n[2] Tides\n```"
     assert check(text).markdown == f"{FARE} [1]. See https://ferry.test/fares [1]."
 
 
