@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from leadline.models.base import Embedder
     from leadline.models.pool import ModelPool
     from leadline.settings import Settings
     from leadline.stores.base import Store
+    from leadline.stores.outside.sources import Outside
+    from leadline.stores.outside.visited import WebPage
+    from leadline.web.engines import Result
+
+
+class Pages(Protocol):
+    """Fetches the results of a web search, and reads and chunks them as `add` would."""
+
+    async def read(self, results: Sequence[Result], embedder: Embedder) -> list[WebPage]: ...
+
+    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -16,3 +30,10 @@ class Services:
     store: Store
     models: ModelPool
     settings: Settings
+    outside: Outside | None = None
+    pages: Pages | None = None
+
+    def close(self) -> None:
+        for each in (self.pages, self.outside, self.store):
+            if each:
+                each.close()

@@ -1,1 +1,1 @@
-"""Fetching from the web."""
+"""Fetching from the web, and searching it."""

@@ -39,6 +39,10 @@ class StatusError(FetchError):
         self.status = status
 
 
+class PrivateAddressError(FetchError):
+    """A URL that the user did not choose leads to a private network."""
+
+
 class Fetched(Record, frozen=True, kw_only=True):
     """A server's answer. `url` is where any redirects ended, and `media_type` is the whole Content-Type header."""
 
@@ -115,10 +119,14 @@ class Fetcher:
             url = answer
         raise FetchError(f"It redirects more than {MAX_REDIRECTS} times.")
 
+    async def check(self, url: str) -> None:
+        """Raise FetchError if a URL's host cannot be found or may not be fetched. Nothing is requested."""
+        await self._host(httpx.URL(canonical(url)), self._public_only)
+
     async def _host(self, url: httpx.URL, public_only: bool) -> _Host:
         name = url.raw_host.decode("ascii")
         if (host := self._hosts.get((url.scheme, name))) is None:
-            proxy = None if self._transport else _proxy(url.scheme, name)
+            proxy = None if self._transport else proxy_for(url.scheme, name)
             try:
                 addresses = await self._resolve(name)
             except (OSError, UnicodeError) as error:
@@ -130,7 +138,7 @@ class Fetcher:
             # A client for each name: connections are pooled by address, and a certificate is checked for one name.
             host = self._hosts.setdefault((url.scheme, name), _Host(addresses, self._client(proxy), bool(proxy)))
         if public_only and not all(map(is_public, host.addresses)):
-            raise FetchError(f"It leads to {url.host}, which is on a private network, so it is not fetched.")
+            raise PrivateAddressError(f"It leads to {url.host}, which is on a private network, so it is not fetched.")
         return host
 
     async def _resolve(self, name: str) -> list[str]:
@@ -145,7 +153,7 @@ class Fetcher:
         headers = {"User-Agent": f"{AGENT}/{version('leadline')}", "Accept-Encoding": "gzip, deflate"}
         try:
             return httpx.AsyncClient(
-                headers=headers, timeout=None, verify=_tls(), proxy=proxy, transport=self._transport, trust_env=False
+                headers=headers, timeout=None, verify=tls(), proxy=proxy, transport=self._transport, trust_env=False
             )
         except (ImportError, ValueError) as error:
             raise FetchError("Cannot use the proxy. An http one works, and a SOCKS one needs httpx[socks].") from error
@@ -222,11 +230,12 @@ class Fetcher:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def tls() -> ssl.SSLContext:
+    """The usual certificates, which are slow to load."""
     return httpx.create_ssl_context()
 
 
-def _proxy(scheme: str, host: str) -> str | None:
+def proxy_for(scheme: str, host: str) -> str | None:
     """The proxy that the environment or the system names for a host."""
     proxies = urllib.request.getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")

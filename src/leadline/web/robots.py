@@ -23,17 +23,18 @@ class Robots:
         self._rules: dict[str, Protego | str] = {}
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def wait_turn(self, url: str) -> None:
-        """Return once a URL may be requested, after any Crawl-delay.
-
-        Raises UnsupportedError if the rules forbid it, and FetchError if they cannot be had.
-        """
+    async def allow(self, url: str) -> Protego:
+        """The site's rules. Raises UnsupportedError if they forbid the URL, and FetchError if they cannot be had."""
         rules = await self._of(url)
         if isinstance(rules, str):
             raise FetchError(rules)
         if not rules.can_fetch(url, AGENT):
             raise UnsupportedError("The site's robots.txt forbids it.")
-        if delay := rules.crawl_delay(AGENT):
+        return rules
+
+    async def wait_turn(self, url: str) -> None:
+        """`allow`, and then wait out any Crawl-delay."""
+        if delay := (await self.allow(url)).crawl_delay(AGENT):
             if delay > self._longest_delay:
                 raise FetchError(
                     f"The site asks for {delay:g} seconds between pages. Raise web.timeout to wait that long."
