@@ -51,6 +51,7 @@ def _show(collections: Sequence["Collection"]) -> None:
 
     for each in sorted(collections, key=lambda collection: collection.ad_hoc):
         note = " (searched only when named)" if each.ad_hoc else ""
+        note += printable(f" (attached: {each.attached})") if each.attached else ""
         click.echo(click.style(printable(each.name), bold=True) + note)
         if each.description:
             click.echo(f"  {printable(' '.join(each.description.split()))}")

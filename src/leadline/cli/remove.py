@@ -27,11 +27,14 @@ def command(sources: tuple[str, ...], collection: str | None, yes: bool, as_json
             summary = f"Removed {counted(removed, 'document')}."
         elif collection is not None:
             found = next((each for each in client.collections() if each.name == collection), None)
-            if found and not yes and sys.stdin.isatty() and sys.stderr.isatty():
+            if found and not (found.attached or yes) and sys.stdin.isatty() and sys.stderr.isatty():
                 question = f"Remove {collection!r} and its {counted(found.documents, 'document')}?"
                 click.confirm(question, abort=True, err=True)
-            removed = client.drop(collection).documents
+            gone = client.drop(collection)
+            removed = 0 if gone.attached else gone.documents
             summary = f"Removed the collection {collection!r} and its {counted(removed, 'document')}."
+            if gone.attached:
+                summary = f"Detached {collection!r}. The index {gone.attached} is as it was."
         else:
             raise click.UsageError("Name the files, folders or URLs to remove, or a whole collection with -c NAME.")
     click.echo(json.dumps({"removed": removed}) if as_json else printable(summary))

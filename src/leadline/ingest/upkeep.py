@@ -23,7 +23,8 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
     Returns how many documents went. If one of the sources is not there, nothing is removed.
     """
     store = services.store
-    names = [c.name for c in store.collections()] if collection is None else [_find(services, collection).name]
+    found = store.collections() if collection is None else [changeable(_find(services, collection))]
+    names = [each.name for each in found]
     stored = {name: list(store.sources(name)) for name in names}
     doomed: dict[str, set[str]] = {name: set() for name in names}
     for given in map(os.fspath, sources):
@@ -80,7 +81,7 @@ def reindex(
 def rebuild(services: Services, name: str, embedder: str | None, progress: Progress) -> None:
     """`reindex`, for a caller that holds the collection's sync lock."""
     store = services.store
-    collection = _find(services, name)
+    collection = changeable(_find(services, name))
     collection = collection.replace(embedder=embedder or collection.embedder)
     model = services.models.embedder(collection.embedder)
     for document, _ in store.documents(name):
@@ -95,6 +96,16 @@ def rebuild(services: Services, name: str, embedder: str | None, progress: Progr
     # Embedding first keeps the store's one transaction short, so that other collections can be written meanwhile.
     with spooled(batches(), services.settings.home) as ready:
         store.rebuild(collection, chain.from_iterable(ready))
+
+
+def changeable(collection: Collection) -> Collection:
+    """The collection, unless its documents are not Leadline's to change."""
+    if collection.attached:
+        raise UsageError(
+            f"The collection {collection.name!r} is the attached index {collection.attached}, which Leadline only "
+            "reads. Change it with the tool that built it."
+        )
+    return collection
 
 
 def is_url(source: str) -> bool:
