@@ -36,7 +36,6 @@ Sources = Source | Iterable[Source]
 Names = str | Iterable[str]
 
 DEFAULT_COLLECTION = "default"
-STORE_FILE = "library.db"
 RUNS_FOLDER = "runs"
 
 
@@ -88,11 +87,13 @@ class AsyncLeadline:
         depth: int = 0,
         prune: bool = False,
         ad_hoc: bool = False,
+        ray: str | None = None,
         listener: Listener = ignore,
     ) -> AddResult:
         """Make a collection true to these files, folders and URLs. What has not changed costs nothing.
 
-        A new collection that is `ad_hoc` is searched only when it is named.
+        A new collection that is `ad_hoc` is searched only when it is named. `ray` is the address of a Ray cluster that
+        does the reading and embedding.
         """
         return await self._sync(
             _listed(sources),
@@ -105,6 +106,7 @@ class AsyncLeadline:
             depth=depth,
             prune=prune,
             ad_hoc=ad_hoc,
+            ray=ray,
             listener=self._telling(listener),
         )
 
@@ -297,9 +299,9 @@ class AsyncLeadline:
         with self._opening:
             if self._opened is None:
                 from leadline.models.pool import ModelPool
-                from leadline.stores.sqlite import SQLiteStore
+                from leadline.stores.opening import open_store
 
-                store = SQLiteStore(self.settings.home / STORE_FILE)
+                store = open_store(self.settings)
                 self._opened = Services(store, ModelPool(self.settings, self._listener), self.settings)
             return self._opened
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from leadline.errors import ModelError, NotFoundError, StoreError, UsageError
-from leadline.ingest import chunking, files, readers
-from leadline.ingest.stage import embed, prepare
+from leadline.ingest import chunking, files, readers, tasks
+from leadline.ingest.stage import embed, labelled
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from leadline.records import Block, Document, Scope
 
@@ -313,10 +313,11 @@ def test_reading_keeps_only_a_few_files_ahead_of_the_store(library, folder, monk
     assert len(ahead) == 40 and max(ahead) <= 10
 
 
-def test_the_plain_stage_gives_what_the_sync_stores(library, folder, english):
+def test_a_ray_worker_s_tasks_give_what_the_sync_stores(library, folder, english):
     path = folder({"tide.md": f"# Tides\n\n{TIDE}\n\n# Fares\n\n{FERRY}"}) / "tide.md"
     library.add(path, metadata={"team": "port"})
-    [entry] = prepare(path, library.services().settings, english, {"team": "port"})
+    [(_, reading)] = tasks.read(library.services().settings, [(str(path), path.read_bytes())])
+    [entry] = tasks.embed(english.name, labelled(reading.documents, {"team": "port"}))
     assert [(entry.document, entry.fingerprint)] == list(library.store.documents("c"))
     [hit] = library.store.dense(entry.vectors[1], Scope(("c",)), 1)
     assert hit.text == FERRY and np.isclose(hit.signals["dense"], 1, atol=0.01)
@@ -328,6 +329,8 @@ def test_the_plain_stage_gives_what_the_sync_stores(library, folder, english):
         ("", {}),
         ("s3://bucket/a", {}),
         (".", {"collection": " "}),
+        (".", {"ray": "ray://127.0.0.1:10001"}),
+        (".", {"ray": "no-port"}),
         (".", {"collection": "\udcff"}),
         (".", {"depth": -1}),
     ],

@@ -26,6 +26,7 @@ MOST_LISTED = 10
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out what matches. Repeatable.")
 @click.option("--depth", metavar="N", type=click.IntRange(0), default=0, help="Follow a site's links this far.")
 @click.option("--prune", is_flag=True, help="Also remove what is now left out, and all of a missing or empty folder.")
+@click.option("--ray", metavar="ADDRESS", help="Read and embed on this Ray cluster: HOST:PORT, auto or local.")
 @options.home
 @options.as_json
 def command(sources: tuple[str, ...], collection: str, as_json: bool, **choices: Any) -> None:

@@ -5,12 +5,14 @@ import os
 import stat
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from leadline.errors import did_you_mean
+from leadline.ingest.cluster import Cluster
 from leadline.ingest.progress import Progress
+from leadline.ingest.readers import Reading
 from leadline.ingest.reading import read_file
 from leadline.ingest.result import Problem
 from leadline.ingest.visit import Recipe, Stamp, Visit
@@ -27,6 +29,8 @@ BYTES_AHEAD = 64 * 2**20
 
 BYTES_PER_WORKER = 200_000
 """A few small files are read sooner than a second worker starts. Each file counts as a twentieth of this at least."""
+
+_Pending = deque[tuple[str, File, Stamp]]
 
 
 class Files:
@@ -97,9 +101,11 @@ class Files:
         if listing.filtered and not listing.files:
             self.warnings.append(f"--include and --exclude leave no file in {root}.")
 
-    def visits(self, recipe: Recipe, progress: Progress) -> Generator[Visit, None, None]:
+    def visits(
+        self, recipe: Recipe, progress: Progress, cluster: Cluster | None = None
+    ) -> Generator[Visit, None, None]:
         """Every file: first those that need not be opened, then the others as they are read."""
-        pending: deque[tuple[str, File, Stamp]] = deque()
+        pending: _Pending = deque()
         for source, file in self.found.items():
             stamp = Stamp.of(self._known.get(source))
             if not recipe.made(source, stamp) or (stamp.failed and file.named):
@@ -111,6 +117,12 @@ class Files:
 
         for source, file, _ in pending:
             progress.expect(source, file.status.st_size)
+        if cluster:
+            yield from self._read_on(cluster, pending, recipe, progress)
+        else:
+            yield from self._read_here(pending, recipe, progress)
+
+    def _read_here(self, pending: _Pending, recipe: Recipe, progress: Progress) -> Generator[Visit, None, None]:
         work = sum(max(file.status.st_size, BYTES_PER_WORKER // 20) for _, file, _ in pending)
         threads = min(cores(), work // BYTES_PER_WORKER + 1)
         running: dict[Future[Visit], int] = {}
@@ -129,24 +141,60 @@ class Files:
                     yield future.result()
 
     def _visit(self, source: str, file: File, last: Stamp, recipe: Recipe, workers: Workers) -> Visit:
-        path, status = Path(file.path), _status(file.status)
-        trusted = status if abs(time.time_ns() - file.status.st_mtime_ns) > CLOCK_TICK_NS else ""
-        try:
-            if last.digest and last.digest == _digest(path):
-                return Visit(source, last.replace(status=trusted))
-            # A file that is locked or forbidden may be open to the next sync, so that must not be remembered.
-            with path.open("rb") as opened:
-                opened.read(1)
-            visit = recipe.attempt(source, lambda: workers.call(read_file, path, self._settings))
-            # Only what was read is hashed, which spares a folder's photos and videos.
-            if visit.stamp.failed or visit.stamp.skipped:
-                return visit.replace(stamp=visit.stamp.replace(status=status))
-            digest = _digest(path)
-            if _status(path.stat()) != status:
-                return visit  # It changed meanwhile, so the next sync reads it again.
-            return visit.replace(stamp=visit.stamp.replace(status=trusted, digest=digest))
-        except OSError as error:
-            return Visit(source, Stamp(failed=f"Cannot open it: {error.strerror}."))
+        now = time.time_ns()
+        return _settled(source, file, last, now) or _attempt(
+            source, file, recipe, lambda: workers.call(read_file, Path(file.path), self._settings), now
+        )
+
+    def _read_on(
+        self, cluster: Cluster, pending: _Pending, recipe: Recipe, progress: Progress
+    ) -> Generator[Visit, None, None]:
+        changed, now = {}, time.time_ns()
+        for source, file, last in pending:
+            progress.advance()
+            if visit := _settled(source, file, last, now):
+                yield visit
+            else:
+                changed[source] = Path(file.path)
+        for source, outcome in cluster.read(changed, progress.advance):
+            yield _attempt(source, self.found[source], recipe, outcome, now)
+
+
+def _settled(source: str, file: File, last: Stamp, now: int) -> Visit | None:
+    """The visit of a file that need not be read, since its content is the same, or that cannot be opened."""
+    try:
+        if last.digest and last.digest == _digest(Path(file.path)):
+            return Visit(source, last.replace(status=_trusted_status(file, now)))
+        # A file that is locked or forbidden may be open to the next sync, so that must not be remembered.
+        with Path(file.path).open("rb") as opened:
+            opened.read(1)
+    except OSError as error:
+        return _unopened(source, error)
+    return None
+
+
+def _attempt(source: str, file: File, recipe: Recipe, read: Callable[[], Reading], now: int) -> Visit:
+    """`now` is a time before the file was read."""
+    path, status = Path(file.path), _status(file.status)
+    visit = recipe.attempt(source, read)
+    # Only what was read is hashed, which spares a folder's photos and videos.
+    if visit.stamp.failed or visit.stamp.skipped:
+        return visit.replace(stamp=visit.stamp.replace(status=status))
+    try:
+        digest = _digest(path)
+        if _status(path.stat()) != status:
+            return visit  # It changed meanwhile, so the next sync reads it again.
+    except OSError as error:
+        return _unopened(source, error)
+    return visit.replace(stamp=visit.stamp.replace(status=_trusted_status(file, now), digest=digest))
+
+
+def _unopened(source: str, error: OSError) -> Visit:
+    return Visit(source, Stamp(failed=f"Cannot open it: {error.strerror}."))
+
+
+def _trusted_status(file: File, now: int) -> str:
+    return _status(file.status) if abs(now - file.status.st_mtime_ns) > CLOCK_TICK_NS else ""
 
 
 def _status(status: os.stat_result) -> str:

@@ -1,11 +1,9 @@
-"""Read, chunk, embed: plain functions that touch no store, so that they can run in any process on any machine."""
+"""Chunk and embed: plain functions that touch no store, so that they can run in any process on any machine."""
 
 import hashlib
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,11 +12,9 @@ from numpy.typing import NDArray
 
 from leadline.ingest import chunking
 from leadline.ingest.chunking import Passage
-from leadline.ingest.reading import read_file
 from leadline.ingest.workers import cores
 from leadline.models.base import Embedder
 from leadline.records import Document
-from leadline.settings import Settings
 from leadline.stores.base import Entry
 
 BATCH = 32
@@ -26,15 +22,6 @@ BATCH = 32
 
 _Batch = list[tuple[Document, list[Passage]]]
 _Calls = list[tuple[Future[NDArray[np.float32]], int]]
-
-
-def prepare(
-    path: str | os.PathLike[str], settings: Settings, embedder: Embedder, metadata: Mapping[str, Any] | None = None
-) -> Iterator[Entry]:
-    """The entries that `sync` stores for a file. It takes the same steps, with the reading in a process apart."""
-    documents = labelled(read_file(Path(path), settings).documents, metadata or {})
-    for entries in embed(documents, embedder):
-        yield from entries
 
 
 def labelled(documents: Iterable[Document], metadata: Mapping[str, Any]) -> list[Document]:
@@ -49,13 +36,16 @@ def fingerprint(document: Document) -> str:
 
 
 def embed(
-    documents: Iterable[Document], embedder: Embedder, advance: Callable[[int], None] = lambda characters: None
+    documents: Iterable[Document],
+    embedder: Embedder,
+    advance: Callable[[int], None] = lambda characters: None,
+    threads: int = 0,
 ) -> Iterator[list[Entry]]:
-    """An entry for each document, in order and in batches, made on all cores. Only a few batches are held at once.
+    """An entry for each document, in order and in batches, made on `threads` or all cores. Few are held at once.
 
     `advance` hears how many more characters are done, also within a long document. It may raise to end the work.
     """
-    threads = cores()
+    threads = threads or cores()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="leadline-embed")
     waiting: deque[tuple[_Batch, _Calls]] = deque()
     try:

@@ -5,16 +5,17 @@ import re
 import shlex
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
 from leadline.errors import NotFoundError, UsageError
 from leadline.events import Listener, Warned, ignore
 from leadline.flow.services import Services
+from leadline.ingest.cluster import Cluster
 from leadline.ingest.files import Files
 from leadline.ingest.progress import Progress, Stopped
 from leadline.ingest.result import AddResult
-from leadline.ingest.upkeep import check_text, is_url
+from leadline.ingest.upkeep import changeable, check_text, is_url
 from leadline.ingest.visit import Recipe, Visit
 from leadline.ingest.walk import Globs, absolute
 from leadline.ingest.writing import Writer
@@ -37,13 +38,14 @@ def sync(
     depth: int = 0,
     prune: bool = False,
     ad_hoc: bool = False,
+    ray: str | None = None,
     listener: Listener = ignore,
     stop: threading.Event | None = None,
 ) -> AddResult:
     """Add what is new, replace what has changed and remove what has gone. It blocks until done, or until `stop` is set.
 
     A source that cannot be read is reported in the result. It is an error only if none of the sources exists, or
-    for an `ad_hoc` collection, if any does not.
+    for an `ad_hoc` collection, if any does not. `ray` is the address of a Ray cluster that reads and embeds.
     """
     sources = [os.fspath(source) for source in sources]
     _check(sources, collection, description, depth)
@@ -51,8 +53,9 @@ def sync(
     urls = list(dict.fromkeys(filter(is_url, sources)))
     paths = list(dict.fromkeys(absolute(source) for source in sources if not is_url(source)))
     globs, recipe, progress = Globs(include, exclude), Recipe(settings, metadata), Progress(listener, stop)
+    cluster = None if ray is None else Cluster(ray, settings)
 
-    with _turn(services, collection, listener):
+    with _turn(services, collection, listener), closing(cluster) if cluster else nullcontext():
         target, exists = _target(services, collection, description, embedder, ad_hoc)
         known = store.sources(collection) if exists else {}
         files = Files(paths, known, settings, globs, prune)
@@ -68,7 +71,7 @@ def sync(
         choose = untended or not target.embedder
 
         def visits() -> Generator[Visit, None, None]:
-            yield from files.visits(recipe, progress)
+            yield from files.visits(recipe, progress, cluster)
             if urls:
                 from leadline.ingest.crawl import Crawler
 
@@ -79,7 +82,7 @@ def sync(
 
         try:
             with closing(visits()) as stream:
-                writer.write(stream, choose)
+                writer.write(stream, choose, cluster)
             writer.remove(sorted(gone))
             progress.finish()
         except Stopped:
@@ -126,6 +129,7 @@ def _target(
     if found is None:
         chosen = embedder or services.settings.embedder or ""
         return Collection(name=name, description=description or "", embedder=chosen, ad_hoc=ad_hoc), False
+    changeable(found)
     if embedder and embedder != found.embedder:
         raise UsageError(
             f"The collection {name!r} uses {found.embedder}. To change that, run: {_reindex(name, embedder)}"

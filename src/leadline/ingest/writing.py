@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from leadline.flow.services import Services
+from leadline.ingest.cluster import Cluster
 from leadline.ingest.languages import foreign_languages
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import AddResult, Problem
@@ -59,7 +60,7 @@ class Writer:
         self._counts: Counter[str] = Counter()
         self._open: deque[_Change] = deque()
 
-    def write(self, visits: Iterable[Visit], choose_embedder: bool) -> None:
+    def write(self, visits: Iterable[Visit], choose_embedder: bool, cluster: Cluster | None = None) -> None:
         """Store what has changed. The embedder is loaded only if something has."""
         changes: Iterator[_Change] = filter(None, map(self._compare, visits))
         with ExitStack() as stack:
@@ -73,7 +74,8 @@ class Writer:
             if not self.exists:
                 self._services.store.save_collection(self.collection)
                 self.exists = True
-            for entries in embed(chain([first], documents), embedder, self._progress.advance):
+            batches = (cluster.embed if cluster else embed)(chain([first], documents), embedder, self._progress.advance)
+            for entries in batches:
                 self._store(entries, embedder)
 
     def remove(self, sources: Iterable[str]) -> None:
@@ -105,7 +107,8 @@ class Writer:
         self._counts["unchanged"] += len(documents) - len(changed)
         self._progress.was_read(source, changed)
         languages = foreign_languages(visit.documents) if changed else set()
-        return _Change(source, stamp, list(documents), changed, set(stored), languages)
+        keep = list(documents) if stored.keys() - documents else None  # None spares the store a look for stale ones.
+        return _Change(source, stamp, keep, changed, set(stored), languages)
 
     def _choose_embedder(self, changes: Iterator[_Change]) -> Iterator[_Change]:
         """Read on until the choice is certain, so that it depends neither on order nor on interruptions."""

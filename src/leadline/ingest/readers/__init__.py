@@ -34,6 +34,11 @@ def version(source: str) -> str:
 def read(path: str | os.PathLike[str], settings: Settings) -> Reading:
     """Read a file. Raises `UnsupportedError` if it is no document, and `ReadError` if it is one that cannot be read."""
     file = Path(path).absolute()
+    return read_bytes(load(file, settings), str(file), settings)
+
+
+def load(file: Path, settings: Settings) -> bytes:
+    """A file's bytes, unless its start or its size shows that it will not be read."""
     try:
         if file.exists() and not file.is_file():
             raise UnsupportedError("It is a folder." if file.is_dir() else "It is not a regular file.")
@@ -42,10 +47,9 @@ def read(path: str | os.PathLike[str], settings: Settings) -> Reading:
             formats.choose(File(stream.read(formats.HEAD_BYTES), str(file), settings.limits))
             _check_size(os.fstat(stream.fileno()).st_size, settings)
             stream.seek(0)
-            data = stream.read()
+            return stream.read()
     except OSError as error:
         raise ReadError(f"It cannot be opened: {error.strerror or error}.") from error
-    return read_bytes(data, str(file), settings)
 
 
 def read_bytes(data: bytes, source: str, settings: Settings, media_type: str | None = None) -> Reading:

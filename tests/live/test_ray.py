@@ -1,0 +1,33 @@
+"""`add --ray` on a real cluster. Ray asks cloud metadata addresses whatever its settings, so it gets no network."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
+from leadline.models.pool import ModelPool
+from leadline.settings import Settings
+
+pytestmark = pytest.mark.live
+
+
+def test_a_two_node_cluster_in_a_network_namespace(tmp_path):
+    from huggingface_hub import constants
+
+    for name in (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER):
+        ModelPool(Settings()).embedder(name)
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    environment = os.environ | {
+        "HOME": str(tmp_path),
+        "HF_HOME": constants.HF_HOME,
+        "HF_HUB_OFFLINE": "1",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+    isolated = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    checks = [sys.executable, "-m", "pytest", "-q", "--tb=short", Path(__file__).with_name("ray_checks.py")]
+    done = subprocess.run([*isolated, *checks], env=environment, timeout=1500, check=False)
+    assert done.returncode == 0
