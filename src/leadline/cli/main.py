@@ -12,7 +12,21 @@ from leadline.cli import options
 from leadline.errors import LeadlineError, UsageError
 
 # Each is the `command` of the module with its name, imported only when it is called for.
-COMMANDS = ("ask", "add", "search", "read", "collections", "remove", "reindex", "flow", "eval", "runs", "check")
+COMMANDS = (
+    "ask",
+    "add",
+    "search",
+    "read",
+    "collections",
+    "remove",
+    "reindex",
+    "flow",
+    "eval",
+    "runs",
+    "check",
+    "serve",
+    "mcp",
+)
 
 
 class Commands(click.Group):

@@ -1,0 +1,60 @@
+"""`leadline serve`."""
+
+import logging
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from leadline.cli import options
+
+if TYPE_CHECKING:
+    from leadline.client import AsyncLeadline
+
+llm = click.option("--llm", metavar="PROVIDER:MODEL", help="The language model. Without one, reports are quoted.")
+llm_url = click.option("--llm-url", metavar="URL", help="The address of the language model's server.")
+
+
+@click.command("serve")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs LEADLINE_API_KEY.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8484, show_default=True, help="0 takes a free one.")
+@click.option("--allow-dynamic-flows", is_flag=True, help="Run flows that come with a request.")
+@click.option("--open", "browse", is_flag=True, help="Open the page in a browser.")
+@llm
+@llm_url
+@options.home
+def command(host: str, port: int, allow_dynamic_flows: bool, browse: bool, **settings: str | None) -> None:
+    """Serve the web page and the HTTP API."""
+    from leadline.server import listening
+    from leadline.server.access import KEY_VARIABLE, Access
+    from leadline.server.app import Application
+
+    client = open_logging_client(**settings)
+    access = Access.of(host, os.environ.get(KEY_VARIABLE, ""), client.settings.server.hosts)
+    server = listening.server(Application(client, access, dynamic_flows=allow_dynamic_flows))
+    with listening.bind(host, port) as listener, suppress(KeyboardInterrupt):
+        click.echo(f"Leadline is at {listening.url(listener)} (Ctrl-C stops it)", err=True)
+        if browse:
+            click.launch(listening.url(listener))
+        server.run([listener])
+
+
+def open_logging_client(**settings: str | None) -> "AsyncLeadline":
+    """The client of a command that runs unattended. Its warnings and downloads go to stderr as log lines."""
+    from leadline.cli.display import printable
+    from leadline.client import AsyncLeadline
+    from leadline.events import Downloading, Event, Warned
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    log, announced = logging.getLogger("leadline.server"), set()
+    log.setLevel(logging.INFO)
+
+    def listener(event: Event) -> None:
+        if isinstance(event, Warned):
+            log.warning("%s", printable(event.message))
+        elif isinstance(event, Downloading) and event.model not in announced:
+            announced.add(event.model)
+            log.info("Downloading %s", event.model)
+
+    return AsyncLeadline(**options.library(), listener=listener, **settings)

@@ -1,0 +1,131 @@
+"""What the tools give back: only what an agent needs to cite, in a size that its window can take."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from leadline.records import Collection, Hit
+from leadline.research.report import Report
+
+OUTPUT_CHARS = 20_000
+"""About 5,000 tokens of English. A list stops here, and says how much it left out."""
+PASSAGE_CHARS = 1500
+REPORT_CHARS = 12_000
+QUOTE_CHARS = 400
+LABEL_CHARS = 300
+MOST_WARNINGS = 5
+
+T = TypeVar("T", bound=BaseModel)
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class CollectionInfo(Result):
+    name: str
+    description: str
+    documents: int
+
+
+class Library(Result):
+    collections: list[CollectionInfo]
+    omitted: int
+    flows: dict[str, str]
+    """The retrieval flows, each with what it does."""
+
+
+class Passage(Result):
+    id: str
+    """For get_passage."""
+    collection: str
+    title: str
+    source: str
+    """A path or a URL. Cite this, with the page."""
+    page: int | None
+    section: str
+    text: str
+
+
+class Citation(Passage):
+    n: int
+    """The [n] in the report. `text` is the quote that backs it."""
+
+
+class Found(Result):
+    passages: list[Passage]
+    omitted: int
+    """Passages left out to keep the result short."""
+    warnings: list[str]
+
+
+class Research(Result):
+    run_id: str
+    status: Literal["running", "complete", "partial", "no_evidence", "interrupted"]
+    report: str
+    """Markdown, with [n] marks. While the run goes on, it says what to do."""
+    citations: list[Citation] = []
+    omitted: int = 0
+    """Citations left out to keep the result short. `leadline runs show RUN_ID` has them all."""
+    warnings: list[str] = []
+
+
+def library(collections: list[Collection], flows: dict[str, str]) -> Library:
+    listed = (
+        CollectionInfo(name=each.name, description=cut(each.description, LABEL_CHARS), documents=each.documents)
+        for each in collections
+    )
+    kept = _fitting(listed, OUTPUT_CHARS)
+    return Library(collections=kept, omitted=len(collections) - len(kept), flows=flows)
+
+
+def passage(hit: Hit, most: int = PASSAGE_CHARS) -> Passage:
+    return Passage(
+        id=hit.id,
+        collection=hit.collection,
+        title=cut(hit.title, LABEL_CHARS),
+        source=hit.source,
+        page=hit.page,
+        section=cut(" › ".join(hit.headings), LABEL_CHARS),
+        text=cut(f"{hit.context}\n{hit.text}" if hit.context else hit.text, most),
+    )
+
+
+def found(hits: list[Hit], warnings: Iterable[str]) -> Found:
+    kept = _fitting(map(passage, hits), OUTPUT_CHARS)
+    return Found(passages=kept, omitted=len(hits) - len(kept), warnings=_brief(warnings))
+
+
+def research(report: Report) -> Research:
+    markdown = cut(report.markdown, REPORT_CHARS)
+    cited = (
+        Citation(n=each.n, **passage(each.replace(text=each.quote), QUOTE_CHARS).model_dump())
+        for each in report.citations
+    )
+    kept = _fitting(cited, OUTPUT_CHARS - len(markdown))
+    return Research(
+        run_id=report.run_id,
+        status=report.status,
+        report=markdown,
+        citations=kept,
+        omitted=len(report.citations) - len(kept),
+        warnings=_brief(report.warnings),
+    )
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… (cut short)"
+
+
+def _brief(warnings: Iterable[str]) -> list[str]:
+    return [cut(warning, LABEL_CHARS) for warning in warnings][:MOST_WARNINGS]
+
+
+def _fitting(items: Iterable[T], room: int) -> list[T]:
+    kept = []
+    for item in items:
+        if (room := room - len(item.model_dump_json())) < 0:
+            break
+        kept.append(item)
+    return kept

@@ -1,0 +1,87 @@
+"""The JSON that requests bring."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ConfigDict, Field
+
+from leadline.server.failures import Refusal
+
+MOST_HITS = 1000
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Scoped(Body):
+    collections: list[str] | None = None
+    """Keep to these collections. By default, all but those made by `ask --from`."""
+    where: dict[str, Any] | None = None
+    """Keep to documents with this metadata."""
+    flow: str | dict[str, Any] | None = None
+    """A flow's name. A flow itself needs `--allow-dynamic-flows`."""
+
+
+class SearchBody(Scoped):
+    query: Annotated[str, Field(min_length=1, examples=["Who built the ferry?"])]
+    k: Annotated[int, Field(ge=1, le=MOST_HITS)] = 10
+    variables: dict[str, Any] | None = None
+    """Values for variables that the flow declares."""
+    definition: str | None = None
+    """A flow as JSON or YAML text, in place of `flow`, so that its faults have lines."""
+    explain: bool = False
+    """Also give the hits of every node, and the flow's drawing coloured by this run."""
+
+
+class AskBody(Scoped):
+    question: Annotated[str, Field(min_length=1, examples=["Who built the ferry?"])]
+    stream: bool = False
+    """Reply with server-sent events."""
+    max_rounds: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    """Like the two budgets, it can lower the server's setting and never raise it."""
+    token_budget: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    time_budget: Annotated[float, Field(gt=0, le=10**9)] | None = None
+
+
+class DefinitionBody(Body):
+    definition: str
+    """A flow as JSON or YAML text."""
+
+
+class DescriptionBody(Body):
+    description: Annotated[str, Field(max_length=2000)]
+
+
+class StrictJson(APIRoute):
+    """Refuses what Python's own parser lets by and later steps choke on: NaN, half a surrogate pair, deep nesting."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def strictly(request: Request) -> Response:
+            return await handle(_StrictRequest(request.scope, request.receive))
+
+        return strictly
+
+
+class _StrictRequest(Request):
+    async def json(self) -> Any:
+        most = self.app.state.service.settings.limits.json_depth
+        too_deep = Refusal(422, "limit", f"The JSON nests more than {most} deep (limits.json_depth).")
+        try:
+            value = msgspec.json.decode((await self.body()).removeprefix(b"\xef\xbb\xbf"))
+        except RecursionError:
+            raise too_deep from None
+        except ValueError as error:
+            raise Refusal(400, "invalid_json", f"The body is not JSON in UTF-8: {error}.") from None
+        level = [value]
+        for _ in range(most + 1):
+            nests = [each.values() if isinstance(each, dict) else each for each in level if type(each) in (dict, list)]
+            if not nests:
+                return value
+            level = [inner for nest in nests for inner in nest]
+        raise too_deep

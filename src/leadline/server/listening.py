@@ -1,0 +1,37 @@
+"""Putting the application on a port."""
+
+import errno
+import socket
+
+import uvicorn
+
+from leadline.errors import UsageError
+from leadline.server.app import Application
+
+
+def bind(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
+        bound = socket.create_server(address, family=family, backlog=2048)
+    except (OSError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise UsageError(f"Port {port} is in use. Choose another with --port.") from None
+        raise UsageError(f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}.") from None
+    # asyncio turns Nagle's delay off only on sockets that say they are TCP.
+    return socket.socket(bound.family, bound.type, socket.IPPROTO_TCP, bound.detach())
+
+
+def url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = "localhost" if host in ("0.0.0.0", "::") else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def server(app: Application) -> uvicorn.Server:
+    """It keeps no access log, which would hold the names of documents and signed links."""
+    drain = app.state.service.settings.server.drain_seconds
+    return uvicorn.Server(
+        uvicorn.Config(
+            app, log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=drain
+        )
+    )

@@ -1,0 +1,89 @@
+// The passage behind a citation, with its quote marked.
+
+import * as api from "../api.js";
+import { fill, h, icon, iconButton, turns } from "../dom.js";
+import { languageOf, t } from "../language.js";
+import { isWebPage, marked, place } from "../passages.js";
+
+const CONTEXT = 1500;
+
+const outward = (href, label) => h("a.button", { href, target: "_blank", rel: "noopener noreferrer" }, icon("open"), label);
+
+function support(report, claim) {
+  if (!claim || report.reasoner === "extractive") return null;
+  if (claim.support === null) return h("p.support", t("supportUnknown"));
+  const text = t(claim.weak ? "supportWeak" : "support", { n: Math.round(claim.support * 100) });
+  return h(claim.weak ? "p.support.weak" : "p.support", text, claim.inferred && ` ${t("inferred")}`);
+}
+
+/** `onChange` is told the number of the citation on show, or null. */
+export function passagePanel(onChange) {
+  const turn = turns();
+  const element = h("section.passage", { hidden: true, tabindex: -1, "aria-label": t("passage"), onkeydown });
+  let [opener, step] = [null, null];
+
+  function onkeydown({ key }) {
+    if (key === "Escape") close();
+    if (key === "ArrowLeft" || key === "ArrowRight") step(key === "ArrowLeft" ? -1 : 1);
+  }
+
+  function close() {
+    element.hidden = true;
+    onChange(null);
+    opener?.focus();
+  }
+
+  async function open(report, n, claim, pressed = opener) {
+    const [current, count] = [turn(), report.citations.length];
+    const cited = report.citations.find((each) => each.n === n);
+    const spans = cited.spans.length ? cited.spans : [{ start: cited.start ?? 0, end: cited.end ?? Infinity }];
+    const quote = h(`blockquote.${cited.kind}-text`, { lang: languageOf(cited.text), tabindex: 0 });
+    const links = h(".links", isWebPage(cited.source) && outward(cited.source, t("openPage")));
+
+    function showText(hit) {
+      fill(quote, hit.context && h("b", `${hit.context}\n`), marked(hit, spans));
+      quote.scrollTop = (quote.querySelector("mark")?.offsetTop ?? 0) - 56;
+    }
+
+    opener = pressed;
+    step = (by) => open(report, ((n - 1 + by + count) % count) + 1);
+    fill(
+      element,
+      h(
+        "header",
+        h("span.number", String(n)),
+        h("h2", { lang: languageOf(cited.title) }, cited.title),
+        count > 1 && [iconButton("previous", t("previous"), () => step(-1)), iconButton("next", t("next"), () => step(1))],
+        iconButton("close", t("close"), close),
+      ),
+      h("p.place", { title: cited.source }, place(cited)),
+      quote,
+      support(report, claim),
+      links,
+    );
+    element.hidden = false;
+    showText(cited);
+    element.parentElement.scrollTop = 0;
+    element.focus({ preventScroll: true });
+    onChange(n);
+
+    // The report keeps its own copy of the passage. The library can add to that only while it still has the document.
+    const stored = await api.get(`passages/${encodeURIComponent(cited.id)}`, { context: CONTEXT }).catch(() => null);
+    if (!stored || !current()) return;
+    if (stored.file && /\.pdf$/i.test(cited.source)) {
+      links.append(outward(`${stored.file}#page=${cited.page ?? 1}`, t("openPdf", { n: cited.page ?? 1 })));
+    } else if (stored.file) {
+      links.append(h("a.button", { href: stored.file, download: true }, icon("download"), t("download")));
+    }
+    if (stored.hit.text.length > cited.text.length) {
+      const onclick = ({ currentTarget }) => {
+        showText({ ...stored.hit, context: "" });
+        quote.focus();
+        currentTarget.remove();
+      };
+      links.append(h("button", { onclick }, t("moreContext")));
+    }
+  }
+
+  return { element, open };
+}

@@ -1,0 +1,69 @@
+// A report's text, from the server's tree of blocks, and its list of sources.
+
+import { h } from "../dom.js";
+import { languageOf, t } from "../language.js";
+import { place } from "../passages.js";
+
+const TAGS = new Set("p h2 h3 h4 h5 h6 ul ol li table thead tbody tr th td blockquote pre code em strong hr".split(" "));
+
+/** `open` is given a citation's number, its claim's index and the button that was pressed. */
+export function reportBody(blocks, open) {
+  function build(block) {
+    if (typeof block === "string") return block;
+    if (block.flag) return h("span.flag", { title: t(`${block.flag}Hint`) }, t(block.flag));
+    if (block.mark) {
+      const onclick = ({ currentTarget }) => open(block.mark, block.claim, currentTarget);
+      const label = t("citation", { n: block.mark });
+      return h("button.mark", { "data-n": block.mark, "aria-label": label, onclick }, String(block.mark));
+    }
+    const tag = block.tag === "h1" ? "h2" : TAGS.has(block.tag) ? block.tag : "span";
+    const element = h(tag, { start: block.start }, claims(block.children));
+    return tag === "table" ? h(".scroll", { tabindex: 0 }, element) : element;
+  }
+
+  /** Wraps each claim, which ends with its last mark or with a flag, so that it can be shown as weak or chosen. */
+  function claims(children) {
+    const built = [];
+    let words = [];
+    for (const [at, child] of children.entries()) {
+      const element = build(child);
+      // A mark is kept on the line of the word before it.
+      const tail = child.mark && typeof words.at(-1) === "string" && words.at(-1).match(/([!-~]{1,20}|.{1,2})$/u)?.[0];
+      if (tail) words.push(words.pop().slice(0, -tail.length), h("span.tail", tail, element));
+      else words.push(element);
+      const next = children.slice(at + 1).find((each) => typeof each !== "string" || /[\p{L}\p{N}]/u.test(each));
+      if (child.flag || (child.mark && !next?.mark && !next?.flag)) {
+        const lead = typeof words[0] === "string" ? words[0].match(/^[\s.,;。，；]*/)[0] : "";
+        if (lead) words[0] = words[0].slice(lead.length);
+        built.push(lead, h(child.flag ? "span.claim.weak" : "span.claim", words));
+        words = [];
+      }
+    }
+    return [built, words];
+  }
+
+  return blocks.map(build);
+}
+
+/** A draft's numbers are not yet checked, so its marks are blanks. */
+export function draftBody(text) {
+  const inline = (line) => line.replaceAll("**", "").split(/ ?\[\d+\]/).flatMap((piece, at) => [at > 0 && h("span.mark.blank", "·"), piece]);
+  const lines = text.split(/\n+/).filter((line) => line.trim());
+  const block = (line) => (line.startsWith("#") ? h("h2", line.replace(/^#+ */, "")) : h("p", inline(line.replace(/^[-*] /, "• "))));
+  return h(".draft", { lang: languageOf(text) }, lines.map(block));
+}
+
+export function sourceList({ citations }, open) {
+  const entry = (cited) =>
+    h(
+      "li",
+      h(
+        "button.source",
+        { "data-n": cited.n, onclick: ({ currentTarget }) => open(cited.n, null, currentTarget) },
+        h("span.number", String(cited.n)),
+        h("strong", { lang: languageOf(cited.title) }, cited.title || cited.source),
+        h("small", place(cited)),
+      ),
+    );
+  return citations.length > 0 && [h("h2.eyebrow", t("sources")), h("ol.sources", citations.map(entry))];
+}

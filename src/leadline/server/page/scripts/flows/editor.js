@@ -1,0 +1,67 @@
+// A flow's text. The lines that are seen lie under a transparent text box, so that they can carry marks and faults.
+
+import { fill, h } from "../dom.js";
+import { t } from "../language.js";
+import { state } from "../state.js";
+
+const PAUSE_MS = 400;
+
+function coloured(line) {
+  const pieces = line.split(/("(?:[^"\\]|\\.)*"\s*:?)/);
+  return pieces.map((piece, at) => (at % 2 ? h(piece.endsWith(":") ? "span.key" : "span.string", piece) : piece));
+}
+
+/** `check` is called when typing pauses. */
+export function editor(check) {
+  const editable = state.about.dynamic_flows;
+  const [lines, verdict] = [h(".lines", { "aria-hidden": "true" }), h(".verdict", { role: "status" })];
+  const attributes = { spellcheck: "false", autocapitalize: "off", wrap: "off", readonly: !editable };
+  const field = h("textarea", { ...attributes, "aria-label": t("flowText"), oninput });
+  const element = h(".editor", { hidden: true }, h(".scroll", h(".sheet", lines, field)), verdict);
+  let timer, checked;
+
+  function oninput() {
+    paint([]);
+    clearTimeout(timer);
+    timer = setTimeout(checkNow, PAUSE_MS);
+  }
+
+  function checkNow() {
+    clearTimeout(timer);
+    timer = null;
+    return (checked = check());
+  }
+
+  function paint(faults) {
+    const line = (text, at) => {
+      const fault = faults.find((each) => each.line === at + 1);
+      return h(fault ? ".line.fault" : ".line", coloured(text), fault && h("em", fault.message));
+    };
+    fill(lines, field.value.split("\n").map(line));
+  }
+
+  function goTo({ line, column }) {
+    const before = field.value.split("\n").slice(0, (line ?? 1) - 1);
+    const at = before.reduce((sum, text) => sum + text.length + 1, (column ?? 1) - 1);
+    field.setSelectionRange(at, at);
+    field.focus();
+    lines.children[before.length]?.scrollIntoView({ block: "nearest" });
+  }
+
+  function showFaults(faults) {
+    const entry = (fault) => h("button", { onclick: () => goTo(fault) }, fault.line && h("b", t("line", { n: fault.line })), fault.message);
+    paint(faults);
+    field.setAttribute("aria-invalid", faults.length > 0);
+    if (faults.length) element.hidden = false;
+    fill(verdict, faults.length ? faults.map(entry) : h("p", t(editable ? "editHint" : "readOnlyHint")));
+  }
+
+  function reset(text) {
+    clearTimeout(timer);
+    timer = null;
+    field.value = text;
+    showFaults([]);
+  }
+
+  return { element, reset, showFaults, value: () => field.value, settled: () => (timer ? checkNow() : checked) };
+}

@@ -1,0 +1,29 @@
+// Showing a passage: where it is from, and its text with the sentences that matter marked.
+
+import { h } from "./dom.js";
+import { t } from "./language.js";
+
+export const isWebPage = (source) => /^https?:\/\//i.test(source);
+
+export const fileName = (source) => (isWebPage(source) ? source : source.split(/[/\\]/).pop());
+
+export function place({ source, page, headings, title }) {
+  const section = headings.filter((heading) => heading !== title).slice(-2);
+  return [fileName(source), page && t("page", { n: page }), section.join(" › ")].filter(Boolean).join(" · ");
+}
+
+/** The server counts in code points, and a JavaScript string does not. */
+export function marked({ text, start }, spans) {
+  const points = Array.from(text);
+  const slice = (from, to) => points.slice(from, to).join("");
+  const pieces = [];
+  let at = 0;
+  for (const span of spans.toSorted((a, b) => a.start - b.start)) {
+    const [from, to] = [Math.max(at, span.start - (start ?? 0)), span.end - (start ?? 0)];
+    if (from >= to) continue;
+    if (pieces.length && !slice(at, from).trim()) pieces.at(-1).append(slice(at, to));
+    else pieces.push(slice(at, from), h("mark", slice(from, to)));
+    at = to;
+  }
+  return [...pieces, slice(at)];
+}

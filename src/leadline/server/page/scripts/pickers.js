@@ -1,0 +1,52 @@
+// Choosing collections and flows.
+
+import { fill, h, icon } from "./dom.js";
+import { t } from "./language.js";
+import { state } from "./state.js";
+
+/** A collection made by `ask --from` is named after whole paths. */
+export const shortName = ({ name, ad_hoc }) => (ad_hoc ? name.replace(/[^+]*[/\\]/g, " ").trim() : name);
+
+export function collectionPicker() {
+  const picked = new Set();
+  const element = h(".chips", { role: "group", "aria-label": t("collections") });
+
+  function chip(label, title, pressed, change) {
+    const onclick = ({ currentTarget }) => {
+      const at = [...element.children].indexOf(currentTarget);
+      change();
+      render();
+      element.children[at].focus();
+    };
+    const attributes = { type: "button", title, "aria-pressed": String(pressed), onclick };
+    return h("button.chip", attributes, pressed && icon("check"), h("span", label));
+  }
+
+  function render() {
+    for (const name of picked) if (!state.collections.some((each) => each.name === name)) picked.delete(name);
+    const chips = state.collections.map((each) =>
+      chip(shortName(each), each.description || each.name, picked.has(each.name), () => {
+        if (!picked.delete(each.name)) picked.add(each.name);
+      }),
+    );
+    fill(element, chips.length > 0 && chip(t("allCollections"), null, !picked.size, () => picked.clear()), chips);
+  }
+
+  render();
+  return { element, picked, render };
+}
+
+/** With `none`, the first choice is that label, and has no value. */
+export function flowPicker(label, initial, none) {
+  const select = h("select", { "aria-label": label });
+
+  function render(chosen = select.value) {
+    const flows = state.flows.filter((flow) => flow.ready);
+    const options = flows.map(({ name, description }) => h("option", { value: name, title: description }, name));
+    fill(select, none && h("option", { value: "" }, none), options);
+    select.value = flows.some(({ name }) => name === chosen) || (none && !chosen) ? chosen : initial;
+  }
+
+  render(initial);
+  return { element: h("label.labelled", h("span", label), select), select, render };
+}

@@ -1,0 +1,101 @@
+"""Records as replies: whole, or as server-sent events, and their place in the OpenAPI document."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from leadline.errors import LeadlineError
+from leadline.events import Event, Listener
+from leadline.server.failures import Cause, Failure, explain
+
+KEEP_ALIVE_SECONDS = 15
+_REFERENCE = "#/components/schemas/{name}"
+
+schemas: dict[str, Any] = {}
+"""The schema of every record that `returns` has been given."""
+
+
+def returns(shape: Any, *media_types: str) -> dict[int | str, dict[str, Any]]:
+    """An endpoint's `responses`: JSON of a shape, or other media. FastAPI cannot describe msgspec's types by itself."""
+    (reply, failure), components = msgspec.json.schema_components([shape, Failure], ref_template=_REFERENCE)
+    schemas.update(components)
+    content = {"application/json": {"schema": reply}} if shape else {}
+    refused = {"description": "A failure", "content": {"application/json": {"schema": failure}}}
+    return {200: {"content": content | {each: {} for each in media_types}}, "4XX": refused, "5XX": refused}
+
+
+def as_json(value: Any) -> Response:
+    return Response(msgspec.json.encode(value, enc_hook=str), media_type="application/json")
+
+
+class Error(Event, frozen=True):
+    """The last event of a stream whose work failed."""
+
+    error: Cause
+
+
+class EventStream(Response):
+    """Runs some work, and sends the events that it gives its listener, then the one that it returns.
+
+    A failure before the first event is an ordinary reply with its own status. The work ends when the stream does.
+    """
+
+    media_type = "text/event-stream"
+
+    def __init__(self, work: Callable[[Listener], Awaitable[Event]]) -> None:
+        self._work = work
+        self.status_code, self.background = 200, None
+        self.init_headers({"X-Accel-Buffering": "no"})  # nginx would otherwise hold the events back.
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        loop = asyncio.get_running_loop()
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+
+        def put(event: Event | None) -> None:
+            with suppress(RuntimeError):  # A thread that was left behind may outlive the loop.
+                loop.call_soon_threadsafe(events.put_nowait, event)
+
+        async def write(text: str, more: bool = True) -> None:
+            await send({"type": "http.response.body", "body": text.encode(), "more_body": more})
+
+        work = asyncio.ensure_future(self._work(put))
+        work.add_done_callback(lambda _: put(None))
+        try:
+            if (event := await events.get()) is None:
+                work.result()
+            await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+            while event is not None:
+                await write(_frame(event))
+                event = await _next(events, lambda: write(": still working\n\n"))
+            await write(_frame(_outcome(work)), more=False)
+        finally:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+
+
+async def _next(events: asyncio.Queue[Event | None], keep_alive: Callable[[], Awaitable[None]]) -> Event | None:
+    while True:
+        try:
+            async with asyncio.timeout(KEEP_ALIVE_SECONDS):
+                return await events.get()
+        except TimeoutError:
+            await keep_alive()
+
+
+def _outcome(work: asyncio.Future[Event]) -> Event:
+    try:
+        return work.result()
+    except Exception as error:
+        if not isinstance(error, LeadlineError):
+            logging.getLogger("leadline.server").exception("A stream's work failed.")
+        return Error(explain(error)[1])
+
+
+def _frame(event: Event) -> str:
+    return f"event: {event.__struct_config__.tag}\ndata: {event.to_json()}\n\n"

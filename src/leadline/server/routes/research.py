@@ -1,0 +1,110 @@
+"""Asking, and the runs that it leaves."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+
+import msgspec
+from fastapi import APIRouter, Query, Response
+
+from leadline.errors import RunError
+from leadline.events import Event, Listener, ignore
+from leadline.research.export.html import to_html
+from leadline.research.export.markdown import to_markdown
+from leadline.research.report import Finished, Report
+from leadline.research.runs.run import Run
+from leadline.server.blocks import blocks
+from leadline.server.bodies import AskBody, StrictJson
+from leadline.server.replies import EventStream, as_json, returns
+from leadline.server.service import Service, Serving
+from leadline.threads import run_blocking
+
+BUDGETS = ("max_rounds", "token_budget", "time_budget")
+MEDIA_TYPES = {"md": "text/markdown", "html": "text/html", "json": "application/json"}
+
+router = APIRouter(route_class=StrictJson)
+
+
+class FinishedWithBlocks(Finished, frozen=True, tag="finished"):
+    """`blocks` is the report's Markdown, parsed."""
+
+    blocks: list[Any]
+
+
+class RunWithBlocks(Run, frozen=True, kw_only=True):
+    """A run. `blocks` is its report's Markdown, parsed."""
+
+    blocks: list[Any]
+
+
+@router.post("/ask", responses=returns(Report, EventStream.media_type))
+async def ask(body: AskBody, service: Serving) -> Response:
+    """Research a question and write a cited report. Closing the connection stops the run."""
+    if not body.stream:
+        return as_json(await _ask(body, service, ignore))
+
+    async def work(listener: Listener) -> Event:
+        report = await _ask(body, service, lambda event: None if isinstance(event, Finished) else listener(event))
+        return FinishedWithBlocks(report, blocks(report))
+
+    return EventStream(work)
+
+
+@router.get("/runs", responses=returns(list[Run]))
+async def list_runs(service: Serving, limit: Annotated[int, Query(ge=1, le=10_000)] = 100) -> Response:
+    """The saved runs, newest first, without their reports."""
+    return as_json(await service.client.runs(limit))
+
+
+@router.get("/runs/{run_id}", responses=returns(RunWithBlocks))
+async def get_run(run_id: str, service: Serving) -> Response:
+    """A run as it stands, with its report if it has one."""
+    run = await service.client.run(run_id)
+    return as_json(RunWithBlocks(**msgspec.structs.asdict(run), blocks=blocks(run.report) if run.report else []))
+
+
+@router.get("/runs/{run_id}/events", responses=returns(list[dict[str, Any]]))
+async def list_events(run_id: str, service: Serving, after: Annotated[int, Query(ge=0, le=10**9)] = 0) -> Response:
+    """A run's events so far, but for the first `after`."""
+    return as_json(await service.client.events(run_id, after))
+
+
+@router.get("/runs/{run_id}/export", responses=returns(Report, "text/markdown", "text/html"))
+async def export_run(run_id: str, service: Serving, format: Literal["md", "html", "json"] = "md") -> Response:
+    """A run's report as a file."""
+    run = await service.client.run(run_id)
+    if run.report is None:
+        raise RunError(f"The run {run.run_id} is {run.state}, and has no report.")
+    text = await run_blocking({"md": to_markdown, "html": to_html, "json": Report.to_json}[format], run.report)
+    name = {"Content-Disposition": f'attachment; filename="report-{run.run_id}.{format}"'}
+    return Response(text, headers=name, media_type=MEDIA_TYPES[format])
+
+
+@router.post("/runs/{run_id}/cancel", responses=returns(dict[str, str]))
+async def cancel_run(run_id: str, service: Serving) -> Response:
+    """Stop a run that this server is making."""
+    await service.client.cancel(run_id)
+    return as_json({"cancelled": run_id})
+
+
+@router.delete("/runs/{run_id}", responses=returns(dict[str, str]))
+async def delete_run(run_id: str, service: Serving) -> Response:
+    """Delete a saved run, with the passages that it holds."""
+    return as_json({"deleted": await service.client.forget(run_id)})
+
+
+async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:
+    asked = body.model_dump(include=set(BUDGETS), exclude_none=True)
+    budgets = {name: min(value, getattr(service.settings, name) or value) for name, value in asked.items()}
+    try:
+        return await service.client.ask(
+            body.question,
+            collections=body.collections or (),
+            where=body.where,
+            flow="deep" if body.flow is None else body.flow,
+            listener=listener,
+            **budgets,
+        )
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RunError("The run was cancelled by another request.") from None

@@ -1,0 +1,55 @@
+"""A real server on loopback, in a thread of the test's own process."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager
+
+import httpx
+
+from leadline import AsyncLeadline
+from leadline.server import listening
+from leadline.server.access import Access
+from leadline.server.app import Application
+
+KEYWORD = {"nodes": [{"name": "words", "processor": "keyword"}]}
+
+
+@contextmanager
+def serving(*, key="", dynamic=False, probe="/readyz", **settings):
+    """An HTTP client for a server on the test's home folder. Its `stop` begins the shutdown."""
+    client = AsyncLeadline(**settings)
+    access = Access.of("127.0.0.1", key, client.settings.server.hosts)
+    server = listening.server(Application(client, access, dynamic_flows=dynamic))
+    with listening.bind("127.0.0.1", 0) as listener:
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        with httpx.Client(base_url=listening.url(listener), headers=headers, timeout=120, trust_env=False) as http:
+            thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+            thread.start()
+            http.stop = lambda: setattr(server, "should_exit", True)
+            try:
+                eventually(lambda: http.get(probe).is_success)
+                yield http
+            finally:
+                http.stop()
+                thread.join()
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never came true."
+        time.sleep(0.05)
+    return value
+
+
+def events(reply):
+    return (json.loads(line[6:]) for line in reply.iter_lines() if line.startswith("data: "))
+
+
+def failure(reply):
+    return reply.status_code, reply.json()["error"]["code"]
+
+
+def upload(http, files, **fields):
+    return http.post("/v1/uploads", files=[("file", each) for each in files.items()], data=fields)

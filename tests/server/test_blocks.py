@@ -1,0 +1,45 @@
+from leadline.research.report import Citation, Claim, Report, Usage
+from leadline.server.blocks import blocks
+
+
+def parsed(markdown, *claims, question="What is it?"):
+    spans = [(markdown.index(claim), markdown.index(claim) + len(claim)) for claim in claims]
+    return blocks(
+        Report(
+            run_id="1",
+            question=question,
+            status="complete",
+            reasoner="llm",
+            markdown=markdown,
+            warnings=(),
+            citations=(Citation(n=1, quote="", id="a", text=""),),
+            claims=tuple(Claim(*span, (1,), 1.0, False) for span in spans),
+            evidence=(),
+            rounds=(),
+            usage=Usage(0, 0, 0, 0),
+        )
+    )
+
+
+def test_each_mark_knows_its_claim_and_an_escaped_or_unknown_number_is_text():
+    [paragraph] = parsed(r"😀 One \[1\] [1]. Two [9][1].", r"😀 One \[1\] [1].", "Two [9][1].")
+    assert [each for each in paragraph["children"] if isinstance(each, dict)] == [
+        {"mark": 1, "claim": 0},
+        {"mark": 1, "claim": 1},
+    ]
+    assert "".join(each for each in paragraph["children"] if isinstance(each, str)) == "😀 One [1]. Two [9]."
+
+
+def test_tags_links_and_images_stay_text():
+    text = "<img src=x> [a](http://a.example) ![b](http://b.example) <http://c.example>"
+    assert parsed(text) == [{"tag": "p", "children": [text]}]
+
+
+def test_lists_tables_code_and_flags_keep_their_shape():
+    listed, table, code = parsed(
+        "3. **甲** *(证据不足)*\n\n| a |\n|---|\n| b |\n\n```\n[1]\n```", question="这是什么？"
+    )
+    item = {"tag": "li", "children": [{"tag": "strong", "children": ["甲"]}, " ", {"flag": "weak"}]}
+    assert listed == {"tag": "ol", "start": 3, "children": [item]}
+    assert [part["tag"] for part in table["children"]] == ["thead", "tbody"]
+    assert code == {"tag": "pre", "children": ["[1]\n"]}
