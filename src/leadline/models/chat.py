@@ -3,12 +3,14 @@
 import asyncio
 import re
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from genai_prices import calc_price
+from pydantic_ai import UnsupportedSettingWarning
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, TextPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
@@ -17,7 +19,7 @@ from pydantic_ai.settings import ModelSettings
 
 from leadline.errors import ContextOverflowError, RequestRejectedError
 from leadline.models.address import Address
-from leadline.models.providers import chat_model
+from leadline.models.providers import chat_model, is_self_hosted
 from leadline.models.replies import Reply, meter, without_reasoning
 from leadline.models.retrying import retrying
 from leadline.models.tokens import estimate_tokens
@@ -40,6 +42,10 @@ _UNFINISHED_WORD = re.compile(r"(?<![!-~])[!-~]+\Z")
 
 # What a request asks of a server, from most to least. A rejected one is sent again a level lower.
 _EVERYTHING, _NO_SCHEMA_OR_STREAM, _MESSAGES_ONLY = range(3)
+
+
+# Every provider is offered the same settings, and one that ignores some is no concern of the user's.
+warnings.filterwarnings("ignore", category=UnsupportedSettingWarning)
 
 
 class Prompt(Record, frozen=True):
@@ -68,7 +74,7 @@ class Chat:
 
     async def window(self, wanted: int | None = None) -> int:
         """How many tokens a prompt and its reply may take. `wanted` holds unless the server is known to have fewer."""
-        self_hosted = self.address.url or self.address.provider in ("ollama", "vllm")
+        self_hosted = self.address.url or is_self_hosted(self.address, self._model.base_url or "")
         if self_hosted and (self._asked_at is None or time.monotonic() - self._asked_at > _WINDOW_SECONDS):
             self._served = await served_window(self.address, self._model.base_url or "", self._hosted.timeout)
             self._asked_at = time.monotonic()

@@ -36,7 +36,7 @@ def chat_model(address: Address) -> Model:
     kind = "openai-chat" if address.provider == "openai" else address.provider
 
     def build(provider: Provider[Any]) -> Model:
-        if kind == "openai-chat" and urlsplit(provider.base_url).hostname != "api.openai.com":
+        if kind == "openai-chat" and is_self_hosted(address, provider.base_url):
             from pydantic_ai.models.openai import OpenAIChatModel
             from pydantic_ai.profiles.openai import OpenAIModelProfile
 
@@ -46,6 +46,13 @@ def chat_model(address: Address) -> Model:
         return infer_model(f"{kind}:{address.model}", lambda _: provider)
 
     return _build(address, build)
+
+
+def is_self_hosted(address: Address, base_url: str) -> bool:
+    """Whether the provider's name stands for a protocol, which any server may speak, and not for a company."""
+    if address.provider == "openai":
+        return urlsplit(base_url).hostname != "api.openai.com"
+    return address.provider in ("ollama", "vllm")
 
 
 def embedding_model(address: Address) -> tuple[EmbeddingModel, Provider[Any]]:

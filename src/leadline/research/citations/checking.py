@@ -13,6 +13,7 @@ from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.base import Draft
 from leadline.research.report import Citation, Claim
+from leadline.text.words import content_terms
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
 
@@ -99,9 +100,12 @@ def _backing(statement: Statement, passage: Passage) -> set[Span]:
     """The sentences of a passage that hold the statement's words. After the best, one word alone is chance."""
     origin = passage.hit.start or 0
     _, chosen = cover(statement.words, passage.sentences)
-    shares = [cover(statement.words, chosen[: count + 1])[0] for count in range(len(chosen))]
-    kept = [each for at, each in enumerate(chosen) if not at or shares[at] - shares[at - 1] >= shares[0] / 3]
-    return {Span(origin + sentence.start, origin + sentence.end, 1.0) for sentence in kept}
+    left, spans = set(content_terms(statement.words)), set[Span]()
+    for sentence in chosen:
+        if not spans or len(sentence.terms & left) > 1:
+            spans.add(Span(origin + sentence.start, origin + sentence.end, 1.0))
+        left -= sentence.terms
+    return spans
 
 
 def _warn(inquiry: Inquiry, claims: Sequence[Claim], invented: int, fault: str | None) -> None:

@@ -10,6 +10,8 @@ from leadline.text.markdown import escape
 
 def to_markdown(report: Report) -> str:
     parts = [f"# {escape(report.question)}", report.markdown]
+    if report.status == "partial":
+        parts.insert(1, f"*{phrase('partial', report.question)}*")
     if report.citations:
         sources = (f"{cited.n}. {escape(place(cited, report))}" for cited in report.citations)
         parts += [f"## {phrase('sources', report.question)}", "\n".join(sources)]

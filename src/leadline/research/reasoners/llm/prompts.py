@@ -46,5 +46,7 @@ def trail(inquiry: Inquiry, steps: Sequence[Step], for_planner: bool) -> str:
             line += f" (passages in {', '.join(counts)})"
         elif not hits:
             line += " (nothing found)"
+        elif answer == "":
+            line += " (its passages gave no answer)"
         lines.append(line)
     return "\n".join(lines)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
-from leadline.errors import BudgetError, ModelError, ModelRefusedError, ModelUnavailableError
+from leadline.errors import BudgetError, LeadlineError, ModelRefusedError, ModelUnavailableError
 from leadline.events import Writing
 from leadline.models.chat import Chat
 from leadline.research.inquiry import Inquiry
@@ -62,9 +62,10 @@ class LLMReasoner:
             return await work(model, inquiry)
         except ModelRefusedError:
             raise
-        except (ModelError, BudgetError) as error:
+        except Exception as error:  # Whatever a reply provokes, the run still owes a report.
             if isinstance(error, ModelUnavailableError):
                 self._down.add(model.chat)
-            if isinstance(error, ModelError) or role == "writer":
-                inquiry.warn(f"{duty} fell back to the extractive reasoner. {error}")
+            if role == "writer" or not isinstance(error, BudgetError):
+                cause = error if isinstance(error, LeadlineError) else repr(error)
+                inquiry.warn(f"{duty} fell back to the extractive reasoner. {cause}")
             return None
