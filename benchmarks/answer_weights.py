@@ -9,6 +9,7 @@ Only the last questions of each set are used, so the first ones are left for `le
 import argparse
 import asyncio
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -22,19 +23,24 @@ from leadline.research.reasoners.extractive.links import mentions
 from leadline.research.reasoners.extractive.reading import Notes, Reader
 from leadline.research.relevance import relevant
 
-PENALTY = 0.15
+PENALTY = 0.2
 
 
 def questions(data):
-    """Two-hop questions, and the first steps of MuSiQue's, which are single-hop."""
+    """Two-hop questions, and the steps of MuSiQue's, which are single-hop."""
     for name in ("2wiki", "hotpotqa", "musique"):
         rows = [json.loads(line) for line in (data / name / "queries.jsonl").read_text("utf-8").splitlines()]
         if name == "musique":
-            steps = (step for row in rows for step in row["metadata"]["steps"])
-            yield name, [(s["question"], [s["answer"]]) for s in steps if not {"#", ">"} & set(s["question"])]
+            yield name, [step for row in rows for step in single_hops(row["metadata"]["steps"])]
         else:
             asked = [(row["text"], row["metadata"]["answers"]) for row in rows[-150:]]
             yield name, [(text, gold) for text, gold in asked if gold[0].lower() not in ("yes", "no")]
+
+
+def single_hops(steps):
+    for step in steps:
+        if ">>" not in step["question"]:
+            yield re.sub(r"#(\d)", lambda n: steps[int(n[1]) - 1]["answer"], step["question"]), [step["answer"]]
 
 
 async def examples(home, asked):

@@ -63,6 +63,18 @@ def test_a_comparison_gives_both_sides(library):
     assert "1911" in markdown
 
 
+def test_a_request_to_compare_gives_each_thing_a_section(library):
+    report = library.ask("Compare the Marigold and the Petrel")
+    assert headings(report) == ["Marigold", "Petrel"]
+    assert report.markdown.index("battery ferry") < report.markdown.index("## Petrel") < report.markdown.index("diesel")
+
+
+def test_a_part_without_an_answer_is_named(library):
+    markdown = library.ask("Who built the Petrel? What is the boiling point of ethanol?").markdown
+    assert "Corrie" in markdown
+    assert "do not answer: What is the boiling point of ethanol" in markdown
+
+
 def test_each_of_two_questions_is_answered(library):
     markdown = library.ask("Who built the Petrel, and when was the Dunlin bought?").markdown
     assert markdown.index("Corrie") < markdown.index("2009")

@@ -23,6 +23,8 @@ WEIGHTS: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("w
 PASSAGES = 6
 SENTENCES_PER_PASSAGE = 6
 _FOCUS_TERMS = 3
+# A caption or a stray line is quoted only if it is far likelier than any sentence. The fitted data has none.
+_FRAGMENT = 0.15
 
 
 @dataclass
@@ -68,19 +70,19 @@ def candidates(hits: Sequence[Hit], reader: Reader, ranked: bool) -> list[Candid
 
 
 def remainder(question: Question, path: Sequence[Link]) -> str:
-    """The question with the name that a trail reached in the place of the words that it has settled."""
+    """The question with the name that a trail reached in the place of its own names and of the words now settled."""
+    name = path[0].name
     settled = frozenset().union(*(link.bridge.placed_terms for link in path)) - _focus(question, 1)
+    settled |= question.weights.keys() - question.asked.keys()
     if question.language == "zh":
         left = [term for term in question.weights if term not in settled]
-        return path[0].name + "".join(
-            term for term in left if not any(term != other and term in other for other in left)
-        )
-    words = []
+        return name + "".join(term for term in left if not any(term != other and term in other for other in left))
+    words: list[str] = []
     for word in question.text.split():
         if not settled.intersection(content_terms(word)):
             words.append(word)
-        elif path[0].name not in words:
-            words.append(path[0].name)
+        elif name not in words:
+            words.append(name)
     return " ".join(words)
 
 
@@ -121,35 +123,31 @@ def _signs(
     quotation, weights = candidate.quotation, question.weights
     scale = _log_odds if ranked else float
     led_from = next((each for each in rivals if candidate.trail and each.quotation is candidate.trail[0].bridge), None)
-    leads_to = [each for each in rivals if each.trail and each.trail[0].bridge is quotation]
-    chain = coverage(weights, candidate.chain_terms)
+    neighbours = [each for each in rivals if each.quotation.hit is quotation.hit]
     focus = dict.fromkeys(_focus(question), 1.0)
     wanted = has_wanted(quotation, question)
     return {
         "passage_place": 1 / (1 + place),
         "passage_named": named(quotation.hit, question.text),
         "opens_passage": quotation.start == 0,
-        "length": math.log(min(quotation.words, 50) + 1),
         "direct": scale(candidate.direct),
         "onward": scale(candidate.onward),
+        "passage_direct": scale(max(each.direct for each in neighbours)),
         "own_terms": coverage(weights, quotation.terms),
-        "placed_terms": coverage(weights, quotation.placed_terms),
-        "chain_terms": chain,
         "passage_terms": coverage(weights, candidate.chain_terms.union(content_terms(quotation.hit.text))),
         "focus_terms": coverage(focus, quotation.terms),
         "first_focus_term": not quotation.terms.isdisjoint(_focus(question, 1)),
         "linked": bool(led_from),
+        "linked_as_described": bool(led_from) and shows("indirect", question.text),
+        "second_link": len(candidate.trail) > 1,
+        "link_starts_named": bool(led_from) and named(candidate.origin, question.text),
+        "link_opens_passage": bool(led_from and mentions(quotation.hit.text[:100], candidate.trail[0].name)),
         "link_strength": scale(led_from.direct) - scale(max(each.direct for each in rivals)) if led_from else 0.0,
-        "adds_to_link": chain > coverage(weights, led_from.chain_terms) if led_from else False,
-        "link_lacks_type": bool(led_from and question.wants and not has_wanted(led_from.quotation, question)),
-        "leads_on": bool(leads_to),
-        "leads_to_more": any(coverage(weights, each.chain_terms) > chain for each in leads_to),
+        "link_leaves_focus": bool(led_from and led_from.quotation.terms.isdisjoint(_focus(question, 1))),
         "link_settles_words": bool(led_from and not question.asked.keys().isdisjoint(led_from.quotation.terms)),
-        "unsettled_words": min(len(question.asked.keys() - candidate.chain_terms), 4) / 4,
         "has_date_or_number": wanted and question.wants in ("date", "number"),
         "has_place_or_person": wanted and question.wants in ("place", "person"),
         "has_new_name": _has_new_name(quotation, question),
-        "fragment": quotation.form == "fragment",
     }
 
 
@@ -161,6 +159,9 @@ def _log_odds(chance: float) -> float:
 
 def _by_chance(found: list[Candidate], weights: Mapping[str, float]) -> list[Candidate]:
     odds = [math.exp(sum(weights.get(sign, 0.0) * value for sign, value in each.signs.items())) for each in found]
+    odds = [
+        share * (_FRAGMENT if each.quotation.form == "fragment" else 1) for each, share in zip(found, odds, strict=True)
+    ]
     for candidate, share in zip(found, odds, strict=True):
         candidate.chance = share / sum(odds)
     return sorted(found, key=lambda each: -each.chance)

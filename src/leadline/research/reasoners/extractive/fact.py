@@ -6,6 +6,7 @@ from itertools import dropwhile
 from leadline.records import Hit
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.answers import Candidate, candidates
+from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import answered, fits, note_gaps
 from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.page import Page
@@ -75,7 +76,8 @@ def _standing_alone(quotation: Quotation, page: Page) -> tuple[str, list[Quotati
         return topic, [quotation]
     # A heading explains "she" or "the tower" only if the passage has been speaking of what the heading names.
     earlier = quotation.hit.text[: quotation.start]
-    if topic and not quotation.terms.intersection(content_terms(topic)) and mentions(earlier, topic):
+    unnamed = quotation.leans or shows("definite", quotation.text) or quotation.terms.isdisjoint(content_terms(topic))
+    if topic and unnamed and not mentions(quotation.text, topic) and mentions(earlier, topic):
         return topic, [quotation]
     run = quotation.with_lead_in()
     return ("", run) if run and not any(page.has(each) for each in run[:-1]) else (topic, [quotation])

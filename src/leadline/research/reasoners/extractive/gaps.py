@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from leadline.records import Hit
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.answers import Candidate
-from leadline.research.reasoners.extractive.links import mentions
+from leadline.research.reasoners.extractive.cues import shows
+from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.question import Question
 from leadline.research.relevance import coverage, setting
@@ -19,6 +20,7 @@ _RANKER_BARS = ((0.994, 0.0), (0.9, 0.3), (0.5, 0.6), (0.05, 0.7), (0.015, 0.85)
 _EMBEDDER_BARS = ((0.8, 0.0), (0.65, 0.25), (0.5, 0.45), (0.0, 0.6))
 _FOREIGN_COSINE = 0.42
 _FOLLOWED_FOREIGN_COSINE = 0.6
+_DESCRIBED = 0.9
 _NAMED = 0.7
 
 
@@ -30,6 +32,12 @@ def answered(question: Question, found: Sequence[Candidate], ranked: bool) -> bo
 def fits(question: Question, candidate: Candidate, ranked: bool) -> bool:
     hit, match = candidate.quotation.hit, max(candidate.direct, candidate.onward)
     if "pinned" in hit.signals:
+        return True
+    if len(question.names) > 1 and shows("choice", question.text) and _is_on_a_name(candidate.origin, question):
+        return True
+    # A chain that starts from a named passage has settled words, such as "father", that it need not spell out.
+    described = candidate.trail and shows("indirect", question.text) and _is_on_a_name(candidate.origin, question)
+    if ranked and described and candidate.onward >= _DESCRIBED:
         return True
     if not ranked and question.shape != "fact":
         match = max(match, hit.signals.get("dense", 0.0))
@@ -61,6 +69,10 @@ def note_gaps(page: Page, question: Question, hits: Sequence[Hit]) -> None:
         if missing := [name for name in question.names if seen.isdisjoint(content_terms(name)) and name not in text]:
             quoted = (phrase("quoted", question.text, text=name) for name in missing)
             page.remark(phrase("not_found", question.text, words=phrase("comma", question.text).join(quoted)))
+
+
+def _is_on_a_name(hit: Hit, question: Question) -> bool:
+    return any(mentions(topic, name) or mentions(name, topic) for topic in topics(hit) for name in question.names)
 
 
 def _holds(name: str, text: str, held: frozenset[str], question: Question) -> bool:

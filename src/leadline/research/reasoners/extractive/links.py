@@ -8,6 +8,7 @@ from leadline.records import Hit
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
+from leadline.text.names import names
 from leadline.text.words import content_terms, spelling
 
 
@@ -47,7 +48,7 @@ def find_links(hits: Sequence[Hit], reader: Reader) -> dict[str, Link]:
             for name in _names_into(hit, parent)
             if not mentions(question.text, name)
             for quotation in reader.quotations(parent)
-            if mentions(quotation.text, name)
+            if mentions(quotation.text, name) and not _is_part_of_a_name(name, quotation)
         ]
         if options:
             links[hit.id] = max(options, key=lambda link: _anchoring(link.bridge, reader))
@@ -67,6 +68,12 @@ def _names_into(hit: Hit, parent: Hit) -> list[str]:
     followed = [hit.via.name] if hit.via and hit.via.hit == parent.id else []
     shared = topics(parent)
     return [*followed, *(topic for topic in topics(hit) if topic not in shared)]
+
+
+def _is_part_of_a_name(word: str, quotation: Quotation) -> bool:
+    """Whether a single word stands only inside a longer name, as a given name does."""
+    found = names(quotation.text) if len(spelling(word)) == 1 else []
+    return word not in found and any(mentions(name, word) for name in found)
 
 
 def _anchoring(bridge: Quotation, reader: Reader) -> float:

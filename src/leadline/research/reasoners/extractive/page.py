@@ -24,6 +24,7 @@ class Page:
     def __init__(self) -> None:
         self._blocks: list[str] = []
         self._passages: dict[str, tuple[int, Hit]] = {}
+        self._heading: list[str] = []
         self.quoted: list[Quotation] = []
 
     def has(self, quotation: Quotation) -> bool:
@@ -31,7 +32,8 @@ class Page:
         return any(repeats(quotation, other) for other in self.quoted)
 
     def heading(self, title: str) -> None:
-        self._blocks.append(f"## {escape(title)}")
+        """Start a section. It appears only once something is quoted in it."""
+        self._heading = [f"## {escape(title)}"]
 
     def remark(self, text: str) -> None:
         """A line in the writer's own words."""
@@ -39,15 +41,19 @@ class Page:
 
     def paragraph(self, quotations: Sequence[Quotation], label: str = "") -> None:
         if line := self._line(quotations, label):
-            self._blocks.append(line)
+            self._add(line)
 
     def bullets(self, items: Sequence[tuple[str, Sequence[Quotation]]]) -> None:
         """A list. Each item is a label, which may be empty, and its sentences."""
         if lines := [f"- {line}" for label, run in items if (line := self._line(run, label))]:
-            self._blocks.append("\n".join(lines))
+            self._add("\n".join(lines))
 
     def draft(self) -> Draft:
         return Draft("\n\n".join(self._blocks), [hit for _, hit in self._passages.values()], quoted=True)
+
+    def _add(self, block: str) -> None:
+        self._blocks += [*self._heading, block]
+        self._heading = []
 
     def _line(self, quotations: Sequence[Quotation], label: str) -> str:
         claims = []

@@ -11,7 +11,7 @@ from leadline.research.reasoners.extractive.answers import candidates, remainder
 from leadline.research.reasoners.extractive.cues import PERIODS
 from leadline.research.reasoners.extractive.gaps import answered
 from leadline.research.reasoners.extractive.links import Link, mentions, topics
-from leadline.research.reasoners.extractive.question import parts
+from leadline.research.reasoners.extractive.question import parts, sides
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
@@ -32,14 +32,16 @@ Proposal = tuple[str, str]
 
 def first_steps(reader: Reader) -> list[Step]:
     question = reader.question
-    asked = parts(question.text)
-    if question.shape == "survey":
+    asked = parts(question.text) or list(sides(question))
+    if question.shape == "survey" and not asked:
         periods = PERIODS.get(question.language, []) if question.temporal else []
         asked += [question.subject, *(period.format(subject=question.subject) for period in periods)]
     return _steps(reader.inquiry, [(text, text) for text in asked])
 
 
 def next_steps(reader: Reader) -> list[Step]:
+    if parts(reader.question.text) or sides(reader.question):
+        return []  # Each part has had a search of its own, and a mixture of them would find nothing new.
     gaps = _unread_sections(Subject(reader)) if reader.question.shape == "survey" else _loose_ends(reader)
     asked = {step.question for step in reader.inquiry.steps}
     return _steps(reader.inquiry, [gap for gap in dict.fromkeys(gaps) if gap[0] not in asked][:LATER_STEPS])

@@ -58,7 +58,7 @@ def analyse(text: str, store: Store, scope: Scope) -> Question:
         temporal=kind == "survey" and shows("temporal", text),
         wants=next((wanted for wanted in ANSWER_TYPES if shows(f"wants_{wanted}", text)), None),
         subject=subject,
-        names=tuple(name for name in names(text) if content_terms(name)),
+        names=tuple(name for name in names(subject) if content_terms(name)),
         weights=rarity(terms, store, scope),
         absent=frozenset(term for term in terms if not counts.get(term)),
     )
@@ -71,15 +71,24 @@ def shape(text: str) -> Shape:
         return "survey"
     if rest != text and len(content_terms(rest)) <= _DEFINED_TERMS and _is_one_thing(rest):
         return "explanation"
-    return "explanation" if shows("explanation", text) and not shows("fact", text) else "fact"
+    # A reason that lies two passages away needs the chain that only a factual report follows.
+    chained = text.lower().startswith("why") and shows("indirect", text) and len(names(text)) > 0
+    return "explanation" if shows("explanation", text) and not (shows("fact", text) or chained) else "fact"
 
 
 def parts(text: str) -> list[str]:
     """The separate questions in a text. One that leans on the first is given the first's names."""
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
-    later = [part if names(part) else f"{part.rstrip('?？')} ({subject.rstrip('?？')})" for part in rest]
+    later = [
+        part if not shows("backward", part) else f"{part.rstrip('?？')} ({subject.rstrip('?？')})" for part in rest
+    ]
     return [first, *later] if rest and all(shows("asking", part) for part in (first, *rest)) else []
+
+
+def sides(question: Question) -> tuple[str, ...]:
+    """The things that a question asks to have compared."""
+    return question.names if len(question.names) > 1 and shows("comparison", question.text) else ()
 
 
 def _is_one_thing(text: str) -> bool:

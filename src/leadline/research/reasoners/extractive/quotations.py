@@ -18,7 +18,8 @@ Form = Literal["sentence", "item", "row", "fragment"]
 _LINE = re.compile(r"(?m)^(?P<indent>[ \t>]*)(?P<bullet>[-*+•·▪]\s+|\d{1,3}[.)]\s+|\d{1,3}、)?(?P<body>\S.*?)\s*$")
 _NOT_TEXT = re.compile(r"#{1,6} |```|~~~|[-=|:+_* ]+$")
 _FOOTNOTE = re.compile(
-    r"\s?\[(?:\^?\d+(?:\s?[,–-]\s?\d+)*|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?!\()(?::\d+(?:–\d+)?)?|(?<=[.!?。”\"])[⁰¹²³⁴-⁹]+"
+    r"\s?\[(?:\^?\d+(?:\s?[,–-]\s?\d+)*|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?!\()(?::\d+(?:–\d+)?)?"
+    r"|(?<=[.!?。”\"])[⁰¹²³⁴-⁹]+"
 )
 _FINISHED = re.compile(r"[.!?。！？…][\"'”’)）」』]*$")
 _YEAR = re.compile(r"(?<![\w,.$£€#/-])(1\d{3}|20\d\d)(?![\d%]|[,.]\d|[a-rt-z])", re.ASCII)

@@ -13,7 +13,7 @@ from leadline.research.reasoners.extractive.fact import write_fact
 from leadline.research.reasoners.extractive.gaps import in_one_language
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import first_steps, next_steps
-from leadline.research.reasoners.extractive.question import parts
+from leadline.research.reasoners.extractive.question import parts, sides
 from leadline.research.reasoners.extractive.reading import Notes, Reader
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
@@ -53,15 +53,18 @@ class ExtractiveReasoner:
     def _write(self, reader: Reader) -> Draft:
         inquiry, page = reader.inquiry, Page()
         hits = inquiry.evidence.best_first()
-        if reader.question.shape == "survey" and Survey(Subject(reader), hits).write(page):
+        compared = sides(reader.question) if reader.question.shape != "fact" else ()
+        if reader.question.shape == "survey" and not compared and Survey(Subject(reader), hits).write(page):
             return page.draft()
         searched = {step.question: inquiry.evidence.of(step.id) for step in inquiry.steps}
         unanswered = []
-        for asked in parts(reader.question.text) or [reader.question.text]:
+        for asked in parts(reader.question.text) or compared or [reader.question.text]:
             part = Reader(inquiry, asked, self._notes)
             own = hits if asked == reader.question.text else searched.get(asked) or hits
-            write = write_fact if part.question.shape == "fact" else write_explanation
+            write = write_fact if part.question.shape == "fact" and asked not in compared else write_explanation
             said = len(page.quoted)
+            if asked in compared:
+                page.heading(asked)
             write(page, in_one_language(own, part.question), part)
             if len(page.quoted) == said and asked != reader.question.text:
                 unanswered.append(asked)

@@ -92,7 +92,7 @@ class Survey:
         return self._subject.telling(quotation) * self._subject.bears_on(quotation)
 
     def _score(self, group: Sequence[Quotation]) -> None:
-        """A sentence is worth more if it is typical of its section, and if the introduction or the question echoes it."""
+        """A sentence is worth more if it is typical of its section, and if the introduction or question echoes it."""
         read = sorted(group, key=lambda each: -self._form(each))[:_READ_SENTENCES]
         if not read:
             return
