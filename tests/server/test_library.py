@@ -89,7 +89,7 @@ def test_only_an_uploaded_file_has_a_link_which_needs_no_key_and_expires(library
 def test_a_passage_widens_with_its_offsets(http):
     hit = best(http, "lighthouse keeper")
     wide = http.get(f"/v1/passages/{hit['id']}?context=100").json()["hit"]
-    assert wide["text"].startswith("# Lighthouse")
+    assert wide["text"].startswith("Lighthouse")
     assert wide["text"][hit["start"] - wide["start"] : hit["end"] - wide["start"]] == hit["text"]
     assert failure(http.get("/v1/passages/none")) == (404, "not_found")
 

@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -12,7 +13,8 @@ from leadline.server.failures import Refusal
 
 KEY_VARIABLE = "LEADLINE_API_KEY"
 PROBES = ("/healthz", "/readyz")
-_PRIVATE = ("/v1", "/metrics")
+_PUBLIC = re.compile(r"/(openapi\.json|page/.*|files/.*)?")
+"""The page holds no documents, and a file's link carries its own signature."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Access:
         # A site can point a name of its own at 127.0.0.1. A public server's names are unknown unless they are listed.
         if (self.hosts or is_loopback(self.address)) and not (is_loopback(name) or name in self.hosts):
             raise Refusal(403, "wrong_host", f"This server does not answer to {host!r}. List it in server.hosts.")
-        if not path.startswith(_PRIVATE):
+        if _PUBLIC.fullmatch(path):
             return
         if origin is None:
             foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")

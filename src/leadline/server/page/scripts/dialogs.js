@@ -11,7 +11,11 @@ function show({ title, text, field, action, danger = false, needed = false }) {
     event.preventDefault();
     dialog.close("yes");
   };
-  const dialog = h("dialog", { "aria-label": title }, h("form", { onsubmit }, h("h2", title), h("p", text), field, buttons));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title },
+    h("form", { onsubmit }, h("h2", title), h("p", text), field, buttons),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) =>

@@ -32,8 +32,16 @@ function header() {
   };
   return h(
     "header.top",
-    h("a.brand", { href: "#/ask" }, h("img", { src: "page/icon.svg", alt: "Leadline" }), h("span", { "aria-hidden": "true" }, "Leadline")),
-    h("nav", Object.keys(VIEWS).map((name) => h("a", { href: `#/${name}`, "data-view": name }, t(`view.${name}`)))),
+    h(
+      "a.brand",
+      { href: "#/ask" },
+      h("img", { src: "page/icon.svg", alt: "Leadline" }),
+      h("span", { "aria-hidden": "true" }, "Leadline"),
+    ),
+    h(
+      "nav",
+      Object.keys(VIEWS).map((name) => h("a", { href: `#/${name}`, "data-view": name }, t(`view.${name}`))),
+    ),
     h("button.bare.language", { onclick, lang: language === "zh" ? "en" : "zh-Hans" }, t("otherLanguage")),
     iconButton("theme", t("theme"), switchTheme),
   );

@@ -16,7 +16,11 @@ export function failure(error, retry) {
 
 export function warnings(messages) {
   if (!messages.length) return null;
-  return notice("warning", t("warnings", { n: messages.length }), messages.map((message) => h("p", message)));
+  return notice(
+    "warning",
+    t("warnings", { n: messages.length }),
+    messages.map((message) => h("p", message)),
+  );
 }
 
 export const empty = (title, text, ...more) => h(".empty", h("h2", title), h("p", text), more);

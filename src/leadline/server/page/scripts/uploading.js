@@ -51,10 +51,15 @@ function batches(files, mostBytes) {
 function outcome(collection, total) {
   const problems = (key, kind, list) =>
     list.length > 0 &&
-    notice(kind, t(key, { n: list.length }), list.map((each) => h("p", h("b", fileName(each.source)), " ", each.reason)));
+    notice(
+      kind,
+      t(key, { n: list.length }),
+      list.map((each) => h("p", h("b", fileName(each.source)), " ", each.reason)),
+    );
   const counts = ["added", "updated", "unchanged"].filter((key) => total[key]).map((key) => t(key, { n: total[key] }));
   return [
-    counts.length > 0 && h(".notice.good", { role: "status" }, icon("check"), h("", h("strong", collection), h("p", counts.join(" · ")))),
+    counts.length > 0 &&
+      h(".notice.good", { role: "status" }, icon("check"), h("", h("strong", collection), h("p", counts.join(" · ")))),
     problems("failedFiles", "error", total.failed),
     problems("skippedFiles", "warning", total.skipped),
     warnings(total.warnings),
@@ -87,7 +92,15 @@ export function uploader(target, onAdded) {
     const failed = files.filter(([, file]) => file.size > mostBytes).map(([source]) => ({ source, reason }));
     const total = { added: 0, updated: 0, unchanged: 0, failed, skipped: [], warnings: [] };
     let error;
-    fill(card, h(".progress", label, iconButton("close", t("stop"), () => stopping.abort()), bar));
+    fill(
+      card,
+      h(
+        ".progress",
+        label,
+        iconButton("close", t("stop"), () => stopping.abort()),
+        bar,
+      ),
+    );
 
     function show(event) {
       if (event.type === "sending") label.textContent = t("sending", { n: files.length });
@@ -98,7 +111,10 @@ export function uploader(target, onAdded) {
     }
 
     try {
-      for (const batch of batches(files.filter(([, file]) => file.size <= mostBytes), mostBytes)) {
+      for (const batch of batches(
+        files.filter(([, file]) => file.size <= mostBytes),
+        mostBytes,
+      )) {
         const form = new FormData();
         form.append("collection", collection);
         form.append("stream", "true");
@@ -112,7 +128,12 @@ export function uploader(target, onAdded) {
     await refresh().catch(toast);
     if (total.added + total.updated + total.unchanged) onAdded(collection);
     card.classList.add("done");
-    fill(card, error, outcome(collection, total), iconButton("close", t("close"), () => card.remove()));
+    fill(
+      card,
+      error,
+      outcome(collection, total),
+      iconButton("close", t("close"), () => card.remove()),
+    );
   }
 
   function acceptDrops(zone) {
@@ -132,6 +153,12 @@ export function uploader(target, onAdded) {
 
   const choose = () => input.click();
   const zone = () =>
-    h("button.dropzone", { type: "button", onclick: choose }, icon("upload"), h("strong", t("drop")), h("span", t("formats")));
+    h(
+      "button.dropzone",
+      { type: "button", onclick: choose },
+      icon("upload"),
+      h("strong", t("drop")),
+      h("span", t("formats")),
+    );
   return { element: h("", input, element), choose, zone, acceptDrops, settled: () => queue };
 }

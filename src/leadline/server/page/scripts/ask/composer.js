@@ -31,7 +31,15 @@ export function composer(onAsk) {
   const button = h("button.primary", t("ask"), icon("send"));
   const attach = h("button.bare", { type: "button", onclick: uploads.choose }, icon("attach"), t("addFiles"));
   const form = h("form.composer", { onsubmit }, field, h(".tools", attach, flow.element, button));
-  const element = h(".start", h("h1", t("headline")), h("p.lede", t("lede")), form, collections.element, uploads.element, below);
+  const element = h(
+    ".start",
+    h("h1", t("headline")),
+    h("p.lede", t("lede")),
+    form,
+    collections.element,
+    uploads.element,
+    below,
+  );
 
   async function onsubmit(event) {
     event.preventDefault();

@@ -38,7 +38,8 @@ export function researchGraph() {
     const near = parents.filter((parent) => parent.round === round);
     const depth = Math.min(DEEPEST, 1 + Math.max(0, ...near.map((parent) => parent.depth)));
     const facts = h("small", { title: collections.join(", ") }, t("searchingIn", { names: collections.join(", ") }));
-    const earlier = parents.length > near.length && h("small", t("after", { names: after.map((id) => `#${id}`).join(", ") }));
+    const earlier =
+      parents.length > near.length && h("small", t("after", { names: after.map((id) => `#${id}`).join(", ") }));
     const label = [h("p", { lang: languageOf(question) }, step > 0 && h("b", `#${step} `), question), earlier, facts];
     // A step goes under the last of its parents, and after whatever hangs there already.
     let place = [...list.children].findLast((node) => near.some((parent) => parent.node === node));
@@ -51,7 +52,11 @@ export function researchGraph() {
     const { node, facts } = steps.get(step);
     const named = titles.filter(Boolean);
     node.dataset.state = found ? "done" : "empty";
-    fill(facts, found ? t("found", { n: found }) : t("foundNothing"), found > fresh && ` · ${t("fresh", { n: fresh })}`);
+    fill(
+      facts,
+      found ? t("found", { n: found }) : t("foundNothing"),
+      found > fresh && ` · ${t("fresh", { n: fresh })}`,
+    );
     const shown = named.map((title) => h("span", { lang: languageOf(title) }, title));
     if (shown.length) facts.after(h(".titles", { title: named.join("\n") }, shown));
   }

@@ -33,7 +33,8 @@ export function historyList(onCurrentRemoved) {
     current = id;
     const runs = await api.get("runs", { limit }).catch(() => null);
     if (!runs || !latest()) return;
-    if (runs.some((run) => run.state === "running")) setTimeout(() => latest() && element.isConnected && load(), POLL_MS);
+    if (runs.some((run) => run.state === "running"))
+      setTimeout(() => latest() && element.isConnected && load(), POLL_MS);
     if (shown === JSON.stringify([runs, current])) return;
     shown = JSON.stringify([runs, current]);
     const focused = element.querySelector("a:focus")?.hash;
@@ -43,7 +44,10 @@ export function historyList(onCurrentRemoved) {
     };
     fill(
       element,
-      runs.map((run, at) => [(!at || day(run.started) !== day(runs[at - 1].started)) && h("h2", day(run.started)), entry(run)]),
+      runs.map((run, at) => [
+        (!at || day(run.started) !== day(runs[at - 1].started)) && h("h2", day(run.started)),
+        entry(run),
+      ]),
       runs.length === limit && h("button.bare", { onclick: more }, t("showMore")),
       !runs.length && h("p", t(state.about.save_runs ? "noHistory" : "historyOff")),
     );

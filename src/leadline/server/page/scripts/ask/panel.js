@@ -7,7 +7,8 @@ import { isWebPage, marked, place } from "../passages.js";
 
 const CONTEXT = 1500;
 
-const outward = (href, label) => h("a.button", { href, target: "_blank", rel: "noopener noreferrer" }, icon("open"), label);
+const outward = (href, label) =>
+  h("a.button", { href, target: "_blank", rel: "noopener noreferrer" }, icon("open"), label);
 
 function support(report, claim) {
   if (!claim || report.reasoner === "extractive") return null;
@@ -53,7 +54,10 @@ export function passagePanel(onChange) {
         "header",
         h("span.number", String(n)),
         h("h2", { lang: languageOf(cited.title) }, cited.title),
-        count > 1 && [iconButton("previous", t("previous"), () => step(-1)), iconButton("next", t("next"), () => step(1))],
+        count > 1 && [
+          iconButton("previous", t("previous"), () => step(-1)),
+          iconButton("next", t("next"), () => step(1)),
+        ],
         iconButton("close", t("close"), close),
       ),
       h("p.place", { title: cited.source }, place(cited)),

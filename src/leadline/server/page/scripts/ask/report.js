@@ -4,7 +4,9 @@ import { h } from "../dom.js";
 import { languageOf, t } from "../language.js";
 import { place } from "../passages.js";
 
-const TAGS = new Set("p h2 h3 h4 h5 h6 ul ol li table thead tbody tr th td blockquote pre code em strong hr".split(" "));
+const TAGS = new Set(
+  "p h2 h3 h4 h5 h6 ul ol li table thead tbody tr th td blockquote pre code em strong hr".split(" "),
+);
 
 /** `open` is given a citation's number, its claim's index and the button that was pressed. */
 export function reportBody(blocks, open) {
@@ -47,9 +49,14 @@ export function reportBody(blocks, open) {
 
 /** A draft's numbers are not yet checked, so its marks are blanks. */
 export function draftBody(text) {
-  const inline = (line) => line.replaceAll("**", "").split(/ ?\[\d+\]/).flatMap((piece, at) => [at > 0 && h("span.mark.blank", "·"), piece]);
+  const inline = (line) =>
+    line
+      .replaceAll("**", "")
+      .split(/ ?\[\d+\]/)
+      .flatMap((piece, at) => [at > 0 && h("span.mark.blank", "·"), piece]);
   const lines = text.split(/\n+/).filter((line) => line.trim());
-  const block = (line) => (line.startsWith("#") ? h("h2", line.replace(/^#+ */, "")) : h("p", inline(line.replace(/^[-*] /, "• "))));
+  const block = (line) =>
+    line.startsWith("#") ? h("h2", line.replace(/^#+ */, "")) : h("p", inline(line.replace(/^[-*] /, "• ")));
   return h(".draft", { lang: languageOf(text) }, lines.map(block));
 }
 

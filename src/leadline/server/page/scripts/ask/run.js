@@ -18,14 +18,20 @@ function exportButtons(id) {
   }
   const formats = Object.entries({ md: "Markdown", html: "HTML", json: "JSON" });
   const button = ([format, name]) => h("button.bare", { onclick: () => save(format).catch(toast) }, name);
-  return h(".export", { role: "group", "aria-label": t("export"), title: t("export") }, icon("download"), formats.map(button));
+  return h(
+    ".export",
+    { role: "group", "aria-label": t("export"), title: t("export") },
+    icon("download"),
+    formats.map(button),
+  );
 }
 
 function summary(report) {
   const { llm_calls, input_tokens, output_tokens, seconds } = report.usage;
   const weak = report.claims.filter((claim) => claim.weak).length;
   return [
-    report.citations.length > 0 && h("span.badge", icon("check"), t(report.reasoner === "extractive" ? "quoted" : "checked")),
+    report.citations.length > 0 &&
+      h("span.badge", icon("check"), t(report.reasoner === "extractive" ? "quoted" : "checked")),
     weak > 0 && h("span.badge.weak", t("weakClaims", { n: weak })),
     h("span", duration(seconds * 1000)),
     llm_calls > 0 && h("span", t("tokens", { n: input_tokens + output_tokens })),

@@ -32,7 +32,12 @@ export function askView() {
   const box = composer(ask);
   const onclick = () => toggle.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") !== "true");
   const toggle = h("button.history-toggle", { onclick, "aria-expanded": "false" }, icon("history"), t("history"));
-  const fresh = h("a.button.new", { href: "#/ask", onclick: () => location.hash === "#/ask" && show("") }, icon("add"), t("newQuestion"));
+  const fresh = h(
+    "a.button.new",
+    { href: "#/ask", onclick: () => location.hash === "#/ask" && show("") },
+    icon("add"),
+    t("newQuestion"),
+  );
   const element = h(".ask", h("aside.rail", fresh, toggle, past.element), stage);
   box.acceptDrops(element);
   watch("ask", box.render);
@@ -42,13 +47,18 @@ export function askView() {
   }
 
   function follow(run, current) {
-    const page = runPage(run.request.question, () => run.stopping.abort(), () => ask(run.request));
+    const page = runPage(
+      run.request.question,
+      () => run.stopping.abort(),
+      () => ask(run.request),
+    );
     fill(stage, page.element);
     run.events.forEach(page.hear);
     run.watcher = (event) => {
       if (current()) page.hear(event);
       if (event.type === "runstarted" && current() && !element.hidden) history.pushState(null, "", `#/ask/${run.id}`);
-      if (["runstarted", "finished", "stopped", "failed"].includes(event.type)) past.load(current() ? run.id : undefined);
+      if (["runstarted", "finished", "stopped", "failed"].includes(event.type))
+        past.load(current() ? run.id : undefined);
       if (event.type === "finished" && state.about.save_runs) live.delete(run.id);
     };
   }
@@ -60,7 +70,11 @@ export function askView() {
     const known = state.flows.some(({ name }) => name === flow);
     const request = { question, where, flow: known ? flow : null, collections: [...collections] };
     if (run.request.sources.length) request.collections.push(`from ${run.request.sources.join(" + ")}`);
-    const page = runPage(question, () => api.post(`runs/${run.run_id}/cancel`).catch(toast), () => ask(request));
+    const page = runPage(
+      question,
+      () => api.post(`runs/${run.run_id}/cancel`).catch(toast),
+      () => ask(request),
+    );
     for (let after = 0; ; run = await api.get(`runs/${id}`)) {
       const events = await api.get(`runs/${id}/events`, { after });
       if (!current()) return;
@@ -82,7 +96,15 @@ export function askView() {
     past.load(id);
     if (live.has(id)) return follow(live.get(id), current);
     if (id) {
-      const failed = (error) => current() && fill(stage, h(".empty", failure(error, () => show(id))));
+      const failed = (error) =>
+        current() &&
+        fill(
+          stage,
+          h(
+            ".empty",
+            failure(error, () => show(id)),
+          ),
+        );
       return replay(encodeURIComponent(id), current).catch(failed);
     }
     fill(stage, box.element);

@@ -49,7 +49,8 @@ export function editor(check) {
   }
 
   function showFaults(faults) {
-    const entry = (fault) => h("button", { onclick: () => goTo(fault) }, fault.line && h("b", t("line", { n: fault.line })), fault.message);
+    const entry = (fault) =>
+      h("button", { onclick: () => goTo(fault) }, fault.line && h("b", t("line", { n: fault.line })), fault.message);
     paint(faults);
     field.setAttribute("aria-invalid", faults.length > 0);
     if (faults.length) element.hidden = false;

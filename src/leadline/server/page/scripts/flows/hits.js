@@ -26,9 +26,12 @@ export function nodeHits(result, name, other) {
   function row(hit, at) {
     const about = { ...result.excerpts[hit.id], ...hit };
     const ranks = parents.map(({ node }) => rankIn(result.stages[node], hit.id));
-    const origins = parents.length > 1 && parents.map(({ node }, i) => ranks[i] > 0 && h("span.tag", `${node} #${ranks[i]}`));
+    const origins =
+      parents.length > 1 && parents.map(({ node }, i) => ranks[i] > 0 && h("span.tag", `${node} #${ranks[i]}`));
     const theirs = other && isOutput && rankIn(other.hits, hit.id);
-    const versus = theirs ? h("span.tag", t("rankThere", { name: other.flow, n: theirs })) : h("span.tag.only", t("onlyHere"));
+    const versus = theirs
+      ? h("span.tag", t("rankThere", { name: other.flow, n: theirs }))
+      : h("span.tag.only", t("onlyHere"));
     const from = Math.min(...ranks.filter(Boolean));
     return h(
       "li",
@@ -38,7 +41,13 @@ export function nodeHits(result, name, other) {
         { lang: languageOf(about.text) },
         h("h3", h("span", about.title || about.id), h("span.score", { title: t("score") }, about.score?.toFixed(3))),
         h("p", marked(about, about.spans ?? [])),
-        h(".tags", h("small", place(about)), about.via && h("span.tag", t("via", about.via)), origins, other && isOutput && versus),
+        h(
+          ".tags",
+          h("small", place(about)),
+          about.via && h("span.tag", t("via", about.via)),
+          origins,
+          other && isOutput && versus,
+        ),
       ),
     );
   }
@@ -53,7 +62,8 @@ export function nodeHits(result, name, other) {
   if (other && isOutput) facts.push(t("shared", { n: shared, name: other.flow }));
   return [
     h("h2", h("code", name), ran.status !== "skipped" && h("small", facts.join(" · "))),
-    ran.status !== "ok" && notice(ran.error ? "error" : "plain", t(`node.${ran.status}`), h("p", ran.error ?? ran.reason)),
+    ran.status !== "ok" &&
+      notice(ran.error ? "error" : "plain", t(`node.${ran.status}`), h("p", ran.error ?? ran.reason)),
     ran.status === "ok" && !hits.length && h("p.hint", t("noHits")),
     list,
     hits.length > SHOWN && h("button", { onclick }, t("showAll", { n: hits.length })),

@@ -22,7 +22,13 @@ function valueOf(text) {
 export function flowPane(select, onResult) {
   const [heading, notes, picture, details] = [h("header"), h(".notes"), h(".picture"), h(".details")];
   const [variables, text, turn, checking] = [h(".variables"), editor(check), turns(), turns()];
-  const element = h("section.pane", heading, variables, notes, h(".split", picture, h(".beside", text.element, details)));
+  const element = h(
+    "section.pane",
+    heading,
+    variables,
+    notes,
+    h(".split", picture, h(".beside", text.element, details)),
+  );
   let flow, original, result, other, chosen;
 
   const edited = () => text.value() !== original;
@@ -44,14 +50,19 @@ export function flowPane(select, onResult) {
     const name = h("h1", select.value, edited() && h("small", t("edited")), result && h("small", duration(total)));
     fill(heading, name, toggle, h("p", { title: flow.description }, flow.description));
     fill(notes, result && warnings(result.warnings));
-    fill(picture, drawing((result ?? flow).drawing, result?.trace, choose), result && timeline(result.trace, total, choose));
+    fill(
+      picture,
+      drawing((result ?? flow).drawing, result?.trace, choose),
+      result && timeline(result.trace, total, choose),
+    );
     choose(result?.trace.some(({ node }) => node === chosen) ? chosen : flow.output);
     onResult();
   }
 
   function adopt(loaded) {
     if (JSON.stringify(loaded.variables) !== JSON.stringify(flow?.variables)) {
-      const field = ([name, value]) => h("label.labelled", h("span", name), h("input", { name, value: JSON.stringify(value) }));
+      const field = ([name, value]) =>
+        h("label.labelled", h("span", name), h("input", { name, value: JSON.stringify(value) }));
       fill(variables, Object.entries(loaded.variables).map(field));
     }
     [flow, result] = [loaded, null];
@@ -100,7 +111,12 @@ export function flowPane(select, onResult) {
     const values = [...variables.querySelectorAll("input")].map((input) => [input.name, valueOf(input.value)]);
     const which = edited() ? { definition: text.value() } : { flow: select.value };
     try {
-      const found = await api.post("search", { ...request, ...which, variables: Object.fromEntries(values), explain: true });
+      const found = await api.post("search", {
+        ...request,
+        ...which,
+        variables: Object.fromEntries(values),
+        explain: true,
+      });
       if (!current()) return;
       result = found;
       render();

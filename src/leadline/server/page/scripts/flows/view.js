@@ -24,9 +24,24 @@ export function flowsView() {
     run(panes);
   };
   const button = h("button.primary", t("run"), icon("send"));
-  const form = h("form.querybar", { onsubmit }, field, pickers.map((picker) => picker.element), button);
+  const form = h(
+    "form.querybar",
+    { onsubmit },
+    field,
+    pickers.map((picker) => picker.element),
+    button,
+  );
   const broken = h(".notes");
-  const element = h(".flows", form, collections.element, broken, h(".panes", panes.map((pane) => pane.element)));
+  const element = h(
+    ".flows",
+    form,
+    collections.element,
+    broken,
+    h(
+      ".panes",
+      panes.map((pane) => pane.element),
+    ),
+  );
 
   /** One after the other, so that neither's timings suffer from the other's work. */
   async function run(which) {
@@ -46,8 +61,11 @@ export function flowsView() {
     const flows = state.flows.filter(({ faults }) => faults.length);
     fill(
       broken,
-      !state.collections.length && notice("warning", t("emptyLibrary"), h("p", h("a", { href: "#/library" }, t("addFiles")))),
-      flows.map(({ name, ready, faults }) => notice("warning", t(ready ? "brokenEdit" : "brokenFlow", { name }), faults.map(fault))),
+      !state.collections.length &&
+        notice("warning", t("emptyLibrary"), h("p", h("a", { href: "#/library" }, t("addFiles")))),
+      flows.map(({ name, ready, faults }) =>
+        notice("warning", t(ready ? "brokenEdit" : "brokenFlow", { name }), faults.map(fault)),
+      ),
     );
   }
 

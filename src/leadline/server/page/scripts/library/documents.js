@@ -14,7 +14,13 @@ export function documentList() {
   const [list, foot, turn] = [h("ul.documents"), h(".foot"), turns()];
   const label = t("filter");
   const oninput = debounced(() => load(0), 250);
-  const field = h("input", { type: "search", placeholder: label, "aria-label": label, "data-main-field": true, oninput });
+  const field = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    "data-main-field": true,
+    oninput,
+  });
   const element = h("section", h(".listing", h("h2.eyebrow", t("documentsTitle")), field), list, foot);
   let collection;
 
@@ -40,13 +46,22 @@ export function documentList() {
   async function load(offset) {
     const current = turn();
     try {
-      const { total, documents } = await api.get("documents", { collection, contains: field.value, offset, limit: PAGE });
+      const { total, documents } = await api.get("documents", {
+        collection,
+        contains: field.value,
+        offset,
+        limit: PAGE,
+      });
       if (!current()) return;
       fill(list, offset > 0 && [...list.children], documents.map(row));
       const more = offset + PAGE < total && h("button", { onclick: () => load(offset + PAGE) }, t("showMore"));
       fill(foot, more, !total && h("p.hint", t(field.value ? "noMatches" : "emptyCollection")));
     } catch (error) {
-      if (current()) fill(foot, failure(error, () => load(offset)));
+      if (current())
+        fill(
+          foot,
+          failure(error, () => load(offset)),
+        );
     }
   }
 

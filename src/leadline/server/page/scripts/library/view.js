@@ -17,7 +17,11 @@ export function libraryView() {
   // A collection comes to be with its first document. Until then it is only a name in the address.
   const name = () => wanted || state.collections[0]?.name || "default";
   const path = () => `collections/${encodeURIComponent(name())}`;
-  const [shelves, heading, documents] = [h("nav.history", { "aria-label": t("collections") }), h("header"), documentList()];
+  const [shelves, heading, documents] = [
+    h("nav.history", { "aria-label": t("collections") }),
+    h("header"),
+    documentList(),
+  ];
   const uploads = uploader(name, render);
   const rail = h("aside.rail", h("button.new", { onclick: create }, icon("add"), t("newCollection")), shelves);
   const element = h(".library", rail, h(".shelf", heading, uploads.zone(), uploads.element, documents.element));
@@ -39,12 +43,20 @@ export function libraryView() {
 
   function entry(collection) {
     const attributes = { href: addressOf(collection.name), "aria-current": String(collection.name === name()) };
-    return h(".entry", h("a", attributes, h("span", shortName(collection)), h("small", t("documents", { n: collection.documents }))));
+    return h(
+      ".entry",
+      h("a", attributes, h("span", shortName(collection)), h("small", t("documents", { n: collection.documents }))),
+    );
   }
 
   function render() {
     const found = state.collections.find((each) => each.name === name());
-    fill(shelves, h("h2", t("collections")), state.collections.map(entry), !state.collections.length && h("p", t("emptyLibrary")));
+    fill(
+      shelves,
+      h("h2", t("collections")),
+      state.collections.map(entry),
+      !state.collections.length && h("p", t("emptyLibrary")),
+    );
     documents.show(found?.name);
     if (!found) return fill(heading, h("h1", name()), h("p.facts", t("emptyCollection")));
     const facts = [t("documents", { n: found.documents }), t("chunks", { n: found.chunks }), found.embedder];

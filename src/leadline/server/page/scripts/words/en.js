@@ -141,8 +141,10 @@ export default {
   noMatches: "No document matches.",
   removeCollection: "Remove collection",
   removeNamed: "Remove {name}",
-  removeCollectionHint: "Its documents leave the library, and files uploaded to it are deleted. Files in your own folders stay.",
-  removeSourceHint: "All documents from this file leave the collection. An uploaded copy is deleted; a file in your own folder stays.",
+  removeCollectionHint:
+    "Its documents leave the library, and files uploaded to it are deleted. Files in your own folders stay.",
+  removeSourceHint:
+    "All documents from this file leave the collection. An uploaded copy is deleted; a file in your own folder stays.",
   addFiles: "Add files",
   drop: "Drop files or folders here, or choose files",
   formats: "PDF, Word, PowerPoint, Excel, Markdown, HTML, text and more",
