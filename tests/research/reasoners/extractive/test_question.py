@@ -35,7 +35,7 @@ def test_two_questions_in_one_are_split():
 
 
 def test_a_second_question_is_given_the_name_that_it_leans_on():
-    assert parts("Who built the Petrel? When was she launched?")[1] == "When was she launched (Petrel)"
+    assert parts("Who built the Petrel? When was she launched?")[1] == "When was she launched? (Petrel)"
 
 
 def test_one_question_is_not_split_at_and():

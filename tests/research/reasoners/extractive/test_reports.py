@@ -124,6 +124,7 @@ def test_every_quote_is_verbatim_from_its_file(library):
         "What is the boiling point of ethanol?",
         "Who founded Microsoft?",
         "What is the harbour master's salary?",
+        "How many cars does the Petrel carry?",
         "How has jazz changed over time?",
         "青岚电池的股票代码是多少？",
         "红烧肉怎么做？",

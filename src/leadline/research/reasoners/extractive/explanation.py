@@ -6,7 +6,7 @@ from itertools import groupby
 from leadline.records import Hit
 from leadline.research.reasoners.extractive.answers import Candidate, in_context
 from leadline.research.reasoners.extractive.cues import shows
-from leadline.research.reasoners.extractive.gaps import answered, note_gaps
+from leadline.research.reasoners.extractive.gaps import best_answer, note_gaps
 from leadline.research.reasoners.extractive.links import mentions
 from leadline.research.reasoners.extractive.page import Page, repeats
 from leadline.research.reasoners.extractive.quotations import Quotation
@@ -36,7 +36,7 @@ def write_explanation(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
         )
         own[quotation] = worth * _LATER_PASSAGE ** places[quotation.hit.id]
     judged = sorted(map(Candidate, pool, [[] for _ in pool], matches), key=lambda each: -own[each.quotation])
-    if not answered(question, judged, ranked):
+    if not best_answer(question, judged, ranked):
         return
 
     scores: dict[Quotation, float] = {}
@@ -84,10 +84,6 @@ def _set_down(page: Page, chosen: Sequence[Quotation]) -> None:
         for listed, group in groupby(section, key=lambda each: each.form != "sentence" or bool(each.outline)):
             run = list(group)
             if listed:
-                page.bullets([(label, list(items)) for label, items in groupby(run, key=_list_label)])
+                page.outline(run)
             else:
                 page.paragraph(run, run[0].topic if run[0].leans else "")
-
-
-def _list_label(quotation: Quotation) -> str:
-    return quotation.topic if quotation.outline else ""

@@ -7,7 +7,7 @@ from leadline.records import Hit
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.answers import Candidate, candidates
 from leadline.research.reasoners.extractive.cues import shows
-from leadline.research.reasoners.extractive.gaps import answered, fits, note_gaps
+from leadline.research.reasoners.extractive.gaps import best_answer, fits, note_gaps
 from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.quotations import Quotation
@@ -23,9 +23,8 @@ _MOST_OFFERED = 2
 def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     question, ranked = reader.question, reader.ranks(hits)
     found = candidates(hits, reader, ranked)
-    if not found or not answered(question, found, ranked):
+    if not (best := best_answer(question, found, ranked)):
         return
-    best = found[0]
     label, run = _standing_alone(best.quotation, page)
     page.paragraph(run, label)
 

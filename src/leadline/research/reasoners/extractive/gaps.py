@@ -24,21 +24,23 @@ _DESCRIBED = 0.9
 _NAMED = 0.7
 
 
-def answered(question: Question, found: Sequence[Candidate], ranked: bool) -> bool:
-    """Whether one of the likeliest sentences is about what was asked, and not only near it."""
-    return any(fits(question, each, ranked) for each in found[:_CONSIDERED])
+def best_answer(question: Question, found: Sequence[Candidate], ranked: bool) -> Candidate | None:
+    """The likeliest sentence that is about what was asked, and not only near it, if one of the first few is."""
+    return next((each for each in found[:_CONSIDERED] if fits(question, each, ranked)), None)
 
 
 def fits(question: Question, candidate: Candidate, ranked: bool) -> bool:
     hit, match = candidate.quotation.hit, max(candidate.direct, candidate.onward)
     if "pinned" in hit.signals:
         return True
-    if len(question.names) > 1 and shows("choice", question.text) and _is_on_a_name(candidate.origin, question):
+    if len(question.names) > 1 and shows("choice", question.text) and is_on_a_name(candidate.origin, question):
         return True
     # A chain that starts from a named passage has settled words, such as "father", that it need not spell out.
-    described = candidate.trail and shows("indirect", question.text) and _is_on_a_name(candidate.origin, question)
+    described = candidate.trail and shows("indirect", question.text) and is_on_a_name(candidate.origin, question)
     if ranked and described and candidate.onward >= _DESCRIBED:
         return True
+    if candidate.trail and not _calls_for_a_link(question, candidate):
+        return False
     if not ranked and question.shape != "fact":
         match = max(match, hit.signals.get("dense", 0.0))
     foreign = not ranked and language(hit.text) != question.language
@@ -71,7 +73,18 @@ def note_gaps(page: Page, question: Question, hits: Sequence[Hit]) -> None:
             page.remark(phrase("not_found", question.text, words=phrase("comma", question.text).join(quoted)))
 
 
-def _is_on_a_name(hit: Hit, question: Question) -> bool:
+def _calls_for_a_link(question: Question, candidate: Candidate) -> bool:
+    """False if a trail only leads away from what the question names, to a passage about something else."""
+    hit = candidate.quotation.hit
+    return (
+        not question.names
+        or shows("relative", question.text)
+        or any(mentions(f"{setting(hit)} {hit.text}", name) for name in question.names)
+        or any(not question.asked.keys().isdisjoint(link.bridge.terms) for link in candidate.trail)
+    )
+
+
+def is_on_a_name(hit: Hit, question: Question) -> bool:
     return any(mentions(topic, name) or mentions(name, topic) for topic in topics(hit) for name in question.names)
 
 

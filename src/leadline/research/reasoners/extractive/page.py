@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from leadline.records import Hit, Span
 from leadline.research.reasoners.base import Draft
@@ -47,6 +48,14 @@ class Page:
         """A list. Each item is a label, which may be empty, and its sentences."""
         if lines := [f"- {line}" for label, run in items if (line := self._line(run, label))]:
             self._add("\n".join(lines))
+
+    def outline(self, quotations: Sequence[Quotation], under: str = "") -> None:
+        """List items. Those with one parent item share a line that it labels, unless the heading above names it."""
+        items: list[tuple[str, Sequence[Quotation]]] = []
+        for parents, group in groupby(quotations, key=lambda each: each.outline):
+            run = list(group)
+            items += [(parents[-1], run)] if parents and parents[-1] != under else [("", [each]) for each in run]
+        self.bullets(items)
 
     def draft(self) -> Draft:
         return Draft("\n\n".join(self._blocks), [hit for _, hit in self._passages.values()], quoted=True)

@@ -9,7 +9,7 @@ from leadline.research.inquiry import Inquiry
 from leadline.research.plan import LATER_STEPS, Step
 from leadline.research.reasoners.extractive.answers import candidates, remainder
 from leadline.research.reasoners.extractive.cues import PERIODS
-from leadline.research.reasoners.extractive.gaps import answered
+from leadline.research.reasoners.extractive.gaps import fits
 from leadline.research.reasoners.extractive.links import Link, mentions, topics
 from leadline.research.reasoners.extractive.question import parts, sides
 from leadline.research.reasoners.extractive.quotations import Quotation
@@ -80,7 +80,7 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
             yield name, name
     ranked = reader.ranks(hits)
     found = candidates(hits, reader, ranked) if question.shape == "fact" else []
-    if not found or (answered(question, found[:1], ranked) and coverage(question.weights, found[0].chain_terms) > 0.8):
+    if not found or (fits(question, found[0], ranked) and coverage(question.weights, found[0].chain_terms) > 0.8):
         return
     nearest = max(found, key=lambda each: coverage(question.weights, each.chain_terms) + each.direct)
     unsettled = question.weights.keys() - nearest.chain_terms

@@ -80,9 +80,7 @@ def parts(text: str) -> list[str]:
     """The separate questions in a text. One that leans on the first is given the first's names."""
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
-    later = [
-        part if not shows("backward", part) else f"{part.rstrip('?？')} ({subject.rstrip('?？')})" for part in rest
-    ]
+    later = [part if not shows("backward", part) else f"{part} ({subject.rstrip('?？')})" for part in rest]
     return [first, *later] if rest and all(shows("asking", part) for part in (first, *rest)) else []
 
 

@@ -85,7 +85,7 @@ class Reader:
         return self.inquiry.services.models.embedder(name)
 
     def _preceding(self, hit: Hit) -> str:
-        if not hit.start or hit.kind != "prose" or not hit.text.lstrip().startswith(("- ", "* ", "+ ")):
+        if not (hit.start and hit.context and hit.kind == "prose"):  # Only prose inside a list has a context.
             return ""
         text = (self.store.text(hit) or "")[max(hit.start - _OUTLINE_CHARS, 0) : hit.start]
         return text if hit.start <= _OUTLINE_CHARS else text[text.find("\n") + 1 :]

@@ -10,7 +10,7 @@ from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.answers import answer_in, candidates
 from leadline.research.reasoners.extractive.explanation import write_explanation
 from leadline.research.reasoners.extractive.fact import write_fact
-from leadline.research.reasoners.extractive.gaps import in_one_language
+from leadline.research.reasoners.extractive.gaps import in_one_language, is_on_a_name
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import first_steps, next_steps
 from leadline.research.reasoners.extractive.question import parts, sides
@@ -63,8 +63,10 @@ class ExtractiveReasoner:
             own = hits if asked == reader.question.text else searched.get(asked) or hits
             write = write_fact if part.question.shape == "fact" and asked not in compared else write_explanation
             said = len(page.quoted)
+            if asked != reader.question.text:
+                page.heading(asked[0].upper() + asked[1:])
             if asked in compared:
-                page.heading(asked)
+                own = [hit for hit in own if is_on_a_name(hit, part.question)] or own
             write(page, in_one_language(own, part.question), part)
             if len(page.quoted) == said and asked != reader.question.text:
                 unanswered.append(asked)

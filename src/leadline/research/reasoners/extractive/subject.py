@@ -37,6 +37,12 @@ def section_of(hit: Hit) -> SectionKey:
     return document_of(hit), headings, 0 if headings else (hit.start or 0) // _STRETCH
 
 
+def section_around(quotation: Quotation) -> SectionKey:
+    """In an outline with no headings, the top items of the list stand in for them."""
+    document, headings, stretch = section_of(quotation.hit)
+    return (document, quotation.outline[:1], 0) if quotation.outline and not headings else (document, headings, stretch)
+
+
 class Subject:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
@@ -105,7 +111,7 @@ class Subject:
                 continue
             for quotation in self.reader.quotations(hit):
                 if quotation.form in ("sentence", "item") and quotation.with_lead_in() and self.bears_on(quotation):
-                    sections[section_of(hit)].append(quotation)
+                    sections[section_around(quotation)].append(quotation)
         return sections
 
     def prominence(self, section: SectionKey) -> float:

@@ -13,7 +13,14 @@ from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import note_gaps
 from leadline.research.reasoners.extractive.page import Page, repeats
 from leadline.research.reasoners.extractive.quotations import Quotation, years_in
-from leadline.research.reasoners.extractive.subject import SectionKey, Subject, document_of, in_breadth, section_of
+from leadline.research.reasoners.extractive.subject import (
+    SectionKey,
+    Subject,
+    document_of,
+    in_breadth,
+    section_around,
+    section_of,
+)
 from leadline.text.names import names
 from leadline.text.words import content_terms
 
@@ -75,9 +82,9 @@ class Survey:
         page.paragraph(opening)
         for section in sections:
             page.heading(section.title)
-            for listed, runs in groupby(section.runs, key=lambda run: run[0].form == "item"):
+            for listed, runs in groupby(section.runs, key=lambda run: run[0].form == "item" or bool(run[0].outline)):
                 if listed:
-                    page.bullets([(run[0].topic if run[0].outline else "", run) for run in runs])
+                    page.outline([each for run in runs for each in run], section.title)
                 else:
                     page.paragraph([each for run in runs for each in run])
         if closing:
@@ -186,7 +193,7 @@ class Survey:
         """The source's own heading; failing that, its title, or the section's years and its commonest name."""
         hit = quotations[0].hit
         leading = self._subject.leaders[:1] == [document_of(hit)] or not several
-        if headings := section_of(hit)[1]:
+        if headings := section_around(quotations[0])[1]:
             # One word or one name, such as "Air" or "New Zealand", needs the heading above it.
             bare = len(content_terms(headings[-1])) < 2 or headings[-1] in names(headings[-1])
             bare = bare and not shows("period", headings[-1])
