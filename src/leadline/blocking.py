@@ -47,6 +47,7 @@ class Leadline:
         self.close()
 
     add = _blocking(AsyncLeadline.add)
+    attach = _blocking(AsyncLeadline.attach)
     read = _blocking(AsyncLeadline.read)
     collections = _blocking(AsyncLeadline.collections)
     documents = _blocking(AsyncLeadline.documents)

@@ -23,6 +23,7 @@ from leadline.threads import run_blocking
 if TYPE_CHECKING:
     from leadline.flow.catalogue import Catalogue, FlowLike
     from leadline.flow.result import SearchResult
+    from leadline.ingest.attach import Attached
     from leadline.ingest.readers import Reading
     from leadline.ingest.result import AddResult
     from leadline.research.citations.support import Support
@@ -62,7 +63,7 @@ class AsyncLeadline:
         await asyncio.gather(*map(self.cancel, list(self._running)), return_exceptions=True)
         opened, self._opened = self._opened, None
         if opened:
-            await run_blocking(opened.store.close)
+            await run_blocking(opened.close)
 
     @cached_property
     def flows(self) -> Catalogue:
@@ -109,6 +110,15 @@ class AsyncLeadline:
             ray=ray,
             listener=self._telling(listener),
         )
+
+    async def attach(self, /, connection: str, index: str, collection: str | None = None, **options: Any) -> Attached:
+        """Make an Elasticsearch, OpenSearch or Milvus index a read-only collection. `drop` detaches it.
+
+        The options are `description`, `embedder`, `exact`, and `fields`, such as `{"text": "body"}`.
+        """
+        from leadline.ingest.attach import attach
+
+        return await run_blocking(attach, self._services, connection, index, collection, **options)
 
     async def read(self, file: Source) -> Reading:
         """What the readers get out of a file. Nothing is stored."""
@@ -191,6 +201,7 @@ class AsyncLeadline:
         collections: Names = (),
         where: Mapping[str, Any] | None = None,
         flow: FlowLike = "deep",
+        web: bool = False,
         listener: Listener = ignore,
         **settings: Any,
     ) -> Report:
@@ -198,6 +209,7 @@ class AsyncLeadline:
 
         `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. The
         `settings` are this run's models and budgets, such as `llm`, `max_rounds`, `token_budget` and `time_budget`.
+        With `web`, the run's queries also go to a search engine.
         """
         from leadline.research.runs.archive import new_run
         from leadline.research.runs.run import Request, saved_flow
@@ -209,6 +221,7 @@ class AsyncLeadline:
             collections=tuple(_listed(collections)),
             where=dict(where or {}),
             flow=saved_flow(flow),
+            web=web,
         )
         await self._find(request.collections)
         return await self._attempt(new_run(request), flow, settings, listener)
@@ -298,11 +311,17 @@ class AsyncLeadline:
     def _services(self) -> Services:
         with self._opening:
             if self._opened is None:
+                from leadline.ingest.pages import PageReader
                 from leadline.models.pool import ModelPool
                 from leadline.stores.opening import open_store
+                from leadline.stores.outside.federated import FederatedStore
+                from leadline.stores.outside.sources import Outside
 
                 store = open_store(self.settings)
-                self._opened = Services(store, ModelPool(self.settings, self._listener), self.settings)
+                outside = Outside(self.settings)
+                pages = PageReader(self.settings, outside.visited)
+                whole, models = FederatedStore(store, outside), ModelPool(self.settings, self._listener)
+                self._opened = Services(whole, models, self.settings, outside, pages)
             return self._opened
 
     @cached_property
@@ -320,10 +339,15 @@ class AsyncLeadline:
             names, warnings = list(request.collections), list[str]()
             if request.sources:
                 names.append(await self._sync_ad_hoc(request.sources, emit, warnings))
-            return Material(await self._find(names), warnings)
+            return Material([*await self._find(names), *beyond], warnings)
 
         request, settings = run.request.settle(self.settings, overrides)
         loaded, services = self.flows.get(flow), replace(self._services, settings=settings)
+        beyond = []
+        if request.web:
+            from leadline.processors.with_web import web_collection, with_web
+
+            loaded, beyond = with_web(loaded, settings), [web_collection(settings, request.question)]
         reasoner = await run_blocking(choose_reasoner, services)
         with self._archive.recording(run.replace(request=request), emit) as recording:
             self._running[run.run_id] = asyncio.create_task(attempt(recording, services, loaded, reasoner, gather))

@@ -103,6 +103,15 @@ class Connection(Section):
             raise ValueError("a user needs a secret_env, the name of the variable that holds the password")
         return self
 
+    def secret(self) -> str:
+        """The password or key; empty if there is none. Tavily's and Brave's variables have their usual names."""
+        variable = self.secret_env or (f"{self.kind.upper()}_API_KEY" if self.kind in ("tavily", "brave") else "")
+        secret = os.environ.get(variable, "").strip() if variable else ""
+        if variable and not (secret and secret.isprintable() and (self.user or secret.isascii())):
+            fault = "holds characters that no key has" if secret else "is not set"
+            raise SettingsError(f"The environment variable {variable} {fault}. The {self.kind} connection needs it.")
+        return secret
+
 
 class Hosted(Section):
     """Calls to language models, hosted embedders and rerank services."""

@@ -65,6 +65,7 @@ def researching(**settings: Any) -> Iterator["Leadline"]:
 @options.collections
 @options.where
 @click.option("--flow", metavar="NAME|FILE", default="deep", show_default=True, help="The flow that each step runs.")
+@click.option("--web", is_flag=True, help="Search the web too. This sends queries to your search engine.")
 @run_flags
 @output
 @options.as_json
@@ -75,6 +76,7 @@ def command(
     collections: tuple[str, ...],
     where: dict[str, Any],
     flow: str,
+    web: bool,
     output: Path | None,
     as_json: bool,
     **settings: Any,
@@ -87,5 +89,5 @@ def command(
         known = client.settings
         if settings["llm_url"] and not (known.llm or known.planner or known.reader or known.writer):
             raise click.UsageError("--llm-url needs a model. Add --llm openai:NAME.")
-        report = client.ask(question, sources=sources, collections=collections, where=where, flow=flow)
+        report = client.ask(question, sources=sources, collections=collections, where=where, flow=flow, web=web)
     deliver(report, output, as_json)

@@ -20,6 +20,7 @@ COMMANDS = (
     "collections",
     "remove",
     "reindex",
+    "attach",
     "flow",
     "eval",
     "runs",

@@ -90,7 +90,9 @@ class AnnEs(Recall):
         _, fields = index.layout()
         if self.mode == "bm25" or not (self.mode or fields.vector):
             found = index.keyword(ctx.query, where, depth)
-            return [hit.replace(signals={**hit.signals, "match": hit.score}) for hit in found]
+            return [
+                hit.replace(score=hit.signals["keyword"], signals={**hit.signals, "match": hit.score}) for hit in found
+            ]
         if not fields.vector:
             raise SourceError(f"{index.label} has no vector field. Name an array of numbers as fields.vector.")
         embedder = services.models.embedder(self.embedder or services.settings.embedder or ENGLISH_EMBEDDER)

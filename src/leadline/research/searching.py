@@ -59,9 +59,10 @@ async def search_round(inquiry: Inquiry, reasoner: Reasoner, steps: Sequence[Ste
 
 async def _search_step(inquiry: Inquiry, step: Step) -> None:
     inquiry.emit(StepStarted(step.id, step.question, step.after, step.collections))
-    by_wording = defaultdict(list)
+    by_wording: dict[str, list[str]] = defaultdict(list)
     for name in step.collections:
         by_wording[step.wording(name)].append(name)
+    by_wording = by_wording or {step.question: []}  # With no library, a flow may still have sources of its own.
     hits: list[Hit] = []
     try:
         lists = await asyncio.gather(*(_search(inquiry, *each) for each in by_wording.items()))
@@ -79,6 +80,9 @@ async def _search(inquiry: Inquiry, query: str, collections: Sequence[str]) -> l
     result = await inquiry.search(query, scope)
     if result.recalls_failed:
         raise SearchError(f"Every recall failed. {' '.join(result.warnings)}")
+    # Recalls that had nothing to search do not make up for the one that failed.
+    if not any(result.stages.values()) and any(node.status in ("failed", "timeout") for node in result.trace):
+        raise SearchError(f"Nothing was found, and not everything could be searched. {' '.join(result.warnings)}")
     for warning in result.warnings:
         inquiry.warn(warning)
     hits = await run_blocking(relevant, query, result.hits, inquiry.services.store, scope)

@@ -27,6 +27,7 @@ class Request(Record, frozen=True, kw_only=True):
     collections: tuple[str, ...]
     where: dict[str, Any]
     flow: str | dict[str, Any] | None
+    web: bool = False
     settings: dict[str, Any] = {}  # noqa: RUF012
 
     def settle(self, base: Settings, overrides: Mapping[str, Any]) -> tuple["Request", Settings]:

@@ -32,7 +32,7 @@ class Backend(Protocol):
     def browse(self, fields: Fields, where: Where, size: int, offset: int = 0, *, vectors: bool = False) -> list[Row]:
         """Rows in the index's own order."""
 
-    def row(self, fields: Fields, id_: str) -> Row | None: ...
+    def fetch(self, fields: Fields, ids: Sequence[str], *, vectors: bool = False) -> list[Row]: ...
 
     def keyword(self, fields: Fields, query: str, where: Where, k: int) -> list[Row]:
         """The best rows by words, with scores on any positive scale."""
@@ -46,9 +46,14 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
-def cosine(stored: Any, unit: NDArray[np.float32]) -> float | None:
-    """The cosine of a row's vector and a unit one, or None if the row shows no such vector."""
-    if not isinstance(stored, Sequence | np.ndarray) or isinstance(stored, str | bytes) or len(stored) != len(unit):
+def direction(stored: Any) -> NDArray[np.float32] | None:
+    """A row's vector at unit length, or None if the row shows none."""
+    if not (isinstance(stored, list) and stored and isinstance(stored[0], int | float | np.number)):
         return None
     vector = np.asarray(stored, np.float32)
-    return float(vector @ unit / (np.linalg.norm(vector) or 1.0))
+    return vector / np.float32(np.linalg.norm(vector) or 1)
+
+
+def cosine(stored: Any, unit: NDArray[np.float32]) -> float | None:
+    vector = direction(stored)
+    return None if vector is None or len(vector) != len(unit) else float(vector @ unit)

@@ -36,6 +36,7 @@ class ElasticBackend:
         self._timeout = f"{max(round(connection.timeout * _SERVER_SHARE * 1000), 1)}ms"
         self._mappings: dict[str, Json] = {}
         self._settings: Json = {}
+        self._indexes = 1
 
     def schema(self) -> Schema:
         indexes = [index for _, index in sorted(self._client.describe().items())]
@@ -43,6 +44,7 @@ class ElasticBackend:
             raise SourceError(f"{self._label} matches no index.")
         self._mappings = {path: field for index in indexes for path, field in _flat(index["mappings"])}
         self._settings = indexes[-1].get("settings", {}).get("index", {})
+        self._indexes = len(indexes)
         description = dig(indexes[-1]["mappings"], "_meta.description")
         columns = {path: _column(field) for path, field in self._mappings.items()}
         return Schema(columns, description if isinstance(description, str) else "")
@@ -54,8 +56,11 @@ class ElasticBackend:
         body = {"query": {"bool": {"filter": self._filters(where)}}, "from": offset, "sort": ["_doc"]}
         return self._search(fields, body, size, vectors=vectors)
 
-    def row(self, fields: Fields, id_: str) -> Row | None:
-        return next(iter(self._search(fields, {"query": {"ids": {"values": [id_]}}}, 1)), None)
+    def fetch(self, fields: Fields, ids: Sequence[str], *, vectors: bool = False) -> list[Row]:
+        # Each of the indexes behind an alias may have a row of the same id.
+        own = sorted({id_.partition("/")[2] for id_ in ids} if self._indexes > 1 else ids)
+        rows = self._search(fields, {"query": {"ids": {"values": own}}}, len(own) * self._indexes, vectors=vectors)
+        return [row for row in rows if row.id in ids]
 
     def keyword(self, fields: Fields, query: str, where: Where, k: int) -> list[Row]:
         return self._search(fields, queries.words(query, self._worded(fields), self._filters(where)), k)
@@ -96,7 +101,10 @@ class ElasticBackend:
             trouble(f"{self._label} ran out of time, so only part of it was searched.")
         if failures := reply.get("_shards", {}).get("failures"):
             trouble(f"Some shards of {self._label} could not be searched: {safe_message(reason(failures[0]))}")
-        return [Row(hit["_id"], hit.get("_source", {}), hit.get("_score") or 0.0) for hit in reply["hits"]["hits"]]
+        return [Row(self._id(hit), hit.get("_source", {}), hit.get("_score") or 0.0) for hit in reply["hits"]["hits"]]
+
+    def _id(self, hit: Json) -> str:
+        return f"{hit['_index']}/{hit['_id']}" if self._indexes > 1 else str(hit["_id"])
 
     def _worded(self, fields: Fields) -> list[str]:
         titled = fields.title in self._mappings and _column(self._mappings[fields.title]).type == "text"

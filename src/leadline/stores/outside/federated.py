@@ -13,21 +13,22 @@ from numpy.typing import NDArray
 from leadline.errors import SourceError, UsageError
 from leadline.records import Collection, Document, Hit, Kind, Scope
 from leadline.stores import lexical
+from leadline.stores.base import Found, Store
 from leadline.stores.outside.attachments import Attachment
 from leadline.stores.outside.patience import begin, trouble
 from leadline.stores.outside.pieces import pieces
 from leadline.stores.outside.sources import Outside
 from leadline.stores.outside.visited import WEB
-from leadline.stores.outside.words import rarities
+from leadline.stores.outside.words import bm25, counted, rarities
 
 if TYPE_CHECKING:
-    from leadline.stores.base import Store
-    from leadline.stores.outside.index import Index
+    from leadline.stores.outside.index import Index, Passage
 
 T = TypeVar("T")
 
 _LISTED_ROWS = 10_000
 _PAGE = 100
+_MENTIONING_ROWS = 40
 
 
 class FederatedStore:
@@ -99,6 +100,47 @@ class FederatedStore:
         own = self._own.dense(vector, scope, k, without)
         return _best([*own, *(hit.replace(collection=name) for name, hits in theirs for hit in hits)], k)
 
+    def mentioning(
+        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
+    ) -> dict[str, Found]:
+        """An attached index gets one search for all the names, and the rows that come are sorted out here."""
+        terms = {name: lexical.name_terms(name) for name in names}
+
+        def search(index: Index, _: Attachment) -> tuple[list[Hit], dict[str, int]]:
+            hits = index.keyword(" ".join([*terms, query]), scope.where, _MENTIONING_ROWS)
+            return hits, index.frequencies([term for each in terms.values() for term in each])[0]
+
+        theirs = self._each(self._attached(scope) if terms else [], search)
+        found = self._own.mentioning(terms, query, scope, k, without)
+        for collection, (hits, holders) in theirs:
+            held = [(hit.replace(collection=collection, signals={}), counted(hit)) for hit in hits]
+            for name, wanted in terms.items():
+                if wanted and (rows := [hit for hit, counts in held if all(term in counts for term in wanted)]):
+                    rows.sort(key=lambda hit: lexical.name_terms(hit.title) != wanted)
+                    before, total = found.get(name, Found([], 0)), max(len(rows), min(map(holders.__getitem__, wanted)))
+                    found[name] = Found([*before.hits, *rows[:k]], before.total + total)
+        return found
+
+    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
+        scores = self._own.keyword_scores(query, ids, scope)
+        if not self._attached(scope):
+            return scores
+        whole, hits = Scope(scope.collections), [hit for hit, _ in self._passages(ids, scope)]
+        worth = rarities(query, *self.frequencies(lexical.query_terms(query), whole))
+        scale = sum(worth.values()) / _full_match(self._own, query, whole)
+        theirs = zip((hit.id for hit in hits), bm25(worth, [counted(hit) for hit in hits]), strict=True)
+        return {id_: score * scale for id_, score in scores.items()} | dict(theirs)
+
+    def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
+        theirs = {hit.id: vector for hit, vector in self._passages(ids, scope, vectors=True) if vector is not None}
+        return self._own.vectors(ids, scope) | theirs
+
+    def passages(self, ids: Iterable[str], scope: Scope) -> list[Hit]:
+        wanted = list(ids)
+        own = self._own.passages(wanted, scope)
+        found = {hit.id: hit for hit in (*own, *(hit for hit, _ in self._passages(wanted, scope)))}
+        return [found[id_] for id_ in wanted if id_ in found]
+
     def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
         """Outside the own store, filters do not count. The web is taken to hold every term."""
         wanted = list(terms)
@@ -128,6 +170,10 @@ class FederatedStore:
 
     def _attached(self, scope: Scope) -> list[Attachment]:
         return [each for name, each in self._outside.attachments.all().items() if name in scope.collections]
+
+    def _passages(self, ids: Sequence[str], scope: Scope, *, vectors: bool = False) -> list[Passage]:
+        theirs = self._each(self._attached(scope), lambda index, _: index.passages(ids, scope.where, vectors=vectors))
+        return [(hit.replace(collection=name), vector) for name, found in theirs for hit, vector in found]
 
     def _index(self, attachment: Attachment) -> Index:
         return self._outside.index(attachment.connection, attachment.index, attachment.fields.named())

@@ -1,9 +1,11 @@
 """One outside index, whatever its server: its rows as hits, within its timeout and the caller's filters."""
 
+import base64
 import hashlib
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -16,12 +18,14 @@ from leadline.records import Hit
 from leadline.settings import Connection
 from leadline.stores import lexical
 from leadline.stores.outside import words
-from leadline.stores.outside.backend import Backend, Row, Where
+from leadline.stores.outside.backend import Backend, Row, Where, direction
 from leadline.stores.outside.layout import Fields, Schema, dig, lay_out
 from leadline.stores.outside.patience import Patience
-from leadline.stores.outside.pieces import focused
+from leadline.stores.outside.pieces import focused, pieces
 
 T = TypeVar("T")
+Passage = tuple[Hit, NDArray[np.float32] | None]
+"""A hit, and its row's vector if that was asked for and can be had."""
 
 FRESH_SECONDS = 60
 """How long an index's schema and its counts of terms are trusted."""
@@ -44,6 +48,7 @@ class Index:
     def __init__(self, name: str, connection: Connection, index: str, given: Mapping[str, str | None]) -> None:
         self.label = f"{name}/{index}"
         self._address = f"{connection.kind}://{quote(name)}/{quote(index)}/"
+        self._mark = hashlib.blake2b(self._address.encode(), digest_size=4).hexdigest()
         self._backend = _backend(name, connection, index)
         self._patience = Patience(name, connection.timeout)
         self._given = given
@@ -113,13 +118,32 @@ class Index:
         def fetch(schema: Schema, fields: Fields) -> list[Hit]:
             paths = _paths(where, schema, fields)
             if id_ is not None:
-                rows = [row] if (row := self._backend.row(fields, id_)) else []
+                rows = self._backend.fetch(fields, [id_])
             else:
                 own = {fields.source: source} if fields.source else _paths({"source": source}, schema, fields)
                 rows = self._backend.browse(fields, own | paths, _ROWS_OF_A_SOURCE)
             return [hit for hit in self._hits(rows, fields, paths) if hit.source == source]
 
         return self._ask(fetch)
+
+    def passages(self, ids: Iterable[str], where: Where, *, vectors: bool = False) -> list[Passage]:
+        """The hits that have these ids, which name their index and their row. Others' ids cost no request."""
+        wanted, rows = set(ids), set()
+        for mark, row, *_ in (f"{id_}.".split(".") for id_ in wanted):
+            with suppress(ValueError):
+                if mark == self._mark:
+                    rows.add(base64.urlsafe_b64decode(f"{row}==").decode())
+
+        def fetch(schema: Schema, fields: Fields) -> list[Passage]:
+            return [
+                (piece, direction(dig(row.values, fields.vector)))
+                for row in self._backend.fetch(fields, sorted(rows), vectors=vectors)
+                for hit in self._hits([row], fields, _paths(where, schema, fields))
+                for piece in pieces(hit)
+                if piece.id in wanted
+            ]
+
+        return self._ask(fetch) if rows else []
 
     def close(self) -> None:
         self._backend.close()
@@ -161,7 +185,7 @@ class Index:
         title = _text(dig(row.values, fields.title) or metadata.get("title"))
         page = dig(row.values, fields.page)
         return Hit(
-            id=hashlib.blake2b(repr((self._address, row.id)).encode(), digest_size=10).hexdigest(),
+            id=f"{self._mark}.{base64.urlsafe_b64encode(row.id.encode()).decode().rstrip('=')}",
             # Text from a PDF is often stored line by line, and here a line's end would end a sentence.
             text=_WRAPPED.sub(" ", _text(dig(row.values, fields.text))),
             score=row.score,

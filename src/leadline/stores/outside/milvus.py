@@ -86,9 +86,12 @@ class MilvusBackend:
         conditions = self._conditions(where)
         return [] if conditions is None else self._query(conditions, self._outputs(fields, vectors), size, offset)
 
-    def row(self, fields: Fields, id_: str) -> Row | None:
-        numbered = self._schema.columns[self._key].type == "number" and re.fullmatch(r"-?[0-9]{1,19}", id_)
-        return next(iter(self.browse(fields, {self._key: int(id_) if numbered else id_}, 1)), None)
+    def fetch(self, fields: Fields, ids: Sequence[str], *, vectors: bool = False) -> list[Row]:
+        keys: Sequence[object] = [id_ for id_ in ids if "\0" not in id_]
+        if self._schema.columns[self._key].type == "number":
+            keys = [int(id_) for id_ in ids if re.fullmatch(r"-?[0-9]{1,19}", id_) and abs(int(id_)) < 2**63]
+        outputs = self._outputs(fields, vectors)
+        return self._query([f"{self._key} in {literal(keys)}"], outputs, len(keys)) if keys else []
 
     def keyword(self, fields: Fields, query: str, where: Where, k: int) -> list[Row]:
         if (conditions := self._conditions(where)) is None:

@@ -24,7 +24,7 @@ def pieces(hit: Hit) -> list[Hit]:
         for start in range(first, last, LONGEST_HIT):
             end = min(start + LONGEST_HIT, last)
             spans.append((spans.pop()[0] if spans and end - spans[-1][0] <= _PIECE else start, end))
-    return [hit.replace(id=f"{hit.id}-{start}", text=hit.text[start:end], start=start, end=end) for start, end in spans]
+    return [hit.replace(id=f"{hit.id}.{start}", text=hit.text[start:end], start=start, end=end) for start, end in spans]
 
 
 def focused(hits: Sequence[Hit], query: str) -> list[Hit]:
