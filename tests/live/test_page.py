@@ -1,0 +1,231 @@
+"""The web page in a real Chromium. It uses the one on the PATH, or as root on Debian installs it."""
+
+import json
+import os
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.models.scripted import Fail, Say
+from tests.research import harbour
+from tests.research.harbour import CHAIN, FARE, steps
+from tests.server.serving import eventually, serving, upload
+
+pytestmark = pytest.mark.live
+library, server = harbour.library, harbour.server
+
+PDF = Path(__file__).parents[2] / "examples" / "suppliers" / "contracts.pdf"
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+MARKUP = "<img src=x onerror=alert(1)>"
+DROP = """(zone, [name, text]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([text], name));
+  zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
+
+def chromium():
+    if not shutil.which("chromium") and shutil.which("apt-get") and os.geteuid() == 0:
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(["apt-get", "install", "-qqy", "--no-install-recommends", "chromium"], check=True)
+    return shutil.which("chromium") or pytest.fail("These tests need `chromium` on the PATH.")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium(), args=[*QUIET.split(), "--disable-sync"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens the page. Afterwards, no script may have failed, broken the security policy or called another site."""
+    problems = []
+
+    def open_page(http, view="", **options):
+        root = str(http.base_url)
+        page = browser.new_context(**options).new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(root) or problems.append(sent.url))
+        page.goto(f"{root}#/{view}")
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert not problems
+
+
+def ask(page, question):
+    page.locator(".composer select").select_option("hybrid")
+    page.locator(".composer textarea").fill(question)
+    page.keyboard.press("Enter")
+
+
+def text(page, selector):
+    return page.locator(selector).first.inner_text()
+
+
+def test_from_an_empty_library_to_a_cited_page_of_an_uploaded_pdf(visit):
+    with serving(key="a-key-for-tests") as http:
+        page = visit(http)
+        for key, told in ("wrong", "LEADLINE_API_KEY"), ("a-key-for-tests", "did not accept"):
+            page.get_by_text(told).wait_for()
+            page.locator("dialog input").fill(key)
+            page.keyboard.press("Enter")
+        with page.expect_file_chooser() as chooser:
+            page.locator(".dropzone").click()
+        chooser.value.set_files(PDF)
+        page.get_by_text("1 document added").wait_for()
+        ask(page, "What is contract HT-2291 worth?")
+        page.locator("button.mark").first.press("Enter")
+        assert "140,000 euros" in text(page, ".passage mark")
+        with page.expect_popup() as popup:
+            page.get_by_text("Open the PDF at page 2").click()
+        popup.value.wait_for_url("**/contracts.pdf#page=2")
+        assert popup.value.evaluate("document.contentType") == "application/pdf"
+        page.keyboard.press("Escape")
+        assert page.evaluate("document.activeElement.className") == "mark"
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Markdown").click()
+        assert "contracts.pdf, p. 2" in Path(download.value.path()).read_text("utf-8")
+        page.reload()
+        assert "140,000 euros" in text(page, ".claim")
+        assert "HT-2291" in text(page, ".history [aria-current=true]")
+
+
+def test_the_graph_grows_before_the_report_and_a_weak_claim_is_shown(visit, library, server):
+    seen = threading.Event()
+
+    def write(request):
+        seen.wait(300)
+        born = request.number("born in Varde")
+        return f"Odile Marsh was born in Varde [{born}]. She won 14 rowing medals in Peru [{born}]. {MARKUP}"
+
+    plan = steps("Who founded the Kestrel Line?", "Where was #1 born?")
+    server.script |= {"plan": plan, "answer": {"answer": "Odile Marsh"}, "write": write}
+    with serving(llm=server.model) as http:
+        page = visit(http)
+        ask(page, CHAIN)
+        assert "Where was Odile Marsh born?" in text(page, ".step[data-depth='2'][data-state=done]")
+        assert text(page, ".answer") == "Odile Marsh"
+        page.get_by_role("link", name="Library").click()
+        page.get_by_role("link", name="Ask", exact=True).click()
+        assert "Writing from" in text(page, ".status:has-text('Writing')")
+        seen.set()
+        assert text(page, ".claim.weak").startswith("She won 14 rowing medals")
+        assert "weakly supported" in text(page, ".report .notice.warning")
+        page.locator(".claim.weak .mark").first.click()
+        assert "Weak support" in text(page, ".support")
+        assert not page.locator("main img").count()
+
+
+def test_a_draft_streams_and_stop_ends_the_run_and_a_failure_says_why(visit, library, server):
+    server.script["write"] = [Say("The fare is twelve euros, as far as I know.", then="stall"), Fail(401)]
+    with serving(llm=server.model) as http:
+        page = visit(http)
+        ask(page, FARE)
+        page.locator(".draft", has_text="The fare is").wait_for()
+        page.get_by_role("button", name="Stop").click()
+        assert text(page, ".history .interrupted") == "Stopped"
+        page.get_by_role("button", name="Ask again").click()
+        assert "A model failed" in text(page, ".report [role=alert]")
+
+
+def test_markup_in_names_and_documents_stays_text_and_marks_count_code_points(visit):
+    record = {"title": MARKUP, "text": f"😀😀 Gulls nest on {MARKUP} the pier. The ferry fare is 12 euros. Tides vary."}
+    with serving() as http:
+        upload(http, {"a.jsonl": json.dumps(record).encode()}, collection=MARKUP)
+        page = visit(http)
+        ask(page, FARE)
+        page.locator("button.mark").first.click()
+        assert text(page, ".passage mark") == "The ferry fare is 12 euros."
+        assert text(page, ".passage blockquote") == record["text"]
+        page.get_by_role("link", name="Library").click()
+        assert text(page, ".documents a") == text(page, ".shelf h1") == MARKUP
+        assert not page.locator("main img").count()
+
+
+def test_a_flow_is_traced_compared_and_edited(visit, library):
+    nodes = [
+        {"name": "words", "processor": "keyword"},
+        {"name": "spare", "processor": "dense"},
+        {"name": MARKUP, "processor": "dense", "timeout": 1e-9},
+        {"name": "fuse", "processor": "fuse"},
+    ]
+    edges = [{"source": node["name"], "target": "fuse"} for node in nodes[:3]]
+    edges.append({"source": "words", "target": "spare", "condition": "len(Hits) == 0"})
+    with serving(dynamic=True) as http:
+        page = visit(http, "flows")
+        page.get_by_label("Flow", exact=True).select_option("hybrid")
+        page.get_by_label("Compare with").select_option("keyword")
+        page.get_by_label("Query").fill("ferry fare")
+        page.keyboard.press("Enter")
+        left = page.locator(".pane").first
+        assert "#1 in keyword" in left.locator(".tags:has-text('in keyword')").first.inner_text()
+        assert left.locator(".tag.only").count()
+        left.locator(".node[data-node=dense]").press("Enter")
+        assert text(page, ".details h2 code") == "dense"
+
+        left.get_by_role("button", name="Edit").click()
+        left.locator("textarea").fill('{"nodes": [\n{"name": "a", "processor": "keywrod"}]}')
+        assert "Did you mean 'keyword'" in text(page, ".line.fault:nth-child(2)")
+        left.locator("textarea").fill(json.dumps({"nodes": nodes, "edges": edges}))
+        page.get_by_role("button", name="Run").click()
+        left.locator(".node[data-status=timeout]").wait_for()
+        left.locator(".node[data-status=skipped]").click()
+        assert "skipped" in text(page, ".details .notice")
+        assert not page.locator("main img").count()
+
+
+def test_the_library_takes_drops_explains_failures_and_removes(visit):
+    with serving(limits={"file_mb": 0.01}) as http:
+        page = visit(http, "library")
+        page.get_by_role("button", name="New collection").click()
+        page.locator("dialog input").fill("船/期")
+        page.keyboard.press("Enter")
+        page.get_by_role("heading", name="船/期").wait_for()
+        for name, content, told in (
+            ("broken.pdf", "%PDF-1.4 no", "damaged"),
+            ("big.txt", "word " * 9000, "limits.file_mb"),
+            ("tides.md", "# Tides\n\nThe tide turns at noon.", "1 document added"),
+        ):
+            page.locator(".library").evaluate(DROP, [name, content])
+            page.locator(".upload.done", has_text=told).wait_for()
+        assert text(page, ".documents a") == "Tides"
+        page.get_by_label("Description").fill("Timetables")
+        page.keyboard.press("Enter")
+        eventually(lambda: http.get("/v1/collections").json()[0]["description"] == "Timetables")
+        page.get_by_role("button", name="Remove collection").click()
+        page.locator("dialog .danger").click()
+        page.get_by_text("The library is empty.").wait_for()
+    page.get_by_role("link", name="Flows").click()
+    assert "does not answer" in text(page, ".pane [role=alert]")
+
+
+def test_it_follows_the_browsers_language_and_theme_and_fits_a_phone(visit, library):
+    def brightness():
+        return int(page.evaluate("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0])
+
+    with serving() as http:
+        page = visit(http, locale="zh-CN", color_scheme="dark", viewport={"width": 340, "height": 700})
+        assert text(page, "h1") == "向你的文档提问"
+        assert brightness() < 50
+        ask(page, "渡轮码头建于哪一年？")
+        for view, sign in (None, "button.mark"), ("flows", ".drawing"), ("library", ".documents li"), ("ask", ".chip"):
+            if view:
+                page.goto(f"{http.base_url}#/{view}")
+            page.locator(f"main > :not([hidden]) {sign}").first.wait_for()
+            assert page.evaluate("document.documentElement.scrollWidth") <= 340, view
+        page.get_by_role("button", name="切换浅色或深色").click()
+        page.get_by_role("button", name="English").click()
+        page.reload()
+        assert text(page, "h1") == "Ask your documents"
+        assert brightness() > 200
