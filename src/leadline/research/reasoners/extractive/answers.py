@@ -6,10 +6,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
+from itertools import pairwise
 
 from leadline.records import Hit
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.research.reasoners.extractive.links import Link, find_links, mentions, named, trail
+from leadline.research.reasoners.extractive.links import OPENING_CHARS, Link, find_links, mentions, named, topics, trail
 from leadline.research.reasoners.extractive.question import Question
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
@@ -20,7 +21,8 @@ from leadline.text.words import content_terms
 # Fitted by benchmarks/answer_weights.py: one set for sentences that the ranker reads, and one for the embedder.
 WEIGHTS: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))
 # A model reads every candidate, so these bound the time that a report takes.
-PASSAGES = 6
+_FIRST_PASSAGES = 5
+_BEST_PASSAGES = 3
 SENTENCES_PER_PASSAGE = 6
 _FOCUS_TERMS = 3
 # A caption or a stray line is quoted only if it is far likelier than any sentence. The fitted data has none.
@@ -50,7 +52,7 @@ class Candidate:
 
 def candidates(hits: Sequence[Hit], reader: Reader, ranked: bool) -> list[Candidate]:
     """The sentences that might answer, likeliest first. `ranked` says whether the ranker judges them."""
-    question, hits = reader.question, hits[:PASSAGES]
+    question, hits = reader.question, shortlist(hits)
     links = find_links(hits, reader)
     bridges = [link.bridge for link in links.values()]
     found: list[Candidate] = []
@@ -63,10 +65,47 @@ def candidates(hits: Sequence[Hit], reader: Reader, ranked: bool) -> list[Candid
         direct = judge(question.text, texts)
         onward = judge(remainder(question, path), texts) if path else direct
         found += [Candidate(each, path, *scores) for each, *scores in zip(likely, direct, onward, strict=True)]
+    found += _about_the_described(found, hits, reader, ranked)
     places = {hit.id: place for place, hit in enumerate(hits)}
     for candidate in found:
         candidate.signs = _signs(candidate, found, question, places[candidate.quotation.hit.id], ranked)
     return _by_chance(found, WEIGHTS["ranker" if ranked else "embedder"])
+
+
+def shortlist(hits: Sequence[Hit]) -> list[Hit]:
+    """The flow's first hits, and those that match best by themselves, which `follow` may have pushed down."""
+    return list({hit.id: hit for hit in (*hits[:_FIRST_PASSAGES], *by_own_match(hits)[:_BEST_PASSAGES])}.values())
+
+
+def by_own_match(hits: Sequence[Hit]) -> list[Hit]:
+    def match(hit: Hit) -> tuple[float, float]:
+        signals = hit.signals
+        return signals.get("pinned", 0) + signals.get("rank", 0), signals.get("dense", 0) + signals.get("match", 0)
+
+    return sorted(hits, key=match, reverse=True)
+
+
+def _about_the_described(
+    found: Sequence[Candidate], hits: Sequence[Hit], reader: Reader, ranked: bool
+) -> list[Candidate]:
+    """Where a question describes a document's topic without naming it, one sentence settles who is meant and another
+    in that document answers.
+    """
+    question = reader.question
+    focus = _focus(question, 1)
+    bridge = max((each for each in found if not each.trail), key=lambda each: each.direct, default=None)
+    if not (bridge and shows("indirect", question.text)) or focus & bridge.quotation.terms:
+        return []
+    origin = bridge.quotation.hit
+    topic = next(reversed(topics(origin)), "")
+    if not topic or mentions(question.text, topic):
+        return []
+    same = [hit for hit in hits if (hit.source, hit.document_id) == (origin.source, origin.document_id)]
+    others = [each for hit in same for each in reader.quotations(hit) if focus & each.terms][:SENTENCES_PER_PASSAGE]
+    path, texts = [Link(bridge.quotation, topic)], [in_context(each) for each in others]
+    judge = reader.relevance if ranked else reader.similarity
+    scores = zip(others, judge(question.text, texts), judge(remainder(question, path), texts), strict=True)
+    return [Candidate(each, path, direct, onward) for each, direct, onward in scores]
 
 
 def remainder(question: Question, path: Sequence[Link]) -> str:
@@ -83,7 +122,9 @@ def remainder(question: Question, path: Sequence[Link]) -> str:
             words.append(word)
         elif name not in words:
             words.append(name)
-    return " ".join(words)
+    while words and not content_terms(words[-1]):
+        words.pop()
+    return " ".join(words if name in words else [*words, name])
 
 
 def has_wanted(quotation: Quotation, question: Question) -> bool:
@@ -137,11 +178,12 @@ def _signs(
         "passage_terms": coverage(weights, candidate.chain_terms.union(content_terms(quotation.hit.text))),
         "focus_terms": coverage(focus, quotation.terms),
         "first_focus_term": not quotation.terms.isdisjoint(_focus(question, 1)),
+        "word_pairs": len(_pairs(question.subject) & _pairs(quotation.text)) / (len(_pairs(question.subject)) + 1),
         "linked": bool(led_from),
         "linked_as_described": bool(led_from) and shows("indirect", question.text),
         "second_link": len(candidate.trail) > 1,
         "link_starts_named": bool(led_from) and named(candidate.origin, question.text),
-        "link_opens_passage": bool(led_from and mentions(quotation.hit.text[:100], candidate.trail[0].name)),
+        "link_opens_passage": bool(led_from and mentions(quotation.hit.text[:OPENING_CHARS], candidate.trail[0].name)),
         "link_strength": scale(led_from.direct) - scale(max(each.direct for each in rivals)) if led_from else 0.0,
         "link_leaves_focus": bool(led_from and led_from.quotation.terms.isdisjoint(_focus(question, 1))),
         "link_settles_words": bool(led_from and not question.asked.keys().isdisjoint(led_from.quotation.terms)),
@@ -149,6 +191,10 @@ def _signs(
         "has_place_or_person": wanted and question.wants in ("place", "person"),
         "has_new_name": _has_new_name(quotation, question),
     }
+
+
+def _pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(content_terms(text)))
 
 
 def _log_odds(chance: float) -> float:

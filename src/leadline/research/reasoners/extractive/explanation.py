@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from leadline.records import Hit
-from leadline.research.reasoners.extractive.answers import Candidate, in_context
+from leadline.research.reasoners.extractive.answers import Candidate, by_own_match, in_context
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import best_answer, note_gaps
 from leadline.research.reasoners.extractive.links import mentions
@@ -16,14 +16,15 @@ from leadline.research.relevance import coverage, setting
 _PASSAGES = 5
 _SENTENCES_PER_PASSAGE = 12
 _WORDS = 170
-# The three below were set by reading reports. An explanation runs on, so a sentence inherits from the one before it.
+# The four below were set by reading reports. An explanation runs on, so a sentence inherits from the one before it.
 _CARRIED = 0.8
 _SHARE_OF_BEST = 0.6
 _LATER_PASSAGE = 0.9
+_UNDER_THE_NAME = 0.3
 
 
 def write_explanation(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
-    question, hits = reader.question, hits[:_PASSAGES]
+    question, hits = reader.question, _nearest(hits, reader.question.names)
     ranked = reader.ranks(hits)
     pool = [each for hit in hits for each in _readable(hit, reader)]
     texts = [in_context(each) for each in pool]
@@ -33,6 +34,9 @@ def write_explanation(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     for quotation, match in zip(pool, matches, strict=True):
         worth = (
             max(match, 0) + coverage(question.weights, quotation.placed_terms) + 0.1 * shows("cause", quotation.text)
+        )
+        worth += _UNDER_THE_NAME * (
+            quotation.hit is hits[0] and any(name in quotation.outline for name in question.names)
         )
         own[quotation] = worth * _LATER_PASSAGE ** places[quotation.hit.id]
     judged = sorted(map(Candidate, pool, [[] for _ in pool], matches), key=lambda each: -own[each.quotation])
@@ -47,6 +51,15 @@ def write_explanation(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     named = {each: score for each, score in scores.items() if _is_on(each, question.names)}
     _set_down(page, _choose(named or scores))
     note_gaps(page, question, hits)
+
+
+def _nearest(hits: Sequence[Hit], names: Sequence[str]) -> list[Hit]:
+    """The passages that match best by themselves, those that hold one of these names first."""
+    ranked = by_own_match(hits)
+    named = [hit for hit in ranked if any(mentions(f"{setting(hit)} {hit.text}", name) for name in names)]
+    # An outline explains an item right under it, in words that need not repeat the question's.
+    listed = [hit for hit in named if any(f"- {name}\n".casefold() in hit.text.casefold() for name in names)]
+    return list({hit.id: hit for hit in (*listed[:1], *named, *ranked)}.values())[:_PASSAGES]
 
 
 def _readable(hit: Hit, reader: Reader) -> list[Quotation]:

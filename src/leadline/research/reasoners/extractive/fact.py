@@ -15,7 +15,7 @@ from leadline.research.reasoners.extractive.reading import Reader
 from leadline.text.words import content_terms
 
 # Other sentences are offered until the chance that the answer is on the page reaches this.
-_SURE = 0.8
+_SURE = 0.7
 _WORTH_OFFERING = 0.08
 _MOST_OFFERED = 2
 

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leadline.records import Hit
+from leadline.research.reasoners.extractive.cues import shows
+from leadline.research.reasoners.extractive.question import Question
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
 from leadline.text.names import names
 from leadline.text.words import content_terms, spelling
+
+OPENING_CHARS = 100
+# "Who invented the telephone?" has no room for two steps.
+_TWO_STEP_TERMS = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ def find_links(hits: Sequence[Hit], reader: Reader) -> dict[str, Link]:
     """The link into each hit that the question does not name. Links never go round in a circle."""
     question = reader.question
     links: dict[str, Link] = {}
+    if len(question.asked) < _TWO_STEP_TERMS and not shows("relative", question.text):
+        return links
     # Where two passages name each other, the one that is further from the question is the one that was led to.
     for hit in sorted(hits, key=lambda hit: coverage(question.weights, content_terms(hit.text))):
         if named(hit, question.text):
@@ -46,9 +54,9 @@ def find_links(hits: Sequence[Hit], reader: Reader) -> dict[str, Link]:
             for parent in hits
             if hit.id not in (parent.id, *(link.bridge.hit.id for link in trail(parent, links)))
             for name in _names_into(hit, parent)
-            if not mentions(question.text, name)
+            if not mentions(question.text, name) and (_is_about(hit, name) or not _holds_the_names(hit, question))
             for quotation in reader.quotations(parent)
-            if mentions(quotation.text, name) and not _is_part_of_a_name(name, quotation)
+            if mentions(quotation.text, name) and not _is_no_name(name, quotation)
         ]
         if options:
             links[hit.id] = max(options, key=lambda link: _anchoring(link.bridge, reader))
@@ -70,10 +78,19 @@ def _names_into(hit: Hit, parent: Hit) -> list[str]:
     return [*followed, *(topic for topic in topics(hit) if topic not in shared)]
 
 
-def _is_part_of_a_name(word: str, quotation: Quotation) -> bool:
-    """Whether a single word stands only inside a longer name, as a given name does."""
-    found = names(quotation.text) if len(spelling(word)) == 1 else []
-    return word not in found and any(mentions(name, word) for name in found)
+def _is_about(hit: Hit, name: str) -> bool:
+    return mentions(" ".join((*topics(hit), hit.text[:OPENING_CHARS])), name)
+
+
+def _holds_the_names(hit: Hit, question: Question) -> bool:
+    """Whether a passage speaks of all that the question names, so that it needs no other to lead to it."""
+    wanted = question.weights.keys() - question.asked.keys() or question.weights.keys()
+    return wanted <= set(content_terms(f"{hit.title} {hit.text}"))
+
+
+def _is_no_name(word: str, quotation: Quotation) -> bool:
+    """Whether a single word is no name in this sentence: it is an ordinary word, or only a part of a longer name."""
+    return len(spelling(word)) == 1 and not any(spelling(name) == spelling(word) for name in names(quotation.text))
 
 
 def _anchoring(bridge: Quotation, reader: Reader) -> float:

@@ -87,7 +87,9 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
     # A word that no document holds will not be found by following a name either.
     if unsettled - question.absent and language(nearest.quotation.text) == question.language:
         read = [topic for hit in hits for topic in topics(hit)]
-        for name in [name for name in _new_names([nearest.quotation], question.text) if name not in read][:2]:
+        leads = [name for name in _new_names([nearest.quotation], question.text) if name not in read]
+        own = [topic for topic in topics(nearest.quotation.hit)[-1:] if not mentions(question.text, topic)]
+        for name in [*own, *leads][:2]:
             onward = remainder(question, [Link(nearest.quotation, name), *nearest.trail])
             yield onward, onward
 
