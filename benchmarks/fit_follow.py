@@ -2,14 +2,17 @@
 
     python benchmarks/fit_follow.py SETS_FOLDER INDEXES_FOLDER
 
-Each round runs `follow` with the weights so far, notes every choice that it faced, and fits new weights to those.
+It runs `follow` with the weights so far, notes every choice that it faced, and fits new weights to those. A new feature
+starts at zero; after a large change, run it twice.
 Each question is seen with the ranker and without, since the ranker cannot read every language and a flow may omit it.
 """
 
 import argparse
 import asyncio
 import json
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +26,9 @@ from leadline.processors.following.features import FEATURES
 from leadline.processors.following.network import WEIGHTS, Network
 from leadline.processors.following.trail import Trail
 
-UNITS = 12
-DECAY = 2e-4
+UNITS = 6
+"""Of 0, 6, 12 and 24, the fewest that did as well as any on training questions that were set aside."""
+DECAY = 1e-3
 EPOCHS = 30
 HARD, EASY = 10, 6
 """Of the documents that a question does not need, a step keeps the likeliest and a sample of the rest."""
@@ -32,7 +36,6 @@ HARD, EASY = 10, 6
 
 @dataclass
 class Case:
-    set: str
     question: object
     ctx: Context
     hits: list
@@ -48,7 +51,7 @@ class Step:
     weights: np.ndarray
 
 
-async def cases(name, services, asked):
+async def cases(services, asked):
     standard = Flow.load(PRESETS / "standard.json")
     found = []
     for number, question in enumerate(asked):
@@ -56,7 +59,7 @@ async def cases(name, services, asked):
         # Some people type no capitals. That changes neither recall, only the names that the question seems to hold.
         for stage, query in (("rank", question.text), ("fuse", question.text.lower() if number % 2 else question.text)):
             ctx = Context(Request(scope=SCOPE, services=services), {QUERY: query})
-            found.append(Case(name, question, ctx, list(stages[stage])))
+            found.append(Case(question, ctx, list(stages[stage])))
     return found
 
 
@@ -123,9 +126,14 @@ def fit(seen, random, units=UNITS, decay=DECAY, epochs=EPOCHS):
     return {"bias": table[-1], "units": outputs.astype(float).round(3).tolist(), "features": features}
 
 
-def first_weights():
-    """Keeps the incoming order."""
-    return {"bias": [-4.0], "units": [], "features": {name: [5.0 * (name == "incoming")] for name in FEATURES}}
+def explore(name, sets, indexes):
+    """Every step that the present weights take on a set's training questions."""
+    weights = json.loads(WEIGHTS.read_bytes())
+    weights["features"] = {feature: [0] * len(weights["bias"]) for feature in FEATURES} | weights["features"]
+    network, random = Network(weights), np.random.default_rng(0)
+    asked = [question for question in questions(sets / name) if not question.held_out]
+    training = asyncio.run(cases(indexed(sets / name, indexes), asked))
+    return [step for case in training for step in steps(case, network, random)]
 
 
 def save(weights):
@@ -139,18 +147,11 @@ def main():
     parser.add_argument("sets", type=Path)
     parser.add_argument("indexes", type=Path)
     arguments = parser.parse_args()
-    random = np.random.default_rng(0)
-    training = []
-    for name in SETS:
-        asked = [question for question in questions(arguments.sets / name) if not question.held_out]
-        training += asyncio.run(cases(name, indexed(arguments.sets / name, arguments.indexes), asked))
-    weights = first_weights()
-    for some in (training[::5], training[1::3], training):
-        network = Network(weights)
-        seen = [step for case in some for step in steps(case, network, random)]
-        weights = fit(seen, random)
-        print(f"Fitted to {len(seen)} steps.", flush=True)
-    save(weights)
+    with ProcessPoolExecutor() as processes:
+        by_set = processes.map(partial(explore, sets=arguments.sets, indexes=arguments.indexes), SETS)
+        seen = [step for some in by_set for step in some]
+    save(fit(seen, np.random.default_rng(0)))
+    print(f"Fitted {WEIGHTS} to {len(seen)} steps.")
 
 
 if __name__ == "__main__":

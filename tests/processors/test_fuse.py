@@ -32,12 +32,18 @@ def test_a_passage_appears_once_with_every_list_s_signals_and_its_via():
 def test_rrf_reads_places_and_not_scores():
     hits = fused(listed("one", a=900, b=2, c=1) + listed("two", b=3, c=2, a=1), method="rrf", rrf_k=1)
     assert order(hits) == "bac"
-    assert hits[0].score == pytest.approx((1 / 3 + 1 / 2) / 2)
+    assert hits[0].score == pytest.approx(1 / 3 + 1 / 2)
 
 
 def test_weights_favour_a_parent():
     hits = listed("one", a=2, b=1) + listed("two", b=2, a=1)
     assert (order(fused(hits)), order(fused(hits, weights={"two": 3}))) == ("ab", "ba")
+
+
+@pytest.mark.parametrize(("match", "expected"), [(0.9, "ab"), (0.1, "ba")])
+def test_keywords_count_for_as_much_as_they_match(match, expected):
+    keywords = [hit.replace(signals={"keyword": 7, "match": match}) for hit in listed("keyword", a=7)]
+    assert order(fused(keywords + listed("dense", b=0.6, a=0.2))) == expected
 
 
 def test_no_hits_give_no_hits():

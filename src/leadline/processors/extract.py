@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, PositiveInt
 
 from leadline.flow.processor import Context, Transform
 from leadline.records import Hit, Span
@@ -53,9 +53,9 @@ class Expand(Transform):
     A hit never grows into a better one, so no text appears twice. One from outside the library is left as it is.
     """
 
-    before: NonNegativeInt = 400
+    before: int = Field(400, ge=0, le=20_000)
     """The most characters to add before a hit."""
-    after: NonNegativeInt = 400
+    after: int = Field(400, ge=0, le=20_000)
     """The most characters to add after it."""
     top: PositiveInt | None = None
     """How many hits to widen. Unset, as many as the caller asked for."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from leadline.errors import ModelError
 from leadline.flow.fields import ModelName
@@ -24,7 +24,7 @@ class Follow(Transform):
     the estimated chance that the question needs the hit. Hits from outside the library keep their places.
     """
 
-    seeds: PositiveInt = 5
+    seeds: int = Field(5, ge=1, le=20)
     """How many hits are chosen one by one, and followed."""
     hops: PositiveInt = 3
     """The most names in one chain."""

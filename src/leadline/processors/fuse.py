@@ -9,9 +9,18 @@ from leadline.flow.fields import ParentName
 from leadline.flow.processor import Context, Transform
 from leadline.records import Hit
 
+_KEYWORD_WEIGHT = 3.5
+"""What a keyword list weighs if its best hit stands a whole match above its last. Of 2 to 3.5, this did best on five
+labelled sets taken together; more would drown the vectors on questions that paraphrase."""
+_FULL_LIST = 50
+
 
 class Fuse(Transform):
-    """Merges its parents' lists into one, in which a passage appears once, with the signals from all of them."""
+    """Merges its parents' lists into one, in which a passage appears once, with the signals from all of them.
+
+    When fused by `scores`, a list from `keyword` counts for more the better its best hit matches the query, and for
+    next to nothing if the query is in another language than the documents.
+    """
 
     instant: ClassVar[bool] = True
 
@@ -26,12 +35,15 @@ class Fuse(Transform):
         lists: dict[str, dict[tuple[str, str], Hit]] = {}
         for hit in hits:
             lists.setdefault(hit.node, {}).setdefault((hit.collection, hit.id), hit)
-        weights = {node: self.weights.get(node, 1.0) for node in lists}
-        total = sum(weights.values()) or 1.0
+        shares = {
+            node: [share * self.weights.get(node, 1.0) for share in self._shares(list(found.values()))]
+            for node, found in lists.items()
+        }
+        total = sum(map(max, shares.values())) or 1.0
         fused: dict[tuple[str, str], Hit] = {}
         for node, found in lists.items():
-            for (key, hit), share in zip(found.items(), self._shares(list(found.values())), strict=True):
-                score = share * weights[node] / total
+            for (key, hit), share in zip(found.items(), shares[node], strict=True):
+                score = share / total
                 if first := fused.get(key):
                     signals = {**hit.signals, **first.signals}
                     fused[key] = first.replace(score=first.score + score, signals=signals, via=first.via or hit.via)
@@ -42,6 +54,12 @@ class Fuse(Transform):
     def _shares(self, hits: Sequence[Hit]) -> list[float]:
         if self.method == "rrf":
             return [1 / (self.rrf_k + rank) for rank in range(1, len(hits) + 1)]
+        if all("match" in hit.signals and hit.score == hit.signals.get("keyword") for hit in hits):
+            matches = [hit.signals["match"] for hit in hits]
+            # What a passage that is not listed would have scored: about as the last if the list was cut, else nothing.
+            floor = min(matches) * min(1, len(matches) / _FULL_LIST)
+            if (span := max(matches) - floor) > 0:
+                return [_KEYWORD_WEIGHT * (match - floor) / max(1, span) for match in matches]
         return scaled([hit.score for hit in hits])
 
 

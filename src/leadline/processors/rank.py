@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
@@ -24,9 +24,9 @@ class Rank(Transform):
 
     model: ModelName | None = None
     """The ranker, by hub name or folder. Unset, it is the `ranker` setting."""
-    top: PositiveInt = 12
+    top: int = Field(12, ge=1, le=200)
     """How many hits the model reads. The rest follow them, in the order in which they came."""
-    weight: float = Field(default=0.5, ge=0, le=1)
+    weight: float = Field(0.6, ge=0, le=1)
     """The model's share of the new order. The rest is the incoming score's, so 1 ignores that."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:

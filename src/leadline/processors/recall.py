@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PositiveInt
+from pydantic import Field
 
 from leadline.errors import ModelError
 from leadline.flow.processor import Context, Recall
@@ -13,7 +13,7 @@ from leadline.stores import lexical
 
 
 class _LibraryRecall(Recall):
-    depth: PositiveInt = 50
+    depth: int = Field(50, ge=1, le=10_000)
     """How many hits to fetch. If the caller asks for more, it fetches that many."""
     without: tuple[Kind, ...] = ()
     """Kinds of chunk to leave out, such as `references` and `debris`."""

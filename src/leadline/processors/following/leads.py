@@ -12,6 +12,7 @@ _MENTIONS = 3
 _MOST_NAMES = 40
 _MOST_SUBJECT_PASSAGES = 24
 _MOST_MENTIONS = 16
+_COMMON_SHARE = 0.03
 
 Span = tuple[int, int]
 
@@ -29,7 +30,7 @@ class Lead:
     subjects: int
     """How many passages are about it."""
     mentions: int
-    """How many hold its words."""
+    """How many hold its words, or more if that is a large part of a small library."""
     proper: bool
     """Whether it is written as a name of its own: not in lower case, and not as a piece of a longer one."""
 
@@ -54,6 +55,7 @@ def find_leads(
     first = sorted(places, key=lambda key: (places[key][0], key))[:_MOST_NAMES]
     names = {key: text[slice(*places[key][0])] for key in first}
     mentions = store.mentioning(names.values(), query, scope, _MENTIONS, without)
+    _, chunks = store.frequencies((), scope)
     leads = [
         Lead(
             name=name,
@@ -61,7 +63,7 @@ def find_leads(
             spans=places[key],
             words=frozenset(word for word in key.split() if len(word) > 1 or not word.isascii()),
             subjects=about[key].total if key in about else 0,
-            mentions=mentions[name].total if name in mentions else 0,
+            mentions=_weighed(mentions[name].total, chunks) if name in mentions else 0,
             proper=not name[0].islower() and not all(_inside(span, written) for span in places[key]),
         )
         for key, name in names.items()
@@ -71,6 +73,11 @@ def find_leads(
     best = sorted((hit for found in mentions.values() for hit in found.hits), key=lambda hit: -hit.score)
     others = {hit.id: hit for hit in best}
     return leads, [*subjects[:_MOST_SUBJECT_PASSAGES], *list(others.values())[:_MOST_MENTIONS]]
+
+
+def _weighed(mentions: int, chunks: int) -> int:
+    """Fifteen mentions single a name out among thousands of chunks. Among forty, it is just what they are all about."""
+    return round(mentions * max(1, (mentions - 2) / max(chunks, 1) / _COMMON_SHARE))
 
 
 def _inside(span: Span, others: Sequence[Span]) -> bool:

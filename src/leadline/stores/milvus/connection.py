@@ -115,6 +115,8 @@ def connect(address: Address) -> Any:
             db_name=address.database,
             timeout=min(address.timeout, _CONNECT_SECONDS),
             dedicated=True,
+            # Else gRPC goes on failing for up to two minutes after a server is back, even on a new connection.
+            grpc_options={"grpc.use_local_subchannel_pool": 1, "grpc.max_reconnect_backoff_ms": 1000},
             **tls,
         )
 

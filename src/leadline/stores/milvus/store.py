@@ -193,7 +193,7 @@ class MilvusStore:
         try:
             return read(View(self._server, self._pool, self._count, shelves, scope.where, without))
         except StoreError as error:
-            if not any(shelf.prefix in str(error) for shelf in shelves):
+            if "collection" not in str(error).lower():  # Milvus's word for a table.
                 raise
         shelves = self._catalogue.named(*scope.collections)
         return read(View(self._server, self._pool, self._count, shelves, scope.where, without))

@@ -1,5 +1,6 @@
 """Milvus's collections, which are called tables here, since a collection is something else in Leadline."""
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -112,7 +113,7 @@ class Table:
             index = milvus.MilvusClient.prepare_index_params()
             index.add_index(field, index_name=field, **layout.indexes[field])
             try:
-                call("create_index", self.name, index)
+                call("create_index", self.name, index, sync=False)  # Loading waits for it.
             except StoreError:
                 if field not in call("list_indexes", self.name):
                     raise
@@ -164,7 +165,7 @@ class Table:
         try:
             return request()
         except StoreError as error:
-            if "load" not in str(error).lower():
+            if not re.search("not (fully )?loaded|released", str(error)):
                 raise
             with suppress(StoreError):
                 self.server.call("load_collection", self.name)

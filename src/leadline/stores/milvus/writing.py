@@ -104,7 +104,9 @@ class Change:
         for row in stale:
             chunks[row["document"]].append(rows.tombstone(row, self.shelf.dimensions))
 
-        self.ledger.put([*texts, *(new.item(finished=False) for new in filed)])
+        # No text is stored without an entry by which to find it, and no old entry leads to a text that is missing.
+        firsts = [new.item(finished=False) for new in filed if new.key not in old]
+        self.ledger.put([*firsts, *texts, *(new.item(finished=False) for new in filed if new.key in old)])
         for request in _requests(chunks.values()):
             self._chunks.upsert(request)
         self._delete(stale)

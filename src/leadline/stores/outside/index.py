@@ -22,6 +22,7 @@ from leadline.stores.outside.backend import Backend, Row, Where, direction
 from leadline.stores.outside.layout import Fields, Schema, dig, lay_out
 from leadline.stores.outside.patience import Patience
 from leadline.stores.outside.pieces import focused, pieces
+from leadline.text.secrets import safe_message
 
 T = TypeVar("T")
 Passage = tuple[Hit, NDArray[np.float32] | None]
@@ -33,6 +34,7 @@ _COUNTED_TERMS = 100
 _REMEMBERED_TERMS = 10_000
 _ROWS_OF_A_SOURCE = 200
 _MEASURED_HITS = 5
+_SHORTEST_VECTOR = 64
 _LEAST_MATCH = 0.1
 """The match of a row that the server found by none of the query's own words, such as through a synonym."""
 _WRAPPED = re.compile(r"(?<=[^\s.!?:])\n(?=[a-z])")
@@ -159,6 +161,11 @@ class Index:
             except SourceError:
                 self._known = None  # It may come back as another index.
                 raise
+            except UsageError:
+                raise
+            except Exception as error:  # Whatever one server sends, the other sources are still searched.
+                said = safe_message(f"{type(error).__name__}: {error}")
+                raise SourceError(f"The reply of {self.label} makes no sense ({said}). Check its url.") from error
 
         return self._patience.wait_for(attempt)
 
@@ -209,12 +216,12 @@ def _backend(name: str, connection: Connection, index: str) -> Backend:
 
 def _paths(where: Where, schema: Schema, fields: Fields) -> dict[str, Any]:
     """A key names a field of the index, or else one inside its metadata."""
-    return {
-        key
-        if key in schema.columns or schema.is_open(key) or not fields.metadata
-        else f"{fields.metadata}.{key}": value
-        for key, value in where.items()
-    }
+
+    def path(key: str) -> str:
+        own = key in schema.columns or key.partition(".")[0] in schema.columns or not fields.metadata
+        return key if own else f"{fields.metadata}.{key}"
+
+    return {path(key): value for key, value in where.items()}
 
 
 def _holds(stored: Any, wanted: Any) -> bool:
@@ -228,9 +235,13 @@ def _without(values: Mapping[str, Any], paths: Sequence[str]) -> dict[str, Any]:
     kept = {}
     for key, value in values.items():
         inner = [path[len(key) + 1 :] for path in paths if path.startswith(f"{key}.")]
-        if key not in paths:
+        if key not in paths and not _is_vector(value):
             kept[key] = _without(value, inner) if inner and isinstance(value, Mapping) else value
     return kept
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, list) and len(value) >= _SHORTEST_VECTOR and isinstance(value[0], float)
 
 
 def _text(value: Any) -> str:

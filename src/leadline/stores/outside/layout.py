@@ -79,6 +79,11 @@ def lay_out(schema: Schema, given: Mapping[str, str | None], index: str) -> Fiel
     return Fields(**chosen)
 
 
+def unindexed_vector(schema: Schema) -> str:
+    """A plain number field that is named as a vector is. It is never guessed, since searching it reads every row."""
+    return next((path for path in _USUAL["vector"] if path in schema.columns), "")
+
+
 def dig(values: Any, path: str) -> Any:
     """The value at a dotted path, whether the dots stand in a key or between keys. None if there is none."""
     if not path or not isinstance(values, Mapping):

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -26,6 +27,10 @@ SAMPLE = 1000
 SCANNED_ROWS = 1_000_000
 """Without a BM25 function, a search by words reads every row. A larger collection is searched by meaning alone."""
 _SCANNED_TERMS = 12
+_SAMPLE_SECONDS = 600
+_DYNAMIC_ROWS = 10
+"""A schema does not list dynamic fields, so they are looked for in this many rows."""
+_DYNAMIC = "a dynamic field"
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(("VARCHAR", "TEXT"), "text"),
     **dict.fromkeys(("INT8", "INT16", "INT32", "INT64", "FLOAT", "DOUBLE"), "number"),
@@ -55,6 +60,7 @@ class MilvusBackend:
         self._metrics: dict[str, str] = {}
         self._sparse: dict[str, str] = {}
         self._sampled: tuple[Counter[str], int, int] | None = None
+        self._sampled_until = 0.0
 
     def schema(self) -> Schema:
         if not self._call("has_collection", self._collection):
@@ -75,8 +81,10 @@ class MilvusBackend:
             if function["type"] == pymilvus().FunctionType.BM25
         }
         columns = {field["name"]: _column(field) for field in about["fields"]}
-        self._schema = Schema(columns, about.get("description", ""), bool(about.get("enable_dynamic_field")))
-        self._sampled = None
+        if dynamic := bool(about.get("enable_dynamic_field")):
+            for row in self._query([], [self._key, "$meta"], _DYNAMIC_ROWS):
+                columns = {key: _dynamic(value) for key, value in row.values.items()} | columns
+        self._schema = Schema(columns, about.get("description", ""), dynamic)
         return self._schema
 
     def count(self) -> int:
@@ -110,10 +118,11 @@ class MilvusBackend:
         return [row.replace(score=cosine(row.values.get(fields.vector), vector) or 0.0) for row in rows]
 
     def frequencies(self, fields: Fields, terms: Sequence[str]) -> tuple[dict[str, int], int]:
-        if not (sampled := self._sampled):
+        if not (sampled := self._sampled) or time.monotonic() > self._sampled_until:
             rows = self._query([], self._outputs(fields, False), SAMPLE)
             seen = Counter(term for row in rows for term in _counted(row, fields))
             sampled = self._sampled = seen, len(rows), len(rows) if len(rows) < SAMPLE else self.count()
+            self._sampled_until = time.monotonic() + _SAMPLE_SECONDS
         seen, size, total = sampled
         # A term that a sample lacks may still be in the collection.
         return {term: max(seen[term] * total // max(size, 1), int(total > size)) for term in terms}, total
@@ -130,7 +139,7 @@ class MilvusBackend:
         for term in sorted(holders, key=lambda term: (not holders[term], holders[term]))[:_SCANNED_TERMS]:
             if not chosen or min(total, sum(holders[each] for each in (*chosen, term))) <= SAMPLE:
                 chosen.append(term)
-        if not chosen or total > SCANNED_ROWS:
+        if not chosen or total > SCANNED_ROWS or not _NAME.fullmatch(fields.text):
             return []
         roots = [words.root(term) for term in chosen]
         spellings = dict.fromkeys(each for root in roots for each in (root, root.capitalize(), root.upper()))
@@ -150,7 +159,7 @@ class MilvusBackend:
                 return None
             if not isinstance(value, str | int | float):
                 continue
-            if column and column.type != "json" and not _fits(column, value):
+            if column and column.type != "json" and column.native != _DYNAMIC and not _fits(column, value):
                 return None
             try:
                 name, wanted = field + "".join(f"[{literal(key)}]" for key in keys), literal(value)
@@ -161,7 +170,8 @@ class MilvusBackend:
         return conditions
 
     def _outputs(self, fields: Fields, vectors: bool) -> list[str]:
-        plain = [name for name, column in self._schema.columns.items() if "VECTOR" not in column.native]
+        listed = (each for each in self._schema.columns.items() if each[1].native != _DYNAMIC)
+        plain = [name for name, column in listed if "VECTOR" not in column.native]
         return [*plain, *["$meta"] * self._schema.dynamic, *[fields.vector] * bool(vectors and fields.vector)]
 
     def _query(self, conditions: Iterable[str], outputs: list[str], size: int, offset: int = 0) -> list[Row]:
@@ -202,6 +212,11 @@ def _column(field: Mapping[str, Any]) -> Column:
     elif kind == "text" and field.get("is_primary"):
         kind = "string"
     return Column(kind, f"of the type {native}", int(field.get("params", {}).get("dim", 0)))
+
+
+def _dynamic(value: object) -> Column:
+    types: dict[type, Type] = {str: "text", int: "number", float: "number", dict: "json"}
+    return Column(types.get(type(value), "other"), _DYNAMIC)
 
 
 def _fits(column: Column, value: object) -> bool:

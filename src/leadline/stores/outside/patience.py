@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
-from leadline.errors import SourceTimeoutError
+from leadline.errors import SourceError, SourceTimeoutError
 
 T = TypeVar("T")
 
@@ -55,15 +55,19 @@ class Patience:
     def __init__(self, connection: str, seconds: float) -> None:
         self._seconds = seconds
         self._resting_until = 0.0
-        self._late = (
+        self._fault = self._late = (
             f"The connection {connection!r} did not answer within {seconds:g} s. "
             f"Raise connections.{connection}.timeout to wait longer."
         )
 
     def wait_for(self, work: Callable[[], T]) -> T:
-        if time.monotonic() >= self._resting_until:
-            future = begin(work)
-            if wait([future], self._seconds).done and not isinstance(future.exception(), SourceTimeoutError):
-                return future.result()
+        if (began := time.monotonic()) < self._resting_until:
+            raise SourceTimeoutError(self._fault)
+        future = begin(work)
+        error = future.exception() if wait([future], self._seconds).done else SourceTimeoutError()
+        # A client that retries a refused connection may give up just before the time is over.
+        if isinstance(error, SourceError) and time.monotonic() - began > self._seconds / 2:
+            self._fault = self._late if isinstance(error, SourceTimeoutError) else str(error)
             self._resting_until = time.monotonic() + REST * self._seconds
-        raise SourceTimeoutError(self._late)
+            raise SourceTimeoutError(self._fault)
+        return future.result()

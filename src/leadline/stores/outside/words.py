@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from leadline.records import Chunk, Hit
 from leadline.stores import lexical
+
+_READ_CHARS = 20_000
 
 
 def root(term: str) -> str:
@@ -15,8 +18,13 @@ def root(term: str) -> str:
 
 def counted(hit: Hit) -> Counter[str]:
     """How often a hit holds each term, as the library would have indexed it."""
-    chunk = Chunk(text=hit.text, start=0, end=len(hit.text), headings=hit.headings, context=hit.context)
-    return Counter(lexical.chunk_terms(hit.title, chunk))
+    text = hit.text[:_READ_CHARS]
+    return _counted(hit.title, Chunk(text=text, start=0, end=len(text), headings=hit.headings, context=hit.context))
+
+
+@lru_cache(maxsize=2048)  # The searches of one piece of research meet the same rows again and again.
+def _counted(title: str, chunk: Chunk) -> Counter[str]:
+    return Counter(lexical.chunk_terms(title, chunk))
 
 
 def rarities(query: str, holders: Mapping[str, int], total: int) -> dict[str, float]:
