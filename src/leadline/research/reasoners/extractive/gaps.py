@@ -21,6 +21,7 @@ _EMBEDDER_BARS = ((0.8, 0.0), (0.65, 0.25), (0.5, 0.45), (0.0, 0.6))
 _FOREIGN_COSINE = 0.42
 _FOLLOWED_FOREIGN_COSINE = 0.6
 _DESCRIBED = 0.9
+_EXPLAINS = 0.08
 _NAMED = 0.7
 
 
@@ -50,6 +51,9 @@ def fits(question: Question, candidate: Candidate, ranked: bool) -> bool:
     held = candidate.chain_terms.union(content_terms(text))
     # A sentence can answer the very same question about someone else.
     if question.names and not any(_holds(name, text, held, question) for name in question.names):
+        return False
+    # An explanation that merely holds the words is about something else, as "Blue Sky Studios" is not about the sky.
+    if ranked and question.shape != "fact" and match < _EXPLAINS:
         return False
     covered = coverage(question.asked, held) if question.asked else 1.0
     return any(match >= sure and covered >= share for sure, share in (_RANKER_BARS if ranked else _EMBEDDER_BARS))

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field
+from itertools import groupby, takewhile
+from statistics import median_low
 
 import numpy as np
 
@@ -42,13 +43,14 @@ _SECTION_SHARE = 0.55
 @dataclass
 class Section:
     title: str
-    runs: list[list[Quotation]]
+    runs: list[list[Quotation]] = field(default_factory=list)
+    years: list[int] = field(default_factory=list)
+    """Of all its sentences that were found, chosen or not."""
 
     @property
-    def years(self) -> list[int]:
-        if heads := years_in(self.title):
-            return heads[:1]
-        return sorted(each.year for run in self.runs for each in run if each.year)
+    def date(self) -> float:
+        years = years_in(self.title)[:1] or self.years
+        return median_low(years) if years else float("inf")
 
 
 class Survey:
@@ -118,8 +120,8 @@ class Survey:
 
     # Choosing
 
-    def _pick(self, group: Iterable[Quotation], words: int) -> list[list[Quotation]]:
-        """The best sentences that fit and are new, each with the sentences that it leans on."""
+    def _pick(self, group: Iterable[Quotation], words: int, echo: bool = False) -> list[list[Quotation]]:
+        """The best new sentences that fit, each with those that it leans on. An `echo` may restate in other words."""
         ranked = sorted((each for each in group if each in self._scores), key=lambda each: -self._scores[each])
         runs: list[list[Quotation]] = []
         for quotation in ranked:
@@ -128,7 +130,7 @@ class Survey:
             run = run[run.index(joined[-1]) + 1 :] if joined else run
             length = sum(each.words for each in run)
             good = self._scores[quotation] >= _SENTENCE_SHARE * self._scores[ranked[0]]
-            if run and good and length <= words and not any(map(self._said, run)):
+            if run and good and length <= words and not any(self._said(each, echo) for each in run):
                 words -= length
                 self._chosen += run
                 if joined:
@@ -137,9 +139,9 @@ class Survey:
                     runs.append(run)
         return sorted(runs, key=lambda run: run[0].position)
 
-    def _said(self, quotation: Quotation) -> bool:
-        if not self._chosen:
-            return False
+    def _said(self, quotation: Quotation, echo: bool = False) -> bool:
+        if echo or not self._chosen:
+            return any(repeats(quotation, other) for other in self._chosen)
         cosines = self._subject.reader.similarity(quotation.text, [each.text for each in self._chosen])
         return any(
             repeats(quotation, other) or (cosine >= _SAME_MEANING and quotation.year in (None, other.year))
@@ -159,14 +161,15 @@ class Survey:
     def _closing(self) -> tuple[str, list[Quotation]]:
         """The introduction's own summing up of what the report has told, or else the latest news of a story."""
         told = [each for each in self._chosen if each not in self._lead]
-        summary = [each for each in self._lead[1:] if each in self._scores and each.before is not self._lead[0]]
+        first = list(takewhile(lambda each: each.before, self._lead[1:]))  # The first paragraph describes.
+        summary = [each for each in self._lead[1 + len(first) :] or first[1:] if each in self._scores]
         for quotation in summary:
             echoes = self._subject.reader.similarity(quotation.text, [each.text for each in told])
             # A conclusion generalises, so a date counts against a sentence here.
             self._scores[quotation] = (
                 0.5 + float(np.mean(echoes)) - 0.4 * bool(quotation.year) + 0.3 * self._subject.tells_change(quotation)
             )
-        title, runs = "conclusion", self._pick(summary, _CLOSING_WORDS)
+        title, runs = "conclusion", self._pick(summary, _CLOSING_WORDS, echo=True)
         if not runs and self._question.temporal:
             last = max((each.year or 0 for each in told), default=0)
             later = [each for each in self._scores if (each.year or 0) > last and self._subject.bears_on(each) == 1]
@@ -179,14 +182,16 @@ class Survey:
         picked = {key: runs for key, group in groups.items() if (runs := self._pick(group, _SECTION_WORDS))}
         several = len({key[0] for key in picked}) > 1
         sections: dict[str, Section] = {}
-        for runs in sorted(picked.values(), key=lambda runs: runs[0][0].position):
+        for key, runs in sorted(picked.items(), key=lambda item: item[1][0][0].position):
             title = self._title([each for run in runs for each in run], several)
-            sections.setdefault(title, Section(title, [])).runs += runs
+            section = sections.setdefault(title, Section(title))
+            section.runs += runs
+            section.years += [each.year for each in groups[key] if each.year]
         ordered = list(sections.values())
         for section in ordered:
             section.runs = _in_time_order(section.runs)
         if self._question.temporal:
-            ordered.sort(key=lambda section: _middle(section.years))
+            ordered.sort(key=lambda section: section.date)
         return ordered
 
     def _title(self, quotations: Sequence[Quotation], several: bool) -> str:
@@ -207,10 +212,6 @@ class Survey:
         counts = Counter(name for name in others if self._question.weights.keys().isdisjoint(content_terms(name)))
         theme = ", ".join(name for name, _ in counts.most_common(2))
         return ": ".join(filter(None, (period, theme))) or phrase("overview", self._question.text)
-
-
-def _middle(years: Sequence[int]) -> float:
-    return years[len(years) // 2] if years else float("inf")
 
 
 def _in_time_order(runs: Sequence[list[Quotation]]) -> list[list[Quotation]]:
