@@ -9,7 +9,6 @@ import socket
 import struct
 import subprocess
 import sys
-import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -42,13 +41,13 @@ def cluster(only_loopback):
     from ray.cluster_utils import Cluster
 
     size = {"num_cpus": 1, "object_store_memory": 200 * 2**20}
-    with tempfile.TemporaryDirectory() as scratch:  # pytest's own paths are too long for Ray's sockets.
-        nodes = Cluster(initialize_head=True, head_node_args={"include_dashboard": False, "temp_dir": scratch, **size})
-        try:
-            nodes.add_node(**size)
-            yield nodes
-        finally:
-            nodes.shutdown()
+    nodes = Cluster(initialize_head=True, head_node_args={"include_dashboard": False, **size})
+    try:
+        nodes.add_node(wait=False, **size)
+        nodes.wait_for_nodes(timeout=120)
+        yield nodes
+    finally:
+        nodes.shutdown()
 
 
 def contents(library):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,7 @@ def test_a_two_node_cluster_in_a_network_namespace(tmp_path):
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
     isolated = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    checks = [sys.executable, "-m", "pytest", "-q", "--tb=short", Path(__file__).with_name("ray_checks.py")]
-    done = subprocess.run([*isolated, *checks], env=environment, timeout=1500, check=False)
+    checks = [sys.executable, "-m", "pytest", "-v", "--tb=short", Path(__file__).with_name("ray_checks.py")]
+    with tempfile.TemporaryDirectory() as scratch:  # pytest's own paths are too long for Ray's sockets.
+        done = subprocess.run([*isolated, *checks], env=environment | {"RAY_TMPDIR": scratch}, timeout=1500)
     assert done.returncode == 0

@@ -109,6 +109,7 @@ def _check(sources: Sequence[str], collection: str, description: str | None, dep
 @contextmanager
 def _turn(services: Services, collection: str, listener: Listener) -> Iterator[None]:
     """Hold the collection's sync lock. A long wait for it would look like a hang, so it is explained."""
+    services.store.collections()  # Reaching a server takes time too, and is no wait for another writer.
     waiting = Warned(f"Waiting for another change to the collection {collection!r} to finish.")
     notice = threading.Timer(PATIENCE_SECONDS, listener, [waiting])
     notice.daemon = True
