@@ -25,14 +25,14 @@ def as_json(value, status=200, **headers):
     return status, {"Content-Type": "application/json", **headers}, json.dumps(value).encode()
 
 
-class _Routes(dict):
+class Routes(dict):
     """Finds a page whatever the query in its address."""
 
     def get(self, path, default=None):
         return super().get(urlsplit(path).path, default)
 
 
-class _Posting(Handler):
+class Posting(Handler):
     do_POST = Handler.do_GET
 
 
@@ -42,8 +42,8 @@ class Engine:
     def __init__(self, site, kind="searxng"):
         self.site, self.kind, self.asked, self.faults = site, kind, [], []
         self.found = [(site.url + path, title, f"A page about {title}.") for path, (title, _) in PAGES.items()]
-        site.RequestHandlerClass = _Posting
-        site.pages = _Routes({path: html(*page) for path, page in PAGES.items()})
+        site.RequestHandlerClass = Posting
+        site.pages = Routes({path: html(*page) for path, page in PAGES.items()})
         site.pages["/res/v1/web/search" if kind == "brave" else "/search"] = self._answer
 
     def settings(self, timeout=60, **web):

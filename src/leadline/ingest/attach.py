@@ -12,7 +12,7 @@ from leadline.records import Collection, Hit, Record
 from leadline.stores.outside.attachments import Attachment, Attachments
 from leadline.stores.outside.backend import cosine
 from leadline.stores.outside.index import Index
-from leadline.stores.outside.layout import Fields, Schema, dig
+from leadline.stores.outside.layout import Fields, Schema, dig, unindexed_vector
 from leadline.stores.outside.sources import INDEXES
 from leadline.stores.outside.visited import WEB
 from leadline.text.language import language
@@ -60,6 +60,8 @@ def attach(
             schema, laid = opened.layout()
             rows, specimens = opened.count(), opened.specimens(SPECIMENS)
             warnings += _unfilled(opened, laid, rows, specimens, fields or {})
+            if not laid.vector and (fields or {}).get("vector") is None and (plain := unindexed_vector(schema)):
+                warnings.append(f"{plain!r} has no vector index. To search it row by row, pass --vector {plain}.")
             embedder = _embedder(services, opened, schema, laid, specimens, embedder, warnings)
             query = specimens[0][0].text[:200] if specimens else "trial"
             opened.keyword(query, {}, 1)

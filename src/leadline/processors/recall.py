@@ -8,6 +8,7 @@ from pydantic import Field
 
 from leadline.errors import ModelError
 from leadline.flow.processor import Context, Recall
+from leadline.processors.outside import gathered
 from leadline.records import Hit, Kind, Scope
 from leadline.stores import lexical
 
@@ -28,7 +29,8 @@ class Keyword(_LibraryRecall):
     """
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        found = ctx.services.store.keyword(ctx.query, ctx.scope, max(self.depth, ctx.k), self.without)
+        store, depth = ctx.services.store, max(self.depth, ctx.k)
+        found = gathered(ctx, lambda: store.keyword(ctx.query, ctx.scope, depth, self.without))
         full = full_match(ctx) if found else 1.0
         return [hit.replace(signals={**hit.signals, "match": hit.score / full}) for hit in found]
 
@@ -40,7 +42,9 @@ class Dense(_LibraryRecall):
     """
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        depth = max(self.depth, ctx.k)
+        return gathered(ctx, lambda: self._nearest(ctx, max(self.depth, ctx.k)))
+
+    def _nearest(self, ctx: Context, depth: int) -> list[Hit]:
         found: list[Hit] = []
         for scope, vector in query_vectors(ctx):
             found += ctx.services.store.dense(vector, scope, depth, self.without)
@@ -58,7 +62,7 @@ def query_vectors(ctx: Context) -> Iterator[tuple[Scope, NDArray[np.float32]]]:
     """The query's vector for each group of collections that share an embedder. One that fails spares the others."""
     groups: dict[str, list[str]] = {}
     for collection in ctx.services.store.collections():
-        if collection.name in ctx.scope.collections and collection.chunks:
+        if collection.name in ctx.scope.collections and (collection.chunks or collection.attached):
             groups.setdefault(collection.embedder, []).append(collection.name)
     failures = 0
     for embedder, names in groups.items():

@@ -102,8 +102,9 @@ def _guess(schema: Schema, role: str, taken: set[str | None], index: str) -> str
         return usual
     if role not in ("text", "vector") or (role == "vector" and not fitting):
         return ""
-    if len(fitting) == 1:
-        return fitting[0]
+    likely = [path for path in fitting if path.lower() not in (*_USUAL["title"], *_USUAL["source"])] or fitting
+    if len(likely) == 1:
+        return likely[0]
     cure = f"Name one of: {', '.join(fitting)}." if fitting else f"Its fields are: {', '.join(schema.columns)}."
     raise UsageError(f"Cannot tell which field of {index} holds the {role}. {cure}")
 
