@@ -135,6 +135,15 @@ def test_what_the_documents_do_not_answer_gets_no_evidence(library, question):
     assert (report.status, report.citations) == ("no_evidence", ())
 
 
+def test_a_pronoun_under_a_plain_heading_stands_for_the_title(tmp_path):
+    (tmp_path / "a.md").write_text(
+        "# Kestrel\n\n## Building\n\nThe Kestrel is a submarine. She was built by Orrin Marine."
+    )
+    with Leadline() as client:
+        markdown = client.ask("Who built the Kestrel?", sources=tmp_path).markdown
+    assert markdown.startswith("**Kestrel:** She was built by Orrin Marine.")
+
+
 def test_a_documents_markup_stays_text(tmp_path):
     (tmp_path / "note.txt").write_text("The mooring fee is <img src=x> 9 euros a night [see 4].")
     with Leadline() as client:

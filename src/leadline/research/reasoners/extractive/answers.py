@@ -64,7 +64,7 @@ def candidates(hits: Sequence[Hit], reader: Reader, ranked: bool) -> list[Candid
         judge = reader.relevance if ranked else reader.similarity
         direct = judge(question.text, texts)
         onward = judge(remainder(question, path), texts) if path else direct
-        found += [Candidate(each, path, *scores) for each, *scores in zip(likely, direct, onward, strict=True)]
+        found += [Candidate(row[0], path, row[1], row[2]) for row in zip(likely, direct, onward, strict=True)]
     found += _about_the_described(found, hits, reader, ranked)
     places = {hit.id: place for place, hit in enumerate(hits)}
     for candidate in found:
@@ -145,7 +145,9 @@ def _promise(quotation: Quotation, question: Question) -> float:
 
 
 def in_context(quotation: Quotation) -> str:
-    return quotation.text if mentions(quotation.text, quotation.topic) else f"{quotation.topic}: {quotation.text}"
+    """A sentence as a model should read it: after its topic, and after its title too if it leans on that."""
+    above = dict.fromkeys((quotation.hit.title if quotation.leans else "", quotation.topic))
+    return ": ".join((*(label for label in above if label and not mentions(quotation.text, label)), quotation.text))
 
 
 def _focus(question: Question, most: int = _FOCUS_TERMS) -> frozenset[str]:

@@ -70,11 +70,12 @@ def _list(page: Page, title: str, quotations: Sequence[Quotation], question: str
 
 def _standing_alone(quotation: Quotation, page: Page) -> tuple[str, list[Quotation]]:
     """A label and sentences that together let a reader tell whom or what a quotation speaks of."""
-    topic = next(iter(quotation.outline[-1:] or topics(quotation.hit)), "")
+    earlier = quotation.hit.text[: quotation.start]
+    labels = [*quotation.outline[-1:], *topics(quotation.hit), ""]
+    topic = next((label for label in labels if quotation.leans and mentions(earlier, label)), labels[0])
     if quotation.form != "sentence":
         return topic, [quotation]
     # A heading explains "she" or "the tower" only if the passage has been speaking of what the heading names.
-    earlier = quotation.hit.text[: quotation.start]
     unnamed = quotation.leans or shows("definite", quotation.text) or quotation.terms.isdisjoint(content_terms(topic))
     if topic and unnamed and not mentions(quotation.text, topic) and mentions(earlier, topic):
         return topic, [quotation]

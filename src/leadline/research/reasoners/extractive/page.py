@@ -65,7 +65,7 @@ class Page:
         self._heading = []
 
     def _line(self, quotations: Sequence[Quotation], label: str) -> str:
-        claims = []
+        claims: list[str] = []
         for quotation in quotations:
             if not any(quotation.text == other.text for other in self.quoted):
                 follows = bool(claims) and self.quoted[-1] is quotation.before

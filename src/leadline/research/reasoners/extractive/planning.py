@@ -58,7 +58,7 @@ def _unread_sections(subject: Subject) -> Iterator[Proposal]:
         best = sorted(sentences, key=lambda each: -subject.telling(each))[:3]
         if unread := [each for each in best if each.hit.id not in found]:
             missed[key] = unread
-            worth[key] = subject.prominence(key) * sum(map(subject.telling, best))
+            worth[key] = subject.prominence(key, sentences) * sum(map(subject.telling, best))
     for key in in_breadth(worth, subject):
         hints = " ".join(each.text for each in missed[key][:_HINTS])
         theme = key[1][-1] if key[1] else next(iter(_new_names(missed[key], question.text)), "")
@@ -87,7 +87,9 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
     # A word that no document holds will not be found by following a name either.
     if unsettled - question.absent and language(nearest.quotation.text) == question.language:
         read = [topic for hit in hits for topic in topics(hit)]
-        leads = [name for name in _new_names([nearest.quotation], question.text) if name not in read]
+        around = reader.quotations(nearest.quotation.hit)
+        named = _new_names([nearest.quotation], question.text) or _new_names(around, question.text)
+        leads = [name for name in named if name not in read]
         own = [topic for topic in topics(nearest.quotation.hit)[-1:] if not mentions(question.text, topic)]
         for name in [*own, *leads][:2]:
             onward = remainder(question, [Link(nearest.quotation, name), *nearest.trail])

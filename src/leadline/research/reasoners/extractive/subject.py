@@ -114,8 +114,8 @@ class Subject:
                     sections[section_around(quotation)].append(quotation)
         return sections
 
-    def prominence(self, section: SectionKey) -> float:
-        """About 1 for an ordinary section; more for a long one, and for one whose heading is what was asked about."""
+    def prominence(self, section: SectionKey, sentences: Sequence[Quotation]) -> float:
+        """About 1 for an ordinary section; more for a long one, and for one that is about what was asked."""
         document, headings, _ = section
         if document not in self.leaders:
             return 1.0
@@ -124,7 +124,8 @@ class Subject:
         above = " ".join(headings)
         asked = self.question.temporal and (shows("temporal", above) or shows("period", above))
         length = math.log2((sizes[section] + 1) / (usual + 1))
-        return 1 + 0.08 * min(max(length, -2), 1.5) + 0.25 * asked + 0.3 * self._announced(section)
+        changes = sum(map(self.tells_change, sentences)) / (len(sentences) + 4)
+        return 1 + 0.08 * min(max(length, -2), 1.5) + 0.25 * asked + 0.3 * self._announced(section) + changes
 
     @cached_property
     def introduction(self) -> list[Hit]:

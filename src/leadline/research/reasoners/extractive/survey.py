@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile
+from itertools import groupby
 from statistics import median_low
 
 import numpy as np
@@ -37,7 +37,7 @@ _READ_SECTIONS = 14
 # The constants below were set by reading reports.
 _SAME_MEANING = 0.82
 _SENTENCE_SHARE = 0.7
-_SECTION_SHARE = 0.55
+_SECTION_SHARE = 0.6
 
 
 @dataclass
@@ -64,7 +64,9 @@ class Survey:
         # Passing mentions in other documents fill in only where the subject's own documents say little.
         own = {key: group for key, group in groups.items() if key[0] in subject.leaders}
         groups = own if len(own) >= _ENOUGH_SECTIONS else groups
-        promise = {key: subject.prominence(key) * sum(sorted(map(self._form, groups[key]))[-3:]) for key in groups}
+        promise = {
+            key: subject.prominence(key, groups[key]) * sum(sorted(map(self._form, groups[key]))[-3:]) for key in groups
+        }
         self._groups = {key: groups[key] for key in in_breadth(promise, subject)[:_READ_SECTIONS]}
 
     def write(self, page: Page) -> bool:
@@ -72,8 +74,8 @@ class Survey:
         for group in (self._lead, *self._groups.values()):
             self._score(group)
         self._chosen += self._lead[:1]
-        worth = {key: self._subject.prominence(key) * self._worth(group) for key, group in self._groups.items()}
-        floor = _SECTION_SHARE * max(worth.values(), default=0.0)
+        worth = {key: self._subject.prominence(key, group) * self._worth(group) for key, group in self._groups.items()}
+        floor = _SECTION_SHARE * min(sorted(worth.values())[-_ENOUGH_SECTIONS:], default=0.0)
         best = [key for key in in_breadth(worth, self._subject) if worth[key] >= floor][:_MOST_SECTIONS]
         sections = self._sections({key: self._groups[key] for key in best})
         if len(sections) < _FEWEST_SECTIONS:
@@ -161,8 +163,8 @@ class Survey:
     def _closing(self) -> tuple[str, list[Quotation]]:
         """The introduction's own summing up of what the report has told, or else the latest news of a story."""
         told = [each for each in self._chosen if each not in self._lead]
-        first = list(takewhile(lambda each: each.before, self._lead[1:]))  # The first paragraph describes.
-        summary = [each for each in self._lead[1 + len(first) :] or first[1:] if each in self._scores]
+        # An introduction describes first and judges last.
+        summary = [each for each in self._lead[max(2 * len(self._lead) // 3, 1) :] if each in self._scores]
         for quotation in summary:
             echoes = self._subject.reader.similarity(quotation.text, [each.text for each in told])
             # A conclusion generalises, so a date counts against a sentence here.
