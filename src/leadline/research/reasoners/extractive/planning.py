@@ -22,8 +22,6 @@ from leadline.text.words import content_terms
 
 # A collection is searched if it is at least this like the step, as a share of the likest collection.
 _ROUTING_SHARE = 0.6
-# Looking over a document's sections reads no more than this many of its chunks, evenly spaced.
-_SKIMMED_CHUNKS = 300
 _HINTS = 2
 
 Proposal = tuple[str, str]
@@ -51,10 +49,8 @@ def _unread_sections(subject: Subject) -> Iterator[Proposal]:
     """The sections of the documents on the subject that have most to tell and have not been found yet."""
     inquiry, question = subject.reader.inquiry, subject.question
     found = inquiry.evidence.ids()
-    chunks = [hit for document in subject.leaders for hit in subject.chunks(document)]
-    sections = subject.sentences(chunks[:: len(chunks) // _SKIMMED_CHUNKS + 1])
     missed, worth = {}, {}
-    for key, sentences in sections.items():
+    for key, sentences in subject.skimmed.items():
         best = sorted(sentences, key=lambda each: -subject.telling(each))[:3]
         if unread := [each for each in best if each.hit.id not in found]:
             missed[key] = unread

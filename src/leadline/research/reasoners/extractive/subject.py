@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import takewhile
+from statistics import median_low
 
 from leadline.records import Hit
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.quotations import Quotation, years_in
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage, setting
 from leadline.text.language import language
@@ -18,7 +19,8 @@ DocumentKey = tuple[str, str, str]
 SectionKey = tuple[DocumentKey, tuple[str, ...], int]
 
 _DOCUMENTS = 8
-_SAMPLED_CHUNKS = 150
+# Looking over documents reads no more than this many of their chunks, evenly spaced.
+_SKIMMED_CHUNKS = 300
 # A text without headings is cut into stretches of this many characters instead.
 _STRETCH = 4000
 # The constants below were set by reading reports.
@@ -125,7 +127,26 @@ class Subject:
         asked = self.question.temporal and (shows("temporal", above) or shows("period", above))
         length = math.log2((sizes[section] + 1) / (usual + 1))
         changes = sum(map(self.tells_change, sentences)) / (len(sentences) + 4)
+        changes += 0.5 * (self.question.temporal and section == self._beginning)
         return 1 + 0.08 * min(max(length, -2), 1.5) + 0.25 * asked + 0.3 * self._announced(section) + changes
+
+    @cached_property
+    def skimmed(self) -> dict[SectionKey, list[Quotation]]:
+        """The sentences of the leading documents, found by a search or not. They guide, and are never quoted."""
+        chunks = [hit for document in self.leaders for hit in self.chunks(document)]
+        return self.sentences(chunks[:: len(chunks) // _SKIMMED_CHUNKS + 1])
+
+    def date(self, section: SectionKey, found: Sequence[Quotation] = ()) -> float:
+        """The year in a section's heading, or else the middle one of its sentences; infinity if it has none."""
+        years = years_in(" ".join(section[1][-1:]))[:1]
+        years = years or [each.year for each in self.skimmed.get(section, found) if each.year]
+        return median_low(years) if years else math.inf
+
+    @cached_property
+    def _beginning(self) -> SectionKey | None:
+        """The earliest of the sections that tell of several dates. A story needs its start."""
+        dated = [key for key, group in self.skimmed.items() if key[1] and sum(bool(e.year) for e in group) > 2]
+        return min(dated, key=self.date, default=None)
 
     @cached_property
     def introduction(self) -> list[Hit]:
@@ -166,7 +187,7 @@ class Subject:
         if language(first.text) != self.question.language:
             return sum(document_of(hit) == document for hit in found) / len(found)
         chunks = self.chunks(document) or [first]
-        sample = chunks[:: len(chunks) // _SAMPLED_CHUNKS + 1]
+        sample = chunks[:: len(chunks) // _SKIMMED_CHUNKS + 1]
         spread = sum(coverage(weights, content_terms(hit.text)) >= _MENTIONED for hit in sample) / (len(sample) + 2)
         title = set(content_terms(first.title))
         titled = coverage(weights, title) * len(title & weights.keys()) / len(title) if title else 0.0

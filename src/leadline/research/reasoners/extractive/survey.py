@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from statistics import median_low
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import note_gaps
 from leadline.research.reasoners.extractive.page import Page, repeats
-from leadline.research.reasoners.extractive.quotations import Quotation, years_in
+from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.subject import (
     SectionKey,
     Subject,
@@ -43,14 +42,8 @@ _SECTION_SHARE = 0.6
 @dataclass
 class Section:
     title: str
+    date: float
     runs: list[list[Quotation]] = field(default_factory=list)
-    years: list[int] = field(default_factory=list)
-    """Of all its sentences that were found, chosen or not."""
-
-    @property
-    def date(self) -> float:
-        years = years_in(self.title)[:1] or self.years
-        return median_low(years) if years else float("inf")
 
 
 class Survey:
@@ -171,11 +164,13 @@ class Survey:
             self._scores[quotation] = (
                 0.5 + float(np.mean(echoes)) - 0.4 * bool(quotation.year) + 0.3 * self._subject.tells_change(quotation)
             )
-        title, runs = "conclusion", self._pick(summary, _CLOSING_WORDS, echo=True)
-        if not runs and self._question.temporal:
-            last = max((each.year or 0 for each in told), default=0)
-            later = [each for each in self._scores if (each.year or 0) > last and self._subject.bears_on(each) == 1]
+        last = max((each.year or 0 for each in told), default=0)
+        later = [each for each in self._scores if (each.year or 0) >= last > 0 and each not in self._chosen]
+        later = [each for each in later if self._question.weights.keys() & each.terms]
+        if self._question.temporal and later and not any(map(self._subject.tells_change, summary)):
             title, runs = "latest", _in_time_order(self._pick(later, _CLOSING_WORDS))
+        else:
+            title, runs = "conclusion", self._pick(summary, _CLOSING_WORDS, echo=True)
         return title, [each for run in runs for each in run]
 
     # Arranging
@@ -186,9 +181,7 @@ class Survey:
         sections: dict[str, Section] = {}
         for key, runs in sorted(picked.items(), key=lambda item: item[1][0][0].position):
             title = self._title([each for run in runs for each in run], several)
-            section = sections.setdefault(title, Section(title))
-            section.runs += runs
-            section.years += [each.year for each in groups[key] if each.year]
+            sections.setdefault(title, Section(title, self._subject.date(key, groups[key]))).runs += runs
         ordered = list(sections.values())
         for section in ordered:
             section.runs = _in_time_order(section.runs)
