@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leadline.records import Hit
+from leadline.research.reasoners.extractive.page import repeats
 from leadline.research.reasoners.extractive.quotations import quotations
 
 
@@ -15,6 +16,32 @@ def test_footnote_marks_are_dropped():
         "The quay is old.",
         "It leaks.",
     ]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "It must lie in the range [0, 1] at all times.",
+        "See Smith v Jones [2019] UKSC 5.",
+        "依据国发[2015]28号文件执行。",
+        "The name is argv[1] and the row is rows[i].",
+        'He wrote that "[t]he plan has failed".',
+    ],
+)
+def test_brackets_that_are_the_texts_own_are_kept(sentence):
+    assert said(sentence) == [sentence]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Contractors are not allowed to keep backups for 30 days.",
+        "Contractors are allowed to keep backups for 90 days.",
+    ],
+)
+def test_sentences_that_conflict_are_not_repeats(other):
+    first, second = quotations(Hit(id="a", text=f"Contractors are allowed to keep backups for 30 days. {other}"))
+    assert not repeats(first, second)
 
 
 def test_a_quotation_of_several_sentences_stays_whole():

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from leadline import Leadline
+from leadline.errors import ModelError
+from leadline.research.reasoners.extractive.reading import Reader
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 
@@ -142,6 +144,16 @@ def test_a_pronoun_under_a_plain_heading_stands_for_the_title(tmp_path):
     with Leadline() as client:
         markdown = client.ask("Who built the Kestrel?", sources=tmp_path).markdown
     assert markdown.startswith("**Kestrel:** She was built by Orrin Marine.")
+
+
+def test_a_ranker_that_fails_while_writing_costs_only_a_warning(library, monkeypatch):
+    def fail(*_):
+        raise ModelError("The ranker is down.")
+
+    monkeypatch.setattr(Reader, "relevance", fail)
+    report = library.ask("When did the railway close?")
+    assert "1978" in report.markdown
+    assert "The ranker is down." in report.warnings[0]
 
 
 def test_a_documents_markup_stays_text(tmp_path):

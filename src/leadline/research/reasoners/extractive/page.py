@@ -6,11 +6,12 @@ from itertools import groupby
 
 from leadline.records import Hit, Span
 from leadline.research.reasoners.base import Draft
+from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.text.language import language
 from leadline.text.markdown import escape
 
-# Two sentences that share this much of the shorter one's terms, and its numbers, say the same thing.
+# Two sentences that share this much of the shorter one's terms, say the same thing.
 _SAME_SENTENCE = 0.8
 
 
@@ -18,7 +19,14 @@ def repeats(one: Quotation, other: Quotation) -> bool:
     small, large = sorted((one.terms, other.terms), key=len)
     if one.form == "row" or len(small) < 4:
         return one.text == other.text
-    return len(small & large) >= _SAME_SENTENCE * len(small) and not any(re.search(r"\d", t) for t in small - large)
+    return len(small & large) >= _SAME_SENTENCE * len(small) and not differ(one, other)
+
+
+def differ(one: Quotation, other: Quotation) -> bool:
+    """Whether two sentences, however alike, state different things: one denies, or each has a figure of its own."""
+    figures = [{term for term in each.terms if re.search(r"\d", term)} for each in (one, other)]
+    conflict = bool(figures[0] - figures[1] and figures[1] - figures[0])
+    return conflict or shows("negation", one.text) != shows("negation", other.text)
 
 
 class Page:

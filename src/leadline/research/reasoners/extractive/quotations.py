@@ -17,10 +17,10 @@ Form = Literal["sentence", "item", "row", "fragment"]
 
 _LINE = re.compile(r"(?m)^(?P<indent>[ \t>]*)(?P<bullet>[-*+•·▪]\s+|\d{1,3}[.)]\s+|\d{1,3}、)?(?P<body>\S.*?)\s*$")
 _NOT_TEXT = re.compile(r"#{1,6} |```|~~~|[-=|:+_* ]+$")
-_FOOTNOTE = re.compile(
-    r"\s?\[(?:\^?\d+(?:\s?[,–-]\s?\d+)*|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?!\()(?::\d+(?:–\d+)?)?"
-    r"|(?<=[.!?。”\"])[⁰¹²³⁴-⁹]+"
-)
+_MARK = r"\[(?:\^?[1-9]\d{0,2}|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?::\d+(?:–\d+)?)?"
+# A bracket after a word may be the text's own, as in argv[1], unless the passage has sure footnote marks as well.
+_SURE_FOOTNOTE = re.compile(rf"(?<=[.,;!?。，；])[\"”’)]?((?:{_MARK})+(?![A-Za-z0-9])|[⁰¹²³⁴-⁹]+)")
+_LIKELY_FOOTNOTE = re.compile(rf"(?<=[\w\"”’):%])(?:{_MARK})+(?=[\s.,;:—–)。，；]|$)")
 _FINISHED = re.compile(r"[.!?。！？…][\"'”’)）」』]*$")
 _YEAR = re.compile(r"(?<![\w,.$£€#/-])(1\d{3}|20\d\d)(?![\d%]|[,.]\d|[a-rt-z])", re.ASCII)
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
@@ -102,7 +102,7 @@ def quotations(hit: Hit, preceding: str = "") -> list[Quotation]:
         return list(_rows(hit))
     found: list[Quotation] = []
     above: list[tuple[int, str]] = []
-    text = preceding + hit.text
+    text, footnoted = preceding + hit.text, bool(_SURE_FOOTNOTE.search(hit.text))
     for line in _LINE.finditer(text):
         depth = len(line["indent"].expandtabs(4))
         above = [item for item in above if item[0] < depth]
@@ -114,7 +114,7 @@ def quotations(hit: Hit, preceding: str = "") -> list[Quotation]:
             continue
         before = None
         for first, last in _whole_sentences(hit.text, start, end):
-            said = hit.text[first:last] if hit.kind == "code" else _clean(hit.text[first:last])
+            said = hit.text[first:last] if hit.kind == "code" else _clean(hit.text[first:last], footnoted)
             if said and not shows("pointer", said):
                 form = "fragment" if hit.kind == "code" else _form(said, bool(line["bullet"]))
                 before = Quotation(hit, first, last, said, form, before, outline)
@@ -143,8 +143,9 @@ def _runs_on(text: str, spans: list[tuple[int, int]], at: int) -> bool:
     return text[spans[at][1] - 1].isascii() and (following.islower() or following in tuple(",;:"))
 
 
-def _clean(text: str) -> str:
-    return " ".join(_FOOTNOTE.sub("", text).split())
+def _clean(text: str, footnoted: bool = False) -> str:
+    text = _SURE_FOOTNOTE.sub(lambda found: found[0].removesuffix(found[1]), text)
+    return " ".join((_LIKELY_FOOTNOTE.sub("", text) if footnoted else text).split())
 
 
 def _form(text: str, listed: bool) -> Form:

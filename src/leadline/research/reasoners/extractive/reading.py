@@ -26,6 +26,7 @@ class Notes:
     vectors: dict[str, NDArray[np.float32]] = field(default_factory=dict)
     relevance: dict[tuple[str, str], float] = field(default_factory=dict)
     embedder: Embedder | None = None
+    ranker_failed: bool = False
 
 
 class Reader:
@@ -60,12 +61,9 @@ class Reader:
 
     def ranks(self, hits: Sequence[Hit]) -> bool:
         """Whether the ranker can judge these hits' sentences. It is used only if the flow has used it."""
-        if not any("rank" in hit.signals for hit in hits):
+        if self._notes.ranker_failed or not any("rank" in hit.signals for hit in hits):
             return False
-        try:
-            ranker = self.inquiry.services.models.ranker()
-        except ModelError:
-            return False
+        ranker = self.inquiry.services.models.ranker()
         return ranker.reads(self.question.language) and ranker.reads(language(hits[0].text))
 
     def relevance(self, query: str, texts: Sequence[str]) -> list[float]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from leadline.errors import ModelError
 from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.plan import Step
@@ -48,7 +49,15 @@ class ExtractiveReasoner:
         return await self._reading(inquiry, inquiry.question, self._write)
 
     async def _reading(self, inquiry: Inquiry, question: str, work: Callable[[Reader], T]) -> T:
-        return await run_blocking(lambda: work(Reader(inquiry, question, self._notes)))
+        def read() -> T:
+            try:
+                return work(Reader(inquiry, question, self._notes))
+            except ModelError as error:  # Only the ranker's can come this far, and the embedder can stand in for it.
+                inquiry.warn(f"Sentences were chosen without the ranker. {error}")
+                self._notes.ranker_failed = True
+                return work(Reader(inquiry, question, self._notes))
+
+        return await run_blocking(read)
 
     def _write(self, reader: Reader) -> Draft:
         inquiry, page = reader.inquiry, Page()

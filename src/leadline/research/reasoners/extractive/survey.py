@@ -11,7 +11,7 @@ from leadline.records import Hit
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import note_gaps
-from leadline.research.reasoners.extractive.page import Page, repeats
+from leadline.research.reasoners.extractive.page import Page, differ, repeats
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.subject import (
     SectionKey,
@@ -139,7 +139,7 @@ class Survey:
             return any(repeats(quotation, other) for other in self._chosen)
         cosines = self._subject.reader.similarity(quotation.text, [each.text for each in self._chosen])
         return any(
-            repeats(quotation, other) or (cosine >= _SAME_MEANING and quotation.year in (None, other.year))
+            repeats(quotation, other) or (cosine >= _SAME_MEANING and not differ(quotation, other))
             for other, cosine in zip(self._chosen, cosines, strict=True)
         )
 
