@@ -9,6 +9,7 @@ from leadline.flow.processor import Context, Request
 from leadline.processors.filters import Diversify, Filter, Limit
 from tests.flow.toys import hits, ids
 
+WORDS = [first + second for first in "abcdefghij" for second in "abcdefghij"]
 HITS = [
     Hit(id="a", text="a", kind="table", page=3, collection="law", signals={"rank": 0.9}, metadata={"year": 2021}),
     Hit(id="b", text="b", score=1, collection="news", signals={"keyword": 7}),
@@ -47,7 +48,7 @@ def test_filter_drops_a_hit_on_which_its_rule_fails_and_says_so():
 @pytest.mark.parametrize(
     ("text", "near", "other"),
     [
-        (" ".join(map(str, range(60))), " ".join(map(str, range(1, 60))), " ".join(map(str, range(30, 90)))),
+        (" ".join(WORDS[:60]), " ".join(WORDS[1:60]), " ".join(WORDS[30:90])),
         ("The ferry leaves at nine.", "THE  FERRY leaves at nine", "The ferry leaves at ten."),
         ("渡轮每天九点从北码头出发。", "渡轮每天九点，从北码头出发", "灯塔每天六点点亮。"),
     ],
@@ -56,6 +57,13 @@ def test_diversify_drops_a_near_duplicate_of_a_better_hit(text, near, other):
     found = [Hit(id=str(n), text=each) for n, each in enumerate((text, near, other))]
     assert ids(Diversify().process(context(), found)) == "02"
     assert ids(Diversify(similarity=None).process(context(), found)) == "012"
+
+
+@pytest.mark.parametrize("ending", ["is due in 90 days", "is not due in 30 days"])
+def test_diversify_keeps_a_text_that_differs_in_a_figure_or_a_negation(ending):
+    opening = " ".join(WORDS)
+    found = [Hit(id="0", text=f"{opening} is due in 30 days"), Hit(id="1", text=f"{opening} {ending}")]
+    assert ids(Diversify().process(context(), found)) == "01"
 
 
 def test_diversify_caps_sources_and_documents():

@@ -16,6 +16,7 @@ from leadline.flow.processor import Context, Transform
 from leadline.records import Hit
 from leadline.text.language import HAN
 
+_DECISIVE = re.compile(r".*\d.*|not|no|never|cannot|t|[不没无未非]")
 _WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 
 
@@ -57,7 +58,10 @@ class Filter(Transform):
 
 
 class Diversify(Transform):
-    """Drops near-duplicates of better hits, and caps the hits from one source."""
+    """Drops near-duplicates of better hits, and caps the hits from one source.
+
+    Texts that differ in a figure or a negation are never duplicates.
+    """
 
     instant: ClassVar[bool] = True
 
@@ -90,13 +94,15 @@ class _DistinctTexts:
 
     def __init__(self, similarity: float) -> None:
         self._similarity = similarity
-        self._by_member: defaultdict[int, list[frozenset[int]]] = defaultdict(list)
+        self._by_member: defaultdict[tuple[int, int], list[frozenset[int]]] = defaultdict(list)
 
     def add(self, text: str) -> bool:
         """Whether the text is new."""
         words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold()) or [text]
         pairs = frozenset(map(hash, pairwise(["", *words])))
-        first = sorted(pairs)[: len(pairs) - math.floor(self._similarity * len(pairs)) + 1]
+        # Only texts with the same figures and negations are compared: "30 days" is no copy of "90 days".
+        stance = hash(tuple(sorted(filter(_DECISIVE.fullmatch, words))))
+        first = [(stance, pair) for pair in sorted(pairs)[: len(pairs) - math.floor(self._similarity * len(pairs)) + 1]]
         for other in {other for member in first for other in self._by_member.get(member, ())}:
             shared = len(pairs & other)
             if shared / (len(pairs) + len(other) - shared) >= self._similarity:

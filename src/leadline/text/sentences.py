@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import sentencex
 
-# The ends that sentencex misses: a Chinese full stop before a digit, and a footnote mark after a quotation.
+# The ends that sentencex misses: a Chinese full stop before a digit, and footnote marks after a full stop.
 _SURE_END = re.compile(
-    r"\n|[。！？]+[”’」』）》]*(?:\[\d+\])*|[.!?][\"”](?:\[\d+\])+(?= [A-Z])|[.!?][\"”]?[⁰¹²³⁴-⁹]+(?= [A-Z])|\Z"
+    r"\n|[。！？]+[”’」』）》]*(?:\[\d+\])*|[.!?][\"”]?(?:(?:\[[\w ?]{1,24}\])+|[⁰¹²³⁴-⁹]+)(?= [A-Z])|\Z"
 )
 _CLOCK = re.compile(r"\b[ap]\.m\.$")
 _TIME_ZONE = re.compile(r"[A-Z]{2,4}\b|Eastern|Central|Pacific|[A-Z][a-z]+days?\b")
@@ -20,9 +20,14 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
         at = first
         for sentence in sentencex.segment("en", text[first:last]):
             if (bare := sentence.strip()) and (start := text.find(bare, at, last)) >= 0:
-                if at > first and _CLOCK.search(text, max(at - 5, 0), at) and _TIME_ZONE.match(bare):
-                    at, start = start + len(bare), spans.pop()[0]
-                else:
-                    at = start + len(bare)
-                spans.append((start, at))
+                continues = at > first and _continues(text, at, start)
+                at = start + len(bare)
+                spans.append((spans.pop()[0] if continues else start, at))
     return spans
+
+
+def _continues(text: str, end: int, start: int) -> bool:
+    """Whether what begins at `start` belongs to the sentence that seemed to stop at `end`."""
+    if start == end and text[start] == "[":
+        return True
+    return bool(_CLOCK.search(text, max(end - 5, 0), end) and _TIME_ZONE.match(text, start))
