@@ -10,7 +10,15 @@ from itertools import pairwise
 
 from leadline.records import Hit
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.research.reasoners.extractive.links import OPENING_CHARS, Link, find_links, mentions, named, topics, trail
+from leadline.research.reasoners.extractive.links import (
+    OPENING_CHARS,
+    Link,
+    find_links,
+    mentions,
+    named,
+    trail,
+    unnamed_topic,
+)
 from leadline.research.reasoners.extractive.question import Question
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
@@ -97,8 +105,7 @@ def _about_the_described(
     if not (bridge and shows("indirect", question.text)) or focus & bridge.quotation.terms:
         return []
     origin = bridge.quotation.hit
-    topic = next(reversed(topics(origin)), "")
-    if not topic or mentions(question.text, topic):
+    if not (topic := unnamed_topic(origin, question.text)):
         return []
     same = [hit for hit in hits if (hit.source, hit.document_id) == (origin.source, origin.document_id)]
     others = [each for hit in same for each in reader.quotations(hit) if focus & each.terms][:SENTENCES_PER_PASSAGE]

@@ -39,6 +39,13 @@ def named(hit: Hit, question: str) -> bool:
     return any(mentions(question, topic) for topic in topics(hit)[:1])
 
 
+def unnamed_topic(hit: Hit, question: str) -> str:
+    """A document's title, if the passage speaks of it and the question does not. "Meeting notes" is no such topic."""
+    title = next(reversed(topics(hit)), "")
+    spoken_of = set(content_terms(title)) <= set(content_terms(hit.text))
+    return title if spoken_of and not mentions(question, title) else ""
+
+
 def find_links(hits: Sequence[Hit], reader: Reader) -> dict[str, Link]:
     """The link into each hit that the question does not name. Links never go round in a circle."""
     question = reader.question

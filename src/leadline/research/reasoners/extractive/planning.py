@@ -7,11 +7,11 @@ from leadline.errors import ModelError
 from leadline.records import Collection
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import LATER_STEPS, Step
-from leadline.research.reasoners.extractive.answers import candidates, remainder
+from leadline.research.reasoners.extractive.answers import Candidate, candidates, remainder
 from leadline.research.reasoners.extractive.cues import PERIODS
 from leadline.research.reasoners.extractive.gaps import fits
-from leadline.research.reasoners.extractive.links import Link, mentions, topics
-from leadline.research.reasoners.extractive.question import parts, sides
+from leadline.research.reasoners.extractive.links import Link, mentions, topics, unnamed_topic
+from leadline.research.reasoners.extractive.question import Question, parts, sides
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
@@ -23,6 +23,9 @@ from leadline.text.words import content_terms
 # A collection is searched if it is at least this like the step, as a share of the likest collection.
 _ROUTING_SHARE = 0.6
 _HINTS = 2
+# No further round is needed once the best sentence is this sure, or its chain holds this share of the question.
+_SURE_MATCH, _SURE_CHOICE = 0.995, 0.5
+_SETTLED = 0.8
 
 Proposal = tuple[str, str]
 """A question to show, and the query to search for it."""
@@ -76,7 +79,7 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
             yield name, name
     ranked = reader.ranks(hits)
     found = candidates(hits, reader, ranked) if question.shape == "fact" else []
-    if not found or (fits(question, found[0], ranked) and coverage(question.weights, found[0].chain_terms) > 0.8):
+    if not found or (fits(question, found[0], ranked) and _is_settled(found[0], question, ranked)):
         return
     nearest = max(found, key=lambda each: coverage(question.weights, each.chain_terms) + each.direct)
     unsettled = question.weights.keys() - nearest.chain_terms
@@ -86,10 +89,15 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
         around = reader.quotations(nearest.quotation.hit)
         named = _new_names([nearest.quotation], question.text) or _new_names(around, question.text)
         leads = [name for name in named if name not in read]
-        own = [topic for topic in topics(nearest.quotation.hit)[-1:] if not mentions(question.text, topic)]
+        own = filter(None, [unnamed_topic(nearest.quotation.hit, question.text)])
         for name in [*own, *leads][:2]:
             onward = remainder(question, [Link(nearest.quotation, name), *nearest.trail])
             yield onward, onward
+
+
+def _is_settled(best: Candidate, question: Question, ranked: bool) -> bool:
+    sure = ranked and best.onward >= _SURE_MATCH and best.chance >= _SURE_CHOICE
+    return sure or coverage(question.weights, best.chain_terms) >= _SETTLED
 
 
 def _new_names(sentences: Sequence[Quotation], question: str) -> list[str]:
