@@ -93,6 +93,15 @@ def test_a_name_leads_to_what_was_added_since_and_never_out_of_the_scope(office,
     office.remove(tmp_path / "secret.md")
 
 
+def test_an_ordinary_word_in_a_heading_is_not_followed(tmp_path):
+    files = {
+        "a.md": "# Notes\n\n## Dredging\n\nThe channel silts up every winter. Dredging costs a fortune.",
+        "b.md": "Nobody enjoys dredging, least of all in the rain.",
+    }
+    with library(tmp_path, files) as client:
+        assert [hit.via for hit in client.search("When does the channel silt up?", flow="deep").hits] == [None, None]
+
+
 def test_it_works_after_keywords_alone(examples):
     result = examples.search("Who founded the company that built the Marigold?", flow=chain("keyword", "follow"), k=4)
     assert holding(result.hits, "Sunniva Aldous").via

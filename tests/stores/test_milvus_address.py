@@ -19,6 +19,7 @@ from leadline.stores.sqlite import SQLiteStore
         ("milvus://db.internal", ("db.internal", 19530, False, "", 60)),
         ("MILVUS://10.0.0.7:9000/papers/?timeout=2.5", ("10.0.0.7", 9000, False, "papers", 2.5)),
         ("milvus+tls://db.internal:19530", ("db.internal", 19530, True, "", 60)),
+        ("milvus://[::1]:9000", ("[::1]", 9000, False, "", 60)),
         ("https://cluster.example", ("cluster.example", 443, True, "", 60)),
     ],
 )

@@ -21,7 +21,7 @@ class Follow(Transform):
 
     It chooses the hit that the question most likely needs, looks up the names in it, weighs every candidate again by
     what it adds and how it is linked, and repeats. A hit reached through a name records `via`. The signal `follow` is
-    the estimated chance that the question needs the hit. Hits from outside the library keep their places.
+    the estimated chance that the question needs the hit. Hits from `ann_es` or the web keep their places.
     """
 
     seeds: int = Field(5, ge=1, le=20)
@@ -52,13 +52,8 @@ class Follow(Transform):
         while ranking and len(trail.chosen) < self.seeds and (not trail.chosen or ranking[0].chance >= _LONG_SHOT):
             trail.choose(ranking[0])
             ranking = trail.ranking(shipped())
-        found: dict[str, Hit] = {}
-        for choice in [*trail.chosen.values(), *ranking]:
-            hit = trail.hit(choice)
-            if choice.chance >= _LONG_SHOT:
-                found[hit.id] = hit
-            elif hit.id in incoming:
-                found[hit.id] = hit.replace(via=incoming[hit.id].via)
+        weighed = map(trail.hit, [*trail.chosen.values(), *ranking])
+        found = {hit.id: hit for hit in weighed if hit.score >= _LONG_SHOT or hit.id in incoming}
         return [*found.values(), *(hit.replace(score=0.0) for hit in incoming.values() if hit.id not in found)]
 
     def _judged(self, ctx: Context, hits: list[Hit]) -> list[Hit]:

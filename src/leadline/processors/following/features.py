@@ -105,6 +105,12 @@ def head_share(lead: Lead, passage: Passage) -> float:
     return share if share > 0.6 else 0.0
 
 
+def in_lower_case(key: str, passage: Passage) -> bool:
+    """Whether a passage writes a name in lower case. Then it is a mere word that a heading or a sentence began."""
+    text = passage.hit.text
+    return key.isascii() and key.replace(" ", "").isalpha() and any(f" {key}{end}" in text for end in " .,")
+
+
 def named(question: Question, leads: Sequence[Lead], passage: Passage) -> Named:
     """`leads` are the question's."""
     proper = [lead for lead in leads if lead.proper]
@@ -157,6 +163,8 @@ def arrival(link: Link, lead: Lead, passage: Passage) -> Link | None:
     is_subject, in_text = lead.key in passage.subjects, f" {lead.key} " in passage.spelled
     in_head = head_share(lead, passage)
     if not (is_subject or in_text or in_head):
+        return None
+    if not (is_subject and lead.distinctive) and in_lower_case(lead.key, passage):
         return None
     return link._replace(
         is_label=lead.key in passage.labels,

@@ -62,6 +62,15 @@ class Pool:
             self.named.append(features.named(self._question, self._named, self._with_inherited_subjects(passage)))
             self.rows.append((*self._direct(passage), *self.named[-1]))
 
+    def came_in(self, hit: Hit) -> bool:
+        return hit.id in self._incoming
+
+    def relevance(self, place: int) -> float:
+        """From 0 to 1, how relevant the nodes before `follow` found a passage."""
+        hit = self.passages[place].hit
+        incoming = self._incoming[hit.id][2] if self.came_in(hit) else 0.0
+        return incoming * hit.signals.get("rank", 0.0 if "rank" in self._best else 1.0)
+
     def likeness(self, one: int, other: int) -> float:
         """The cosine between two passages, or 0 if different embedders made their vectors."""
         first, second = self._vectors[one], self._vectors[other]

@@ -20,8 +20,15 @@ from leadline.text.names import name_key
 from leadline.text.words import normalize
 
 _POOL = 30
+_FEW = 3
+_PER_NAME = 4
+"""The most passages that one name leads to. A long document would otherwise fill the list on its title alone."""
 _LINK_GAIN = 1.5
 """A link gets the credit for a passage if it makes the passage this many times likelier."""
+_READ_ON = 0.15
+"""The least chance of a fully relevant passage from a chosen document, so that a weak link does not displace it."""
+_WORTH_TELLING = 0.1
+"""A link less likely than this is recorded only for a passage that nothing else found."""
 
 
 class Way(NamedTuple):
@@ -71,22 +78,30 @@ class Trail:
     def ranking(self, network: Network) -> list[Choice]:
         """Each passage that is not yet chosen, by its best way, the likeliest first."""
         ways, rows = self.options()
-        direct: dict[int, float] = {}
+        choices = list(map(Choice, ways, network.chances(rows).tolist()))
+        direct = {choice.way.place: choice for choice in choices if choice.way.parent is None}
         best: dict[int, Choice] = {}
-        for way, chance in zip(ways, network.chances(rows).tolist(), strict=True):
-            direct.setdefault(way.place, chance)
-            if way.place not in best or chance > best[way.place].chance:
-                credited = chance / (1 - chance + 1e-9) > _LINK_GAIN * direct[way.place] / (
-                    1 - direct[way.place] + 1e-9
-                )
-                best[way.place] = Choice(way if credited else Way(way.place), chance)
-        ranking = sorted(best.values(), key=lambda choice: -choice.chance)
-        if ranking and not self.chosen:
-            # The weights were fitted to labels on whole documents. Within one, the incoming order knows better.
-            documents = [passage.document for passage in self.pool.passages]
-            first = documents.index(documents[ranking[0].way.place])
-            ranking = [Choice(Way(first), ranking[0].chance), *(each for each in ranking if each.way.place != first)]
-        return ranking
+        led_to = Counter(way.key for way, _ in self.chosen.values())
+        for way, chance in sorted(choices, key=lambda choice: -choice.chance):
+            if way.place in best or (way.parent is not None and led_to[way.key] >= _PER_NAME):
+                continue
+            credited = _odds(chance) > _LINK_GAIN * _odds(direct[way.place].chance)
+            best[way.place] = Choice(way if credited else Way(way.place), chance)
+            led_to[way.key] += 1
+        return self._within_documents(best) if best else []
+
+    def _within_documents(self, best: dict[int, Choice]) -> list[Choice]:
+        """The weights were fitted to labels on whole documents. Within one, the incoming order knows better."""
+        documents = [passage.document for passage in self.pool.passages]
+        if not self.chosen:
+            top = max(best.values(), key=lambda choice: choice.chance)
+            first = documents.index(documents[top.way.place])
+            best = {first: Choice(Way(first), top.chance)} | {at: each for at, each in best.items() if at != first}
+        opened = {documents[place] for place in self.chosen}
+        for place, choice in best.items():
+            if documents[place] in opened and (floor := _READ_ON * self.pool.relevance(place)) > choice.chance:
+                best[place] = Choice(Way(place), floor)
+        return sorted(best.values(), key=lambda choice: -choice.chance)
 
     def choose(self, choice: Choice) -> None:
         """Take a passage, and open the ways that lead on from it."""
@@ -101,22 +116,29 @@ class Trail:
         self.pool.add(found)
         others = [(other, passage) for other, passage in enumerate(self.pool.passages) if other not in self.chosen]
         for order, lead in enumerate(leads):
+            if not lead.distinctive and self._is_ordinary(lead.key):
+                continue
             outset = features.outset(self._question, parent, text, lead, order)
             for other, passage in others:
-                if link := features.arrival(outset, lead, passage):
+                link = features.arrival(outset, lead, passage)
+                # A document repeats its own cast of names throughout, and that joins no two of its passages.
+                if link and (passage.document != parent.document or link.is_subject or lead.mentions <= _FEW):
                     self._open(Way(other, place, lead.name, lead.key, link))
-        self._open_backward(place, others)
+        self._open_backward(place, [each for each in others if each[1].document != parent.document])
 
     def hit(self, choice: Choice) -> Hit:
         way = choice.way
         hit = self.pool.passages[way.place].hit
         hit = hit.replace(score=choice.chance, signals=hit.signals | {"follow": choice.chance})
-        return hit if way.parent is None else hit.replace(via=Via(self.pool.passages[way.parent].hit.id, way.name))
+        telling = choice.chance >= _WORTH_TELLING and not way.link.in_question
+        if way.parent is None or (self.pool.came_in(hit) and not telling):
+            return hit
+        return hit.replace(via=Via(self.pool.passages[way.parent].hit.id, way.name))
 
     def _open_backward(self, place: int, others: Sequence[tuple[int, Passage]]) -> None:
         """To the passages that mention what the one at `place` is about."""
         parent = self.pool.passages[place]
-        if not (key := parent.own_name):
+        if not (key := parent.own_name) or self._is_ordinary(key):
             return
         holders = [other for other, passage in others if f" {key} " in passage.spelled and key not in passage.subjects]
         link = Link(
@@ -130,6 +152,11 @@ class Trail:
         name = next((label for label in (*parent.hit.headings, parent.hit.title) if key in name_key(label)), key)
         for other in holders:
             self._open(Way(other, place, name, key, link))
+
+    def _is_ordinary(self, key: str) -> bool:
+        """Whether a word is in lower case as often as not, among the passages at hand that have it."""
+        holders = [passage for passage in self.pool.passages if f" {key} " in passage.spelled]
+        return 2 * sum(features.in_lower_case(key, passage) for passage in holders) >= max(len(holders), 1)
 
     def _open(self, way: Way) -> None:
         assert way.parent is not None
@@ -191,3 +218,7 @@ class Trail:
         if (place, chosen) not in self._likeness:
             self._likeness[place, chosen] = self.pool.likeness(place, chosen)
         return self._likeness[place, chosen]
+
+
+def _odds(chance: float) -> float:
+    return chance / (1 - chance + 1e-9)

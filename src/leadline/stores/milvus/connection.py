@@ -49,7 +49,7 @@ class Address(Record, frozen=True, kw_only=True):
         if not parts.hostname or not re.fullmatch(r"\w*", database := parts.path.strip("/"), re.ASCII):
             raise SettingsError(f"{url.partition('?')[0]!r} is not a Milvus address. {_FORM}")
         return cls(
-            host=parts.hostname,
+            host=f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname,
             port=port or (443 if secure else 19530),
             secure=secure,
             database=database,

@@ -77,10 +77,11 @@ def of(collection: str, entry: Entry, first_place: int) -> tuple[list[Row], Text
     """An entry's chunks, its text and the key of that."""
     document = entry.document.replace(metadata=msgspec.json.decode(encode(entry.document.metadata)))
     keys = {"source": digest(document.source), "document": digest(document.source, document.id)}
-    whose = {"document_id": document.id, "source": document.source, "title": document.title}
+    whose: dict[str, Any] = {"document_id": document.id, "source": document.source, "title": document.title}
     labels = metadata_tags(document.metadata)
     subjects = lexical.chunk_subjects(document.title, entry.chunks)
-    rows, long_hits = [], {}
+    rows: list[Row] = []
+    long_hits = {}
     for chunk, vector, about in zip(entry.chunks, np.asarray(entry.vectors, np.float32), subjects, strict=True):
         name = passage_id(collection, document, chunk)
         hit = Hit(id=name, collection=collection, metadata=document.metadata, **whose, **msgspec.structs.asdict(chunk))

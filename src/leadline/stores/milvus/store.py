@@ -29,6 +29,7 @@ T = TypeVar("T")
 _REQUESTS_AT_ONCE = 16
 _KEPT_COUNTS = 50_000
 _TEXTS_AT_ONCE = 32
+_SORTED_AT_ONCE = 4000
 
 
 class MilvusStore:
@@ -125,7 +126,10 @@ class MilvusStore:
     def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
         shelf = self._catalogue.required(collection)
         ledger = shelf.ledger(self._server, exact=True)
-        for page in pages(self._filed(shelf), _TEXTS_AT_ONCE):
+        # A caller may want only the first few of millions, so the order of writing is kept only within a run.
+        runs = pages((filed for _, filed in ledger.find("document", Filed)), _SORTED_AT_ONCE)
+        in_order = (filed for run in runs for filed in sorted(run, key=lambda filed: filed.place))
+        for page in pages(in_order, _TEXTS_AT_ONCE):
             texts = ledger.get("text", [filed.version for filed in page], Text)
             yield from ((texts[filed.version].document, filed.fingerprint) for filed in page if filed.version in texts)
 
@@ -213,9 +217,9 @@ class MilvusStore:
         return shelf
 
     def _filed(self, shelf: Shelf, *sources: str) -> list[Filed]:
-        """The documents of these sources, or of all, in the order in which they were written."""
+        """The documents of these sources."""
         found = shelf.ledger(self._server, exact=True).find("document", Filed, *map(digest, sources))
-        return sorted((filed for _, filed in found), key=lambda filed: filed.place)
+        return [filed for _, filed in found]
 
     def _seal(self, shelves: Sequence[Shelf]) -> None:
         """Milvus seals and indexes new rows by itself. Milvus Lite would go through them one by one in every search."""

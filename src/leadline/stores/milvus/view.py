@@ -183,7 +183,7 @@ class View:
 
     def _best(self, found: Sequence[Row], scores: Sequence[float], k: int, signal: str = "") -> list[Hit]:
         order = {shelf.prefix: at for at, shelf in enumerate(self._shelves)}
-        scored = [row | {"score": score} for row, score in zip(found, scores, strict=True)]
+        scored: list[Row] = [row | {"score": score} for row, score in zip(found, scores, strict=True)]
         best = sorted(scored, key=lambda row: (-row["score"], order[row["shelf"].prefix], row["place"]))[:k]
         by_id = {row["id"]: row["score"] for row in best}
         return [
