@@ -1,9 +1,12 @@
+import asyncio
+from io import BytesIO
 from pathlib import Path, PureWindowsPath
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leadline import AsyncLeadline
 from leadline.server import uploads
 from tests.server.serving import events, failure, serving, upload
 
@@ -46,6 +49,28 @@ def test_an_upload_replaces_its_namesake_only_if_it_can_be_read(home):
         assert "13 euros" in best(http, "fare")["text"]
         assert best(http, "HT-2291")["source"].endswith("a.pdf")
     assert kept(home) == {"a.pdf": PDF, "b.md": b"The fare is 13 euros."}
+
+
+@pytest.mark.parametrize("late", [False, True], ids=["as it starts", "once it is indexed"])
+async def test_a_cancelled_upload_is_undone_on_disk_and_in_the_index(home, late):
+    def cancel_in_time(event):
+        if not cancelled and (event.done == event.total or not late):
+            cancelled.append(event)
+            asyncio.run_coroutine_threadsafe(cancel(), loop).result()
+
+    async def cancel():
+        second.cancel()
+
+    loop, cancelled = asyncio.get_running_loop(), []
+    async with AsyncLeadline() as client:
+        shelf = uploads.Uploads(client)
+        await shelf.add("boats", [("a.md", BytesIO(b"The fare is 12 euros."))], None)
+        files = [("a.md", BytesIO(b"The fare is 13 euros.")), ("b.md", BytesIO(b"A new fare."))]
+        second = asyncio.create_task(shelf.add("boats", files, None, cancel_in_time))
+        with pytest.raises(asyncio.CancelledError):
+            await second
+        assert [hit.text for hit in (await client.search("fare", flow="keyword")).hits] == ["The fare is 12 euros."]
+    assert kept(home) == {"a.md": b"The fare is 12 euros."}
 
 
 def test_an_upload_with_nothing_readable_leaves_nothing(home):

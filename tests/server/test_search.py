@@ -39,7 +39,8 @@ def test_an_explained_search_has_each_nodes_hits_and_a_coloured_drawing(http):
 def test_a_flow_is_never_a_path_and_is_dynamic_only_when_allowed(http, tmp_path):
     (file := tmp_path / "flow.json").write_text(json.dumps(KEYWORD))
     for path, field in ("/v1/search", "query"), ("/v1/ask", "question"):
-        assert failure(http.post(path, json={field: "fare", "flow": str(file)})) == (404, "not_found")
+        for name in str(file), "~nobody-here/flow", "a" * 300 + ".json":
+            assert failure(http.post(path, json={field: "fare", "flow": name})) == (404, "not_found")
         assert failure(http.post(path, json={field: "fare", "flow": KEYWORD})) == (403, "dynamic_flows_refused")
     assert search(http, definition=json.dumps(KEYWORD)).status_code == 403
     assert http.post("/v1/flows/check", json={"definition": "{}"}).status_code == 403

@@ -24,6 +24,7 @@ _STATUSES: dict[type[Exception], tuple[int, str]] = {
     errors.FlowError: (502, "flow_failed"),
     errors.SearchError: (502, "search_failed"),
     errors.ModelError: (502, "model_failed"),
+    errors.SourceError: (502, "source_failed"),
     errors.StoreError: (503, "store_unavailable"),
 }
 _LONGEST_MESSAGE = 2000

@@ -12,6 +12,7 @@ from leadline.client import AsyncLeadline
 from leadline.errors import LeadlineError
 from leadline.server.access import Access
 from leadline.server.flows import ServedFlows
+from leadline.server.lanes import Lanes
 from leadline.server.metrics import Metrics
 from leadline.server.uploads import Uploads
 
@@ -22,6 +23,7 @@ class Service:
         self.metrics = Metrics()
         self.flows = client.flows = ServedFlows(client.settings, dynamic=dynamic_flows, observe=self.metrics.flow_run)
         self.uploads = Uploads(client, access.key)
+        self.lanes = Lanes()
         self.warm = False
 
     @asynccontextmanager

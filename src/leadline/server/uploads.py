@@ -16,7 +16,7 @@ from urllib.parse import quote
 from weakref import WeakValueDictionary
 
 from leadline.client import AsyncLeadline
-from leadline.errors import NotFoundError
+from leadline.errors import LeadlineError, NotFoundError
 from leadline.events import Listener, ignore
 from leadline.ingest.result import AddResult, Problem
 from leadline.threads import run_blocking
@@ -42,18 +42,23 @@ class Uploads:
         description: str | None,
         listener: Listener = ignore,
     ) -> AddResult:
-        """Keep these files and add them. One replaces an earlier one of its name, unless it cannot be read."""
+        """Keep these files and add them. One replaces an earlier one of its name, unless it cannot be read.
+
+        An upload that fails or is cancelled is undone.
+        """
         async with self._turns.setdefault(collection, asyncio.Lock()):
             batch, result = _Batch(self._folder(collection), self.root / f".{secrets.token_hex(8)}"), AddResult()
             was_there = any(each.name == collection for each in await self._client.collections())
+            placing = asyncio.ensure_future(run_blocking(batch.place, files))
             try:
-                await run_blocking(batch.place, files)
-                if batch.placed:
-                    result = await self._client.add(
-                        batch.placed, collection, description=description, listener=listener
-                    )
-            except Exception:
+                await asyncio.shield(placing)
+                if placed := batch.placed:
+                    result = await self._client.add(placed, collection, description=description, listener=listener)
+            except BaseException:
+                await asyncio.wait([placing])
                 batch.undo(batch.placed)
+                with suppress(LeadlineError):  # The first error is the one to tell.
+                    await self._client.add(batch.placed, collection, prune=True)
                 raise
             else:
                 restored = batch.undo([Path(problem.source) for problem in (*result.failed, *result.skipped)])
@@ -62,9 +67,8 @@ class Uploads:
                     result = result.replace(removed=result.removed - again.added)
             finally:
                 shutil.rmtree(batch.spare, ignore_errors=True)
-            if not (was_there or result.added):
-                with suppress(NotFoundError):
-                    await self.drop(collection)
+                if not (was_there or result.added):
+                    await self._drop_if_empty(collection)
             return result.replace(failed=(*batch.failed, *result.failed))
 
     async def remove(self, collection: str, source: str) -> int:
@@ -96,6 +100,12 @@ class Uploads:
             if file.is_relative_to(self.root) and file.is_file():
                 return file
         raise NotFoundError("This link has expired, or its file has been removed. Open the citation again.")
+
+    async def _drop_if_empty(self, collection: str) -> None:
+        """Another process may have begun a collection of the same name meanwhile."""
+        with suppress(LeadlineError):
+            if not await self._client.documents(collection):
+                await self.drop(collection)
 
     def _signature(self, until: str, path: str) -> str:
         return hmac.new(self._secret, repr((until, path)).encode(), "sha256").hexdigest()[:32]

@@ -72,6 +72,7 @@ class Tools:
         If the status is "running", pass the run_id to get_run.
         """
         with _explained():
+            self._flows.named(flow)  # The client would first look whether the name is a file.
             job = self._jobs.begin(question, collections=collections or (), where=where, flow=flow)
             try:
                 return await _outcome(job, wait_seconds, ctx)

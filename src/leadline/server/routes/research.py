@@ -93,6 +93,8 @@ async def delete_run(run_id: str, service: Serving) -> Response:
 
 
 async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:
+    if isinstance(flow := "deep" if body.flow is None else body.flow, str):
+        service.flows.named(flow)  # The client would first look whether the name is a file.
     asked = body.model_dump(include=set(BUDGETS), exclude_none=True)
     budgets = {name: min(value, getattr(service.settings, name) or value) for name, value in asked.items()}
     try:
@@ -100,7 +102,7 @@ async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:
             body.question,
             collections=body.collections or (),
             where=body.where,
-            flow="deep" if body.flow is None else body.flow,
+            flow=flow,
             listener=listener,
             **budgets,
         )

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Response
 from leadline.errors import SearchError, UsageError
 from leadline.flow.faults import SHOWN, Fault
 from leadline.flow.flow import Flow
-from leadline.flow.result import SearchResult
-from leadline.records import Record
+from leadline.flow.result import NodeTrace, SearchResult
+from leadline.records import Hit, Record
 from leadline.server.bodies import DefinitionBody, SearchBody, StrictJson
 from leadline.server.flows import ServedFlows
 from leadline.server.replies import as_json, returns
@@ -19,6 +19,22 @@ from leadline.threads import run_blocking
 EXCERPT_CHARS = 240
 
 router = APIRouter(route_class=StrictJson)
+
+
+class Searched(Record, frozen=True):
+    """What a search answers with. The fields from `stages` on come only with `explain`."""
+
+    query: str
+    flow: str
+    hits: list[Hit]
+    degraded: bool
+    warnings: list[str]
+    trace: list[NodeTrace]
+    variables: dict[str, Any]
+    stages: dict[str, list[dict[str, Any]]] | None = None
+    excerpts: dict[str, dict[str, Any]] | None = None
+    output: str | None = None
+    drawing: str | None = None
 
 
 class FlowSummary(Record, frozen=True):
@@ -42,7 +58,7 @@ class FlowDetail(Record, frozen=True):
     drawing: str
 
 
-@router.post("/search", responses=returns(SearchResult))
+@router.post("/search", responses=returns(Searched))
 async def search(body: SearchBody, service: Serving) -> Response:
     """The best passages for a query, with the trace of the flow that found them."""
     if body.definition is not None and body.flow is not None:
@@ -53,9 +69,9 @@ async def search(body: SearchBody, service: Serving) -> Response:
         flow = await run_blocking(service.flows.untrusted, body.flow)
     else:
         flow = service.flows.named(body.flow or "hybrid")
-    result = await service.client.search(
-        body.query, collections=body.collections or (), where=body.where, flow=flow, k=body.k, variables=body.variables
-    )
+    options = body.model_dump(include={"collections", "where", "k", "variables"}, exclude_none=True)
+    async with service.lanes.taken():
+        result = await service.client.search(body.query, flow=flow, **options)
     if body.explain:
         return as_json(await run_blocking(_explained, flow, result))
     if result.recalls_failed:

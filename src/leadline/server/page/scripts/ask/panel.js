@@ -17,7 +17,7 @@ function support(report, claim) {
   return h(claim.weak ? "p.support.weak" : "p.support", text, claim.inferred && ` ${t("inferred")}`);
 }
 
-/** `onChange` is told the number of the citation on show, or null. */
+/** `onChange` is told the number of the citation on show, or null, and the button that opened it. */
 export function passagePanel(onChange) {
   const turn = turns();
   const element = h("section.passage", { hidden: true, tabindex: -1, "aria-label": t("passage"), onkeydown });
@@ -34,7 +34,7 @@ export function passagePanel(onChange) {
     opener?.focus();
   }
 
-  async function open(report, n, claim, pressed = opener) {
+  async function open(report, n, claim, pressed) {
     const [current, count] = [turn(), report.citations.length];
     const cited = report.citations.find((each) => each.n === n);
     const spans = cited.spans.length ? cited.spans : [{ start: cited.start ?? 0, end: cited.end ?? Infinity }];
@@ -46,7 +46,7 @@ export function passagePanel(onChange) {
       quote.scrollTop = (quote.querySelector("mark")?.offsetTop ?? 0) - 56;
     }
 
-    opener = pressed;
+    opener = pressed ?? opener;
     step = (by) => open(report, ((n - 1 + by + count) % count) + 1);
     fill(
       element,
@@ -69,7 +69,7 @@ export function passagePanel(onChange) {
     showText(cited);
     element.parentElement.scrollTop = 0;
     element.focus({ preventScroll: true });
-    onChange(n);
+    onChange(n, pressed);
 
     // The report keeps its own copy of the passage. The library can add to that only while it still has the document.
     const stored = await api.get(`passages/${encodeURIComponent(cited.id)}`, { context: CONTEXT }).catch(() => null);

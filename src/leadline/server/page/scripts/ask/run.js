@@ -51,8 +51,11 @@ export function runPage(question, onStop, onAgain) {
   const working = (text) => fill(status, h("span.spinner"), text);
   const again = () => h("button", { onclick: onAgain }, t("askAgain"));
 
-  function highlight(n) {
-    flagEach(article.querySelectorAll("[data-n]"), "aria-pressed", (mark) => +mark.dataset.n === n);
+  /** A mark that was pressed stands for its own claim. Otherwise, all that cite the passage are shown. */
+  function highlight(n, pressed) {
+    const chosen = (each) =>
+      pressed?.matches(".mark") && each.matches(".mark") ? each === pressed : +each.dataset.n === n;
+    flagEach(article.querySelectorAll("[data-n]"), "aria-pressed", chosen);
   }
 
   function end(...buttons) {

@@ -23,8 +23,9 @@ export function libraryView() {
     documentList(),
   ];
   const uploads = uploader(name, render);
+  const zone = uploads.zone();
   const rail = h("aside.rail", h("button.new", { onclick: create }, icon("add"), t("newCollection")), shelves);
-  const element = h(".library", rail, h(".shelf", heading, uploads.zone(), uploads.element, documents.element));
+  const element = h(".library", rail, h(".shelf", heading, zone, uploads.element, documents.element));
 
   async function create() {
     const chosen = await askForName();
@@ -57,7 +58,8 @@ export function libraryView() {
       state.collections.map(entry),
       !state.collections.length && h("p", t("emptyLibrary")),
     );
-    documents.show(found?.name);
+    zone.hidden = Boolean(found?.attached);
+    documents.show(found?.attached ? null : found?.name);
     if (!found) return fill(heading, h("h1", name()), h("p.facts", t("emptyCollection")));
     const facts = [t("documents", { n: found.documents }), t("chunks", { n: found.chunks }), found.embedder];
     const about = { value: found.description, placeholder: t("descriptionHint"), "aria-label": t("description") };
@@ -66,7 +68,8 @@ export function libraryView() {
       h("h1", shortName(found)),
       h("button.bare", { onclick: drop }, icon("trash"), t("removeCollection")),
       h("input.description", { ...about, maxlength: 2000, onchange: describe }),
-      h("p.facts", [...facts, ...(found.ad_hoc ? [t("adHoc")] : [])].join(" · ")),
+      h("p.facts", [...facts, found.ad_hoc && t("adHoc")].filter(Boolean).join(" · ")),
+      Boolean(found.attached) && h("p.facts", t("attached", { name: found.attached })),
     );
   }
 

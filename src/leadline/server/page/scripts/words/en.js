@@ -31,6 +31,7 @@ export default {
   "error.too_large": "That is too large",
   "error.invalid_flow": "The flow has faults",
   "error.model_failed": "A model failed",
+  "error.source_failed": "An outside index failed",
   "error.search_failed": "The search failed",
   unreachableHint: "Check that “leadline serve” is still running.",
 
@@ -133,6 +134,7 @@ export default {
   newCollectionHint: "Name it after what it holds. Research uses the name to decide where to look.",
   description: "Description",
   descriptionHint: "Describe what it holds, so that research knows when to look here",
+  attached: "This is the outside index {name}. It is searched where it is, and cannot be added to here.",
   adHoc: "searched only when picked",
   documents: ["1 document", "{n} documents"],
   chunks: ["1 passage", "{n} passages"],
@@ -159,5 +161,5 @@ export default {
   failedFiles: ["1 file could not be read", "{n} files could not be read"],
   skippedFiles: ["1 file was skipped", "{n} files were skipped"],
   tooLarge: "It is larger than {n} MB (limits.file_mb).",
-  uploadStopped: "Stopped. Add the same files again to go on.",
+  uploadStopped: "Stopped. The files that were under way have not been added.",
 };

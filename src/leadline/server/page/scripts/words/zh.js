@@ -31,6 +31,7 @@ export default {
   "error.too_large": "内容过大",
   "error.invalid_flow": "流程有错误",
   "error.model_failed": "模型调用失败",
+  "error.source_failed": "外部索引出错",
   "error.search_failed": "检索失败",
   unreachableHint: "请确认 leadline serve 仍在运行。",
 
@@ -133,6 +134,7 @@ export default {
   newCollectionHint: "请按内容命名。研究时会根据名称决定去哪里查找。",
   description: "描述",
   descriptionHint: "描述其中的内容，研究时便知道何时该查这里",
+  attached: "这是外部索引 {name}。可以直接检索，但不能在此添加文档。",
   adHoc: "仅在选中时检索",
   documents: "{n} 篇文档",
   chunks: "{n} 个段落",
@@ -157,5 +159,5 @@ export default {
   failedFiles: "{n} 个文件无法读取",
   skippedFiles: "已跳过 {n} 个文件",
   tooLarge: "文件超过 {n} MB（limits.file_mb）。",
-  uploadStopped: "已停止。再次添加同样的文件即可继续。",
+  uploadStopped: "已停止，正在处理的文件未被添加。",
 };
