@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable
 from typing import Self
 
-from rich.console import Console, RenderableType
+from rich.console import Console, OverflowMethod, RenderableType
 from rich.progress import (
     BarColumn,
     Progress,
@@ -106,9 +106,8 @@ class Display:
                     self._show(step, self._questions[step])
                 case events.StepFinished():
                     self._hide(event.step)
-                    stderr.print(
-                        self._outcome(event), soft_wrap=not stderr.is_terminal, no_wrap=True, overflow="ellipsis"
-                    )
+                    overflow: OverflowMethod = "ellipsis" if stderr.is_terminal else "ignore"
+                    stderr.print(self._outcome(event), no_wrap=True, overflow=overflow, crop=stderr.is_terminal)
                 case events.StepAnswered(_, answer) if answer:
                     stderr.print(Text(f"    → {printable(answer)}", "cyan"), soft_wrap=True)
                 case events.Writing(passages):

@@ -71,10 +71,15 @@ def test_a_request_to_compare_gives_each_thing_a_section(library):
     assert report.markdown.index("battery ferry") < report.markdown.index("## Petrel") < report.markdown.index("diesel")
 
 
+def test_a_second_question_is_read_in_the_light_of_the_first(library):
+    markdown = library.ask("Who maintains the Marigold's batteries, and what does the contract cost?").markdown
+    assert "140,000 euros" in markdown
+
+
 def test_a_part_without_an_answer_is_named(library):
     markdown = library.ask("Who built the Petrel? What is the boiling point of ethanol?").markdown
     assert "Corrie" in markdown
-    assert "do not answer: What is the boiling point of ethanol" in markdown
+    assert "No answer was found to: What is the boiling point of ethanol" in markdown
 
 
 def test_each_of_two_questions_is_answered(library):

@@ -224,8 +224,7 @@ def _by_chance(found: list[Candidate], weights: Mapping[str, float]) -> list[Can
 
 def answer_in(quotation: Quotation, question: Question) -> str:
     """The name, date or number in a sentence that the question does not already hold."""
+    new = names(quotation.text)
     if question.wants in ("date", "number"):
-        new = re.findall(r"\d[\d,.:/-]*\d|\d", quotation.text)
-    else:
-        new = names(quotation.text)
+        new = [*re.findall(r"(?<![\w-])\d(?:[\d,.:/-]*\d)?", quotation.text, re.ASCII), *new]
     return next((each for each in new if not mentions(question.text, each)), "")

@@ -80,8 +80,17 @@ def parts(text: str) -> list[str]:
     """The separate questions in a text. One that leans on the first is given the first's names."""
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
-    later = [part if not shows("backward", part) else f"{part} ({subject.rstrip('?？')})" for part in rest]
+    later = [part if not _leans(part) else f"{part} ({subject.rstrip('?？')})" for part in rest]
     return [first, *later] if rest and all(shows("asking", part) for part in (first, *rest)) else []
+
+
+def as_asked(part: str) -> str:
+    """A part without the names that it was given."""
+    return re.sub(r" \([^()]*\)$", "", part)
+
+
+def _leans(part: str) -> bool:
+    return shows("backward", part) or (part[:1].islower() and not names(part))
 
 
 def sides(question: Question) -> tuple[str, ...]:

@@ -1,9 +1,10 @@
 """The extractive reasoner's four duties, each handed to the module that does it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from leadline.errors import ModelError
+from leadline.records import Hit
 from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.plan import Step
@@ -14,7 +15,7 @@ from leadline.research.reasoners.extractive.fact import write_fact
 from leadline.research.reasoners.extractive.gaps import in_one_language, is_on_a_name
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import first_steps, next_steps
-from leadline.research.reasoners.extractive.question import parts, sides
+from leadline.research.reasoners.extractive.question import as_asked, parts, sides
 from leadline.research.reasoners.extractive.reading import Notes, Reader
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
@@ -60,25 +61,36 @@ class ExtractiveReasoner:
         return await run_blocking(read)
 
     def _write(self, reader: Reader) -> Draft:
-        inquiry, page = reader.inquiry, Page()
+        inquiry, question, page = reader.inquiry, reader.question, Page()
         hits = inquiry.evidence.best_first()
-        compared = sides(reader.question) if reader.question.shape != "fact" else ()
-        if reader.question.shape == "survey" and not compared and Survey(Subject(reader), hits).write(page):
-            return page.draft()
         searched = {step.question: inquiry.evidence.of(step.id) for step in inquiry.steps}
-        unanswered = []
-        for asked in parts(reader.question.text) or compared or [reader.question.text]:
-            part = Reader(inquiry, asked, self._notes)
-            own = hits if asked == reader.question.text else searched.get(asked) or hits
-            write = write_fact if part.question.shape == "fact" and asked not in compared else write_explanation
-            said = len(page.quoted)
-            if asked != reader.question.text:
-                page.heading(asked[0].upper() + asked[1:])
-            if asked in compared:
-                own = [hit for hit in own if is_on_a_name(hit, part.question)] or own
-            write(page, in_one_language(own, part.question), part)
-            if len(page.quoted) == said and asked != reader.question.text:
-                unanswered.append(asked)
-        for asked in unanswered if page.quoted else ():
-            page.remark(phrase("unanswered", inquiry.question, text=asked))
+        if asked := parts(question.text):
+            self._write_parts(page, inquiry, {part: searched.get(part) or hits for part in asked})
+        elif question.shape != "fact" and (compared := sides(question)):
+            for name in compared:
+                side, own = Reader(inquiry, name, self._notes), searched.get(name) or hits
+                page.heading(name)
+                write_explanation(page, [hit for hit in own if is_on_a_name(hit, side.question)] or own, side)
+        elif question.shape != "survey" or not Survey(Subject(reader), hits).write(page):
+            self._write_answer(page, inquiry, question.text, hits)
         return page.draft()
+
+    def _write_parts(self, page: Page, inquiry: Inquiry, found: Mapping[str, Sequence[Hit]]) -> None:
+        unanswered = []
+        for part, hits in found.items():
+            wording = as_asked(part)
+            page.heading(wording[0].upper() + wording[1:])
+            wordings = [part]
+            if wording != part and page.quoted:  # What it leans on may be the first answer, not the first question.
+                wordings.append(f"{wording} ({answer_in(page.quoted[0], Reader(inquiry, part, self._notes).question)})")
+            if not any(self._write_answer(page, inquiry, each, hits) for each in wordings):
+                unanswered.append(wording)
+        for wording in unanswered if page.quoted else ():
+            page.remark(phrase("unanswered", inquiry.question, text=wording))
+
+    def _write_answer(self, page: Page, inquiry: Inquiry, question: str, hits: Sequence[Hit]) -> bool:
+        """Whether there was an answer to write."""
+        reader, said = Reader(inquiry, question, self._notes), len(page.quoted)
+        write = write_fact if reader.question.shape == "fact" else write_explanation
+        write(page, in_one_language(hits, reader.question), reader)
+        return len(page.quoted) > said
