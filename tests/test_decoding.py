@@ -24,6 +24,22 @@ def test_an_ordinary_encoding_gives_the_same_text_as_utf8(text, encoding, before
     assert decode((before + text).encode(encoding)) == before + text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *[(text, "cp1252") for text in ("naïve résumé", "A “naïve” view", "déjà vu", "à la", "½ cup", "©2020")],
+        ("A naïve guess.\n" * 50, "cp1252"),
+        *[(text, "cp1250") for text in ("Dvořák", "Wałęsa", "Kőszeg felől jövő")],
+        ("Rīga ir skaista pilsēta", "cp1257"),
+        ("Привет", "cp1251"),
+        ("name\n张三", "gbk"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_few_words_outside_ascii_are_enough(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
 def test_a_file_longer_than_the_sample_is_detected():
     assert decode((CHINESE * 3000).encode("gbk")) == CHINESE * 3000
 

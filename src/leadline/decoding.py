@@ -25,6 +25,11 @@ _SUPERSETS = {
 }
 _NOT_ASCII = re.compile(rb"(?:[\x80-\xff][\x00-\x7f]{0,16})++")
 _SAMPLE_BYTES = 100_000
+# The accented letters of French, German, Spanish, Portuguese, Italian, Swedish, and Danish and Norwegian.
+_WESTERN = ("àâçèéêëîïôùûüœ", "äöüßé", "áéíñóúü", "àáâãçéêíóôõú", "àèéìòù", "åäöé", "åæøé")
+_ODD_WORD = re.compile(r"[A-Za-z]*+(?:[^\x00-\x7f\u2010-\u2026]++[A-Za-z]*+)++")
+_NOT_WESTERN = re.compile(r"^[^a-z]{2,}$|ç[b-df-np-tv-z]")
+_FEW_WORDS = 4
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
@@ -70,4 +75,19 @@ def _detect(data: bytes) -> str:
     guesses = chardet.detect_all(sample, True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     # A handful of accents fits several code pages about equally, and the Western one is by far the commonest.
     close = [guess["encoding"] or "utf-8" for guess in guesses if guess["confidence"] >= guesses[0]["confidence"] * 0.9]
-    return "cp1252" if "Windows-1252" in close else close[0]
+    if "Windows-1252" in close:
+        return "cp1252"
+    one_byte = len(sample.decode(close[0], errors="replace")) == len(sample)
+    return "cp1252" if one_byte and _few_western_words(sample) else close[0]
+
+
+def _few_western_words(sample: bytes) -> bool:
+    """Whether cp1252 gives too few words outside ASCII for statistics, and one Western language could spell them."""
+    runs = set(re.split(r"[^A-Za-z\x80-\uffff]+", sample.decode("cp1252", errors="replace").lower()))
+    words = {word for run in runs if not run.isascii() for word in _ODD_WORD.findall(run[:100])}
+    # A sign that stands alone, such as ½ or ©, belongs to every language.
+    spelled = [word for word in words if len(word) > 1 or word.isalpha() or word == "\ufffd"]
+    if len(words) > _FEW_WORDS or any(map(_NOT_WESTERN.search, spelled)):
+        return False
+    accents = {letter for word in spelled for letter in word if not letter.isascii()}
+    return any(accents <= set(alphabet) for alphabet in _WESTERN)
