@@ -211,6 +211,14 @@ def test_the_embedder_follows_all_of_the_text(library, folder, text, embedder):
     assert library.collection().embedder == embedder
 
 
+@pytest.mark.parametrize(("sentences", "warned"), [(70, True), (15, False)], ids=["a section", "a quotation"])
+def test_a_chinese_section_of_a_long_english_file_brings_a_warning(library, folder, sentences, warned):
+    half = f"{TIDE} " * 300
+    result = library.add(folder({"a.md": f"{half}\n\n{LIGHT * sentences}\n\n{half}"}))
+    assert library.collection().embedder == ENGLISH_EMBEDDER
+    assert ["a.md" in warning and "leadline reindex" in warning for warning in result.warnings] == [True] * warned
+
+
 def test_a_stray_record_does_not_decide_for_its_file(library, folder):
     result = library.add(folder({"a.jsonl": records({**dict.fromkeys("abcdefghi", TIDE), "z": LIGHT})}))
     assert (result.warnings, library.collection().embedder) == ((), ENGLISH_EMBEDDER)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from leadline.records import Document
 from leadline.text.language import language
@@ -15,18 +16,38 @@ REAL_SHARE = 0.2
 """Less of a text than this, in bytes, is names, quotations or stray records. Bytes weigh a Chinese character as three
 letters, which is about what it says."""
 
+SECTION_BYTES = 1200
+"""This much in a row, about 400 Chinese characters or 200 words, is a section and no quotation."""
+
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|(?<!\w\w\w)(?<![)\"])\.|\.(?=\S| \())+")
 """Rough, and generous: a full stop after an initial, or before a bracket, does not end one."""
 _WORD = re.compile(r"[a-z]+")
 
 
-def foreign_languages(documents: Iterable[Document]) -> set[str]:
-    """The languages besides English in one source's documents, if together they make a real share of it."""
+class Foreign(NamedTuple):
+    """The languages besides English in one source."""
+
+    languages: frozenset[str] = frozenset()
+    """Those that a reader would miss: together they make a real share of the source, or each has a section of it."""
+    decisive: bool = False
+    """Whether they make a real share. One section is not worth a weaker English embedder for the whole collection."""
+
+
+def foreign_languages(documents: Iterable[Document]) -> Foreign:
+    """What one source's documents hold besides English."""
     sizes: Counter[str] = Counter()
+    sections = set()
     for document in documents:
+        in_a_row = 0
         for window in _windows(document):
-            sizes[_language(window)] += len(window.encode())
-    return set(sizes) - {"en"} if sizes.total() - sizes["en"] >= REAL_SHARE * sizes.total() else set()
+            name, size = _language(window)
+            sizes[name] += len(window.encode())
+            in_a_row = 0 if name == "en" else in_a_row + size
+            if in_a_row >= SECTION_BYTES:
+                sections.add(name)
+    if (others := frozenset(sizes) - {"en"}) and sizes.total() - sizes["en"] >= REAL_SHARE * sizes.total():
+        return Foreign(others, decisive=True)
+    return Foreign(frozenset(sections))
 
 
 def _windows(document: Document) -> Iterator[str]:
@@ -41,10 +62,11 @@ def _windows(document: Document) -> Iterator[str]:
     return (text[at : at + step] for at in range(0, len(text), step))
 
 
-def _language(window: str) -> str:
-    """An English sentence stays English however long the foreign names in it are."""
+def _language(window: str) -> tuple[str, int]:
+    """The language, and the bytes that are not English. An English sentence stays so, whatever names it holds."""
     if language(window) == "en":
-        return "en"
+        return "en", 0
     markers = word_list("english-markers")
     rest = " ".join(found for found in _SENTENCE.findall(window) if markers.isdisjoint(_WORD.findall(found)))
-    return language(rest) if len(rest.encode()) >= REAL_SHARE * len(window.encode()) else "en"
+    size = len(rest.encode())
+    return (language(rest), size) if size >= REAL_SHARE * len(window.encode()) else ("en", 0)

@@ -9,7 +9,7 @@ from typing import Any
 
 from leadline.flow.services import Services
 from leadline.ingest.cluster import Cluster
-from leadline.ingest.languages import foreign_languages
+from leadline.ingest.languages import Foreign, foreign_languages
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import AddResult, Problem
 from leadline.ingest.spool import spooled
@@ -30,7 +30,7 @@ class _Change:
     keep: list[str] | None = None
     documents: list[Document] = field(default_factory=list)
     replaces: set[str] = field(default_factory=set)
-    languages: set[str] = field(default_factory=set)
+    foreign: Foreign = field(default_factory=Foreign)
     written: int = 0
 
 
@@ -106,15 +106,15 @@ class Writer:
         changed = [new for new in documents.values() if new.id not in stored or stored[new.id] != fingerprint(new)]
         self._counts["unchanged"] += len(documents) - len(changed)
         self._progress.was_read(source, changed)
-        languages = foreign_languages(visit.documents) if changed else set()
+        foreign = foreign_languages(visit.documents) if changed else Foreign()
         keep = list(documents) if stored.keys() - documents else None  # None spares the store a look for stale ones.
-        return _Change(source, stamp, keep, changed, set(stored), languages)
+        return _Change(source, stamp, keep, changed, set(stored), foreign)
 
     def _choose_embedder(self, changes: Iterator[_Change]) -> Iterator[_Change]:
         """Read on until the choice is certain, so that it depends neither on order nor on interruptions."""
         for change in changes:
             yield change
-            if change.languages:
+            if change.foreign.decisive:
                 self.collection = self.collection.replace(embedder=MULTILINGUAL_EMBEDDER)
                 if self.exists:
                     rebuild(self._services, self.collection.name, MULTILINGUAL_EMBEDDER, self._progress)
@@ -136,7 +136,7 @@ class Writer:
             change.written += 1
             self._counts["updated" if entry.document.id in change.replaces else "added"] += 1
             self._progress.source = change.source
-            if not all(map(embedder.reads, change.languages)):
+            if not all(map(embedder.reads, change.foreign.languages)):
                 self.foreign[change.source] = None
         self._finish_sources()
 
