@@ -91,6 +91,21 @@ async def test_a_block_names_whole_parts_of_a_source_or_an_id(name, source, bloc
     assert bool((await load(guarded({"block": [name]}, last=node("one")), one=One).run("q")).hits) != blocked
 
 
+@pytest.mark.parametrize("name", ["~/drafts", "../drafts/*.md", "{top}/link"])
+async def test_a_block_finds_a_folder_however_its_path_is_written(name, tmp_path, monkeypatch):
+    class Two(Recall):
+        def process(self, ctx, hits):
+            return [Hit(id=each, text="", source=str(top / each / "a.md")) for each in ("drafts", "final")]
+
+    top = tmp_path.resolve()
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(top))
+    (top / "flows").mkdir()
+    (top / "link").symlink_to(top / "drafts")
+    (top / "flows/f.json").write_text(json.dumps(guarded({"block": [name.format(top=top)]}, last=node("two"))))
+    assert [hit.id for hit in (await load(top / "flows/f.json", two=Two).run("q")).hits] == ["final"]
+
+
 async def test_a_pin_that_cannot_be_fetched_lifts_neither_blocks_nor_other_pins():
     result = await load(guarded({"pin": [{"id": "x"}, {"text": "Call us."}], "block": ["a"]})).run("ab")
     assert ([hit.text for hit in result.hits], result.degraded) == (["Call us.", "b"], True)

@@ -1,6 +1,7 @@
 """An editor's say over particular queries, as rules that need no release of code."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from fnmatch import translate
@@ -18,6 +19,8 @@ from leadline.text.words import content_terms
 from leadline.threads import run_blocking
 
 Text = Annotated[str, Field(min_length=1)]
+
+_PATH = re.compile(r"(~|\.\.|[A-Za-z]:)?[/\\][^\0]*\Z")
 
 
 class Pin(Conf):
@@ -95,6 +98,14 @@ class QueryRule(Conf):
     """Variables to set."""
     stop: bool = False
     """Whether to ignore the rules after this one, if it applies."""
+
+    @field_validator("block")
+    @classmethod
+    def _as_stored(cls, names: list[str], info: ValidationInfo) -> list[str]:
+        """Sources are stored as real paths, which `~/a`, `../a` or a path through a link would never match."""
+        loading = Loading.of(info)
+        paths = [name for name in names if loading.trusted and _PATH.match(name)]
+        return [*names, *(os.path.realpath(loading.folder / Path(name).expanduser()) for name in paths)]
 
 
 class Intervene(Recall):
