@@ -26,6 +26,15 @@ def test_a_folder_is_removed_from_one_collection_or_from_all_even_after_it_is_de
     assert remove(library.services(), [str(docs)]) == 3
 
 
+@pytest.mark.parametrize("given", ["link", "link/tide.md"])
+def test_what_was_reached_through_a_link_is_removed_by_the_path_that_search_shows(library, folder, given):
+    top = folder({"added/ferry.md": FERRY, "elsewhere/tide.md": TIDE})
+    (top / "added/link").symlink_to(top / "elsewhere")
+    library.add(top / "added")
+    assert remove(library.services(), [str(top / "added" / given)]) == 1
+    assert library.texts() == [FERRY]
+
+
 def test_one_unknown_source_removes_nothing(library, docs):
     with pytest.raises(NotFoundError, match="leadline remove -c c"):
         remove(library.services(), [str(docs), "c"])

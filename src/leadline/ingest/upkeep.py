@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 
 from leadline.errors import NotFoundError, UsageError, did_you_mean
 from leadline.events import Listener, ignore
@@ -30,12 +31,17 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
     for given in map(os.fspath, sources):
         if not given.strip():
             raise UsageError("Name a file, a folder or a URL to remove.")
-        root, separator = _root(given)
-        matches = [(name, source) for name in names for source in stored[name] if within(source, root, separator)]
+        roots, separator = _roots(given)
+        matches = [
+            (name, source)
+            for name in names
+            for source in stored[name]
+            if any(within(source, root, separator) for root in roots)
+        ]
         if not matches:
             where = "any collection" if collection is None else f"the collection {collection!r}"
             advice = f" To remove the collection, run: leadline remove -c {given}" if given in names else ""
-            raise NotFoundError(f"Nothing from {root} is in {where}.{advice}")
+            raise NotFoundError(f"Nothing from {roots[0]} is in {where}.{advice}")
         for name, source in matches:
             doomed[name].add(source)
     removed = 0
@@ -120,13 +126,16 @@ def check_text(text: str, what: str) -> None:
         raise UsageError(f"{what} is not valid Unicode. Set the terminal's encoding to UTF-8.") from None
 
 
-def _root(given: str) -> tuple[str, str]:
-    """A source as it is stored, and what separates it from those under it."""
+def _roots(given: str) -> tuple[list[str], str]:
+    """The ways in which a source may be stored, and what separates it from those under it."""
     if not is_url(given):
-        return source_of(absolute(given)), os.sep
+        # A folder that is added has its links resolved, and the links within it keep their names.
+        path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 - as in `absolute`
+        walked = (absolute(str(folder)) / path.relative_to(folder) for folder in path.parents)
+        return list(dict.fromkeys(map(source_of, (absolute(given), *walked)))), os.sep
     from leadline.web.urls import canonical
 
-    return canonical(given), "/"
+    return [canonical(given)], "/"
 
 
 def _find(services: Services, name: str) -> Collection:
