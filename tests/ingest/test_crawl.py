@@ -48,6 +48,13 @@ def test_a_crawl_keeps_to_its_depth_and_its_site(library, site):
     assert [problem.source for problem in result.skipped] == [f"{site.url}/away", f"{site.url}/dead"]
 
 
+def test_a_crawl_follows_a_page_that_redirects_with_a_tag(library, site):
+    tag = '<meta http-equiv="Refresh" content="0; URL=latest/">'
+    site.pages = {"/": page("", head=tag), "/latest/": page("The guide.")}
+    library.add(site.url, depth=1)
+    assert library.texts() == ["The guide."]
+
+
 def test_a_crawl_honours_robots_txt_and_nofollow(library, site):
     site.pages = {
         "/robots.txt": robots("User-agent: *\nDisallow: /private\nDisallow: /*?print$\nAllow: /private/open"),

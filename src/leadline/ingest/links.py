@@ -13,6 +13,8 @@ _NO_DOCUMENT = re.compile(
     r"\.(png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf|mp[34]|wav|webm|mov|avi|zip|gz|tgz|bz2|xz|7z|rar|exe|dmg|iso|whl)$",
     re.IGNORECASE,
 )
+# Static sites redirect with a tag, often from their front page.
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 def links(data: bytes, url: str) -> tuple[str, ...]:
@@ -31,8 +33,10 @@ def links(data: bytes, url: str) -> tuple[str, ...]:
         with suppress(FetchError):
             base = canonical(tag.get("href"), url)
     found: dict[str, None] = {}
-    for tag in page.iter("a", "area", "frame", "iframe"):
+    for tag in page.iter("a", "area", "frame", "iframe", "meta"):
         target = tag.get("href") or tag.get("src")
+        if tag.get("http-equiv", "").lower() == "refresh" and (refresh := _REFRESH.match(tag.get("content", ""))):
+            target = refresh[1]
         if target and "nofollow" not in tag.get("rel", "").lower() and len(found) < MAX_LINKS:
             with suppress(FetchError):
                 link = canonical(target, base)
