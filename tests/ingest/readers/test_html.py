@@ -76,3 +76,12 @@ def test_endless_nesting_is_refused():
 
 def test_nested_items_are_indented():
     assert lines(page("<ul><li>Ships<ol><li>Iona</ol><li>Crew</ul>")) == ["- Ships", "  1. Iona", "- Crew"]
+
+
+def test_the_headers_and_footers_of_cards_are_content():
+    cards = "".join(
+        f'<div class="card"><header>{name}</header><p>It sails daily.</p><footer>{fare} euros</footer></div>'
+        for name, fare in (("Iona", 10), ("Mull", 20))
+    )
+    doc = document("a.html", f"<body><header>Site</header>{cards}<footer>Copyright</footer></body>")
+    assert lines(doc) == ["Iona", "It sails daily.", "10 euros", "Mull", "It sails daily.", "20 euros"]

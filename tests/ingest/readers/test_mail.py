@@ -1,6 +1,8 @@
 import textwrap
 from email.message import EmailMessage
 
+import pytest
+
 from tests.ingest.readers.samples import PARAGRAPH, at, document, lines, outline, pdf, reading
 
 
@@ -49,3 +51,36 @@ def test_unencoded_chinese_and_odd_addresses_are_read():
     raw = "From: <@>\nSubject: 会议纪要\nContent-Type: text/plain; charset=gb2312\n\n朱镕基出席。".encode("gbk")
     doc = document("a.eml", raw)
     assert (doc.title, lines(doc)[-1]) == ("会议纪要", "朱镕基出席。")
+
+
+@pytest.mark.parametrize(
+    ("name", "headers"),
+    [("a.mhtml", "From: <Saved by Blink>\r\n"), ("a.MHT", ""), ("a.doc", "Subject: Exported From Confluence\r\n")],
+)
+def test_a_saved_web_page_is_read_as_the_page(name, headers):
+    saved = (
+        f'{headers}MIME-Version: 1.0\r\nContent-Type: multipart/related; boundary="b"\r\n\r\n'
+        "--b\r\nContent-Type: text/html; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n"
+        "<title>Tides</title><p>The caf=C3=A9 op=\r\nens.</p>\r\n"
+        "--b\r\nContent-Type: text/css\r\n\r\np {color: red}\r\n--b--\r\n"
+    )
+    doc = document(name, saved)
+    assert (doc.title, doc.text) == ("Tides", "The café opens.")
+
+
+def test_the_plain_body_is_read_if_the_rich_one_is_only_a_picture():
+    mail = message()
+    mail.add_alternative('<img src="cid:poster">', subtype="html")
+    assert lines(document("a.eml", bytes(mail)))[-1] == "See you there."
+
+
+def test_a_body_whose_boundary_is_missing_is_kept():
+    raw = "From: a@example.org\nContent-Type: multipart/mixed; boundary=b\n\nSee you there.\n"
+    assert lines(document("a.eml", raw))[-1] == "See you there."
+
+
+def test_an_attachment_that_is_not_read_is_named_unless_it_is_a_signature():
+    mail = message()
+    mail.add_attachment(b"PK", "application", "zip", filename="minutes.zip")
+    mail.add_attachment(bytes(99), "application", "pkcs7-signature", filename="smime.p7s")
+    assert ["minutes.zip" in warning for warning in reading("a.eml", bytes(mail)).warnings] == [True]

@@ -40,3 +40,7 @@ def test_front_matter_gives_the_title_and_metadata():
 def test_html_is_read_and_what_only_looks_like_it_is_kept():
     doc = markdown("<p align='center'>Hello <b>port</b></p>\n\nA List<String> of <em>ships</em>.[^1]\n\n[^1]: Ours")
     assert lines(doc) == ["Hello port", "A List<String> of ships.[^1]", "[^1] Ours"]
+
+
+def test_stars_between_digits_are_not_emphasis():
+    assert document("a.md", "The crate is 2*3*4 m, or *24* in all.").text == "The crate is 2*3*4 m, or 24 in all."

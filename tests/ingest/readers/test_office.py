@@ -1,6 +1,11 @@
-import office_oxide
+import io
+import zipfile
 
-from tests.ingest.readers.samples import PARAGRAPH, document, lines, outline, pages, zipped
+import office_oxide
+import pytest
+
+from leadline.errors import ReadError
+from tests.ingest.readers.samples import PARAGRAPH, document, lines, outline, pages, reading, zipped
 
 
 def docx(folder, markdown):
@@ -39,6 +44,27 @@ def test_each_sheet_is_a_page_under_its_name():
     assert pages(doc) == {1: "Fares\n\nname | count\nfares | 12", 2: "Fleet\n\nname | count\nfleet | 12"}
 
 
+def test_filtered_rows_and_folded_columns_are_read_and_a_hidden_sheet_is_named():
+    book = office_oxide.XlsxWriter()
+    for name in ("Fares", "Scratch"):
+        sheet = book.add_sheet(name)
+        for row, cells in enumerate([("to", "fare"), ("Oban", 4), (name, 12)]):
+            for column, value in enumerate(cells):
+                book.set_cell(sheet, row, column, value)
+    with zipfile.ZipFile(io.BytesIO(book.to_bytes())) as package:
+        files = {name: package.read(name).decode() for name in package.namelist()}
+    for name, old, new in [
+        ("xl/worksheets/sheet1.xml", '<row r="2"', '<row r="2" hidden="1"'),
+        ("xl/worksheets/sheet1.xml", "<sheetData>", '<cols><col min="2" max="2" hidden="true"/></cols><sheetData>'),
+        ("xl/workbook.xml", 'name="Scratch"', 'name="Scratch" state="hidden"'),
+    ]:
+        assert old in files[name]
+        files[name] = files[name].replace(old, new)
+    found = reading("a.xlsx", zipped(files))
+    assert lines(found.documents[0]) == ["to | fare", "Oban | 4", "Fares | 12"]
+    assert ["'Scratch'" in warning for warning in found.warnings] == [True]
+
+
 def test_slides_keep_their_numbers_past_an_empty_one():
     deck = office_oxide.PptxWriter()
     for title in ("Season review", None, "Fares"):
@@ -51,12 +77,54 @@ def test_slides_keep_their_numbers_past_an_empty_one():
     assert doc.title == "Season review"
 
 
+def open_document(kind, body):
+    names = ("office", "text", "table", "drawing", "presentation")
+    spaces = " ".join(f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in names)
+    body = f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
+    content = f"<office:document-content {spaces}>{body}</office:document-content>"
+    return zipped({"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content})
+
+
+def open_table(name, *rows):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    body = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    return f'<table:table table:name="{name}">{body}</table:table>'
+
+
 def test_an_open_document_is_read():
-    spaces = " ".join(f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "text"))
-    body = '<office:text><text:h text:outline-level="1">Tides</text:h><text:p>They turn.</text:p></office:text>'
-    content = f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>"
-    doc = document("a.odt", zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content}))
+    body = '<text:h text:outline-level="1">Tides</text:h><text:p>They turn.</text:p>'
+    doc = document("a.odt", open_document("text", body))
     assert (doc.title, lines(doc)) == ("Tides", ["Tides", "They turn."])
+
+
+def test_an_open_spreadsheet_has_a_page_for_each_sheet():
+    body = open_table("Fares", ("to", "fare"), ("Oban", 4)) + open_table("Fleet", ("ship", "tons"), ("Iona", 70))
+    doc = document("a.ods", open_document("spreadsheet", body))
+    assert pages(doc) == {1: "Fares\n\nto | fare\nOban | 4", 2: "Fleet\n\nship | tons\nIona | 70"}
+
+
+def test_an_open_presentation_keeps_its_text_notes_and_tables():
+    text = "<drawing:text-box><text:p>{}</text:p></drawing:text-box>"
+    box = '<drawing:frame presentation:class="{}">' + text + "</drawing:frame>"
+    first = box.format("title", "Review") + f"<presentation:notes>{box.format('notes', 'Smile.')}</presentation:notes>"
+    second = f"<drawing:frame>{open_table('t', ('to', 'fare'), ('Oban', 4))}</drawing:frame>"
+    body = "".join(f"<drawing:page>{slide}</drawing:page>" for slide in (first, second))
+    assert lines(document("a.odp", open_document("presentation", body))) == [
+        "Review",
+        "Smile.",
+        "to | fare",
+        "Oban | 4",
+    ]
+
+
+def test_comma_separated_values_named_as_a_workbook_are_read():
+    assert lines(document("a.xls", "to,fare\nOban,4\n")) == ["to | fare", "Oban | 4"]
+
+
+def test_an_xml_workbook_is_refused_rather_than_having_its_cells_run_together():
+    cells = "<Cell><Data>1</Data></Cell><Cell><Data>2</Data></Cell>"
+    with pytest.raises(ReadError, match="Save it as XLSX"):
+        document("a.xls", f'<?xml version="1.0"?><Workbook><Table><Row>{cells}</Row></Table></Workbook>')
 
 
 def test_an_ebook_is_read_in_the_order_of_its_spine():

@@ -64,3 +64,9 @@ def test_deep_nesting_is_refused_by_name(content):
 
 def test_brackets_in_a_string_are_no_nesting():
     assert document("a.jsonl", '{"text": "' + "[" * 300 + '"}').text == "[" * 300
+
+
+def test_a_number_too_long_to_parse_costs_only_its_line():
+    found = reading("a.jsonl", '{"text": "Kept."}\n{"text": "Lost.", "n": ' + "1" * 5000 + "}\n")
+    assert [doc.text for doc in found.documents] == ["Kept."]
+    assert "line 2" in found.warnings[0]

@@ -15,7 +15,7 @@ from leadline.ingest.readers.ocr import ocr_installed
 from leadline.records import Document, Record
 from leadline.settings import Settings
 
-VERSION = "1"
+VERSION = "2"
 """Raise it when the same file would give another document, so that `add` reads files again."""
 
 

@@ -51,6 +51,9 @@ _HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL
 )
 _MAIL = re.compile(r"(?=[\w-]+: )(?=.*^(From|Received): )(?=.*^(MIME-Version|Message-ID): )", re.I | re.M | re.S)
+_WEB_ARCHIVE = re.compile(
+    r"(?=[\w-]+: )(?=.*^MIME-Version: )(?=.*^Content-Type:\s*multipart/related)", re.I | re.M | re.S
+)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c\x1d\x1f\ufffd]")
 
 
@@ -81,15 +84,17 @@ def choose(file: File) -> str:
     if named == "pdf":
         found = "a web page, perhaps from a failed download" if _HTML.match(text) else "something else"
         raise ReadError(f"It is named as a PDF, but holds {found}.")
-    # Programs export web pages and tab-separated text under Office's extensions, since Office opens them.
+    # Programs export web pages and separated values under Office's extensions, since Office opens them.
     if named in (None, "office", "plain") and _HTML.match(text):
         return "html"
-    if named in (None, "office") and _MAIL.match(text):
+    if named in (None, "office") and (_MAIL.match(text) or _WEB_ARCHIVE.match(text)):
         return "mail"
     if named == "office":
+        if "<Workbook" in text or "<w:wordDocument" in text:
+            raise ReadError("It is in the XML format of Office 2003, which is not read. Save it as XLSX or DOCX.")
         if "<table" in text.lower():
             return "html"
-        if extension == "xls" and "\t" in text and not text.startswith("<"):
+        if extension == "xls" and re.search("[\t,;]", text) and not text.startswith("<"):
             return "delimited"
         if extension not in ("doc", "rtf", "dot"):
             raise ReadError(f"Its content does not match its type ({extension}): it is damaged, or wrongly named.")

@@ -77,7 +77,7 @@ def kind_of(element: Any, total: int) -> Kind:
 def _is_furniture(element: Any) -> bool:
     if element.tag in ("header", "footer"):
         own = element.xpath("ancestor::article | ancestor::main | ancestor::section | ancestor::blockquote")
-        return not own and (element.tag == "footer" or not element.xpath(".//h1"))
+        return not own and not _in_a_card(element) and (element.tag == "footer" or not element.xpath(".//h1"))
     if element.tag == "button":
         return not element.xpath("ancestor::h2 | ancestor::h3 | ancestor::h4 | ancestor::dt") and length(element) < 30
     if element.tag in ("nav", "noscript") or element.get("role") in _ROLES:
@@ -85,3 +85,14 @@ def _is_furniture(element: Any) -> bool:
     hidden = element.get("hidden") is not None or _HIDDEN.search(element.get("style", ""))
     # A closed tab or answer is content that the reader can open.
     return bool(hidden) and element.get("role") != "tabpanel" and not element.xpath("self::p | .//p | .//math")
+
+
+def _in_a_card(element: Any) -> bool:
+    """Whether a header or footer belongs to one of several like boxes, such as posts or products."""
+    box = element.getparent()
+    neighbours = box.xpath("preceding-sibling::*[1] | following-sibling::*[1]")
+    return any(
+        (other.tag, other.get("class", "").split()[:1]) == (box.tag, box.get("class", "").split()[:1])
+        and other.find(element.tag) is not None
+        for other in neighbours
+    )

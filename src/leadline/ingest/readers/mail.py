@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from itertools import groupby
 
 from leadline.decoding import decode
-from leadline.errors import ReadError, UnsupportedError
+from leadline.errors import EmptyError, ReadError
 from leadline.ingest.readers import formats, html
 from leadline.ingest.readers.characters import clean, one_line
 from leadline.ingest.readers.draft import Draft, File, Part
@@ -24,7 +24,11 @@ _DEEPEST = 10
 def read(file: File) -> Iterator[Draft]:
     data = file.data.removeprefix(b"\xef\xbb\xbf").lstrip()
     message = message_from_bytes(data, policy=policy.default)
-    if file.name.suffix.lower() in (".mht", ".mhtml") and (body := message.get_body(("html",))):
+    # Word and Confluence save such pages as `.doc`.
+    is_page = file.name.suffix.lower() in (".mht", ".mhtml") or (
+        formats.is_named_as_office(file) and "From" not in message
+    )
+    if is_page and (body := message.get_body(("html",))):
         yield Draft(*html.page(_text(body)))
         return
     headers = _headers(message)
@@ -64,13 +68,23 @@ def _leaves(part: MIMEPart) -> Iterator[MIMEPart]:
     if part.get_content_maintype() != "multipart":
         yield part
         return
+    if not part.is_multipart():  # Its boundary never comes, so its body is all that there is.
+        part.set_type("text/plain")
+        yield part
+        return
     inner = list(part.iter_parts())
     if part.get_content_subtype() == "alternative" and inner:
         # The last form is the richest, and the plain one is sometimes only a request to view that.
         forms = [form for form in inner if form.get_content_type() != "text/calendar"] or inner
-        inner = forms[-1:]
+        inner = [next(filter(_says_something, reversed(forms)), forms[-1])]
     for each in inner:
         yield from _leaves(each)
+
+
+def _says_something(form: MIMEPart) -> bool:
+    """False for an HTML body that is blank, or all pictures."""
+    body = form.get_body(("html",))
+    return body is None or any(part.text.strip() for part in html.fragment(_text(body)))
 
 
 def _bytes(part: MIMEPart) -> bytes:
@@ -100,7 +114,7 @@ def _plain(part: MIMEPart) -> list[Part]:
 
 
 def _attachment(part: MIMEPart, name: str, file: File, depth: int) -> list[Part]:
-    if part.get_content_maintype() in ("image", "audio", "video"):
+    if part.get_content_maintype() in ("image", "audio", "video") or part.get_content_subtype().endswith("-signature"):
         return []
     inner = File(_bytes(part), name, file.limits, str(part.get("Content-Type", "")))
     parts: list[Part] = []
@@ -112,7 +126,7 @@ def _attachment(part: MIMEPart, name: str, file: File, depth: int) -> list[Part]
             parts = [found for each in messages for found in _message(each, inner, depth + 1)]
         else:
             parts = [found for draft in formats.drafts(inner) for found in draft.parts]
-    except UnsupportedError:
+    except EmptyError:
         pass
     except ReadError as error:
         inner.warnings.append(str(error))

@@ -87,9 +87,18 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
                     in_list, marker = in_list or bool(marker), ""
 
 
+def _with_products(tokens: Sequence[Token]) -> Iterator[Token]:
+    """The stars of `2*3*4` are emphasis to CommonMark, but without them it would read as 234."""
+    for n, token in enumerate(tokens):
+        between_digits = 0 < n < len(tokens) - 1 and (
+            tokens[n - 1].content[-1:].isdecimal() and tokens[n + 1].content[:1].isdecimal()
+        )
+        yield token.copy(content=token.markup) if between_digits and token.tag in ("em", "strong") else token
+
+
 def _inline(tokens: Sequence[Token]) -> str:
     pieces = []
-    for token in tokens:
+    for token in _with_products(tokens):
         if token.type in ("softbreak", "hardbreak") or (token.type == "html_inline" and token.content[:3] == "<br"):
             pieces.append("\n")
         elif token.type == "image":

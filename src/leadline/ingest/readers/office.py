@@ -3,7 +3,9 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from html import unescape
 
 import anydoc
@@ -14,6 +16,7 @@ from leadline.ingest.readers.characters import one_line
 from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.formats import is_named_as_office
 from leadline.ingest.readers.headings import infer_headings
+from leadline.ingest.readers.hidden_cells import unfolded
 from leadline.ingest.readers.tables import sheet, table
 from leadline.ingest.readers.titles import choose_title
 from leadline.ingest.readers.wrapping import unwrap
@@ -45,7 +48,11 @@ def read(file: File) -> Iterator[Draft]:
         first = [part for part in parts if part.page == 1]
         yield Draft(parts, choose_title(first) or choose_title([], stated))
     elif form in ("xlsx", "ods"):
-        yield Draft(list(_sheets(_parse(file.data, form))), choose_title([], stated))
+        data = file.data
+        if form == "xlsx" and data.startswith(b"PK"):
+            with suppress(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):  # The parser will judge it.
+                data = unfolded(file)
+        yield Draft(list(_sheets(_parse(data, form))), choose_title([], stated))
     else:
         flow = _Flow(_parse(file.data, form))
         parts = flow.parts + (slides.text_boxes(file.data) if form == "doc" else [])

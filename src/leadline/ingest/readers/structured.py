@@ -74,6 +74,8 @@ def _values(file: File) -> list[Any]:
             values += _sequence(_LAXITY.sub(lambda found: found[1] or " " * len(found[0]), piece))
         except json.JSONDecodeError as error:
             faults.append(f"line {number + error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}")
+        except ValueError:
+            faults.append(f"line {number + 1}{'' if by_line else ' or below'}: a number has too many digits")
     if faults and not values:
         raise ReadError(f"It is not valid JSON: {faults[0]}.")
     if faults:
