@@ -40,6 +40,7 @@ class Attached:
             ({"team": ODD}, ["Spares"]),
             ({"team": "深海", "year": 2019}, ["海燕号"]),
             ({"year": 2021}, ["Dive log"]),
+            ({"crew": "bo"}, ["Dive log"]),
             ({"year": "recent"}, []),
             ({"team": ["sea"]}, []),
             ({'no such "key"': 1}, []),

@@ -114,6 +114,15 @@ def test_a_row_that_is_a_whole_document_gives_the_passage_that_fits(bare, server
     assert hit.title == "voyage" and "LK-77" in bare.ask("What is the Kestrel's call sign?").markdown
 
 
+def test_rows_of_one_id_in_two_indexes_stay_apart(bare, server):
+    for year, ship in ((2020, "Osprey"), (2021, "Tern")):
+        build(server, f"log-{year}", [{"text": f"The tug {ship} left the harbour."}])
+    bare.attach("there", "log-*", "logs")
+    hits = bare.search("tug", flow=chain("keyword", "follow")).hits
+    assert sorted(hit.document_id for hit in hits) == ["log-2020/0", "log-2021/0"]
+    assert all("follow" in hit.signals for hit in hits)
+
+
 def test_ann_es_searches_by_vector_or_by_words_under_both_filters(bare):
     def search(query, callers=None, **conf):
         return bare.search(query, where=callers, flow=chain(("ann_es", {"index": "notes", **conf})))

@@ -124,6 +124,11 @@ def test_a_flows_guard_keeps_a_query_off_the_web(engine, client):
     assert "2017" in client.ask("When was the Kestrel launched?", flow=flow, web=True).markdown
 
 
+def test_a_search_that_is_routed_elsewhere_stays_off_the_web(engine, client):
+    result = client.search("Kestrel", flow=with_web(client.flows.get("hybrid"), client.settings))
+    assert "web" in result.stages and engine.asked == []
+
+
 @pytest.mark.parametrize("preset", ["keyword", "dense", "hybrid", "standard", "deep"])
 def test_the_web_joins_every_preset_before_its_output(client, preset):
     plan = with_web(client.flows.get(preset), client.settings).plan

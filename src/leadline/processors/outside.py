@@ -78,7 +78,10 @@ class AnnEs(Recall):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if any(ctx.scope.where.get(key, value) != value for key, value in self.where.items()):
             return []
-        return gathered(ctx, lambda: self._search(ctx, self.where | ctx.scope.where, max(self.depth, ctx.k)))
+        return gathered(ctx, lambda: self._search(ctx, self._where(ctx), max(self.depth, ctx.k)))
+
+    def _where(self, ctx: Context) -> dict[str, Any]:
+        return self.where | {key: value for key, value in ctx.scope.where.items() if key not in self.where}
 
     def _search(self, ctx: Context, where: dict[str, Any], depth: int) -> list[Hit]:
         services = ctx.services

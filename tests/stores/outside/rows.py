@@ -14,7 +14,11 @@ ROWS = [
         {"team": "deep sea", "year": 2017},
     ),
     ("Orrin Marine", "Orrin Marine is a shipyard in Tromsø. It was founded by Sigrid Orrin in 1988.", {"team": "sea"}),
-    ("Dive log", "The deepest dive of the Kestrel reached 6,120 metres, in the Molloy Deep.", {"year": 2021}),
+    (
+        "Dive log",
+        "The deepest dive of the Kestrel reached 6,120 metres, in the Molloy Deep.",
+        {"year": 2021, "crew": ["ann", "bo"]},
+    ),
     ("Spares", "The thruster seal ZX-4410 is kept in locker nine.", {"team": ODD}),
     ("Scones", "Rub the butter into the flour, add the milk, and bake for twelve minutes.", {"team": "galley"}),
     ("海燕号", "海燕号是一艘科考潜艇，由青岚造船厂于2019年建造。", {"team": "深海", "year": 2019}),

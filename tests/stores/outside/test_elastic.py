@@ -147,6 +147,14 @@ def test_an_attached_index_is_only_read_and_its_failure_spares_the_library(serve
         assert unconnected.drop("subs").attached == "there/subs"
 
 
+@pytest.mark.parametrize("key", ["team", "metadata.team"])
+def test_a_callers_filter_cannot_lift_the_flows(serve, key):
+    flow = chain(("ann_es", {"index": "subs", "mode": "bm25", "where": {"team": "sea"}}))
+    with Leadline(connections=serve("opensearch").connections()) as client:
+        assert len(client.search("Orrin", flow=flow, where={key: "sea"}).hits) == 1
+        assert client.search("Orrin", flow=flow, where={key: "deep sea"}).hits == []
+
+
 def test_ann_es_needs_only_an_index_and_is_refused_to_a_requests_flow(serve):
     flow = chain(("ann_es", {"index": "subs"}))
     with Leadline(connections=serve("opensearch").connections()) as client:

@@ -221,7 +221,12 @@ def _paths(where: Where, schema: Schema, fields: Fields) -> dict[str, Any]:
         own = key in schema.columns or key.partition(".")[0] in schema.columns or not fields.metadata
         return key if own else f"{fields.metadata}.{key}"
 
-    return {path(key): value for key, value in where.items()}
+    paths: dict[str, Any] = {}
+    for key, value in where.items():
+        # A flow's filter and its caller's may name one field in two ways, and neither may lift the other.
+        if paths.setdefault(path(key), value) != value:
+            raise UsageError(f"The filters give {path(key)!r} two different values, so no row can match.")
+    return paths
 
 
 def _holds(stored: Any, wanted: Any) -> bool:

@@ -165,8 +165,12 @@ class MilvusBackend:
                 name, wanted = field + "".join(f"[{literal(key)}]" for key in keys), literal(value)
             except UsageError:
                 return None
-            listed = column and column.type == "list"
-            conditions.append(f"array_contains({name}, {wanted})" if listed else f"{name} == {wanted}")
+            if not column or column.type == "json" or column.native == _DYNAMIC:
+                conditions.append(f"{name} == {wanted} or json_contains({name}, {wanted})")
+            else:
+                conditions.append(
+                    f"array_contains({name}, {wanted})" if column.type == "list" else f"{name} == {wanted}"
+                )
         return conditions
 
     def _outputs(self, fields: Fields, vectors: bool) -> list[str]:
