@@ -13,6 +13,40 @@ def docx(folder, markdown):
     return document("a.docx", (folder / "a.docx").read_bytes())
 
 
+def edited(data, *edits):
+    with zipfile.ZipFile(io.BytesIO(data)) as package:
+        files = {name: package.read(name).decode() for name in package.namelist()}
+    for name, old, new in edits:
+        assert old in files[name]
+        files[name] = files[name].replace(old, new)
+    return zipped(files)
+
+
+def test_a_raised_number_does_not_join_the_figure_before_it_in_word(tmp_path):
+    docx(tmp_path, "Load")
+    up = '<w:r><w:rPr><w:vertAlign w:val="superscript"/><w:lang w:val="en-GB"/></w:rPr><w:t>{}</w:t></w:r>'
+    runs = "".join(
+        f"<w:r><w:t>{base}</w:t></w:r>{up.format(top)}" for base, top in [(10, 3), (",10", -6), (",1", "st")]
+    )
+    data = edited((tmp_path / "a.docx").read_bytes(), ("word/document.xml", "<w:body>", f"<w:body><w:p>{runs}</w:p>"))
+    assert lines(document("a.docx", data)) == ["10³,10⁻⁶,1st", "Load"]
+
+
+@pytest.mark.parametrize(
+    ("properties", "text"),
+    [
+        ('<a:rPr baseline="30000" dirty="0"/>', "10³"),
+        ('<a:rPr baseline="30000"><a:latin typeface="Arial"/></a:rPr>', "10³"),
+        ('<a:rPr baseline="0"/>', "103"),
+    ],
+)
+def test_a_raised_number_does_not_join_the_figure_before_it_on_a_slide(properties, text):
+    deck = office_oxide.PptxWriter()
+    deck.add_slide_text(deck.add_slide(), "10")
+    edit = "ppt/slides/slide1.xml", "10</a:t></a:r>", f"10</a:t></a:r><a:r>{properties}<a:t>3</a:t></a:r>"
+    assert document("a.pptx", edited(deck.to_bytes(), edit)).text == text
+
+
 def test_a_word_file_keeps_headings_lists_and_tables(tmp_path):
     doc = docx(tmp_path, "# Port guide\n\n## Tides\n\n- rope\n- tar\n\n| Day | Tide |\n|--|--|\n| Mon | 4.1 |\n")
     assert lines(doc) == ["Port guide", "Tides", "- rope", "- tar", "Day | Tide", "Mon | 4.1"]
@@ -44,25 +78,22 @@ def test_each_sheet_is_a_page_under_its_name():
     assert pages(doc) == {1: "Fares\n\nname | count\nfares | 12", 2: "Fleet\n\nname | count\nfleet | 12"}
 
 
-def test_filtered_rows_and_folded_columns_are_read_and_a_hidden_sheet_is_named():
+def test_filtered_rows_and_folded_columns_are_read_and_a_hidden_sheet_is_reported():
     book = office_oxide.XlsxWriter()
     for name in ("Fares", "Scratch"):
         sheet = book.add_sheet(name)
         for row, cells in enumerate([("to", "fare"), ("Oban", 4), (name, 12)]):
             for column, value in enumerate(cells):
                 book.set_cell(sheet, row, column, value)
-    with zipfile.ZipFile(io.BytesIO(book.to_bytes())) as package:
-        files = {name: package.read(name).decode() for name in package.namelist()}
-    for name, old, new in [
+    data = edited(
+        book.to_bytes(),
         ("xl/worksheets/sheet1.xml", '<row r="2"', '<row r="2" hidden="1"'),
         ("xl/worksheets/sheet1.xml", "<sheetData>", '<cols><col min="2" max="2" hidden="true"/></cols><sheetData>'),
         ("xl/workbook.xml", 'name="Scratch"', 'name="Scratch" state="hidden"'),
-    ]:
-        assert old in files[name]
-        files[name] = files[name].replace(old, new)
-    found = reading("a.xlsx", zipped(files))
+    )
+    found = reading("a.xlsx", data)
     assert lines(found.documents[0]) == ["to | fare", "Oban | 4", "Fares | 12"]
-    assert ["'Scratch'" in warning for warning in found.warnings] == [True]
+    assert ["hidden sheets (1)" in warning for warning in found.warnings] == [True]
 
 
 def test_slides_keep_their_numbers_past_an_empty_one():

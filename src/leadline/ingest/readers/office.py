@@ -3,9 +3,7 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from html import unescape
 
 import anydoc
@@ -17,6 +15,7 @@ from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.formats import is_named_as_office
 from leadline.ingest.readers.headings import infer_headings
 from leadline.ingest.readers.hidden_cells import unfolded
+from leadline.ingest.readers.repacking import with_raised_numbers
 from leadline.ingest.readers.tables import sheet, table
 from leadline.ingest.readers.titles import choose_title
 from leadline.ingest.readers.wrapping import unwrap
@@ -38,23 +37,21 @@ def read(file: File) -> Iterator[Draft]:
         if is_named_as_office(file):
             raise ReadError(_DAMAGED)
         raise UnsupportedError("It is an archive, or a program's own file, of a kind that is not read.")
+    data = with_raised_numbers(file.data) if form in ("docx", "pptx") else file.data
     if form in ("ppt", "pptx"):
         try:
-            parts = slides.read(file.data, form)
+            parts = slides.read(data, form)
         except ReadError:
             # The other library knows no slides, but it forgives more, and tells a locked file from a broken one.
-            parts = _Flow(_parse(file.data, form)).parts
+            parts = _Flow(_parse(data, form)).parts
             file.warnings.append("Its slides could not be told apart, so citations have no slide numbers.")
         first = [part for part in parts if part.page == 1]
         yield Draft(parts, choose_title(first) or choose_title([], stated))
     elif form in ("xlsx", "ods"):
-        data = file.data
-        if form == "xlsx" and data.startswith(b"PK"):
-            with suppress(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):  # The parser will judge it.
-                data = unfolded(file)
+        data = unfolded(file) if form == "xlsx" else data
         yield Draft(list(_sheets(_parse(data, form))), choose_title([], stated))
     else:
-        flow = _Flow(_parse(file.data, form))
+        flow = _Flow(_parse(data, form))
         parts = flow.parts + (slides.text_boxes(file.data) if form == "doc" else [])
         if sum(part.level > 0 for part in parts) < 2:
             infer_headings(parts, flow.bold, bare=False)
