@@ -85,3 +85,7 @@ def test_the_headers_and_footers_of_cards_are_content():
     )
     doc = document("a.html", f"<body><header>Site</header>{cards}<footer>Copyright</footer></body>")
     assert lines(doc) == ["Iona", "It sails daily.", "10 euros", "Mull", "It sails daily.", "20 euros"]
+
+
+def test_a_negative_power_is_not_a_range():
+    assert document("a.html", "<p>About 10<sup>-6</sup> m.</p>").text == "About 10⁻⁶ m."

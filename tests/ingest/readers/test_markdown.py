@@ -44,3 +44,7 @@ def test_html_is_read_and_what_only_looks_like_it_is_kept():
 
 def test_stars_between_digits_are_not_emphasis():
     assert document("a.md", "The crate is 2*3*4 m, or *24* in all.").text == "The crate is 2*3*4 m, or 24 in all."
+
+
+def test_a_raised_number_does_not_join_the_figure_before_it():
+    assert document("a.md", "From 10<sup>-6</sup> to 10<sup>3</sup>.").text == "From 10⁻⁶ to 10³."

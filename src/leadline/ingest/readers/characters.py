@@ -15,7 +15,7 @@ _RADICALS = dict(
 _FOLDED = "\u2f00-\u2fd5\ufb00-\ufb06"
 _SPACES = "\x0b\x0c\r\x85\xa0\u2000-\u200a\u2028\u2029\u202f"
 _UNSEEN = "\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffc\ufffe\uffff\ud800-\udfff"
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _COLOUR = r"\x1b\[[0-9;]*m"
 _ODD = re.compile(f"[{''.join(_RADICALS)}{_FOLDED}{_SPACES}{_UNSEEN}]")
 _REPAIR = re.compile(f"([{''.join(_RADICALS)}{_FOLDED}])|([{_SPACES}])|{_COLOUR}|[{_UNSEEN}]")
@@ -31,6 +31,11 @@ def clean(text: str) -> str:
 def one_line(text: str) -> str:
     """Text with a single space for every run of white space."""
     return " ".join(text.split())
+
+
+def is_whole_number(text: str) -> bool:
+    """Whether a text is digits, with or without a minus sign."""
+    return (text[1:] if text.startswith(("-", "−")) else text).isdecimal()
 
 
 def raised(digits: str) -> str:

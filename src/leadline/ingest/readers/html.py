@@ -8,7 +8,7 @@ import lxml.html
 from lxml import etree
 
 from leadline.errors import ReadError
-from leadline.ingest.readers.characters import one_line, raised
+from leadline.ingest.readers.characters import is_whole_number, one_line, raised
 from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.headings import infer_headings
 from leadline.ingest.readers.html_furniture import drop_furniture, kind_of, length
@@ -97,7 +97,7 @@ class _Walk:
             inner = kind_of(element, self._total) if kind == "prose" else kind
         if tag == "br":
             self._pieces.append(_BREAK)
-        elif tag == "sup" and (digits := element.text_content().strip()).isdecimal():
+        elif tag == "sup" and is_whole_number(digits := element.text_content().strip()):
             self._pieces.append(raised(digits))
         elif tag == "math":
             self._pieces.append(element.get("alttext") or element.text_content())
@@ -176,7 +176,7 @@ def _cell(element: Any) -> str:
             pieces[-1] = "; "
         if event == "start":
             text = inner.text or ""
-            pieces.append(raised(text) if inner.tag == "sup" and text.isdecimal() else text)
+            pieces.append(raised(text) if inner.tag == "sup" and is_whole_number(text) else text)
         elif inner is not element:
             pieces.append(inner.tail or "")
     return one_line("".join(pieces))

@@ -8,6 +8,7 @@ import msgspec
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from leadline.ingest.readers.characters import is_whole_number, raised
 from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.headings import infer_headings
 from leadline.ingest.readers.tables import table
@@ -87,18 +88,21 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
                     in_list, marker = in_list or bool(marker), ""
 
 
-def _with_products(tokens: Sequence[Token]) -> Iterator[Token]:
-    """The stars of `2*3*4` are emphasis to CommonMark, but without them it would read as 234."""
-    for n, token in enumerate(tokens):
-        between_digits = 0 < n < len(tokens) - 1 and (
-            tokens[n - 1].content[-1:].isdecimal() and tokens[n + 1].content[:1].isdecimal()
-        )
-        yield token.copy(content=token.markup) if between_digits and token.tag in ("em", "strong") else token
+def _figures_apart(tokens: Sequence[Token]) -> Iterator[Token]:
+    """Without their marks, `2*3*4` and `10<sup>3</sup>` would read as 234 and 103."""
+    texts = ["", *(token.content for token in tokens), ""]
+    for before, token, after in zip(texts, tokens, texts[2:], strict=False):
+        if token.tag in ("em", "strong") and before[-1:].isdecimal() and after[:1].isdecimal():
+            yield token.copy(content=token.markup)
+        elif (before, after) == ("<sup>", "</sup>") and is_whole_number(token.content):
+            yield token.copy(content=raised(token.content))
+        else:
+            yield token
 
 
 def _inline(tokens: Sequence[Token]) -> str:
     pieces = []
-    for token in _with_products(tokens):
+    for token in _figures_apart(tokens):
         if token.type in ("softbreak", "hardbreak") or (token.type == "html_inline" and token.content[:3] == "<br"):
             pieces.append("\n")
         elif token.type == "image":

@@ -16,7 +16,8 @@ _TEXT_PARTS = re.compile(r"word/(document|footnotes|endnotes)\d*\.xml|ppt/(slide
 # The end of a run's properties, from the one that raises it, and then its text. Word's form comes first.
 _RAISED = re.compile(
     rb"""(<w:vertAlign w:val="superscript" ?/>(?:<w:\w+[^<>]*/>)*+</w:rPr><w:t(?: [^<>]*)?>"""
-    rb"""| baseline="[1-9]\d*%?"[^<>]*?(?:/>|>(?:<(?!/a:rPr>)[^<>]*>){0,50}+</a:rPr>)<a:t>)(-?[0-9]+)(?= *<)"""
+    rb"""| baseline="[1-9]\d*%?"[^<>]*?(?:/>|>(?:<(?!/a:rPr>)[^<>]*>){0,50}+</a:rPr>)<a:t>)"""
+    rb"""((?:-|\xe2\x88\x92)?[0-9]+)(?= *<)"""
 )
 
 
@@ -38,7 +39,6 @@ def with_raised_numbers(data: bytes) -> bytes:
     """A DOCX or PPTX file whose raised numbers are written as such, since its parser would turn 10³ into 103."""
 
     def written(found: re.Match[bytes]) -> bytes:
-        number = found[2].decode()
-        return found[1] + ("⁻" * number.startswith("-") + raised(number.lstrip("-"))).encode()
+        return found[1] + raised(found[2].decode()).encode()
 
     return repacked(data, _TEXT_PARTS, lambda content: _RAISED.sub(written, content))
