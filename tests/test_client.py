@@ -21,9 +21,10 @@ library, server, client = harbour.library, harbour.server, harbour.client
         (FARE, {"collections": "boat"}, NotFoundError, "Did you mean 'boats'"),
         (FARE, {"flow": "deeep"}, NotFoundError, "Did you mean 'deep'"),
         (FARE, {"max_round": 2}, SettingsError, "Did you mean 'max_rounds'"),
+        (FARE, {"sources": "http://me:hunter2@127.0.0.1:1/"}, UsageError, "no user name or password"),
         (FARE, {"token_budget": -1}, SettingsError, "token_budget"),
     ],
-    ids=["empty", "long", "collection", "flow", "option", "value"],
+    ids=["empty", "long", "collection", "flow", "option", "password", "value"],
 )
 def test_a_wrong_request_is_refused_before_a_run_begins(client, server, method, question, options, error, message):
     with pytest.raises(error, match=message):

@@ -59,5 +59,6 @@ def test_the_url_goes_only_with_its_own_provider(home):
         f"openai:b@{URL}",
         "anthropic:c",
     ]
+    assert Settings(planner="ollama:p", writer="deepseek:w", llm_url=URL).model_for("writer") == "deepseek:w"
     assert Settings.load(llm="deepseek:d").model_for("reader") == "deepseek:d"
     assert settings.but(llm="deepseek:d").model_for("reader") == "deepseek:d"

@@ -215,6 +215,7 @@ class AsyncLeadline:
         from leadline.research.runs.run import Request, saved_flow
 
         self._check(question)
+        self.flows.get(flow)  # A flow that the catalogue refuses must not be looked for as a file.
         request = Request(
             question=question.strip(),
             sources=tuple(sorted({_absolute(source) for source in _listed(sources)})),
@@ -405,6 +406,8 @@ def _listed(items: Sources) -> list[str]:
 
 
 def _absolute(source: str) -> str:
+    if re.match(r"\w+://[^/?#]*@", source):  # It would be saved with the run.
+        raise UsageError("A source's URL may hold no user name or password.")
     return source if "://" in source else str(Path(source).expanduser().resolve())
 
 

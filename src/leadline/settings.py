@@ -228,11 +228,13 @@ class Settings(Section):
         """The language model of a role, as `PROVIDER:MODEL` or `PROVIDER:MODEL@URL`; None if the user named none.
 
         `llm_url` goes with `llm`, and with a role's own model if that has the same provider and no URL of its own.
+        Without `llm`, the first role that has a model decides the provider.
         """
         name: str | None = getattr(self, role) or self.llm
         if not (name and self.llm_url) or "://" in name:
             return name
-        return name if _other_provider(name, self.llm) else f"{name}@{self.llm_url}"
+        served = self.llm or self.planner or self.reader or self.writer
+        return name if _other_provider(name, served) else f"{name}@{self.llm_url}"
 
 
 def fields(section: type[Section] = Settings, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -106,7 +106,8 @@ def _flatten(folder):
     """Ollama imports no subfolder, so an embedder's pooling settings move up into its own."""
     config, pooling, modules = (folder / name for name in ("config.json", "1_Pooling/config.json", "modules.json"))
     config.write_text(json.dumps(json.loads(config.read_text()) | json.loads(pooling.read_text())))
-    modules.write_text(modules.read_text().replace("1_Pooling", ""))
+    modules.write_text(modules.read_text().replace("1_Pooling", "."))
+    shutil.rmtree(pooling.parent)  # Its config.json would be taken for the model's.
 
 
 if __name__ == "__main__":

@@ -55,12 +55,17 @@ async def test_any_of_a_servers_addresses_will_do(server, ending):
         Say("<think>musing [3]</think>\nTwelve euros."),
         Say("musing, at length</think>Twelve euros."),
         Say("Twelve euros.", reasoning="musing"),
-        Say("Twelve euros.<thinking>musing, cut off"),
+        Say("Twelve euros.\n<thinking>musing, cut off"),
     ],
 )
 async def test_reasoning_is_no_part_of_a_reply(server, say, streamed):
     server.script["any"] = say
     assert (await chat(server).reply(PROMPT, 100, (lambda text: None) if streamed else None)).text == "Twelve euros."
+
+
+async def test_a_reply_may_speak_of_reasoning_tags(server):
+    server.script["any"] = text = "It thinks after `<think>` [2]. It stops at `</think>`, and <think> may be left out."
+    assert (await chat(server).reply(PROMPT, 100)).text == text
 
 
 async def test_null_content_and_missing_usage_give_an_empty_reply_with_estimates(server):

@@ -7,7 +7,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 from pydantic_ai.embeddings import EmbeddingModel, infer_embedding_model
@@ -27,6 +27,7 @@ _COMMON = (
 )
 _OUR_EXTRAS = {"google": "google", "google-cloud": "google", "bedrock": "bedrock"}
 _URL_ARGUMENTS = ("base_url", "azure_endpoint", "api_base")
+_THINK = ("<think>", "</think>")
 _NO_KEY = "none"
 _OLLAMA_URL = "http://localhost:11434"
 
@@ -45,7 +46,11 @@ def chat_model(address: Address) -> Model:
             return OpenAIChatModel(address.model, provider=provider, profile=profile)
         return infer_model(f"{kind}:{address.model}", lambda _: provider)
 
-    return _build(address, build)
+    model = _build(address, build)
+    # pydantic-ai takes any mention of these tags for reasoning. `replies.without_reasoning` tells the two apart.
+    if model.profile.get("thinking_tags", _THINK) == _THINK:
+        model.profile = {**model.profile, "thinking_tags": ("<\0", "\0>")}
+    return model
 
 
 def is_self_hosted(address: Address, base_url: str) -> bool:
@@ -84,13 +89,12 @@ def _provider(address: Address) -> Provider[Any]:
     except ValueError:
         cure = did_you_mean(address.provider, _COMMON) or f" Some that exist: {', '.join(_COMMON)}."
         raise ModelRefusedError(f"There is no provider {address.provider!r}.{cure}") from None
-    provider: Provider[Any]
     if not (url := _base_url(address)):
-        provider = infer_provider(address.provider)
-        return provider
+        return cast("Provider[Any]", infer_provider(address.provider))
     accepted = inspect.signature(kind).parameters
     if not (argument := next((name for name in _URL_ARGUMENTS if name in accepted), None)):
         raise ModelRefusedError(f"The provider {address.provider} takes no URL. Use openai:{address.model} with it.")
+    provider: Provider[Any]
     try:
         provider = kind(**{argument: url})
     except UserError:  # A server of one's own may need no key, but the clients insist on one.

@@ -15,9 +15,10 @@ from pydantic_core import from_json
 from leadline.records import Record
 
 _TAG = "(?:think|thinking|reasoning)"
-_UP_TO_CLOSE = re.compile(rf"\A.*</{_TAG}>", re.DOTALL | re.IGNORECASE)
-_FROM_OPEN = re.compile(rf"<{_TAG}>.*", re.DOTALL | re.IGNORECASE)
-_BLOCK = re.compile(rf"<{_TAG}>.*?</{_TAG}>", re.DOTALL | re.IGNORECASE)
+_UNQUOTED = "(?<![`\"'“])"  # A report may be about these very tags.
+_UP_TO_CLOSE = re.compile(rf"\A.*</{_TAG}>(?![`\"'”])", re.DOTALL | re.IGNORECASE)
+_FROM_OPEN = re.compile(rf"(?<![^\n])[ ]*<{_TAG}>.*", re.DOTALL | re.IGNORECASE)
+_BLOCK = re.compile(rf"{_UNQUOTED}<{_TAG}>.*?</{_TAG}>", re.DOTALL | re.IGNORECASE)
 _LIST_ITEM = re.compile(r"^[ \t]*(?:\(?\d{1,2}[.)、）:]|[-*•])[ \t]*(\S.*)$", re.MULTILINE)
 _MOST_OPENINGS = 50
 

@@ -81,11 +81,12 @@ async def _search(inquiry: Inquiry, query: str, collections: Sequence[str]) -> l
     if result.recalls_failed:
         raise SearchError(f"Every recall failed. {' '.join(result.warnings)}")
     # Recalls that had nothing to search do not make up for the one that failed.
-    if not any(result.stages.values()) and any(node.status in ("failed", "timeout") for node in result.trace):
+    broken = any(node.status in ("failed", "timeout") for node in result.trace)
+    if broken and not any(result.stages.values()):
         raise SearchError(f"Nothing was found, and not everything could be searched. {' '.join(result.warnings)}")
     for warning in result.warnings:
         inquiry.warn(warning)
     hits = await run_blocking(relevant, query, result.hits, inquiry.services.store, scope)
-    if not result.degraded:  # A resumed run gives a failed node another chance.
+    if not broken:  # A resumed run gives a failed node another chance.
         inquiry.memo.keep(key, hits)
     return hits

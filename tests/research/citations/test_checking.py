@@ -40,6 +40,7 @@ def claimed(checked):
         "【2】【1】",
         "［２，１］",
         "[^2][^1]",
+        "【2†source】【1†source】",
         "[Passage 2; Passage 1]",
         "[2][99][1][2]",
         "[2](http://x.test)[1]",
@@ -89,6 +90,28 @@ def test_code_cites_an_unmarked_sentence_only_if_a_passage_says_the_same():
 def test_remarks_need_no_citation():
     text = f"Yes. Here is why:\n\n**Pricing**\n\n{FARE} [1]. The passages do not say what dogs pay."
     assert (check(text).markdown, len(check(text).claims)) == (text, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["The firm lost 90 million, for three reasons:", "**The firm is insolvent**", "这种材料未来将取代钢铁。"],
+)
+def test_a_claim_cannot_pass_for_a_remark(text):
+    assert check(f"{FARE} [1].\n\n{text}").markdown.endswith("*(uncited)*")
+
+
+def test_a_year_or_an_interval_in_brackets_is_no_mark():
+    assert check("Scores lie in [0, 1] since Smith [2019] [2].").markdown.startswith(
+        r"Scores lie in \[0, 1\] since Smith \[2019\] [1]."
+    )
+
+
+def test_a_code_block_keeps_no_marks():
+    assert check(f"{TIDE} [2].\n\n```\nThe fee is 99 [7]. Other [1].\n```").markdown.endswith("99. Other.\n```")
+
+
+def test_the_same_words_from_another_passage_are_no_repeat():
+    assert len(check(f"## Basic\n\n{FARE} [1].\n\n## Plus\n\n{FARE} [2].").claims) == 2
 
 
 def test_tables_nested_lists_and_code_keep_their_shape():

@@ -13,6 +13,7 @@ from leadline.research.citations.figures import missing_figures
         ("One of the 3rd fleet's boats came first.", "the third fleet"),
         ("It opened on 5 March 1961.", "opened 1961-03-05"),
         ("It closed in Sept. 2019.", "September of the 2018–19 season"),
+        ("It sold 12 million.", "Sales in millions: 12"),
         ("May it last.", "nothing"),
         ("1961年5月售出150万张票。", "In May 1961 it sold 1.5 million."),
         ("建于一九八七年，有三十五名员工。", "１９８７年建成，员工35人"),
@@ -27,6 +28,9 @@ def test_a_figure_is_found_however_it_is_written(claim, evidence):
     [
         ("It costs 12 euros.", "It costs 120 euros, or 1.2 for dogs."),
         ("It sold 12 million.", "It sold 12 billion."),
+        ("It lost 12 billion euros.", "It lost 12 euros."),
+        ("增长百分之三十。", "增长百分之五十。"),
+        ("约三百万。", "约五百万。"),
         ("It has seven boats.", "It has six boats."),
         ("It opened in April 1961.", "It opened in March 1961."),
         ("有三十五名员工。", "有三十六名员工。"),

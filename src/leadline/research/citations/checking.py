@@ -55,7 +55,7 @@ def _check_quoted(draft: Draft) -> Checked:
 
 
 def _check_written(draft: Draft, inquiry: Inquiry) -> Checked:
-    read, numbers, scorer = read_draft(draft), _Numbers(), Scorer(inquiry.services)
+    read, numbers, scorer = read_draft(draft, inquiry.question), _Numbers(), Scorer(inquiry.services)
     spans: defaultdict[int, set[Span]] = defaultdict(set)
     markdown, claims = "", []
     for line, statements in read.lines:

@@ -20,11 +20,12 @@ MARK = re.compile(r"(?<!\\)\[(\d{1,9})\]")
 _ONE = r"(?:\^|#|(?:passages?|sources?|doc(?:ument)?s?|refs?)\.?[ :]?|段落|来源|资料)? ?\d{1,9}"
 _GIVEN_MARKS = re.compile(
     rf"[ ]*(?:\[\[|[\[【［〔]) ?({_ONE}(?: ?(?:[,，、;；–~-]|,? ?and|&) ?{_ONE})*)"
-    r"(?:†[^\]】]{{0,40}})? ?(?:\]\]|[\]】］〕])"
+    r"(?:†[^\]】]{0,40})? ?(?:\]\]|[\]】］〕])"
     r"|[ ]*\(((?:passages?|sources?) \d{1,3}(?:(?:,| and) ?\d{1,3})*)\)",
     re.IGNORECASE,
 )
 _LONGEST_RANGE = 8
+_YEAR_OR_INTERVAL = re.compile(r"(?:1[5-9]|20)\d\d$|0 ?[,–-]")
 _URL = re.compile(
     r"[ ]*(?:\b(?:https?|ftp)://|\bwww\.)[^\s<>\"'()\[\]，。；、（）]*[^\s<>\"'()\[\]，。；、（）.,;:!?]", re.I
 )
@@ -50,8 +51,11 @@ class Line:
     heading: bool = False
 
 
-def clean(markdown: str, known_url: Callable[[str], bool]) -> list[Line]:
-    """The lines of a model's report, with marks as `[1][2]`, and without its own list of sources or unknown URLs."""
+def clean(markdown: str, quoted: Callable[[str], bool]) -> list[Line]:
+    """The lines of a model's report, with marks as `[1][2]`, and without its own list of sources or unknown URLs.
+
+    `quoted` says whether a piece of text is to be found in the passages.
+    """
     text = _CONTROL.sub("", markdown).strip()
     text = _BOLD_PUNCTUATION.sub(r"**\1**\2", _DEFINITION.sub("", _WRAPPED.sub(r"\2", text)))
     nodes = SyntaxTreeNode(_parser.parse(text)).children
@@ -64,7 +68,7 @@ def clean(markdown: str, known_url: Callable[[str], bool]) -> list[Line]:
         if node.type == "heading" or shows("sources", first):
             listing_sources = shows("sources", first) and bool(lines) and not _cites_as_prose(node)
         if not listing_sources:
-            lines += _Writer(known_url).block(node, "\n\n", "")
+            lines += _Writer(quoted).block(node, "\n\n", "")
     return lines
 
 
@@ -76,8 +80,8 @@ def _cites_as_prose(title: SyntaxTreeNode) -> bool:
 
 
 class _Writer:
-    def __init__(self, known_url: Callable[[str], bool]) -> None:
-        self._known_url = known_url
+    def __init__(self, quoted: Callable[[str], bool]) -> None:
+        self._quoted = quoted
 
     def block(self, node: SyntaxTreeNode, opening: str, indent: str) -> Iterator[Line]:
         """`opening` leads the block's first line, and `indent` any other."""
@@ -97,7 +101,13 @@ class _Writer:
             case "fence" | "code_block":
                 # At the margin, and longer than any run of backticks inside, a fence ends where it is meant to.
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", node.content))])
-                yield Line(f"\n\n{fence}\n{self._without_urls(node.content).rstrip()}\n{fence}")
+                code = "\n".join(map(self._code, node.content.rstrip().split("\n")))
+                yield Line(f"\n\n{fence}\n{code}\n{fence}")
+
+    def _code(self, line: str) -> str:
+        """A mark in a block of code would be neither checked nor renumbered."""
+        unmarked = re.sub(r"(?<=[\w.。]) (?:\[\d+\])+(?=[.。]?(?: |$))", "", line)
+        return self._without_urls(line if self._quoted(line.strip()) else unmarked)
 
     def _list(self, node: SyntaxTreeNode, opening: str, indent: str) -> Iterator[Line]:
         for at, item in enumerate(node.children):
@@ -129,13 +139,17 @@ class _Writer:
         text = self._without_urls(_TAG.sub("", text))
         pieces, at = [], 0
         for match in _GIVEN_MARKS.finditer(text):
+            name = re.search(r"[A-Za-z_]*$", text[max(match.start() - 40, 0) : match.start()])
+            indexed = name and name[0] and match[0].startswith("[") and self._quoted(name[0] + match[0])
+            if indexed or _YEAR_OR_INTERVAL.match(match[1] or ""):
+                continue
             space = " " if match[0].startswith(" ") and (match.start() > at or not at) else ""
             pieces += [_escaped(text[at : match.start()]), space, *(f"[{n}]" for n in _numbers(match[1] or match[2]))]
             at = match.end()
         return re.sub(r"(?<=\d\]) ?[,，、] ?(?=\[\d)", "", "".join([*pieces, _escaped(text[at:])]))
 
     def _without_urls(self, text: str) -> str:
-        kept = _URL.sub(lambda url: url[0] if self._known_url(url[0].strip()) else "", text)
+        kept = _URL.sub(lambda url: url[0] if self._quoted(url[0].strip()) else "", text)
         return kept if kept == text else re.sub(r" ?[(（<]\s*[)）>]", "", kept)
 
 

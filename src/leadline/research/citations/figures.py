@@ -43,12 +43,14 @@ Figure = frozenset[str]
 
 def missing_figures(claim: str, evidence: str) -> list[Figure]:
     """The claim's numbers and months that the evidence does not hold."""
-    held = {form for figure in _figures(normalize(evidence), every=True) for form in figure}
-    return [figure for figure in dict.fromkeys(_figures(normalize(claim), every=False)) if not figure & held]
+    evidence = normalize(evidence)
+    held = {form for figure in _figures(evidence) for form in figure}
+    return [figure for figure in dict.fromkeys(_figures(normalize(claim), evidence.lower())) if not figure & held]
 
 
-def _figures(text: str, every: bool) -> Iterator[Figure]:
-    """Without `every`, only those that a claim is held to: "one of" and "at first" count nothing."""
+def _figures(text: str, against: str | None = None) -> Iterator[Figure]:
+    """Every figure, or those that a claim is held to `against` its evidence: "one of" counts nothing."""
+    every = against is None
     text = _SHORT_YEARS.sub(_both_years, _HAN_MONTH.sub(_month_name, text))
     for match in _NUMBER.finditer(text):
         word, unit = (match["word"] or "").lower(), (match["unit"] or "").lower()
@@ -56,12 +58,14 @@ def _figures(text: str, every: bool) -> Iterator[Figure]:
             continue
         named = _WORDS | _RANKS if word else {}
         value = Decimal(named[word] + named.get(unit, 0) if word else match["digits"].replace(",", ""))
-        scaled = value.scaleb(_SCALES.get((match["scale"] or "").lower(), 0))
-        # Evidence for "12 billion" is not evidence for "12 million", so only a claim may leave its scale behind.
-        forms = (scaled,) if every and (match["scale"] or "").lower() not in ("k", "m") else (scaled, value)
+        scale = (match["scale"] or "").lower()
+        scaled = value.scaleb(_SCALES.get(scale, 0))
+        # "12 m" may be metres, and evidence may give its scale once for a whole table.
+        forms = (scaled, value) if scale in ("k", "m") or scale in (against or "") else (scaled,)
         yield frozenset(f"{form.normalize():f}" for form in forms)
     for match in _HAN_NUMBER.finditer(text):
-        if every or (match[0] != "一" and _HAN_COUNTED.match(text, match.end())):
+        large = re.search("[百千万亿]", match[0]) or text.endswith("百分之", 0, match.start())
+        if every or large or (match[0] != "一" and _HAN_COUNTED.match(text, match.end())):
             yield frozenset({str(_han_value(match[0]))})
     for match in _MONTH_NAME.finditer(text):
         yield frozenset({f"month {next(at for at, month in enumerate(_MONTHS, 1) if month[:3] in match[0])}"})

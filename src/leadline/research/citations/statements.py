@@ -22,6 +22,7 @@ NEARBY_MATCH = 0.6
 ANY_MATCH = 0.8
 # A shorter sentence, such as "Not stated.", may well be meant twice.
 _REPEAT_TERMS = 3
+_LABEL_TERMS = 6
 
 _SPACED_MARKS = re.compile(rf" ?(?:{MARK.pattern})+")
 _ENDING = re.compile(r"[.。!！?？]*$")
@@ -62,16 +63,18 @@ class Statements:
         return any(statement.cited for _, statements in self.lines for statement in statements)
 
 
-def read_draft(draft: Draft) -> Statements:
+def read_draft(draft: Draft, question: str) -> Statements:
     """Clean a model's draft, drop its repeats and invented marks, and find the passages of sentences without marks."""
     read = Statements([Passage(hit) for hit in draft.passages])
     said: set[tuple[str, ...]] = set()
-    for line in clean(draft.text, lambda url: any(url in hit.text or url == hit.source for hit in draft.passages)):
+    for line in clean(draft.text, lambda text: any(text in hit.text or text == hit.source for hit in draft.passages)):
         statements = []
         for markdown in [line.text] if line.row else _split(line.text):
-            statement = _statement(markdown, read)
-            key = tuple(spelling(statement.words))
-            if key and (key not in said or len(key) < _REPEAT_TERMS or markdown.count("*") % 4):
+            statement = _statement(markdown, read, question)
+            words = spelling(statement.words)
+            key = (*words, *map(str, statement.cited))
+            # Dropping a sentence in which emphasis opens or closes would leave the other end dangling.
+            if words and (key not in said or len(words) < _REPEAT_TERMS or markdown.count("*") % 4):
                 statements.append(statement)
             said.add(key)
         nearby = [n for statement in statements for n in statement.cited]
@@ -99,7 +102,7 @@ def _split(text: str) -> Iterator[str]:
     yield text[at:]
 
 
-def _statement(markdown: str, read: Statements) -> Statement:
+def _statement(markdown: str, read: Statements, question: str) -> Statement:
     cited: list[int] = []
 
     def keep(marks: re.Match[str]) -> str:
@@ -112,8 +115,11 @@ def _statement(markdown: str, read: Statements) -> Statement:
     markdown = _SPACED_MARKS.sub(keep, markdown)
     bare = _SPACED_MARKS.sub("", markdown).strip()
     words = plain(bare)
-    label = bool(re.fullmatch(r"\*\*[^*\d.。]+\*\*[.:：]?", bare))
+    label = bool(re.fullmatch(r"\*\*[^*\d.。]+\*\*[.:：]?", bare)) and len(content_terms(words)) <= _LABEL_TERMS
+    label = label and not shows("verb", words)
     remark = label or words.endswith((":", "：")) or shows("gap", words) or shows("verdict", words)
+    # A figure that the question did not bring up is a claim, whatever the sentence looks like.
+    remark = remark and not (re.search(r"\d", words) and missing_figures(words, question))
     return Statement(markdown, words, cited, remark=not cited and (remark or not content_terms(words)))
 
 

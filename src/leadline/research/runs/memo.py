@@ -28,11 +28,12 @@ class Memo:
         return hashlib.sha256(encode(request)).hexdigest()[:32]
 
     def recall(self, key: str, kind: type[T]) -> T | None:
-        """What an earlier attempt kept under this key. A line that a crash cut short counts as none."""
+        """What was kept under this key. A line that a crash cut short counts as none."""
         try:
             return msgspec.json.decode(self._saved[key], type=kind)
         except (KeyError, ValueError):
             return None
 
     def keep(self, key: str, value: object) -> None:
-        self._save(b"%s %s" % (key.encode(), encode(value)))
+        self._saved[key] = encode(value)
+        self._save(b"%s %s" % (key.encode(), self._saved[key]))

@@ -10,6 +10,7 @@ from leadline.models.replies import json_values
 from leadline.records import Collection
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step
+from leadline.research.reasoners.extractive.question import shape
 from leadline.research.reasoners.llm.consulting import Consultant, Task
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
 from leadline.research.reasoners.llm.steps import object_of, read_proposal, schema, within
@@ -46,6 +47,7 @@ class Planner:
         values = {
             "question": inquiry.question,
             "most": most,
+            "examples": prompt("chained_plans" if shape(inquiry.question) == "fact" else "broad_plans"),
             "routing": routing + (prompt("irrelevant") if reflecting and len(names) > 1 else ""),
             "steps": trail(inquiry, inquiry.steps, for_planner=True),
             "next_id": inquiry.next_id,

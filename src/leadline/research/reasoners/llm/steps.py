@@ -20,10 +20,11 @@ _OTHER_REFERENCE = re.compile(
 )
 _PRONOUN = re.compile(
     r"\b(?:(?P<person>he|she|him)|(?P<persons>his|her)|(?P<thing>it|they|them)|(?P<things>its|their)"
-    r"|(?P<pointed>(?:this|these|those|(?<=\b(?:of|in|is|as|by|to|id) )that) [a-z]+))\b"
-    r"|(?<![其吉])(?:(?P<han_person>[他她]们?)|(?P<han_thing>它们?|^该\w\w|^其(?![他它中余实次])))",
+    r"|(?P<pointed>(?:this|these|those|(?<=\b(?:of|in|is|as|by|to|id) )that) (?!year|month|week|quarter)[a-z]+))\b"
+    r"|(?<![其吉])(?:(?P<han_person>[他她](?!汀)们?)|(?P<han_thing>它们?|^该\w\w|^其(?![他它中余实次])))",
     re.IGNORECASE,
 )
+_EMPTY_IT = re.compile(r"(?i)\b(?:does|did|is|was|would|will) it \w+ (?:to|that)\b")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)^(?:in |at |to )?(?:who|whom|which|where)\b|^what (?:is|was) the name|谁|哪")
 
 
@@ -137,11 +138,11 @@ def _standing_alone(step: Step, question: str, previous: Step | None) -> Step | 
     """The step, with a pronoun that points outside it replaced by what it means; None if that cannot be told."""
     text = step.question
     pronoun = _PRONOUN.search(text)
-    if not pronoun or step.after or _names(text):
+    if not pronoun or pronoun[0].isupper() or step.after or _names(text[: pronoun.start()]):
         return step
     kind = pronoun.lastgroup or ""
     shared = set(content_terms(text[: pronoun.start()])) & set(content_terms(question))
-    if (shared and "person" not in kind) or re.search(r"(?i)\b(does|did|is|was|would|will) it \w+ to\b", text):
+    if (shared and "person" not in kind) or _EMPTY_IT.search(text):
         return step
 
     def meaning(name: str) -> str:
@@ -149,6 +150,8 @@ def _standing_alone(step: Step, question: str, previous: Step | None) -> Step | 
 
     if previous and _ASKS_FOR_A_NAME.search(previous.question):
         return step.replace(question=meaning(f"#{previous.id}"), after=(previous.id,), wordings={})
+    if _names(text):
+        return step
     if len(subjects := _names(question)) == 1:
         return step.replace(question=meaning(subjects[0]), wordings={})
     return None

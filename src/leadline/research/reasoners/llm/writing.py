@@ -63,7 +63,7 @@ async def write(model: Consultant, inquiry: Inquiry) -> Draft:
         if outcome.reply.cut:
             text = await _finish(model, replace(task, passages=task.passages[:given]), text, inquiry, live)
     draft = Draft(text, hits[:given])
-    read = await run_blocking(read_draft, draft)
+    read = await run_blocking(read_draft, draft, inquiry.question)
     if read.cite_anything():
         return draft
     only_gaps = shows("gap", text) and all(each.remark for _, line in read.lines for each in line)
