@@ -16,6 +16,7 @@ from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
 from leadline.research.relevance import coverage
+from leadline.stores.outside.visited import WEB
 from leadline.text.language import language
 from leadline.text.names import names
 from leadline.text.words import content_terms
@@ -110,7 +111,8 @@ def _steps(inquiry: Inquiry, proposals: Sequence[Proposal]) -> list[Step]:
     steps = []
     for id_, (shown, query) in enumerate(proposals, inquiry.next_id):
         collections = _route(inquiry, query)
-        wordings = dict.fromkeys(collections, query) if query != shown else {}
+        # A query can quote the user's documents, which a search engine must not see.
+        wordings = {name: query for name in collections if query != shown and name != WEB}
         steps.append(Step(id=id_, question=shown, collections=collections, wordings=wordings))
     return steps
 
