@@ -90,16 +90,15 @@ def _provider(address: Address) -> Provider[Any]:
         cure = did_you_mean(address.provider, _COMMON) or f" Some that exist: {', '.join(_COMMON)}."
         raise ModelRefusedError(f"There is no provider {address.provider!r}.{cure}") from None
     if not (url := _base_url(address)):
-        return cast("Provider[Any]", infer_provider(address.provider))
+        return infer_provider(address.provider)
     accepted = inspect.signature(kind).parameters
     if not (argument := next((name for name in _URL_ARGUMENTS if name in accepted), None)):
         raise ModelRefusedError(f"The provider {address.provider} takes no URL. Use openai:{address.model} with it.")
-    provider: Provider[Any]
     try:
         provider = kind(**{argument: url})
     except UserError:  # A server of one's own may need no key, but the clients insist on one.
         provider = kind(**{argument: url}, api_key=_NO_KEY)
-    return provider
+    return cast("Provider[Any]", provider)
 
 
 def _base_url(address: Address) -> str | None:
