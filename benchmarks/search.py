@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", LANCEDB_LOG="error")
 SOURCES = ("2wiki", "hotpotqa", "musique", "scifact")
 QUERIES = 100
 NOISE = 0.015  # in each of 384 dimensions, which leaves a cosine of about 0.96 with the original
@@ -70,6 +70,7 @@ def build(sets, indexes, size, folder):
 def build_lancedb(folder):
     import lancedb
     import pyarrow as pa
+    from lancedb.index import FTS, IvfSq
 
     vectors = np.load(folder / "vectors.npy")
     columns = {
@@ -77,8 +78,8 @@ def build_lancedb(folder):
         "vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
     }
     table = lancedb.connect(folder / "lancedb").create_table("chunks", pa.table(columns), mode="overwrite")
-    table.create_fts_index("text")
-    table.create_index(metric="dot", index_type="IVF_SQ")
+    table.create_index("text", config=FTS())
+    table.create_index("vector", config=IvfSq(distance_type="dot"))
     (folder / "lancedb" / "complete").touch()
 
 

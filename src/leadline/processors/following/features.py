@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from leadline.processors.following.leads import Lead
 from leadline.processors.following.passages import Passage, Question
+from leadline.text.names import is_code
 from leadline.text.words import content_terms
 
 _CUE_CHARS = 50
@@ -162,6 +163,8 @@ def arrival(link: Link, lead: Lead, passage: Passage) -> Link | None:
     """A link completed with where it arrives, or None if the passage does not have the name."""
     is_subject, in_text = lead.key in passage.subjects, f" {lead.key} " in passage.spelled
     in_head = head_share(lead, passage)
+    if in_text and is_code(lead.name):  # nobody drops a ticket's number in passing, as they do a famous name
+        is_subject, in_head = True, 1.0
     if not (is_subject or in_text or in_head):
         return None
     if not (is_subject and lead.distinctive) and in_lower_case(lead.key, passage):

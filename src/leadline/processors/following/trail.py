@@ -28,7 +28,7 @@ _LINK_GAIN = 1.5
 _READ_ON = 0.15
 """The least chance of a fully relevant passage from a chosen document, so that a weak link does not displace it."""
 _WORTH_TELLING = 0.1
-"""A link less likely than this is recorded only for a passage that nothing else found."""
+"""The chance from which a link is recorded on a passage that was found anyway. A rare name or code needs less."""
 
 
 class Way(NamedTuple):
@@ -130,7 +130,8 @@ class Trail:
         way = choice.way
         hit = self.pool.passages[way.place].hit
         hit = hit.replace(score=choice.chance, signals=hit.signals | {"follow": choice.chance})
-        telling = choice.chance >= _WORTH_TELLING and not way.link.in_question
+        unmistakable = way.link.distinctive and way.link.is_subject and way.link.rarity >= features.rarity(_FEW)
+        telling = choice.chance >= (_WORTH_TELLING / 5 if unmistakable else _WORTH_TELLING) and not way.link.in_question
         if way.parent is None or (self.pool.came_in(hit) and not telling):
             return hit
         return hit.replace(via=Via(self.pool.passages[way.parent].hit.id, way.name))
