@@ -81,7 +81,9 @@ def _record(
         subject = f"Each item of {name}" if address and isinstance(address[-1], int) else name[0].upper() + name[1:]
         wanted = " or ".join(dict.fromkeys(messages)).replace(" or should be ", " or ")
         found = json.dumps(source.get(address), ensure_ascii=False)
-        source.fault(address, f"{subject} {wanted}" + (f", not {found}." if len(found) < 40 and ", not " not in wanted else "."))
+        source.fault(
+            address, f"{subject} {wanted}" + (f", not {found}." if len(found) < 40 and ", not " not in wanted else ".")
+        )
 
 
 def _within(address: Address, source: Source) -> str:
