@@ -143,7 +143,7 @@ def test_the_tables_of_a_reindex_that_was_cut_short_go_with_the_next_add(on_milv
 
 
 def test_a_machine_with_an_empty_home_gets_the_answers_that_sqlite_gives(milvus_url, tmp_path, monkeypatch):
-    question = "Who founded the company that built the Marigold?"
+    question = "Where was the designer of the Skerrow Light born?"
     flow = {
         "nodes": [{"name": name, "processor": name} for name in ("keyword", "expand")],
         "edges": [{"source": "keyword", "target": "expand"}],
