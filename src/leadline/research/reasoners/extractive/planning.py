@@ -8,7 +8,7 @@ from leadline.records import Collection
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import LATER_STEPS, Step
 from leadline.research.reasoners.extractive.answers import Candidate, candidates, remainder
-from leadline.research.reasoners.extractive.cues import PERIODS
+from leadline.research.reasoners.extractive.cues import PERIODS, shows
 from leadline.research.reasoners.extractive.gaps import fits
 from leadline.research.reasoners.extractive.links import Link, mentions, topics, unnamed_topic
 from leadline.research.reasoners.extractive.question import Question, parts, sides
@@ -97,7 +97,9 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
 
 
 def _is_settled(best: Candidate, question: Question, ranked: bool) -> bool:
-    sure = ranked and best.onward >= _SURE_MATCH and best.chance >= _SURE_CHOICE
+    # A sentence that only fits a question's description matches it well, and is still one step short.
+    halfway = shows("indirect", question.text) and not best.trail
+    sure = ranked and not halfway and best.onward >= _SURE_MATCH and best.chance >= _SURE_CHOICE
     return sure or coverage(question.weights, best.chain_terms) >= _SETTLED
 
 
