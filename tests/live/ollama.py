@@ -31,6 +31,8 @@ PARAMETER stop <|im_end|>
 '''
 # Its threads spin while they wait for each other, which on a busy machine costs far more than they gain.
 THREADS = f"PARAMETER num_thread {max(1, (os.cpu_count() or 1) // 2)}\n"
+# Over the Anthropic protocol no temperature is sent, and a model this small must not be left to chance.
+GREEDY = "PARAMETER top_k 1\n"
 
 
 def name_of(repository):
@@ -95,7 +97,7 @@ def _create(command, repository, environment):
         shutil.copytree(snapshot, Path(scratch) / "weights")  # Ollama does not follow the hub cache's links.
         if not chats:
             _flatten(Path(scratch) / "weights")
-        (Path(scratch) / "Modelfile").write_text(f"FROM ./weights\n{THREADS}{CHATML if chats else ''}")
+        (Path(scratch) / "Modelfile").write_text(f"FROM ./weights\n{THREADS}{GREEDY + CHATML if chats else ''}")
         create = [*command, "create", name_of(repository), *(["-q", "q8_0"] if chats else [])]
         done = subprocess.run(create, cwd=scratch, env=environment, capture_output=True, text=True)
     if done.returncode:
