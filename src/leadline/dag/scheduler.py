@@ -26,20 +26,20 @@ async def schedule(graph: Graph[N], visit: Callable[[N, Mapping[N, R]], Awaitabl
 
     # It is handed itself, because a closure that names itself is a cycle, which would keep all the results alive.
     async def advance(ready: list[N], again: Callable[..., Coroutine[None, None, None]]) -> None:
-        # A lone successor runs in its parent's task, so that a chain costs no more than a loop.
-        while len(ready) == 1:
-            node = ready.pop()
+        # The first successor runs in its parent's task, so that a chain costs no more than a loop.
+        while ready:
+            for other in ready[1:]:
+                tasks.create_task(again([other], again))
+            node, ready = ready[0], []
             results[node] = await visit(node, results)
             for child in graph.children[node]:
                 waiting[child] -= 1
                 if not waiting[child]:
                     ready.append(child)
-        for node in ready:
-            tasks.create_task(again([node], again))
 
     try:
         async with asyncio.TaskGroup() as tasks:
-            await advance(graph.roots.copy(), advance)
+            await advance(graph.roots, advance)
     except BaseExceptionGroup as group:
         failure = group.exceptions[0]
     else:
