@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from leadline.errors import ModelError
 from leadline.records import Collection
 from leadline.research.inquiry import Inquiry
+from leadline.research.phrases import phrase
 from leadline.research.plan import LATER_STEPS, Step
 from leadline.research.reasoners.extractive.answers import Candidate, candidates, remainder
 from leadline.research.reasoners.extractive.cues import PERIODS, shows
@@ -59,6 +60,12 @@ def _unread_sections(subject: Subject) -> Iterator[Proposal]:
         if unread := [each for each in best if each.hit.id not in found]:
             missed[key] = unread
             worth[key] = subject.prominence(key, sentences) * sum(map(subject.telling, best))
+    # The conclusion is drawn from the introduction's own summing up, so that comes first if it tells of change.
+    for key in {section_of(hit) for hit in subject.introduction} & missed.keys():
+        if summing_up := [each for each in missed.pop(key) if subject.tells_change(each)]:
+            theme = phrase("overview", question.text)
+            yield f"{question.subject}: {theme}", f"{question.subject}: {summing_up[0].text[:300]}"
+        del worth[key]
     for key in in_breadth(worth, subject):
         hints = " ".join(each.text for each in missed[key][:_HINTS])
         theme = key[1][-1] if key[1] else next(iter(_new_names(missed[key], question.text)), "")
