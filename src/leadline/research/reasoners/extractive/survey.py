@@ -160,10 +160,9 @@ class Survey:
         summary = [each for each in self._lead[max(2 * len(self._lead) // 3, 1) :] if each in self._scores]
         for quotation in summary:
             echoes = self._subject.reader.similarity(quotation.text, [each.text for each in told])
-            # A conclusion generalises, so a date counts against a sentence here.
-            self._scores[quotation] = (
-                0.5 + float(np.mean(echoes)) - 0.4 * bool(quotation.year) + 0.3 * self._subject.tells_change(quotation)
-            )
+            # A conclusion generalises, so a date counts against a sentence here, unless it dates a change.
+            form = 0.5 if self._subject.tells_change(quotation) else -0.4 * bool(quotation.year)
+            self._scores[quotation] = 0.5 + float(np.mean(echoes)) + form
         last = max((each.year or 0 for each in told), default=0)
         later = [each for each in self._scores if (each.year or 0) >= last > 0 and each not in self._chosen]
         later = [each for each in later if self._question.weights.keys() & each.terms]
