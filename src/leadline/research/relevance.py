@@ -16,7 +16,8 @@ FOREIGN_COSINE_FLOOR = 0.38
 
 def relevant(query: str, hits: Sequence[Hit], store: Store, scope: Scope) -> list[Hit]:
     """The hits that bear on the query, and those that such hits led to."""
-    weights = rarity(content_terms(query), store, scope)
+    terms = list(dict.fromkeys(content_terms(query)))
+    weights = rarity(terms, *store.frequencies(terms, scope))
     hits = [hit for hit in hits if hit.kind not in ("references", "debris")]
     kept = {hit.id for hit in hits if _bears_on(query, weights, hit)}
     while led := {hit.id for hit in hits if hit.via and hit.via.hit in kept} - kept:
@@ -24,11 +25,9 @@ def relevant(query: str, hits: Sequence[Hit], store: Store, scope: Scope) -> lis
     return [hit for hit in hits if hit.id in kept]
 
 
-def rarity(terms: Iterable[str], store: Store, scope: Scope) -> dict[str, float]:
+def rarity(terms: Iterable[str], counts: Mapping[str, int], total: int) -> dict[str, float]:
     """Each term's inverse document frequency. The smoothing keeps a library of three passages meaningful."""
-    wanted = list(dict.fromkeys(terms))
-    counts, total = store.frequencies(wanted, scope)
-    return {term: math.log((total + 20) / (counts.get(term, 0) + 1)) for term in wanted}
+    return {term: math.log((total + 20) / (counts.get(term, 0) + 1)) for term in terms}
 
 
 def coverage(weights: Mapping[str, float], terms: Iterable[str]) -> float:

@@ -49,8 +49,8 @@ def analyse(text: str, store: Store, scope: Scope) -> Question:
     text = " ".join(text.replace("’", "'").split())
     kind = shape(text)
     subject = _subject(text, kind)
-    terms = content_terms(subject) or content_terms(text)
-    counts, _ = store.frequencies(terms, scope)
+    terms = list(dict.fromkeys(content_terms(subject) or content_terms(text)))
+    counts, total = store.frequencies(terms, scope)
     return Question(
         text=text,
         language=language(text),
@@ -59,7 +59,7 @@ def analyse(text: str, store: Store, scope: Scope) -> Question:
         wants=next((wanted for wanted in ANSWER_TYPES if shows(f"wants_{wanted}", text)), None),
         subject=subject,
         names=tuple(name for name in names(subject) if content_terms(name)),
-        weights=rarity(terms, store, scope),
+        weights=rarity(terms, counts, total),
         absent=frozenset(term for term in terms if not counts.get(term)),
     )
 
