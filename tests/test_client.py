@@ -50,7 +50,7 @@ def test_leaving_a_stream_early_cancels_the_run(client, server):
     events = client.stream(FARE)
     next(event for event in events if isinstance(event, Writing))
     events.close()
-    assert client.run("last").state == "interrupted"
+    assert client.get_run("last").state == "interrupted"
 
 
 async def test_the_blocking_client_works_inside_an_event_loop_from_many_threads_and_after_closing(client):

@@ -1,49 +1,40 @@
-"""Leadline: deep research over your own documents, with a citation for every claim."""
+"""Leadline: deep research over your own documents, with a citation for every claim.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+The names here, and those of `leadline.evaluation`, are public. Every other module is private.
+"""
 
-if TYPE_CHECKING:
-    from leadline.blocking import Leadline
-    from leadline.client import AsyncLeadline
-    from leadline.errors import FlowError, LeadlineError
-    from leadline.flow.flow import Flow
-    from leadline.flow.processor import Context, Recall, Transform
-    from leadline.records import Hit
-    from leadline.research.report import Report
+import importlib
+import typing
 
-__all__ = [
-    "AsyncLeadline",
-    "Context",
-    "Flow",
-    "FlowError",
-    "Hit",
-    "Leadline",
-    "LeadlineError",
-    "Recall",
-    "Report",
-    "Transform",
-]
-
-# Names load on first use, so that `leadline --help` pays for none of them.
-_HOMES = {
-    "AsyncLeadline": "client",
-    "Context": "flow.processor",
-    "Flow": "flow.flow",
-    "FlowError": "errors",
-    "Hit": "records",
-    "Leadline": "blocking",
-    "LeadlineError": "errors",
-    "Recall": "flow.processor",
-    "Report": "research.report",
-    "Transform": "flow.processor",
+# Names load on first use, so that `leadline --help` pays for none of them. `__init__.pyi` shows them to editors.
+_MODULES = {
+    "blocking": "Leadline",
+    "client": "AsyncLeadline",
+    "errors": """LeadlineError UsageError SettingsError LimitError NotFoundError FlowError ReadError StoreError
+        SourceError SearchError ModelError RunError""",
+    "events": """Event Warned Downloading Indexing RunStarted Planning RoundStarted StepStarted StepFinished
+        StepAnswered Writing Drafted""",
+    "flow.faults": "InvalidFlowError",
+    "flow.fields": "Condition HitCondition ParentName LocalPath Url ModelName",
+    "flow.flow": "Flow",
+    "flow.processor": "Context Recall Transform",
+    "flow.result": "SearchResult",
+    "ingest.result": "AddResult",
+    "records": "Collection Document Hit Span",
+    "research.report": "Report Citation Claim Finished",
+    "research.runs.run": "Run",
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+__all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> typing.Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("leadline")
     if name not in _HOMES:
         raise AttributeError(f"module 'leadline' has no attribute {name!r}")
-    return getattr(import_module(f"leadline.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"leadline.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -2,12 +2,14 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Generator
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from leadline.client import AsyncLeadline, Source
-from leadline.events import Event, Listener, ignore
+from leadline.client import AsyncLeadline
+from leadline.client.arguments import Source
+from leadline.errors import UsageError
+from leadline.events import Event, Listener
 
 if TYPE_CHECKING:
     from leadline.flow.catalogue import Catalogue
@@ -21,6 +23,7 @@ def _blocking(
 ) -> Callable[Concatenate["Leadline", P], T]:
     @wraps(method)
     def call(self: "Leadline", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        self._check_thread()
         return self._wait(method(self._client, *args, **kwargs))
 
     return call
@@ -33,7 +36,7 @@ class Leadline:
     """
 
     def __init__(
-        self, home: Source | None = None, *, llm: str | None = None, listener: Listener = ignore, **settings: Any
+        self, home: Source | None = None, *, llm: str | None = None, listener: Listener | None = None, **settings: Any
     ) -> None:
         self._client = AsyncLeadline(home, llm=llm, listener=listener, **settings)
         self.settings = self._client.settings
@@ -51,7 +54,7 @@ class Leadline:
     read = _blocking(AsyncLeadline.read)
     collections = _blocking(AsyncLeadline.collections)
     documents = _blocking(AsyncLeadline.documents)
-    passage = _blocking(AsyncLeadline.passage)
+    passage = get_passage = _blocking(AsyncLeadline.get_passage)
     describe = _blocking(AsyncLeadline.describe)
     remove = _blocking(AsyncLeadline.remove)
     drop = _blocking(AsyncLeadline.drop)
@@ -61,20 +64,23 @@ class Leadline:
     start = _blocking(AsyncLeadline.start)
     check = _blocking(AsyncLeadline.check)
     runs = _blocking(AsyncLeadline.runs)
-    run = _blocking(AsyncLeadline.run)
+    run = get_run = _blocking(AsyncLeadline.get_run)
     events = _blocking(AsyncLeadline.events)
     resume = _blocking(AsyncLeadline.resume)
     cancel = _blocking(AsyncLeadline.cancel)
-    forget = _blocking(AsyncLeadline.forget)
+    forget = remove_run = _blocking(AsyncLeadline.remove_run)
 
     @property
     def flows(self) -> "Catalogue":
         """The presets, and the flows in the home folder."""
         return self._client.flows
 
-    def stream(self, question: str, **options: Any) -> Iterator[Event]:
+    def stream(
+        self, question: str, *, listener: Listener | None = None, **options: Any
+    ) -> Generator[Event, None, None]:
         """The events of an `ask` with these options. The last is `Finished`; leaving early cancels the run."""
-        events = self._client.stream(question, **options)
+        self._check_thread()
+        events = self._client.stream(question, listener=listener, **options)
 
         async def following() -> Event | None:
             return await anext(events, None)
@@ -89,6 +95,9 @@ class Leadline:
 
     def close(self) -> None:
         """Cancel what is under way and let go of the store. A later call opens it again."""
+        if self._running and not self._running[1].is_alive():
+            return  # It is the parent's, in a forked child.
+        self._check_thread()
         with self._lock:
             running, self._running = self._running, None
         if running:
@@ -97,6 +106,17 @@ class Leadline:
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
             loop.close()
+
+    def _check_thread(self) -> None:
+        """Refuse a call that would wait for ever on the client's own thread."""
+        if not (running := self._running):
+            return
+        if running[1] is threading.current_thread():
+            raise UsageError(
+                "A listener or a processor cannot call the client that runs it. Use `stream`, or a thread."
+            )
+        if not running[1].is_alive():
+            raise UsageError("This client was in use before the process forked. Make a new one in each process.")
 
     async def _wind_down(self) -> None:
         tasks = asyncio.all_tasks() - {asyncio.current_task()}
@@ -110,8 +130,9 @@ class Leadline:
         with self._lock:
             if self._running is None:
                 loop = asyncio.new_event_loop()
-                self._running = loop, threading.Thread(target=loop.run_forever, name="leadline", daemon=True)
-                self._running[1].start()
+                thread = threading.Thread(target=loop.run_forever, name="leadline", daemon=True)
+                thread.start()
+                self._running = loop, thread
             future = asyncio.run_coroutine_threadsafe(work, self._running[0])
         try:
             return future.result()

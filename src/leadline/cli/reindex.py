@@ -18,6 +18,6 @@ def command(collection: str, embedder: str | None, as_json: bool) -> None:
     from leadline.cli.display import Display, counted, printable
 
     with Display() as display, options.open_client(listener=display) as client:
-        done = client.reindex(collection, embedder)
+        done = client.reindex(collection, embedder=embedder)
     sizes = f"{counted(done.documents, 'document')} in {counted(done.chunks, 'chunk')}"
     click.echo(done.to_json() if as_json else printable(f"{done.name}: {sizes}, embedded with {done.embedder}."))

@@ -65,7 +65,7 @@ def show(run_id: str, output: Path | None, as_json: bool) -> None:
 
     check_output(output)
     with options.open_client() as client:
-        run = client.run(run_id)
+        run = client.get_run(run_id)
         events = client.events(run.run_id)
     with Display() as display:
         for event in events:
@@ -101,4 +101,4 @@ def remove(run_ids: tuple[str, ...]) -> None:
     """Delete runs, with the passages and replies that they hold."""
     with options.open_client() as client:
         for run_id in run_ids:
-            click.echo(f"Removed {client.forget(run_id)}", err=True)
+            click.echo(f"Removed {client.remove_run(run_id)}", err=True)
