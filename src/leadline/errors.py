@@ -1,5 +1,6 @@
 """Every error that Leadline raises on purpose. A message names the cause and, where there is one, the cure."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -72,6 +73,10 @@ class ModelError(LeadlineError):
     """A model cannot be loaded, or did not give a usable reply."""
 
 
+class DownloadError(ModelError):
+    """A model is not on this machine, and cannot be brought here now."""
+
+
 class ModelRefusedError(ModelError):
     """A service refused the key or does not know the model. Only the user can fix that, so nothing falls back."""
 
@@ -94,6 +99,19 @@ class BudgetError(LeadlineError):
 
 class RunError(LeadlineError):
     """A run is in no state to be resumed, cancelled or removed."""
+
+
+def disk_is_full(error: BaseException) -> bool:
+    """Whether an error says that a disk, or the user's share of it, has no room left."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def unwritable(place: object, error: OSError) -> StoreError:
+    """The error for a place in the home folder that could not be written to."""
+    cure = "The home folder must be a folder that you can write to; --home names another."
+    if disk_is_full(error):
+        cure = "Free some disk space and try again. Nothing that was stored is lost."
+    return StoreError(f"Cannot write to {place}: {error.strerror or error}. {cure}")
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -3,9 +3,11 @@
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
+
+from leadline.errors import unwritable
 
 T = TypeVar("T")
 
@@ -16,11 +18,26 @@ def spooled(items: Iterable[T], folder: Path) -> Iterator[Iterator[T]]:
 
     The file goes in `folder`, since the system's temporary one is often held in memory.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.SpooledTemporaryFile(4 * 2**20, dir=str(folder)) as file:
+    file = tempfile.SpooledTemporaryFile(4 * 2**20, dir=str(folder))  # noqa: SIM115 - closing it can fail too
+    try:
+        with _writing_in(folder):
+            folder.mkdir(parents=True, exist_ok=True)
         count = 0
         for item in items:
-            pickle.dump(item, file)
+            with _writing_in(folder):
+                pickle.dump(item, file)
             count += 1
-        file.seek(0)
+        with _writing_in(folder):
+            file.seek(0)
         yield (pickle.load(file) for _ in range(count))
+    finally:
+        with suppress(OSError):
+            file.close()
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unwritable(folder, error) from error

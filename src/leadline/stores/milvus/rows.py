@@ -15,10 +15,10 @@ import numpy as np
 from leadline.records import Document, Hit, Kind, Record
 from leadline.stores import lexical
 from leadline.stores.base import Entry, passage_id
+from leadline.stores.facets import facets
 from leadline.stores.milvus.filters import literal
 from leadline.stores.milvus.ledger import digest, encode
 from leadline.stores.milvus.tables import LONGEST, Layout, Row
-from leadline.stores.sqlite.rows import facets
 
 GONE = "gone"
 """The kind of a row that hides a stale chunk until it is deleted."""

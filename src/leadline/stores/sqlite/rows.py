@@ -1,15 +1,13 @@
 """Records as table rows, and back."""
 
-import hashlib
-import json
 import sqlite3
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable
 
 import msgspec
 
 from leadline.errors import NotFoundError, did_you_mean
 from leadline.records import Block, Document, Heading, Hit, Page, Record
+from leadline.stores.sqlite.formats import DamageError
 
 _HITS = """
     SELECT chunks.id, passage, chunks.text, documents.name, collections.name, source, title, page, headings,
@@ -46,7 +44,7 @@ def shelf(db: sqlite3.Connection, name: str) -> Shelf | None:
 def required_shelf(db: sqlite3.Connection, name: str) -> Shelf:
     if found := shelf(db, name):
         return found
-    known = [known for (known,) in db.execute("SELECT name FROM collections")]
+    known = [str(known) for (known,) in db.execute("SELECT name FROM collections")]
     raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")
 
 
@@ -55,22 +53,9 @@ def listed(values: Iterable[int] | Iterable[str]) -> str:
     return msgspec.json.encode(list(values)).decode()
 
 
-def facets(metadata: Mapping[str, Any]) -> set[bytes]:
-    """A digest of each key with its value. Values that are equal as JSON, such as 2 and 2.0, get the same one."""
-    digests = set()
-    for pair in metadata.items():
-        plain = json.loads(json.dumps(pair, default=str), parse_float=_number)
-        digests.add(hashlib.blake2b(json.dumps(plain, sort_keys=True).encode(), digest_size=16).digest())
-    return digests
-
-
-def _number(text: str) -> float:
-    return int(value) if (value := float(text)).is_integer() else value
-
-
-def hits(db: sqlite3.Connection, chunk_ids: Iterable[int]) -> dict[int, Hit]:
-    """The hit of each chunk, with no score."""
-    return {
+def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
+    """The hit of each of these distinct chunks, with no score."""
+    found = {
         row[0]: Hit(
             id=row[1],
             text=row[2],
@@ -88,6 +73,9 @@ def hits(db: sqlite3.Connection, chunk_ids: Iterable[int]) -> dict[int, Hit]:
         )
         for row in db.execute(_HITS, (listed(chunk_ids),))
     }
+    if len(found) < len(chunk_ids):
+        raise DamageError("a passage is missing")
+    return found
 
 
 def document(name: str, source: str, title: str, text: str, layout: bytes, metadata: bytes) -> Document:

@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.records import Kind
+from leadline.stores.facets import facets
 from leadline.stores.sqlite import rows
+from leadline.stores.sqlite.formats import DamageError
 from leadline.stores.sqlite.rows import Shelf
 
 Places = NDArray[np.intp]
@@ -65,7 +67,7 @@ class Snapshot:
         allowed = np.ones(len(self.ids), np.bool_)
         for kind in without:
             allowed &= self._kinds != _KINDS.index(kind)
-        for digest in rows.facets(where):
+        for digest in facets(where):
             (documents,) = db.execute(
                 "SELECT group_concat(document) FROM facets WHERE digest = ?", (digest,)
             ).fetchone()
@@ -77,6 +79,8 @@ class Snapshot:
             return known
         found = db.execute(f"SELECT group_concat(doc) FROM {self.shelf.words}_postings WHERE term = ?", (term,))
         ids, counts = np.unique(_integers(found.fetchone()[0]), return_counts=True)
+        if len(ids) and ids[-1] > self.ids[-1]:
+            raise DamageError("a word leads to no passage")
         postings = np.searchsorted(self.ids, ids), counts.astype(np.float32)
         if self._kept > _KEPT_POSTINGS:
             self._postings, self._kept = {}, 0
@@ -109,7 +113,10 @@ class Snapshot:
                 "SELECT vector FROM json_each(?) AS wanted CROSS JOIN vectors ON chunk = wanted.value",
                 (rows.listed(self.ids[some].tolist()),),
             )
-            vectors[some] = np.frombuffer(b"".join(blob for (blob,) in blobs), "<f4").reshape(len(some), -1)
+            joined = b"".join(blob for (blob,) in blobs)
+            if len(joined) != len(some) * vectors[0].nbytes:
+                raise DamageError("a vector is missing")
+            vectors[some] = np.frombuffer(joined, "<f4").reshape(len(some), -1)
         return vectors
 
 

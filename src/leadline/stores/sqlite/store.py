@@ -12,10 +12,10 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from leadline.errors import StoreError
+from leadline.errors import unwritable
 from leadline.records import Collection, Document, Hit, Kind, Scope
 from leadline.stores.base import Entry, Found, SourceState
-from leadline.stores.sqlite import rows, writing
+from leadline.stores.sqlite import integrity, rows, writing
 from leadline.stores.sqlite.database import Database
 from leadline.stores.sqlite.snapshot import Snapshot
 from leadline.stores.sqlite.view import View
@@ -74,9 +74,7 @@ class SQLiteStore:
         try:
             lock.acquire()
         except OSError as error:
-            raise StoreError(
-                f"Cannot create {lock.lock_file}: {error.strerror}. The folder must be writable."
-            ) from error
+            raise unwritable(self._database.path.parent, error) from error
         try:
             yield
         finally:
@@ -192,6 +190,11 @@ class SQLiteStore:
                 "SELECT texts.text FROM chunks JOIN texts USING (document) WHERE passage = ?", (hit.id,)
             ).fetchone()
         return found[0] if found else None
+
+    def faults(self) -> list[str]:
+        """Read the whole file, and say where its tables disagree. Damage to the file itself is a `StoreError`."""
+        with self._database.reading() as db:
+            return list(integrity.faults(db))
 
     def close(self) -> None:
         self._database.close()

@@ -10,6 +10,7 @@ from leadline.errors import StoreError
 from leadline.records import Chunk
 from leadline.stores import lexical
 from leadline.stores.base import Entry, passage_id
+from leadline.stores.facets import facets
 from leadline.stores.sqlite import rows
 from leadline.stores.sqlite.rows import Shelf
 from leadline.text.words import terms_version
@@ -69,7 +70,7 @@ def put(db: sqlite3.Connection, collection: str, entries: Iterable[Entry]) -> No
         ).lastrowid
         layout = rows.encode((document.pages, document.headings, document.blocks))
         db.execute("INSERT INTO texts VALUES (?, ?, ?)", (row, layout, document.text))
-        digests = rows.facets(msgspec.json.decode(metadata))
+        digests = facets(msgspec.json.decode(metadata))
         db.executemany("INSERT INTO facets VALUES (?, ?)", [(digest, row) for digest in digests])
         subjects = lexical.chunk_subjects(document.title, entry.chunks)
         for chunk, vector, keys in zip(entry.chunks, np.asarray(entry.vectors, "<f4"), subjects, strict=True):
