@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -70,7 +71,7 @@ def test_after_a_refusal_or_an_outage_only_what_failed_is_asked_again(client, se
 
 def test_a_line_that_a_crash_cut_short_costs_only_its_own_call(client, server, home):
     report = client.ask(FARE)
-    memo = home / "runs" / report.run_id / "memo.txt"
+    memo = home / "runs" / report.run_id / "memo.jsonl"
     memo.write_bytes(memo.read_bytes()[:-20])
     server.requests.clear()
     assert client.resume("last").markdown == client.resume("last").markdown == ANSWER
@@ -128,3 +129,21 @@ def test_runs_can_be_removed_or_not_saved_at_all(client, library):
 def test_an_unknown_run_is_not_found(client, run_id):
     with pytest.raises(NotFoundError):
         client.run(run_id)
+
+
+def test_a_folder_that_a_crash_left_empty_is_no_run(client, library):
+    report = client.ask(FARE)
+    (library / "runs" / "29990101-000000-abcdef").mkdir()
+    assert client.run("last").report == report
+
+
+def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(client, monkeypatch):
+    refusals, replace = [PermissionError()], Path.replace
+
+    def as_on_windows(draft, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    assert client.ask(FARE) == client.run("last").report

@@ -1,30 +1,35 @@
 """The `runs/` folder. Each run has a folder of its own, and holds a lock in it for as long as it is running."""
 
+import os
 import re
 import secrets
 import shutil
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, TypeVar, Union
 
-import msgspec
 from filelock import FileLock, Timeout
 
 from leadline.errors import LeadlineError, NotFoundError, RunError
 from leadline.events import Event, Listener, RunStarted, Warned
 from leadline.research.report import Finished, Report
-from leadline.research.runs.memo import Memo, encode
+from leadline.research.runs import formats
+from leadline.research.runs.memo import Memo
 from leadline.research.runs.run import Request, Run
 from leadline.text.secrets import safe_message
 
-RUN, EVENTS, MEMO, REPORT, LOCK = "run.json", "events.jsonl", "memo.txt", "report.json", "lock"
+T = TypeVar("T")
+
+FOLDER = "runs"
+RUN, EVENTS, MEMO, REPORT, LOCK = "run.json", "events.jsonl", "memo.jsonl", "report.json", "lock"
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 # Someone who only looks at a run holds its lock for an instant.
 _LOCK_SECONDS = 0.2
+_BUSY_FILE_WAITS = (0.01, 0.05, 0.2)
 
 
 def new_run(request: Request) -> Run:
@@ -50,15 +55,15 @@ class Recording:
 
     def emit(self, event: Event) -> None:
         if isinstance(event, Finished):
-            self._write(REPORT, encode(event.report))
+            self._write(REPORT, formats.dump(event.report))
             self.update(state="finished")
         else:
-            self._write(EVENTS, encode(event))
+            self._write(EVENTS, formats.dump(event))
         self._listener(event)
 
     def update(self, **changes: Any) -> None:
         self.run = self.run.replace(**changes)
-        self._write(RUN, encode(self.run))
+        self._write(RUN, formats.dump(self.run))
 
     def _write(self, name: str, data: bytes) -> None:
         try:
@@ -69,7 +74,7 @@ class Recording:
                 elif self._folder:
                     draft = self._folder / f"{name}.new"
                     draft.write_bytes(data)
-                    draft.replace(self._folder / name)
+                    _patiently(draft.replace, self._folder / name)
         except OSError as error:
             folder, self._folder = self._folder, None
             self._listener(_unsaved(folder, error))
@@ -112,26 +117,41 @@ class Archive:
                     recording.update(state="interrupted")
 
     def runs(self, limit: int | None = None) -> list[Run]:
-        """The runs, newest first, without their reports."""
-        return list(islice(filter(None, map(self._read, self._folders())), limit))
+        """The runs that can be read, newest first, without their reports."""
+        runs: list[Run] = []
+        for folder in self._folders():
+            if len(runs) == limit:
+                break
+            with suppress(RunError):
+                runs.append(self._read(folder))
+        return runs
+
+    def faults(self) -> list[str]:
+        """Why each run that `runs` leaves out cannot be read."""
+        faults = []
+        for folder in self._folders():
+            try:
+                self._read(folder)
+            except RunError as error:
+                faults.append(str(error))
+        return faults
 
     def run(self, run_id: str) -> Run:
         """A run with its report, by its id, by the end of its id, or as `last`."""
         folder = self._find(run_id)
-        if not (run := self._read(folder)):
-            raise RunError(f"The run in {folder} is damaged. `leadline runs remove {folder.name}` removes it.")
+        run = self._read(folder)
         with suppress(OSError, ValueError):
-            return run.replace(report=msgspec.json.decode((folder / REPORT).read_bytes(), type=Report))
+            return run.replace(report=formats.load("report", _patiently((folder / REPORT).read_bytes), Report))
         return run
 
     def events(self, run_id: str, after: int = 0) -> list[Event]:
         """The events of a run's latest attempt so far, but for the first `after`."""
         run = self.run(run_id)
-        decoder = msgspec.json.Decoder(Union[tuple(Event.__subclasses__())])  # noqa: UP007
+        any_event = Union[tuple(Event.__subclasses__())]  # type: ignore[valid-type]  # noqa: UP007
         events: list[Event] = []
         for line in _lines(self._root / run.run_id / EVENTS):
             with suppress(ValueError):
-                events.append(decoder.decode(line))
+                events.append(formats.load("event", line, any_event))
         if run.state == "finished" and run.report:
             events.append(Finished(run.report))
         return events[after:]
@@ -148,11 +168,18 @@ class Archive:
         return folder.name
 
     def _folders(self) -> list[Path]:
-        return sorted((folder for folder in self._root.glob("*") if _ID.fullmatch(folder.name)), reverse=True)
+        """A process that died before its run was first saved leaves a folder that is no run."""
+        try:
+            found = [folder for folder in self._root.iterdir() if _ID.fullmatch(folder.name)]
+            return sorted((folder for folder in found if (folder / RUN).exists()), reverse=True)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise RunError(f"Cannot list the runs in {self._root}: {error.strerror}.") from error
 
     def _find(self, run_id: str) -> Path:
         if _ID.fullmatch(run_id):
-            found = [folder] if (folder := self._root / run_id).is_dir() else []
+            found = [folder] if os.path.isdir(folder := self._root / run_id) else []  # noqa: PTH112 - it never raises
         elif run_id == "last":
             found = self._folders()[:1]
         else:
@@ -162,16 +189,13 @@ class Archive:
             raise NotFoundError(f"There is {count} run {run_id!r}. `leadline runs list` lists them.")
         return found[0]
 
-    def _read(self, folder: Path) -> Run | None:
-        try:
-            run = msgspec.json.decode((folder / RUN).read_bytes(), type=Run)
-            if run.state == "running":
-                with suppress(Timeout), FileLock(folder / LOCK, timeout=0):
-                    # It may have ended since it was read. If not, its process is gone.
-                    run = msgspec.json.decode((folder / RUN).read_bytes(), type=Run)
-                    return run.replace(state="interrupted") if run.state == "running" else run
-        except (OSError, ValueError):
-            return None
+    def _read(self, folder: Path) -> Run:
+        run = _saved(folder)
+        if run.state == "running":
+            # One that may not take the lock, as on a read-only disk, cannot tell whether the run's process lives.
+            with suppress(Timeout, OSError), FileLock(folder / LOCK, timeout=0):
+                run = _saved(folder)  # It may have ended since it was read. If not, its process is gone.
+                return run.replace(state="interrupted") if run.state == "running" else run
         return run
 
     @contextmanager
@@ -185,6 +209,27 @@ class Archive:
             yield
         finally:
             lock.release()
+
+
+def _saved(folder: Path) -> Run:
+    try:
+        run: Run = formats.load("run", _patiently((folder / RUN).read_bytes), Run)
+    except RunError as error:
+        raise RunError(f"Cannot read {folder}. {error}") from None
+    except PermissionError as error:
+        raise RunError(f"Cannot read {folder}: {error.strerror}.") from error
+    except (OSError, ValueError) as error:
+        raise RunError(f"The run in {folder} is damaged. `leadline runs remove {folder.name}` removes it.") from error
+    return run
+
+
+def _patiently(action: Callable[..., T], *arguments: Any) -> T:
+    """Windows lets nobody replace a file that is being read, or read one that is being replaced."""
+    for seconds in _BUSY_FILE_WAITS:
+        with suppress(PermissionError):
+            return action(*arguments)
+        time.sleep(seconds)
+    return action(*arguments)
 
 
 def _lines(file: Path) -> list[bytes]:

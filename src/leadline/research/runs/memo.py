@@ -2,38 +2,44 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
 
+from leadline.records import Record
+from leadline.research.runs import formats
+
 T = TypeVar("T")
 
 
-def encode(value: object) -> bytes:
-    """One line of JSON. A processor's numbers may be numpy's, and a document's metadata anything."""
-    return msgspec.json.encode(value, enc_hook=lambda odd: odd.tolist() if hasattr(odd, "tolist") else str(odd))
+class _Line(Record, frozen=True):
+    key: str
+    value: Any
 
 
 class Memo:
     """It starts from the lines that an earlier attempt saved, and hands each new line to `save`."""
 
     def __init__(self, saved: Iterable[bytes] = (), save: Callable[[bytes], None] = lambda line: None) -> None:
-        self._saved = {
-            key.decode(errors="replace"): value for key, _, value in (line.partition(b" ") for line in saved)
-        }
+        self._kept: dict[str, bytes] = {}
         self._save = save
+        for data in saved:
+            with suppress(ValueError):  # A line that a crash cut short counts as none.
+                line = formats.load("memo", data, _Line)
+                self._kept[line.key] = formats.encode(line.value)
 
     @staticmethod
     def key(*request: Any) -> str:
-        return hashlib.sha256(encode(request)).hexdigest()[:32]
+        return hashlib.sha256(formats.encode(request)).hexdigest()[:32]
 
     def recall(self, key: str, kind: type[T]) -> T | None:
-        """What was kept under this key. A line that a crash cut short counts as none."""
+        """What was kept under this key, if it is of this kind."""
         try:
-            return msgspec.json.decode(self._saved[key], type=kind)
+            return msgspec.json.decode(self._kept[key], type=kind)
         except (KeyError, ValueError):
             return None
 
     def keep(self, key: str, value: object) -> None:
-        self._saved[key] = encode(value)
-        self._save(b"%s %s" % (key.encode(), self._saved[key]))
+        self._kept[key] = formats.encode(value)
+        self._save(formats.dump(_Line(key, msgspec.Raw(self._kept[key]))))
