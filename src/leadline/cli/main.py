@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from leadline.cli import options
-from leadline.errors import LeadlineError, UsageError
+from leadline.errors import LeadlineError, UsageError, disk_is_full
 
 # Each is the `command` of the module with its name, imported only when it is called for.
 COMMANDS = (
@@ -27,6 +27,7 @@ COMMANDS = (
     "check",
     "serve",
     "mcp",
+    "doctor",
 )
 
 
@@ -46,6 +47,16 @@ class Commands(click.Group):
         except LeadlineError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of the output has gone.
+        except OSError as error:
+            place = f": {error.filename}" if error.filename else ""
+            cure = "Free some disk space and try again." if disk_is_full(error) else "`leadline doctor` may say why."
+            click.echo(f"Error: {error.strerror or repr(error)}{place}. {cure}", err=True)
+            ctx.exit(1)
+        except MemoryError:
+            click.echo("Error: There is not enough memory. Split the largest files, or lower limits.file_mb.", err=True)
+            ctx.exit(1)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

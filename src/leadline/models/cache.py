@@ -1,10 +1,8 @@
 """Models made ready to run, kept beside the hub's cache. Loading a ready model makes no request."""
 
 import hashlib
-import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 
 import msgspec
@@ -36,20 +34,14 @@ class _Manifest(Record, frozen=True):
 
 def prepare(name: str, listener: Listener, *, int8: bool = True) -> Ready:
     """Find, download and build the model with this hub name or folder, as far as that is still to do."""
-    source = Path(name).expanduser()
-    local = source.is_dir()
-    if not local and (source.is_absolute() or name.startswith((".", "~"))):
-        raise ModelError(f"The model folder {source} does not exist.")
-    identity = f"{_BUILD_VERSION} {int8} {_state(source) if local else name}"
-    label = re.sub(r"[^\w.-]+", "--", source.name if local else name)[:80]
-    folder = _root() / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    source, folder = _places(name, int8)
     if ready := _load(folder):
         return ready
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not _load(folder):
-                _make(name, source.resolve() if local else checkpoint.download(name, listener), folder, int8)
+                _make(name, source or checkpoint.download(name, listener), folder, int8)
     except OSError as error:
         raise ModelError(
             f"Cannot keep the model {name} in {folder.parent}: {error.strerror or error}. "
@@ -60,8 +52,25 @@ def prepare(name: str, listener: Listener, *, int8: bool = True) -> Ready:
     return ready
 
 
+def is_ready(name: str) -> bool:
+    """Whether a model can be loaded without the network."""
+    source, folder = _places(name, int8=True)
+    return bool(source or _load(folder) or checkpoint.downloaded(name))
+
+
+def _places(name: str, int8: bool) -> tuple[Path | None, Path]:
+    """The model's own folder, if it is named by one, and the folder that holds it once it is ready."""
+    source = Path(name).expanduser()
+    local = source.is_dir()
+    if not local and (source.is_absolute() or name.startswith((".", "~"))):
+        raise ModelError(f"The model folder {source} does not exist.")
+    identity = f"{_BUILD_VERSION} {int8} {_state(source) if local else name}"
+    label = re.sub(r"[^\w.-]+", "--", source.name if local else name)[:80]
+    folder = _root() / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    return source.resolve() if local else None, folder
+
+
 def _root() -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import constants
 
     return Path(constants.HF_ASSETS_CACHE) / "leadline"
@@ -92,9 +101,10 @@ def _make(name: str, source: Path, folder: Path, int8: bool) -> None:
     """Built apart and then renamed, so an interrupted build is never taken for a finished one."""
     from safetensors import SafetensorError
 
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch) / "model"
-        draft.mkdir()
+    draft = Path(f"{folder}.draft")
+    shutil.rmtree(draft, ignore_errors=True)  # of a process that was killed
+    draft.mkdir()
+    try:
         try:
             weights = checkpoint.local_weights(name, source)
             card = checkpoint.read_card(name, source)
@@ -112,3 +122,5 @@ def _make(name: str, source: Path, folder: Path, int8: bool) -> None:
         (draft / "manifest.json").write_text(manifest.to_json(), encoding="utf-8")
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,15 +1,19 @@
 """A model's published files: finding them in a folder or on the hub, and reading what they say about the model."""
 
+import errno
 import json
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from leadline.errors import ModelError
+from leadline.errors import DownloadError, ModelError, disk_is_full
 from leadline.events import Downloading, Listener
 from leadline.records import Record
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub's client reads it on import.
 
 SAFETENSORS = "model.safetensors"
 ONNX_FILES = ("onnx/model.onnx", "model.onnx")
@@ -81,18 +85,50 @@ def local_weights(name: str, folder: Path) -> Path:
 
 def download(name: str, listener: Listener) -> Path:
     """Bring a model into the hub's cache, and return its folder. If the hub is out of reach, a cached copy will do."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import errors, hf_hub_download, model_info, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download
 
     progress = _progress_class(name, listener)
     try:
-        files = {file.rfilename for file in model_info(name, timeout=20).siblings or ()}
-        config = Path(hf_hub_download(name, "config.json", tqdm_class=progress))
-        weights = weights_file(name, read_json(config), files)
-        # The weights come last, so a cache that has them has the rest.
-        for file in (*_SMALL_FILES, f"{weights}_data", f"{weights}.data", weights):
-            if file in files:
-                hf_hub_download(name, file, tqdm_class=progress)
+        files = published_files(name)
+        with _asking_the_hub(name):
+            config = Path(hf_hub_download(name, "config.json", tqdm_class=progress))
+            weights = weights_file(name, read_json(config), files)
+            # The weights come last, so a cache that has them has the rest.
+            for file in (*_SMALL_FILES, f"{weights}_data", f"{weights}.data", weights):
+                if file in files:
+                    hf_hub_download(name, file, tqdm_class=progress)
+    except DownloadError:
+        if folder := downloaded(name):
+            return folder
+        raise
+    return config.parent
+
+
+def published_files(name: str) -> set[str]:
+    """The files that the hub has for a model."""
+    from huggingface_hub import model_info
+
+    with _asking_the_hub(name):
+        return {file.rfilename for file in model_info(name, timeout=20).siblings or ()}
+
+
+def downloaded(name: str) -> Path | None:
+    """The model's folder in the hub's cache, if it is there."""
+    from huggingface_hub import errors, try_to_load_from_cache
+
+    with suppress(errors.HFValidationError, OSError):
+        for file in (SAFETENSORS, *ONNX_FILES):
+            if isinstance(cached := try_to_load_from_cache(name, file), str):
+                return Path(cached).parents[file.count("/")]
+    return None
+
+
+@contextmanager
+def _asking_the_hub(name: str) -> Iterator[None]:
+    from huggingface_hub import constants, errors
+
+    try:
+        yield
     except ModelError:
         raise
     except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError) as error:
@@ -100,15 +136,14 @@ def download(name: str, listener: Listener) -> Path:
             f"There is no model {name!r}, as a folder or on the hub. Check the name; a private model needs HF_TOKEN."
         ) from error
     except Exception as error:  # the hub's client lets its transport's errors through, and changes transports
-        for file in (SAFETENSORS, *ONNX_FILES):
-            if isinstance(cached := try_to_load_from_cache(name, file), str):
-                return Path(cached).parents[file.count("/")]
-        reason = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelError(
-            f"Cannot download the model {name}: {reason.rstrip('.')}. Check the name and the network, set HF_ENDPOINT "
-            "to a mirror, or name a folder that holds the model."
-        ) from error
-    return config.parent
+        reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        cure = (
+            f"It is needed once. Check the network, set HF_ENDPOINT to a mirror, or copy {constants.HF_HOME} from a "
+            "machine that has it."
+        )
+        if disk_is_full(error) or (isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS)):
+            cure = "Set HF_HOME to a writable folder with free space."
+        raise DownloadError(f"Cannot download the model {name}: {reason}. {cure}") from error
 
 
 def _progress_class(name: str, listener: Listener) -> Any:

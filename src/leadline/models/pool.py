@@ -1,9 +1,11 @@
 """The models in use, each loaded once."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from leadline.errors import DownloadError
 from leadline.events import Listener, ignore
 from leadline.models.address import is_hosted
 from leadline.models.base import Embedder, Ranker
@@ -14,6 +16,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_REST_SECONDS = 60
+_SLOW_SECONDS = 5
+"""A download that took this long to fail is not tried again for a while, or each step of a run would wait for it."""
+
 
 class ModelPool:
     """Loads a model when it is first asked for. Threads that want the same one wait; others go on."""
@@ -23,6 +29,7 @@ class ModelPool:
         self._listener = listener
         self._models: dict[tuple[str, str], Any] = {}
         self._loading: dict[tuple[str, str], threading.Lock] = {}
+        self._failed: dict[tuple[str, str], tuple[float, str]] = {}
 
     def embedder(self, name: str) -> Embedder:
         """The embedder with this hub name, folder or `PROVIDER:MODEL[@URL]`. Raises `ModelError`."""
@@ -55,6 +62,17 @@ class ModelPool:
         key = (role, name)
         with self._loading.setdefault(key, threading.Lock()):
             if key not in self._models:
-                self._models[key] = load()
+                self._models[key] = self._attempt(key, load)
             model: T = self._models[key]
             return model
+
+    def _attempt(self, key: tuple[str, str], load: Callable[[], T]) -> T:
+        began = time.monotonic()
+        if (failure := self._failed.get(key)) and began < failure[0]:
+            raise DownloadError(failure[1])
+        try:
+            return load()
+        except DownloadError as error:
+            if (now := time.monotonic()) - began >= _SLOW_SECONDS:
+                self._failed[key] = now + _REST_SECONDS, str(error)
+            raise
