@@ -24,6 +24,7 @@ from leadline.stores.milvus.tables import Server
 from leadline.stores.sqlite import SQLiteStore
 from tests.ingest.conftest import folder, library, pool  # noqa: F401
 from tests.live.milvus import Milvus
+from tests.server.serving import eventually
 from tests.stores.entries import entry, unit
 
 # ruff: noqa: F811
@@ -252,6 +253,26 @@ def test_a_newer_format_and_other_word_rules_are_refused_with_the_cure(store, mo
     monkeypatch.setattr(catalogue, "FORMAT", 0)
     with pytest.raises(StoreError, match=r"newer Leadline.*Upgrade"):
         served(store)
+    with pytest.raises(StoreError, match=r"newer Leadline.*Upgrade"):
+        store.collections()
+
+
+def test_a_library_of_the_first_format_is_searched_and_added_to(open_milvus, milvus_url, monkeypatch):
+    """The file holds the tables as the first release wrote them. It must never be written again."""
+    with closing(Server(Address.parse(milvus_url))) as server:
+        for name, saved in json.loads(Path(__file__).with_name("milvus_format_1.json").read_bytes()).items():
+            (table := tables.Table(server, name)).create(tables.Layout(**saved["layout"]))
+            table.upsert(saved["rows"])
+    store, scope = open_milvus(), Scope(("港口",), {"team": "port"})
+    assert store.collections() == [Collection(name="港口", description="Notes", embedder="any", documents=1, chunks=2)]
+    [hit] = store.keyword("灯塔", scope, 5)
+    assert (hit.title, hit.page, store.text(hit)) == ("Hesk", 3, "Tides turn.\n灯塔亮了。")
+    assert [hit.text for hit in store.dense(unit(1, 0, 0), scope, 5)] == ["Tides turn.", "灯塔亮了。"]
+    assert store.about(["hesk"], scope, 5)["hesk"].hits[0].text == "Tides turn."
+    assert store.sources("港口")["/docs/one"].stamp == "stamp"
+    monkeypatch.setattr(writing, "terms_version", lambda: "as it was")
+    store.write("港口", [entry("one", "Cranes.")])
+    assert [hit.text for hit in store.chunks("/docs/one", Scope(("港口",)))] == ["Cranes."]
 
 
 def test_a_search_outlives_a_reindex_that_drops_its_tables(store, open_milvus, monkeypatch):
@@ -305,11 +326,17 @@ def test_a_killed_writer_frees_its_turn_at_once_on_its_own_machine(store, milvus
 
 
 def test_a_server_that_is_killed_is_named_and_then_serves_the_same_library(tmp_path):
-    with Milvus(tmp_path) as server, closing(MilvusStore(Address.parse(f"{server.url}?timeout=10"), tmp_path)) as store:
-        store.save_collection(Collection(name="c", embedder="any"))
-        store.write("c", [entry("one", "Tides.")])
+    def answer():
+        with suppress(StoreError):  # The short timeout may be too short for a busy machine.
+            return served(store)
+
+    with Milvus(tmp_path) as server, closing(MilvusStore(Address.parse(f"{server.url}?timeout=3"), tmp_path)) as store:
+        with closing(MilvusStore(Address.parse(server.url), tmp_path)) as patient:
+            patient.save_collection(Collection(name="c", embedder="any"))
+            patient.write("c", [entry("one", "Tides.")])
+        assert eventually(answer) == ["Tides."]
         server.stop()
         with pytest.raises(StoreError, match=rf"Milvus at 127\.0\.0\.1:{server.port}.*is running"):
             served(store)
         server.start()
-        assert served(store) == ["Tides."]
+        assert eventually(answer) == ["Tides."]

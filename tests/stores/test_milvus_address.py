@@ -57,7 +57,7 @@ def test_sqlite_can_be_asked_for_over_the_environment(monkeypatch):
 
 def test_a_missing_client_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pymilvus", None)
-    with pytest.raises(StoreError, match=r"pip install.*\[milvus\]"):
+    with pytest.raises(StoreError, match=r"pip install.*pymilvus"):
         open_store(Settings.load(store="milvus://127.0.0.1")).collections()
 
 

@@ -3,6 +3,9 @@
 import re
 import secrets
 import threading
+from typing import Any
+
+import msgspec
 
 from leadline.errors import NotFoundError, StoreError, did_you_mean
 from leadline.records import Collection, Record
@@ -12,7 +15,7 @@ from leadline.text.words import terms_version
 
 TABLE = "leadline_catalogue"
 FORMAT = 1
-"""Raise it with any change to the tables or to the values in them."""
+"""Raise it with any change to the tables or to the values in them, and go on reading the shelves of earlier formats."""
 
 
 class Shelf(Record, frozen=True, kw_only=True):
@@ -30,14 +33,15 @@ class Shelf(Record, frozen=True, kw_only=True):
     placed: int = 0
     """How many chunks it has ever been given. Of two with equal scores, the earlier comes first."""
     generation: int = 0
-    format: int = FORMAT
+    format: int
     unsettled: bool = False
     """A change is under way, or was cut short, so the counts may be off."""
 
     @classmethod
     def new(cls, collection: Collection) -> "Shelf":
         prefix = f"{_family(collection.name)}_{secrets.token_hex(4)}"
-        return cls(collection=collection.replace(documents=0, chunks=0), prefix=prefix, terms=terms_version())
+        empty = collection.replace(documents=0, chunks=0)
+        return cls(collection=empty, prefix=prefix, terms=terms_version(), format=FORMAT)
 
     def chunks(self, server: Server, exact: bool = False) -> Table:
         return Table(server, f"{self.prefix}_chunks", exact)
@@ -57,14 +61,14 @@ class Catalogue:
         self._preparing = threading.Lock()
 
     def shelves(self) -> list[Shelf]:
-        found = [shelf for _, shelf in self._ledger.find("shelf", Shelf)] if self._exists() else []
+        found = [self._read(shelf) for _, shelf in self._ledger.find("shelf", dict)] if self._exists() else []
         return sorted(found, key=lambda shelf: shelf.collection.name)
 
     def named(self, *names: str) -> list[Shelf]:
         """Those of these collections that exist, in this order."""
         keys = dict.fromkeys(map(digest, names))
-        found = self._ledger.get("shelf", keys, Shelf) if keys and self._exists() else {}
-        return [self._readable(found[key]) for key in keys if key in found]
+        found = self._ledger.get("shelf", keys, dict) if keys and self._exists() else {}
+        return [self._read(found[key]) for key in keys if key in found]
 
     def required(self, name: str) -> Shelf:
         for shelf in self.named(name):
@@ -108,13 +112,14 @@ class Catalogue:
                 self._ready = True
         return self._ready
 
-    def _readable(self, shelf: Shelf) -> Shelf:
-        if shelf.format > FORMAT:
+    def _read(self, saved: dict[str, Any]) -> Shelf:
+        """The format is looked at first, since a newer one may have any shape."""
+        if saved["format"] > FORMAT:
             raise StoreError(
-                f"The collection {shelf.collection.name!r} at {self.server.address} was written by a newer Leadline "
-                f"(format {shelf.format}; this one reads up to {FORMAT}). Upgrade Leadline."
+                f"A collection in Milvus at {self.server.address} was written by a newer Leadline "
+                f"(format {saved['format']}; this one reads up to {FORMAT}). Upgrade Leadline."
             )
-        return shelf
+        return msgspec.convert(saved, Shelf)
 
 
 def _family(name: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from leadline.errors import SettingsError, StoreError, did_you_mean
+from leadline.extras import install_extra
 from leadline.records import Record
 
 _SECURE = {"milvus": False, "http": False, "milvus+tls": True, "https": True}
@@ -90,9 +91,7 @@ def pymilvus() -> Any:
         try:
             import pymilvus
         except ImportError as error:
-            raise StoreError(
-                'Milvus needs a package that is not installed. Run: pip install "leadline[milvus]"'
-            ) from error
+            raise StoreError(f"Milvus needs a package that is not installed. Run: {install_extra('milvus')}") from error
         finally:
             if ours:
                 del os.environ[switch]
@@ -133,6 +132,11 @@ def explained(address: Address) -> Iterator[None]:
         raise StoreError(_explanation(address, error)) from error
 
 
+def too_slow(address: Address) -> str:
+    cure = "Check that it is running, or allow it longer with ?timeout=SECONDS."
+    return f"Milvus at {address} did not answer in time. {cure}"
+
+
 def _token(address: Address) -> str:
     return os.environ.get(address.token_variable, "").strip() if address.token_variable else ""
 
@@ -157,7 +161,7 @@ def _explanation(address: Address, error: BaseException) -> str:
         tls = "that its certificate is trusted (see ?ca=FILE)" if address.secure else "whether it wants milvus+tls://"
         return f"Cannot reach {where}. Check that it is running, and {tls}."
     if code == "DEADLINE_EXCEEDED" or isinstance(error, grpc.FutureTimeoutError):
-        return f"{where} did not answer in time. Check that it is running, or allow it longer with ?timeout=SECONDS."
+        return too_slow(address)
     if address.database and re.search("database.*(not found|not exist)", detail, re.IGNORECASE):
         return f"{where} has no database {address.database!r}. Create it in Milvus, or name another."
     return f"{where} refused a request: {detail}"

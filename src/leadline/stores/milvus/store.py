@@ -16,18 +16,18 @@ from leadline.records import Collection, Document, Hit, Kind, Scope
 from leadline.stores.base import Entry, Found, SourceState
 from leadline.stores.milvus.catalogue import Catalogue, Shelf
 from leadline.stores.milvus.connection import Address
+from leadline.stores.milvus.counts import Counts
 from leadline.stores.milvus.filters import literal
 from leadline.stores.milvus.lease import Lease
 from leadline.stores.milvus.ledger import LAYOUT, digest
 from leadline.stores.milvus.rows import Text
 from leadline.stores.milvus.tables import Server, pages
-from leadline.stores.milvus.view import View
+from leadline.stores.milvus.view import OvertakenError, View
 from leadline.stores.milvus.writing import Change, Filed, Stamped
 
 T = TypeVar("T")
 
 _REQUESTS_AT_ONCE = 16
-_KEPT_COUNTS = 50_000
 _TEXTS_AT_ONCE = 32
 _SORTED_AT_ONCE = 4000
 
@@ -44,8 +44,8 @@ class MilvusStore:
         self._locks = locks
         self._leases: dict[str, Lease] = {}
         self._changing: dict[str, threading.RLock] = {}
-        self._counts: dict[tuple[str, int, str], int] = {}
         self._pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE, "leadline-milvus")
+        self._counts = Counts(self._server, self._pool)
 
     # The catalogue
 
@@ -192,24 +192,22 @@ class MilvusStore:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
-        """A collection that is dropped or rebuilt meanwhile takes its tables along, so it is looked up again."""
-        shelves = self._catalogue.named(*scope.collections)
-        try:
-            return read(View(self._server, self._pool, self._count, shelves, scope.where, without))
-        except StoreError as error:
-            if "collection" not in str(error).lower():  # Milvus's word for a table.
-                raise
-        shelves = self._catalogue.named(*scope.collections)
-        return read(View(self._server, self._pool, self._count, shelves, scope.where, without))
+        """A read that a writer overtakes is done again, for as long as the collections go on changing.
 
-    def _count(self, shelf: Shelf, where: str) -> int:
-        """How many chunks pass a filter. It is remembered until the collection changes."""
-        key = (shelf.prefix, shelf.generation, where)
-        if (count := self._counts.get(key)) is None:
-            if len(self._counts) > _KEPT_COUNTS:
-                self._counts = {}
-            count = self._counts[key] = shelf.chunks(self._server).count(where)
-        return count
+        A writer saves the shelf before each change and after it. So if the shelves stand still through two reads,
+        what is amiss will not mend by waiting.
+        """
+        shelves, unchanged = self._catalogue.named(*scope.collections), 0
+        while True:
+            strict = unchanged < 2
+            try:
+                return read(View(self._server, self._pool, self._counts, shelves, scope.where, without, strict))
+            except StoreError as error:
+                # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
+                if not strict or not (isinstance(error, OvertakenError) or "collection" in str(error).lower()):
+                    raise
+            before, shelves = shelves, self._catalogue.named(*scope.collections)
+            unchanged = unchanged + 1 if shelves == before else 0
 
     def _new(self, collection: Collection) -> Shelf:
         shelf = Shelf.new(collection)

@@ -3,13 +3,14 @@
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from leadline.errors import StoreError
 from leadline.stores.milvus.connection import Address, connect, explained, pymilvus
 from leadline.stores.milvus.filters import literal
+from leadline.stores.milvus.turns import Turns
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -44,7 +45,7 @@ class Server:
     def __init__(self, address: Address) -> None:
         self.address = address
         self._client: Any = None
-        self._lite = False
+        self._turns: Turns | None = None
         self._closed = False
         self._connecting = threading.Lock()
 
@@ -57,7 +58,7 @@ class Server:
                 lite = "lite" in client.get_server_version(timeout=self.address.timeout)
             with self._connecting:
                 if self._client is None and not self._closed:
-                    self._lite, self._client = lite, client
+                    self._turns, self._client = Turns(self.address) if lite else None, client
                 else:
                     client.close()
         if self._closed:
@@ -67,12 +68,18 @@ class Server:
     @property
     def is_lite(self) -> bool:
         """Whether it is Milvus Lite, which speaks the same protocol and is quick at other things."""
-        return bool(self.client and self._lite)
+        return bool(self.client and self._turns)
 
     def call(self, method: str, *arguments: Any, **options: Any) -> Any:
-        client = self.client
-        with explained(self.address):
+        with self.request() as client:
             return getattr(client, method)(*arguments, timeout=self.address.timeout, **options)
+
+    @contextmanager
+    def request(self) -> Iterator[Any]:
+        """The client, for a use that sees the server at one instant and that fails with a `StoreError`."""
+        client = self.client
+        with self._turns.taken() if self._turns else nullcontext(), explained(self.address):
+            yield client
 
     def close(self) -> None:
         with self._connecting:
@@ -144,18 +151,27 @@ class Table:
             yield from rows
             return
         reader = self._read("query_iterator", filter=where, output_fields=list(fields), batch_size=size)
-        with explained(self.server.address), closing(reader):
-            while rows := reader.next():
+        with closing(reader):
+            while rows:
+                with self.server.request():
+                    rows = reader.next()
                 yield from rows
+
+    def snapshot(self, where: str, fields: Sequence[str]) -> list[Row]:
+        """All rows that match at one instant. Milvus reads every page as of the first, and Lite is kept waiting."""
+        with self.server.request():
+            return list(self.every(where, fields))
 
     def count(self, where: str = "") -> int:
         return int(self._read("query", filter=where, output_fields=["count(*)"])[0]["count(*)"])
 
-    def search(self, field: str, query: Any, where: str, k: int, fields: Iterable[str], **params: Any) -> list[Row]:
-        """The best `k` rows, each with its `distance`."""
+    def search(
+        self, field: str, queries: Sequence[Any], where: str, k: int, fields: Iterable[str] = ("id",), **params: Any
+    ) -> list[list[Row]]:
+        """For each query the best `k` rows, each with its `distance`."""
         options = {"limit": min(k, MOST_RESULTS), "output_fields": list(fields), "search_params": {"params": params}}
-        [found] = self._read("search", data=[query], anns_field=field, filter=where, **options)
-        return [{**hit["entity"], "id": hit["id"], "distance": hit["distance"]} for hit in found]
+        replies = self._read("search", data=list(queries), anns_field=field, filter=where, **options)
+        return [[{**hit["entity"], "id": hit["id"], "distance": hit["distance"]} for hit in found] for found in replies]
 
     def _read(self, method: str, **options: Any) -> Any:
         return self._loaded(lambda: self.server.call(method, self.name, **options, **self._reading))

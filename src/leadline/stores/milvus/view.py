@@ -13,11 +13,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from leadline.errors import StoreError
 from leadline.records import Hit, Kind
 from leadline.stores import lexical
 from leadline.stores.base import Found
 from leadline.stores.milvus import rows
 from leadline.stores.milvus.catalogue import Shelf
+from leadline.stores.milvus.counts import RARE, Counts
 from leadline.stores.milvus.ledger import digest
 from leadline.stores.milvus.tables import Row, Server, pages
 from leadline.stores.milvus.writing import wrong_size
@@ -26,22 +28,31 @@ _HIT = ("id", "hit", "version", "place")
 _SCORED = ("id", "terms", "length")
 _MOST_SUBJECTS = 200
 """Of the chunks about a name that has more than this many, any may be taken for the first."""
+_NAMES_AT_ONCE = 40
 _LEAST_EF = 128
 
 
+class OvertakenError(StoreError):
+    """A document was replaced between the request for its chunk and that for its text."""
+
+
 class View:
-    """`count` tells how many of a shelf's chunks pass a filter. Independent requests go out together on `pool`."""
+    """Independent requests go out together on `pool`.
+
+    If a chunk's text is gone, a `strict` view raises `OvertakenError`, and any other does without it.
+    """
 
     def __init__(
         self,
         server: Server,
         pool: Executor,
-        count: Callable[[Shelf, str], int],
+        counts: Counts,
         shelves: Sequence[Shelf],
         where: Mapping[str, Any],
         without: Sequence[Kind],
+        strict: bool,
     ) -> None:
-        self._server, self._pool, self._count = server, pool, count
+        self._server, self._pool, self._counts, self._strict = server, pool, counts, strict
         self._shelves = [shelf for shelf in shelves if shelf.dimensions]
         self._conditions = rows.Conditions(scanning=bool(self._shelves) and server.is_lite)
         self._allowed = self._conditions.allowed(where, without)
@@ -53,7 +64,7 @@ class View:
         if not (weights := _tokens(lexical.query_terms(query))) or k <= 0:
             return []
         found = self._gather(lambda shelf: self._matches(shelf, weights, self._allowed, k))
-        return self._best(found, self._bm25(weights, found), k, "keyword")
+        return self._best(found, self._bm25(weights, found, self._holders(weights)), k, "keyword")
 
     def dense(self, vector: NDArray[np.float32], k: int) -> list[Hit]:
         for shelf in self._shelves:
@@ -63,7 +74,7 @@ class View:
             return []
         query, ef = np.asarray(vector, np.float32).tolist(), min(max(4 * k, _LEAST_EF), 2**15)
         found = self._gather(
-            lambda shelf: shelf.chunks(self._server).search("vector", query, self._allowed, k, _HIT, ef=ef)
+            lambda shelf: shelf.chunks(self._server).search("vector", [query], self._allowed, k, _HIT, ef=ef)[0]
         )
         return self._best(found, [row["distance"] for row in found], k, "dense")
 
@@ -82,25 +93,36 @@ class View:
         own = {name: sorted(set(map(rows.token, lexical.name_terms(name)))) for name in names}
         weights = {name: dict(Counter(by_query) + Counter(tokens)) for name, tokens in own.items() if tokens}
 
-        def holders(name: str) -> tuple[list[Row], int]:
-            where = " and ".join([self._allowed, *self._conditions.all_of("terms", own[name])])
-            found, total = [], 0
+        holders = self._holders(token for name in weights for token in weights[name])
+        filters = {name: " and ".join(self._conditions.all_of("terms", own[name])) for name in weights}
+
+        def best_holders(name: str) -> tuple[list[Row], int]:
+            where, found, total = f"{self._allowed} and {filters[name]}", [], 0
             for shelf in self._shelves:
                 some = self._matches(shelf, weights[name], where, k)
-                total += len(some) if len(some) < _candidates(k) else self._count(shelf, where)
+                total += len(some) if len(some) < _candidates(k) else self._counts.passing(shelf, where)
                 found += [row | {"shelf": shelf} for row in some]
             return found, total
 
-        held = {name: both for name, both in zip(weights, self._pool.map(holders, weights), strict=True) if both[1]}
-        self._holders({token for name in held for token in weights[name]})  # all at once, and kept by `count`
+        # A name with a rare term is in few chunks, so those of all such names are read at once.
+        rare = [name for name in weights if min(holders[token] for token in own[name]) < RARE]
+        common = [name for name in weights if name not in rare]
+        held = dict(zip(common, self._pool.map(best_holders, common), strict=True))
+        for names in pages(rare, _NAMES_AT_ONCE):
+            found = self._every(" or ".join(f"({filters[name]})" for name in names), {*_HIT, *_SCORED})
+            for name in names:
+                some = [row for row in found if all(f" {token} " in row["terms"] for token in own[name])]
+                held[name] = some, len(some)
         return {
-            name: Found(self._best(found, self._bm25(weights[name], found), k), total)
-            for name, (found, total) in held.items()
+            name: Found(self._best(found, self._bm25(weights[name], found, holders), k), total)
+            for name in weights
+            for found, total in [held[name]]
+            if total
         }
 
     def keyword_scores(self, query: str, ids: Sequence[str]) -> dict[str, float]:
-        found = self._get(ids, _SCORED)
-        scores = self._bm25(_tokens(lexical.query_terms(query)), found)
+        found, weights = self._get(ids, _SCORED), _tokens(lexical.query_terms(query))
+        scores = self._bm25(weights, found, self._holders(weights))
         return {row["id"]: score for row, score in zip(found, scores, strict=True)}
 
     def vectors(self, ids: Sequence[str]) -> dict[str, NDArray[np.float32]]:
@@ -108,8 +130,9 @@ class View:
 
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]:
         tokens = {term: rows.token(term) for term in terms}
-        holders = self._holders(tokens.values(), *([self._allowed] if self._filtered else []))
-        total = sum(self._count(shelf, self._allowed) for shelf in self._shelves) if self._filtered else self._total
+        where = self._allowed if self._filtered else ""
+        holders = self._holders(tokens.values(), where)
+        total = sum(self._counts.passing(shelf, where) for shelf in self._shelves) if where else self._total
         return {term: holders[token] for term, token in tokens.items()}, total
 
     def passages(self, ids: Sequence[str]) -> list[Hit]:
@@ -118,19 +141,22 @@ class View:
 
     def chunks(self, source: str, document_id: str | None) -> list[Hit]:
         field, key = ("source", digest(source)) if document_id is None else ("document", digest(source, document_id))
-        where = f'{field} == "{key}" and {self._allowed}'
-        return self._hits(self._gather(lambda shelf: _in_order(shelf.chunks(self._server).every(where, _HIT))))
+        return self._hits(self._every(f'{field} == "{key}"', _HIT))
 
     def text(self, passage: str) -> str | None:
         for row in self._get([passage], ("id", "version")):
-            for text in row["shelf"].ledger(self._server).get("text", [row["version"]], rows.Text).values():
-                return str(text.document.text)
+            if text := self._text(row):
+                return text.document.text
         return None
 
     def _gather(self, read: Callable[[Shelf], list[Row]]) -> list[Row]:
         """Each shelf's rows, marked with the shelf."""
         each = self._pool.map(read, self._shelves) if len(self._shelves) > 1 else map(read, self._shelves)
         return [row | {"shelf": shelf} for shelf, found in zip(self._shelves, each, strict=True) for row in found]
+
+    def _every(self, where: str, fields: Iterable[str]) -> list[Row]:
+        where, wanted = f"{self._allowed} and ({where})", list(fields)
+        return self._gather(lambda shelf: _in_order(shelf.chunks(self._server).snapshot(where, wanted)))
 
     def _get(self, ids: Sequence[str], fields: Sequence[str]) -> list[Row]:
         possible = [each for each in dict.fromkeys(ids) if each.isascii() and each.isalnum()]
@@ -142,7 +168,7 @@ class View:
     def _matches(self, shelf: Shelf, weights: Mapping[str, float], where: str, k: int) -> list[Row]:
         # A query's text has no weights, so a term is repeated: once for each half.
         text = " ".join(token for token, weight in weights.items() for _ in range(round(2 * weight)))
-        return shelf.chunks(self._server).search("words", text, where, _candidates(k), {*_HIT, *_SCORED})
+        return shelf.chunks(self._server).search("words", [text], where, _candidates(k), {*_HIT, *_SCORED})[0]
 
     def _tagged(self, shelf: Shelf, tags: Sequence[str], k: int) -> dict[str, tuple[list[Row], int]]:
         """The first `k` chunks with each tag, and how many have it. Most have none, so many are asked for at once."""
@@ -158,23 +184,20 @@ class View:
                     own = {tag: [row for row in found if f" {tag} " in row["tags"]] for tag in group}
                     tagged |= {tag: (some[:k], len(some)) for tag, some in own.items() if some}
                 elif len(group) == 1:
-                    tagged[group[0]] = found[:k], self._count(shelf, where)
+                    tagged[group[0]] = found[:k], self._counts.passing(shelf, where)
                 else:
                     groups += pages(group, max(len(group) // 8, 1))
         return tagged
 
-    def _holders(self, tokens: Iterable[str], *also: str) -> dict[str, int]:
-        def count(token: str) -> int:
-            where = " and ".join([*also, self._conditions.any_of("terms", [token])])
-            return sum(self._count(shelf, where) for shelf in self._shelves)
+    def _holders(self, tokens: Iterable[str], where: str = "") -> Counter[str]:
+        wanted, holders = set(tokens), Counter[str]()
+        for shelf in self._shelves:
+            holders.update(self._counts.holding(shelf, wanted, where))
+        return holders
 
-        distinct = list(set(tokens))
-        return dict(zip(distinct, self._pool.map(count, distinct), strict=True))
-
-    def _bm25(self, weights: Mapping[str, float], found: Sequence[Row]) -> list[float]:
+    def _bm25(self, weights: Mapping[str, float], found: Sequence[Row], holders: Mapping[str, int]) -> list[float]:
         counts = [Counter(token for token in row["terms"].split() if token in weights) for row in found]
-        holders = self._holders(token for own in counts for token in own)
-        worth = {token: weights[token] * lexical.rarity(held, self._total) for token, held in holders.items()}
+        worth = {token: weight * lexical.rarity(holders[token], self._total) for token, weight in weights.items()}
         scores = []
         for row, own in zip(found, counts, strict=True):
             damping = lexical.K1 * (1 - lexical.B + lexical.B * row["length"] / self._usual_length)
@@ -194,11 +217,19 @@ class View:
     def _hits(self, found: Sequence[Row]) -> list[Hit]:
         long_hits: dict[str, Hit] = {}
         for row in found:
-            if not row["hit"] and row["id"] not in long_hits:
-                for text in row["shelf"].ledger(self._server).get("text", [row["version"]], rows.Text).values():
-                    long_hits |= text.hits
+            if not row["hit"] and row["id"] not in long_hits and (text := self._text(row)):
+                long_hits |= text.hits
         hits = (msgspec.json.decode(row["hit"], type=Hit) if row["hit"] else long_hits.get(row["id"]) for row in found)
         return [hit for hit in hits if hit]
+
+    def _text(self, row: Row) -> rows.Text | None:
+        shelf: Shelf = row["shelf"]
+        for exact in (False, True):  # The ledger may lag behind the chunks that another machine has just written.
+            for text in shelf.ledger(self._server, exact).get("text", [row["version"]], rows.Text).values():
+                return text
+        if self._strict:
+            raise OvertakenError("A document changed while it was being read.")
+        return None
 
 
 def _tokens(weights: Mapping[str, float]) -> dict[str, float]:
