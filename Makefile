@@ -6,7 +6,7 @@ QUESTION := Who founded the company that built the Marigold?
 export ORT_DISABLE_TELEMETRY := 1
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-live lint format constraints
+.PHONY: demo test test-live lint format docs constraints
 
 demo: $(READY)
 	$(BIN)/leadline ask "$(QUESTION)" --from examples --home .demo
@@ -28,10 +28,13 @@ format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
+docs: $(READY)
+	$(BIN)/python docs/generate.py
+
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet ".[live]"
+	build/pins/bin/pip install --quiet --no-compile ".[live]"
 	{ echo "# Versions for development and CI. Written by 'make constraints'."; \
 	  build/pins/bin/pip list --format=freeze --exclude leadline --exclude pip --exclude setuptools; } > constraints.txt
 

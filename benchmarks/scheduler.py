@@ -113,7 +113,9 @@ def leadline(steps):
             return await steps[self.step].run_async(hits)
 
     nodes = [{"name": name, "processor": "work", "processor_conf": {"step": name}} for name in steps]
-    flow = Flow.load({"nodes": nodes, "edges": [{"source": a, "target": b} for a, b in edges(steps)]}, {"work": Work})
+    flow = Flow.load(
+        {"nodes": nodes, "edges": [{"source": a, "target": b} for a, b in edges(steps)]}, processors={"work": Work}
+    )
     yield lambda: flow.run("query"), lambda result: result.hits
 
 

@@ -17,3 +17,32 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LEADLINE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def loaded_models():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def default_models_load_once(request, monkeypatch, loaded_models):
+    """Each client loads its own models, at up to a second and a half each. Here all share the three default ones."""
+    if request.path.parent.name in ("models", "doctor"):  # Loading is what they test.
+        return
+    from huggingface_hub import constants
+
+    from leadline.models import base, local
+    from leadline.settings import Settings
+
+    def shared(load):
+        def model(name, *arguments, **options):
+            if options or name not in (base.ENGLISH_EMBEDDER, base.MULTILINGUAL_EMBEDDER, Settings().ranker):
+                return load(name, *arguments, **options)
+            if (key := (load, name, constants.HF_ASSETS_CACHE)) not in loaded_models:
+                loaded_models[key] = load(name)
+            return loaded_models[key]
+
+        return model
+
+    for kind in "LocalEmbedder", "LocalRanker":
+        monkeypatch.setattr(local, kind, shared(getattr(local, kind)))

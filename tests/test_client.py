@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -23,8 +26,9 @@ library, server, client = harbour.library, harbour.server, harbour.client
         (FARE, {"max_round": 2}, SettingsError, "Did you mean 'max_rounds'"),
         (FARE, {"sources": "http://me:hunter2@127.0.0.1:1/"}, UsageError, "no user name or password"),
         (FARE, {"token_budget": -1}, SettingsError, "token_budget"),
+        (FARE, {"sources": ""}, UsageError, "source is empty"),
     ],
-    ids=["empty", "long", "collection", "flow", "option", "password", "value"],
+    ids=["empty", "long", "collection", "flow", "option", "password", "value", "no source"],
 )
 def test_a_wrong_request_is_refused_before_a_run_begins(client, server, method, question, options, error, message):
     with pytest.raises(error, match=message):
@@ -58,3 +62,46 @@ async def test_the_blocking_client_works_inside_an_event_loop_from_many_threads_
         assert {report.status for report in pool.map(client.ask, [FARE] * 3)} == {"complete"}
     client.close()
     assert client.ask(FARE).reasoner == "llm"
+
+
+def test_a_listener_that_calls_its_client_gets_an_error_and_not_a_deadlock(client):
+    with pytest.raises(UsageError, match="cannot call the client"):
+        client.ask(FARE, listener=lambda event: client.collections())
+
+
+def test_a_listener_that_would_need_awaiting_is_refused():
+    async def listener(event): ...
+
+    with pytest.raises(UsageError, match="never awaited"):
+        Leadline(listener=listener)
+
+
+def test_a_stream_also_tells_its_own_listener(client):
+    heard = []
+    assert list(client.stream(FARE, listener=heard.append)) == heard
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="There is no fork here.")
+def test_a_client_from_before_a_fork_is_refused_and_does_not_hang():
+    script = """
+import os, leadline
+with leadline.Leadline() as client:
+    client.runs()
+    if os.fork():
+        os.wait()
+    else:
+        try:
+            client.runs()
+        except leadline.UsageError as error:
+            print(error)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "Make a new one in each process" in done.stdout
+
+
+def test_a_negative_count_is_refused():
+    with Leadline() as client:
+        with pytest.raises(UsageError, match="limit must be 0 or more"):
+            client.runs(limit=-1)
+        with pytest.raises(UsageError, match="context must be 0 or more"):
+            client.get_passage("any", context=-1)

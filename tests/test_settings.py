@@ -62,3 +62,8 @@ def test_the_url_goes_only_with_its_own_provider(home):
     assert Settings(planner="ollama:p", writer="deepseek:w", llm_url=URL).model_for("writer") == "deepseek:w"
     assert Settings.load(llm="deepseek:d").model_for("reader") == "deepseek:d"
     assert settings.but(llm="deepseek:d").model_for("reader") == "deepseek:d"
+
+
+def test_the_servers_hosts_may_be_a_list(home):
+    (home / "leadline.toml").write_text('[server]\nhosts = ["a.example", "b.example"]')
+    assert Settings.load().server.hosts == "a.example,b.example"

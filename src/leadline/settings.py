@@ -140,6 +140,11 @@ class Server(Section):
     drain_seconds: NonNegativeInt = 20
     """How long shutdown waits for the requests under way."""
 
+    @field_validator("hosts", mode="before")
+    @classmethod
+    def _may_be_a_list(cls, hosts: Any) -> Any:
+        return ",".join(map(str, hosts)) if isinstance(hosts, list | tuple) else hosts
+
 
 class Settings(Section):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("leadline"))
@@ -189,7 +194,7 @@ class Settings(Section):
     @classmethod
     def load(cls, home: str | os.PathLike[str] | None = None, **overrides: Any) -> "Settings":
         """Merge all the layers. An override of None is one that was not given."""
-        folder = Path(home or os.environ.get(f"{PREFIX}HOME") or cls().home).expanduser().resolve()
+        folder = home_folder(home)
         file = folder / FILE_NAME
         layers = {
             str(file): _from_file(file),
@@ -235,6 +240,11 @@ class Settings(Section):
             return name
         served = self.llm or self.planner or self.reader or self.writer
         return name if _other_provider(name, served) else f"{name}@{self.llm_url}"
+
+
+def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    """The folder that the caller names, else the environment's, else the platform's."""
+    return Path(given or os.environ.get(f"{PREFIX}HOME") or Settings().home).expanduser().resolve()
 
 
 def fields(section: type[Section] = Settings, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -91,7 +91,7 @@ def test_a_flows_model_calls_are_counted_through_the_blocking_client():
             meter.get()(Reply("", 7, 3))
             return []
 
-    flow = Flow.load({"name": "asks", "nodes": [{"name": "a", "processor": "asks"}]}, {"asks": Asks})
+    flow = Flow.load({"name": "asks", "nodes": [{"name": "a", "processor": "asks"}]}, processors={"asks": Asks})
     with Leadline() as library:
         response = searcher(lambda query: library.search(query, flow=flow)).respond("q")
     assert (response.llm_calls, response.tokens) == (1, 10)

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,8 +9,6 @@ from leadline.flow.parsing import read_source
 from leadline.processors import PRESETS
 from leadline.settings import Limits
 from tests.flow.toys import node, spec
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def flow(*arguments):
@@ -29,6 +26,7 @@ def test_list_shows_flows_and_settings_and_only_warns_of_a_broken_flow(broken):
     done = flow("list")
     assert done.exit_code == 0
     assert "hybrid" in done.stdout
+    assert f"Your own flows go in {broken.parent.resolve()}" in done.stdout
     assert "similarity=0.9" in done.stdout
     assert "leadline flow check broken" in done.stderr
     assert "rules[].pin[].source  string" in flow("list", "intervene").stdout
@@ -41,11 +39,6 @@ def test_every_setting_of_every_processor_is_typed_and_documented():
         assert processor["description"], processor["name"]
         for setting in processor["settings"]:
             assert setting["description"] and setting["type"] != "any", (processor["name"], setting["name"])
-
-
-def test_the_processor_reference_is_current():
-    cure = "Run: leadline flow list --markdown > docs/processors.md"
-    assert flow("list", "--markdown").stdout == (DOCS / "processors.md").read_text(encoding="utf-8"), cure
 
 
 def test_check_passes_good_flows_and_points_at_faults(broken):

@@ -38,7 +38,7 @@ def test_mermaid_has_the_conditions_on_the_edges():
 
 async def test_the_svg_names_each_node_and_edge_and_says_how_it_fared():
     flow = load(FALLBACK)
-    groups = ElementTree.fromstring(flow.draw("svg", await flow.run("q"))).findall("{*}g")
+    groups = ElementTree.fromstring(flow.draw("svg", result=await flow.run("q"))).findall("{*}g")
     nodes = {g.get("data-node"): g.get("data-status") for g in groups if g.get("data-node")}
     assert nodes == {"guard": "ok", "note": "failed", "backup": "ok", "rank": "ok"}
     [dead] = [g for g in groups if g.get("data-status") == "dead"]

@@ -225,7 +225,7 @@ class Outside(Recall):
 )
 def test_an_untrusted_flow_names_no_path_url_or_new_model(conf, words):
     def untrusted(**conf):
-        return Flow.load(spec({"a": node("out", **conf)}), {"out": Outside}, trusted=False, models=["known"])
+        return Flow.load(spec({"a": node("out", **conf)}), processors={"out": Outside}, trusted=False, models=["known"])
 
     assert load(spec({"a": node("out", **conf)}), out=Outside)
     assert untrusted().plan.models == set()

@@ -201,11 +201,11 @@ async def test_a_request_overrides_only_declared_variables_and_only_for_itself()
     flow = load(
         spec({"a": give("1", sets_to={"isSafe": 0}), "z": JOIN}, "a z region == 'cn'", variables={"region": "cn"})
     )
-    abroad, usual = await asyncio.gather(flow.run("q", {"region": "eu"}), flow.run("q"))
+    abroad, usual = await asyncio.gather(flow.run("q", variables={"region": "eu"}), flow.run("q"))
     assert (ids(abroad.hits), ids(usual.hits)) == ("", "1")
     for name, words in ("regoin", "Did you mean 'region'"), ("isSafe", "no variable 'isSafe'"):
         with pytest.raises(UsageError, match=words):
-            await flow.run("q", {name: 1})
+            await flow.run("q", variables={name: 1})
 
 
 async def test_pins_count_towards_k():

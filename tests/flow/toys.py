@@ -82,7 +82,7 @@ def spec(nodes, *edges, **top):
 
 
 def load(data, **processors):
-    return Flow.load(data, {"give": Give, "reverse": Reverse, "echo": Echo, **processors})
+    return Flow.load(data, processors={"give": Give, "reverse": Reverse, "echo": Echo, **processors})
 
 
 def ids(found):

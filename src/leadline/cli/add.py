@@ -16,7 +16,7 @@ SOME_UNREAD = 3
 MOST_LISTED = 10
 
 
-@click.command("add")
+@click.command("add", short_help="Index or sync files, folders and web pages.")
 @click.argument("sources", metavar="PATH|URL...", nargs=-1, required=True)
 @click.option("-c", "--collection", metavar="NAME", default="default", show_default=True, help="Where to add them.")
 @click.option("--description", metavar="TEXT", help="What the collection holds. Research is routed by it.")

@@ -41,6 +41,12 @@ def run_flags(function: options.F) -> options.F:
     return reduce(lambda decorated, flag: flag(decorated), reversed(_RUN_FLAGS), function)
 
 
+def check_llm_url(flag: str | None, client: "Leadline") -> None:
+    known = client.settings
+    if flag and not (known.llm or known.planner or known.reader or known.writer):
+        raise click.UsageError("--llm-url needs a model. Add --llm openai:NAME.")
+
+
 @contextmanager
 def researching(**settings: Any) -> Iterator["Leadline"]:
     """A client whose research is shown as it happens. Ctrl-C says how to take it up again."""
@@ -86,8 +92,6 @@ def command(
 
     check_output(output)
     with researching(**settings) as client:
-        known = client.settings
-        if settings["llm_url"] and not (known.llm or known.planner or known.reader or known.writer):
-            raise click.UsageError("--llm-url needs a model. Add --llm openai:NAME.")
+        check_llm_url(settings["llm_url"], client)
         report = client.ask(question, sources=sources, collections=collections, where=where, flow=flow, web=web)
     deliver(report, output, as_json)

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Iterable
 from typing import Self
 
@@ -23,6 +24,8 @@ from leadline import events
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False)
 stdout = Console(markup=False, highlight=False, emoji=False)
 
+LOG_SECONDS = 30
+"""How often a long `add` says how far it is, where no bar can be drawn."""
 _DRAFT_WIDTH = 100
 _DRAFT_CHARACTERS = 8000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -71,6 +74,7 @@ class Display:
         self._tasks: dict[object, TaskID] = {}
         self._questions: dict[int, str] = {}
         self._said: set[str] = set()
+        self._logged = time.monotonic()
         self.run_id: str | None = None
         self._lock = threading.Lock()
 
@@ -93,6 +97,9 @@ class Display:
                         stderr.print(f"Downloading {printable(model)} (once)", soft_wrap=True)
                     self._show(model, f"Downloading {model} ({total / 1e6:.0f} MB)", done, total)
                 case events.Indexing(done, total, documents):
+                    if not stderr.is_terminal and done < total and time.monotonic() - self._logged >= LOG_SECONDS:
+                        self._logged = time.monotonic()
+                        stderr.print(f"Indexing: {counted(documents, 'document')}, {done / total:.0%}")
                     self._show("indexing", f"Indexing: {counted(documents, 'document')}", done, total)
                 case events.RunStarted(run_id):
                     self.run_id = run_id

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from leadline.cli import options
-from leadline.cli.ask import run_flags
+from leadline.cli.ask import check_llm_url, run_flags
 from leadline.errors import LeadlineError
 
 if TYPE_CHECKING:
@@ -96,10 +96,8 @@ def command(
     ask_flows = (RESEARCH_FLOW,) * ask + ask_flows
     display = Display()
     with options.open_client(listener=partial(_relay, display), save_runs=False, **settings) as client:
-        known = client.settings
-        if settings["llm_url"] and not (known.llm or known.planner or known.reader or known.writer):
-            raise click.UsageError("--llm-url needs a model. Add --llm openai:NAME.")
-        questions = load_dataset(dataset, labels=labels, split=split, limit=limit, limits=known.limits)
+        check_llm_url(settings["llm_url"], client)
+        questions = load_dataset(dataset, labels=labels, split=split, limit=limit, limits=client.settings.limits)
         if questions.corpus and not (sources or collections):
             sources = (str(questions.corpus),)
         if embedder and not sources:
@@ -132,8 +130,9 @@ def _relay(display: Callable[[Any], None], event: object) -> None:
 
 
 def _collection_for(sources: Sequence[str], embedder: str | None) -> str:
-    places = sorted({source if "://" in source else str(Path(source).expanduser().resolve()) for source in sources})
-    return f"eval {' + '.join(places)}" + (f" with {embedder}" if embedder else "")
+    from leadline.client.arguments import absolute
+
+    return f"eval {' + '.join(absolute(sources))}" + (f" with {embedder}" if embedder else "")
 
 
 def _index(client: Leadline, sources: Sequence[str], collection: str, embedder: str | None) -> None:

@@ -10,6 +10,7 @@ from leadline.cli import options
 from leadline.errors import FlowError, UsageError
 
 if TYPE_CHECKING:
+    from leadline.flow.catalogue import Catalogue
     from leadline.flow.processor import Processor
     from leadline.flow.reference import Description
 
@@ -25,26 +26,24 @@ def command() -> None:
 
 @command.command("list")
 @click.argument("processor", required=False)
-@click.option("--markdown", is_flag=True, help="Print the processors' reference as Markdown.")
 @options.home
 @options.as_json
-def list_(processor: str | None, markdown: bool, as_json: bool) -> None:
+def list_(processor: str | None, as_json: bool) -> None:
     """Show the flows, and the processors with their settings. Name a PROCESSOR to have its settings explained."""
     from leadline.flow import reference
     from leadline.flow.registry import Registry
 
     found = {processor: Registry().load(processor)} if processor else _processors()
     described = [reference.describe(name, kind) for name, kind in found.items()]
-    if markdown:
-        click.echo(reference.markdown(described))
-        return
-    flows = [] if processor else _flows()
+    with options.open_client() as client:
+        catalogue = client.flows
+    flows = [] if processor else _flows(catalogue)
     if as_json:
         click.echo(json.dumps({"flows": flows, "processors": [d.to_dict() for d in described]}, ensure_ascii=False))
     elif processor:
         _explain(described[0])
     else:
-        _overview(flows, described)
+        _overview(flows, described, catalogue.folder)
 
 
 @command.command()
@@ -122,24 +121,21 @@ def _processors() -> dict[str, type["Processor"]]:
     return found
 
 
-def _flows() -> list[dict[str, object]]:
+def _flows(catalogue: "Catalogue") -> list[dict[str, object]]:
     from leadline.cli.display import warn
 
     flows: list[dict[str, object]] = []
-    with options.open_client() as client:
-        for name, [file, *_] in client.flows.files().items():
-            try:
-                flow = client.flows.named(name)
-            except FlowError:
-                warn(f"The flow {name!r} has faults. `leadline flow check {name}` shows them.")
-                continue
-            flows.append(
-                {"name": name, "description": flow.description, "variables": flow.variables, "file": str(file)}
-            )
+    for name, [file, *_] in catalogue.files().items():
+        try:
+            flow = catalogue.named(name)
+        except FlowError:
+            warn(f"The flow {name!r} has faults. `leadline flow check {name}` shows them.")
+            continue
+        flows.append({"name": name, "description": flow.description, "variables": flow.variables, "file": str(file)})
     return flows
 
 
-def _overview(flows: list[dict[str, object]], described: list["Description"]) -> None:
+def _overview(flows: list[dict[str, object]], described: list["Description"], folder: Path) -> None:
     from rich.table import Table
     from rich.text import Text
 
@@ -156,11 +152,14 @@ def _overview(flows: list[dict[str, object]], described: list["Description"]) ->
     table.add_row(Text("\nProcessors", "bold default"))
     for each in described:
         settings = (
-            s.name if s.default is None else f"{s.name}={s.default}" for s in each.settings if "." not in s.name
+            s.name if s.default is None or s.type == "object" else f"{s.name}={s.default}"
+            for s in each.settings
+            if "." not in s.name
         )
         table.add_row(Text(f"  {each.name}"), Text.assemble(each.summary, (f"\n{'  '.join(settings)}".rstrip(), "dim")))
     stdout.print(table)
     stdout.print("\n`leadline flow list PROCESSOR` explains its settings.", style="dim")
+    stdout.print(f"Your own flows go in {printable(str(folder))}", style="dim", soft_wrap=True)
 
 
 def _explain(processor: "Description") -> None:
@@ -172,8 +171,10 @@ def _explain(processor: "Description") -> None:
     stdout.print(
         Text.assemble((processor.name, "bold"), (f"  {processor.kind}{', instant' * processor.instant}", "dim"))
     )
-    stdout.print("\n\n".join(" ".join(part.split()) for part in processor.description.split("\n\n")))
+    if processor.description:
+        stdout.print("\n\n".join(" ".join(part.split()) for part in processor.description.split("\n\n")))
     for setting in processor.settings:
         default = "required" if setting.default is None else f"default {setting.default}"
         stdout.print(Text.assemble("\n  ", (setting.name, "cyan"), (f"  {setting.type}; {default}", "dim")))
-        stdout.print(Padding.indent(Text(setting.description), 4))
+        if setting.description:
+            stdout.print(Padding.indent(Text(setting.description), 4))

@@ -7,7 +7,7 @@ import click
 from leadline.cli import options, serve
 
 
-@click.command("mcp")
+@click.command("mcp", short_help="Serve the library to an agent, over MCP.")
 @serve.llm
 @serve.llm_url
 @options.home

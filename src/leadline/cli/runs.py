@@ -28,7 +28,7 @@ def list_runs(limit: int, as_json: bool) -> None:
     from leadline.cli.display import printable, stderr, stdout
 
     with options.open_client() as client:
-        runs = client.runs(limit)
+        runs = client.runs(limit=limit)
     rows = [
         (
             run.run_id,

@@ -13,7 +13,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from leadline.client.arguments import Names, Sources, absolute, check_question, listed
+from leadline.client.arguments import Names, Sources, absolute, check_count, check_question, listed
 from leadline.client.wiring import Wiring, together
 from leadline.errors import NotFoundError, RunError
 from leadline.events import Event, Listener, RunStarted
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from leadline.research.runs.archive import Archive
     from leadline.research.runs.run import Run
 
-RUNS_FOLDER = "runs"
-
 
 class Research(Wiring):
     async def ask(
@@ -34,7 +32,7 @@ class Research(Wiring):
         /,
         question: str,
         *,
-        sources: Sources = (),
+        sources: Sources | None = (),
         collections: Names = (),
         where: Mapping[str, Any] | None = None,
         flow: FlowLike = "deep",
@@ -105,6 +103,7 @@ class Research(Wiring):
 
     async def runs(self, limit: int | None = None) -> list[Run]:
         """The saved runs of every process that uses this home folder, newest first, without their reports."""
+        check_count("limit", limit)
         return await run_blocking(self._archive.runs, limit)
 
     async def get_run(self, run_id: str) -> Run:
@@ -113,6 +112,7 @@ class Research(Wiring):
 
     async def events(self, run_id: str, after: int = 0) -> list[Event]:
         """A run's events so far, but for the first `after`."""
+        check_count("after", after)
         return await run_blocking(self._archive.events, run_id, after)
 
     async def resume(
@@ -149,9 +149,9 @@ class Research(Wiring):
 
     @cached_property
     def _archive(self) -> Archive:
-        from leadline.research.runs.archive import Archive
+        from leadline.research.runs.archive import FOLDER, Archive
 
-        return Archive(self.settings.home / RUNS_FOLDER, self.settings.save_runs)
+        return Archive(self.settings.home / FOLDER, self.settings.save_runs)
 
     async def _attempt(
         self, run: Run, flow: FlowLike, overrides: Mapping[str, Any], listener: Listener | None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from leadline.client.arguments import Names, check_question, listed
+from leadline.client.arguments import Names, check_count, check_question, listed
 from leadline.client.wiring import Wiring
 from leadline.errors import NotFoundError
 from leadline.events import Warned
@@ -37,6 +37,7 @@ class Searching(Wiring):
 
     async def get_passage(self, hit_id: str, context: int = 0) -> Hit:
         """A stored passage by its hit's id, widened by up to `context` characters of its document on each side."""
+        check_count("context", context)
         store, scope = (await self._open()).store, Scope(tuple(each.name for each in await self._collections()))
         for hit in await run_blocking(store.passages, [hit_id], scope):
             whole = await run_blocking(store.text, hit) if context else None

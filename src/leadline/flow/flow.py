@@ -37,8 +37,8 @@ class Flow:
         cls,
         source: str | PathLike[str] | Mapping[str, Any] | Source,
         processors: Mapping[str, type[Processor]] | None = None,
-        limits: Limits | None = None,
         *,
+        limits: Limits | None = None,
         trusted: bool = True,
         models: Collection[str] = (),
     ) -> Flow:
@@ -71,6 +71,7 @@ class Flow:
     async def run(
         self,
         query: str,
+        *,
         variables: Mapping[str, Any] | None = None,
         k: int | None = None,
         scope: Scope | None = None,
@@ -87,13 +88,15 @@ class Flow:
         request = Request(k or DEFAULT_K, scope or Scope(), services)
         return await Run(self.plan, request, query, {**self.variables, **(variables or {})}).result(k)
 
-    def draw(self, form: Literal["text", "mermaid", "svg"] = "text", result: SearchResult | None = None) -> str:
+    def draw(self, format: Literal["text", "mermaid", "svg"] = "text", result: SearchResult | None = None) -> str:
         """The flow as a picture. An SVG is coloured by the trace of `result`, if one is given."""
         from leadline.flow.drawing import mermaid, svg, terminal
 
-        if form == "svg":
+        if format not in ("text", "mermaid", "svg"):
+            raise UsageError(f"A flow is drawn as 'text', 'mermaid' or 'svg', not as {format!r}.")
+        if format == "svg":
             return svg.svg(self.plan, result.trace if result else ())
-        return mermaid.mermaid(self.plan) if form == "mermaid" else terminal.terminal(self.plan).plain
+        return mermaid.mermaid(self.plan) if format == "mermaid" else terminal.terminal(self.plan).plain
 
     def _repr_svg_(self) -> str:
         return self.draw("svg")

@@ -9,6 +9,7 @@ from leadline.errors import FlowError, did_you_mean
 from leadline.flow.processor import Processor, Recall, Transform
 
 GROUP = "leadline.processors"
+OWN = f"To add your own, install a package with a {GROUP!r} entry point."
 
 
 class Registry:
@@ -35,7 +36,7 @@ class Registry:
 
     def _import(self, name: str) -> object:
         if name not in self._installed:
-            cure = did_you_mean(name, self) or f" The processors are {', '.join(self)}."
+            cure = did_you_mean(name, self) or f" The processors are {', '.join(self)}. {OWN}"
             raise FlowError(f"Unknown processor {name!r}.{cure}")
         point, *rivals = self._installed[name]
         if rivals:

@@ -70,7 +70,7 @@ def _record(
         elif error["type"] == "missing":
             key = str(error["loc"][-1])
             if (address, did_you_mean(key, [key])) not in suggested:
-                source.fault(address, f"The key {key!r} is missing{_within(address, source)}.")
+                source.fault(address, f"The key {key!r} is missing{_within(address)}.")
         elif error["type"] in ("value_error", "rule"):
             column = error.get("ctx", {}).get("column")
             source.fault(address, error["msg"].removeprefix("Value error, "), column=column)
@@ -86,7 +86,7 @@ def _record(
         )
 
 
-def _within(address: Address, source: Source) -> str:
+def _within(address: Address) -> str:
     return f" from {address[-1]!r}" if address and isinstance(address[-1], str) else ""
 
 
