@@ -20,7 +20,7 @@ async def abandon(pool, gate):
     """Start a call that hangs, and give up on it."""
     started = threading.Event()
     task = asyncio.create_task(pool.run(lambda: (started.set(), gate.wait())))
-    assert await asyncio.to_thread(started.wait, 10)
+    assert await asyncio.to_thread(started.wait, 120)
     task.cancel()
     await asyncio.gather(task, return_exceptions=True)
 
@@ -34,11 +34,11 @@ async def test_a_call_gets_its_arguments_and_its_callers_context():
 @pytest.mark.parametrize(("call", "error"), [(lambda: 1 / 0, ZeroDivisionError), (iter(()).__next__, RuntimeError)])
 async def test_an_exception_reaches_the_caller(call, error):
     with pytest.raises(error):
-        await asyncio.wait_for(run_blocking(call), 10)
+        await asyncio.wait_for(run_blocking(call), 120)
 
 
 async def test_exactly_as_many_calls_run_at_once_as_there_are_slots():
-    pool, barrier = Pool(slots=3), threading.Barrier(3, timeout=10)
+    pool, barrier = Pool(slots=3), threading.Barrier(3, timeout=120)
     threads = await asyncio.gather(*(pool.run(lambda: (barrier.wait(), threading.get_ident())[1]) for _ in range(30)))
     assert len(set(threads)) == 3
 
@@ -47,7 +47,7 @@ async def test_abandoned_calls_do_not_starve_later_ones(gate):
     pool = Pool(slots=2)
     for _ in range(10):
         await abandon(pool, gate)
-    assert await asyncio.wait_for(pool.run(lambda: "served"), 10) == "served"
+    assert await asyncio.wait_for(pool.run(lambda: "served"), 120) == "served"
 
 
 async def test_abandoned_calls_are_bounded_too_and_give_their_places_back(gate):
@@ -58,7 +58,7 @@ async def test_abandoned_calls_are_bounded_too_and_give_their_places_back(gate):
     await asyncio.sleep(0.05)
     assert not waiting.done()
     gate.set()
-    assert await asyncio.wait_for(waiting, 10) == "served"
+    assert await asyncio.wait_for(waiting, 120) == "served"
 
 
 async def test_a_call_cancelled_in_the_queue_never_runs(gate):

@@ -1,5 +1,4 @@
 import json
-import time
 from contextlib import closing
 
 import pytest
@@ -13,11 +12,10 @@ from leadline.stores.milvus.connection import Address, connect, pymilvus
 from tests.live.attached_contract import Attached
 from tests.live.milvus import Milvus
 from tests.processors.library import EXAMPLES
+from tests.server.serving import eventually
 from tests.stores.outside.rows import ROWS, source, titles, vectors
 
 pytestmark = pytest.mark.live
-
-TIMEOUT = 15
 
 
 def build(admin, name, embeddings, hybrid=False):
@@ -64,7 +62,7 @@ def admin(server):
 
 @pytest.fixture
 def bare(server, home):
-    settings = f'[connections.there]\nkind = "milvus"\nurl = "{server.url}"\ntimeout = {TIMEOUT}'
+    settings = f'[connections.there]\nkind = "milvus"\nurl = "{server.url}"\ntimeout = 120'
     (home / "leadline.toml").write_text(settings)
     with Leadline() as client:
         yield client
@@ -157,18 +155,22 @@ def test_what_is_wrong_is_named_and_nothing_is_attached(bare, admin):
 
 def test_a_server_that_is_stopped_is_named_and_is_searched_again_once_it_is_back(client, server):
     client.add(EXAMPLES / "harbour" / "fleet.md")
-    assert {hit.collection for hit in client.search("Who built it?").hits} == {"default", "subs"}
-    server.stop()
-    result = client.search("Who built it?")
-    assert {hit.collection for hit in result.hits} == {"default"}
-    assert result.degraded and "the collection 'subs'" in result.warnings[0]
-    assert "Brandvold" in client.ask("Who built the Marigold?").markdown
-    with pytest.raises(SearchError, match="subs"):
-        client.ask("Who built the Kestrel?", collections="subs")
-    server.start()
-    with closing(connect(Address.parse(server.url))) as admin:
-        admin.load_collection("subs")
-    deadline = time.monotonic() + 4 * TIMEOUT
-    while (result := client.search("Who built the Kestrel?")).degraded and time.monotonic() < deadline:
-        time.sleep(1)
+    with Leadline(connections={"there": {"kind": "milvus", "url": server.url, "timeout": 3}}) as hasty:
+
+        def whole_result():
+            result = hasty.search("Who built the Kestrel?")
+            return None if result.degraded else result
+
+        assert {hit.collection for hit in eventually(whole_result).hits} == {"default", "subs"}
+        server.stop()
+        result = hasty.search("Who built it?")
+        assert {hit.collection for hit in result.hits} == {"default"}
+        assert result.degraded and "the collection 'subs'" in result.warnings[0]
+        assert "Brandvold" in hasty.ask("Who built the Marigold?").markdown
+        with pytest.raises(SearchError, match="subs"):
+            hasty.ask("Who built the Kestrel?", collections="subs")
+        server.start()
+        with closing(connect(Address.parse(server.url))) as admin:
+            admin.load_collection("subs")
+        result = eventually(whole_result)
     assert (titles(result)[0], result.warnings) == ("The Kestrel", [])

@@ -1,5 +1,6 @@
 """Schemathesis makes requests from the OpenAPI document, valid and not, and checks the replies against it."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,7 @@ def test_no_generated_request_gets_a_server_error_or_a_reply_outside_the_documen
         done = subprocess.run(
             [*command, *options.split(), "--header", f"Authorization: Bearer {KEY}"],
             cwd=tmp_path,
+            env=os.environ | {"PYTHONHASHSEED": "0"},
             capture_output=True,
             text=True,
             timeout=900,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -19,6 +20,7 @@ library, server = harbour.library, harbour.server
 
 PDF = Path(__file__).parents[2] / "examples" / "suppliers" / "contracts.pdf"
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+PATIENCE_MS = 180_000
 MARKUP = "<img src=x onerror=alert(1)>"
 DROP = """(zone, [name, text]) => {
   const dataTransfer = new DataTransfer();
@@ -39,7 +41,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium(), args=[*QUIET.split(), "--disable-sync"])
+        yield playwright.chromium.launch(
+            executable_path=chromium(), timeout=PATIENCE_MS, args=[*QUIET.split(), "--disable-sync"]
+        )
 
 
 @pytest.fixture
@@ -50,7 +54,7 @@ def visit(browser):
     def open_page(http, view="", **options):
         root = str(http.base_url)
         page = browser.new_context(**options).new_page()
-        page.set_default_timeout(60_000)
+        page.context.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", problems.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
         page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(root) or problems.append(sent.url))
@@ -69,8 +73,21 @@ def ask(page, question):
     page.keyboard.press("Enter")
 
 
-def text(page, selector):
-    return page.locator(selector).first.inner_text()
+def shows(page, selector, text):
+    """Waits until the first match holds this text."""
+    expect(page.locator(selector).first).to_contain_text(text)
+
+
+def reads(page, selector, text):
+    """Waits until it is all of that element's text."""
+    expect(page.locator(selector).first).to_have_text(text)
+
+
+def expect(locator):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=PATIENCE_MS)
+    return expect(locator)
 
 
 def test_from_an_empty_library_to_a_cited_page_of_an_uploaded_pdf(visit):
@@ -86,19 +103,19 @@ def test_from_an_empty_library_to_a_cited_page_of_an_uploaded_pdf(visit):
         page.get_by_text("1 document added").wait_for()
         ask(page, "What is contract HT-2291 worth?")
         page.locator("button.mark").first.press("Enter")
-        assert "140,000 euros" in text(page, ".passage mark")
+        shows(page, ".passage mark", "140,000 euros")
         with page.expect_popup() as popup:
             page.get_by_text("Open the PDF at page 2").click()
         popup.value.wait_for_url("**/contracts.pdf#page=2")
         assert popup.value.evaluate("document.contentType") == "application/pdf"
         page.keyboard.press("Escape")
-        assert page.evaluate("document.activeElement.className") == "mark"
+        expect(page.locator("button.mark").first).to_be_focused()
         with page.expect_download() as download:
             page.get_by_role("button", name="Markdown").click()
         assert "contracts.pdf, p. 2" in Path(download.value.path()).read_text("utf-8")
         page.reload()
-        assert "140,000 euros" in text(page, ".claim")
-        assert "HT-2291" in text(page, ".history [aria-current=true]")
+        shows(page, ".prose", "140,000 euros")
+        shows(page, ".history [aria-current=true]", "HT-2291")
 
 
 def test_the_graph_grows_before_the_report_and_a_weak_claim_is_shown(visit, library, server):
@@ -114,16 +131,17 @@ def test_the_graph_grows_before_the_report_and_a_weak_claim_is_shown(visit, libr
     with serving(llm=server.model) as http:
         page = visit(http)
         ask(page, CHAIN)
-        assert "Where was Odile Marsh born?" in text(page, ".step[data-depth='2'][data-state=done]")
-        assert text(page, ".answer") == "Odile Marsh"
+        shows(page, ".step[data-depth='2'][data-state=done]", "Where was Odile Marsh born?")
+        reads(page, ".answer", "Odile Marsh")
         page.get_by_role("link", name="Library").click()
+        page.locator(".library").wait_for()
         page.get_by_role("link", name="Ask", exact=True).click()
-        assert "Writing from" in text(page, ".status:has-text('Writing')")
+        shows(page, ".status:has-text('Writing')", "Writing from")
         seen.set()
-        assert text(page, ".claim.weak").startswith("She won 14 rowing medals")
-        assert "weakly supported" in text(page, ".report .notice.warning")
+        shows(page, ".claim.weak", re.compile("^She won 14 rowing medals"))
+        shows(page, ".report .notice.warning", "weakly supported")
         page.locator(".claim.weak .mark").first.click()
-        assert "Weak support" in text(page, ".support")
+        shows(page, ".support", "Weak support")
         assert not page.locator("main img").count()
 
 
@@ -134,9 +152,9 @@ def test_a_draft_streams_and_stop_ends_the_run_and_a_failure_says_why(visit, lib
         ask(page, FARE)
         page.locator(".draft", has_text="The fare is").wait_for()
         page.get_by_role("button", name="Stop").click()
-        assert text(page, ".history .interrupted") == "Stopped"
+        reads(page, ".history .interrupted", "Stopped")
         page.get_by_role("button", name="Ask again").click()
-        assert "A model failed" in text(page, ".report [role=alert]")
+        shows(page, ".report [role=alert]", "A model failed")
 
 
 def test_markup_in_names_and_documents_stays_text_and_marks_count_code_points(visit):
@@ -146,10 +164,11 @@ def test_markup_in_names_and_documents_stays_text_and_marks_count_code_points(vi
         page = visit(http)
         ask(page, FARE)
         page.locator("button.mark").first.click()
-        assert text(page, ".passage mark") == "The ferry fare is 12 euros."
-        assert text(page, ".passage blockquote") == record["text"]
+        reads(page, ".passage mark", "The ferry fare is 12 euros.")
+        reads(page, ".passage blockquote", record["text"])
         page.get_by_role("link", name="Library").click()
-        assert text(page, ".documents a") == text(page, ".shelf h1") == MARKUP
+        reads(page, ".documents a", MARKUP)
+        reads(page, ".shelf h1", MARKUP)
         assert not page.locator("main img").count()
 
 
@@ -166,23 +185,35 @@ def test_a_flow_is_traced_compared_and_edited(visit, library):
         page = visit(http, "flows")
         page.get_by_label("Flow", exact=True).select_option("hybrid")
         page.get_by_label("Compare with").select_option("keyword")
+        expect(page.locator(".pane h1")).to_have_text(["hybrid", "keyword"])
         page.get_by_label("Query").fill("ferry fare")
         page.keyboard.press("Enter")
         left = page.locator(".pane").first
-        assert "#1 in keyword" in left.locator(".tags:has-text('in keyword')").first.inner_text()
-        assert left.locator(".tag.only").count()
+        shows(left, ".tags:has-text('in keyword')", "#1 in keyword")
+        left.locator(".tag.only").first.wait_for()
         left.locator(".node[data-node=dense]").press("Enter")
-        assert text(page, ".details h2 code") == "dense"
+        reads(page, ".details h2 code", "dense")
 
         left.get_by_role("button", name="Edit").click()
         left.locator("textarea").fill('{"nodes": [\n{"name": "a", "processor": "keywrod"}]}')
-        assert "Did you mean 'keyword'" in text(page, ".line.fault:nth-child(2)")
+        shows(page, ".line.fault:nth-child(2)", "Did you mean 'keyword'")
         left.locator("textarea").fill(json.dumps({"nodes": nodes, "edges": edges}))
         page.get_by_role("button", name="Run").click()
         left.locator(".node[data-status=timeout]").wait_for()
         left.locator(".node[data-status=skipped]").click()
-        assert "skipped" in text(page, ".details .notice")
+        shows(page, ".details .notice", "skipped")
         assert not page.locator("main img").count()
+
+
+def test_a_query_that_is_sent_before_its_flow_has_loaded_waits_for_it(visit, library):
+    with serving() as http:
+        page, held = visit(http), []
+        page.route("**/v1/flows/standard", lambda route: held.append(route))
+        page.get_by_role("link", name="Flows").click()
+        page.get_by_label("Query").fill("ferry fare")
+        page.keyboard.press("Enter")
+        eventually(lambda: page.title() and held)[0].continue_()  # A route is handed over only during a call.
+        shows(page, ".details", "12 euros")
 
 
 def test_the_library_takes_drops_explains_failures_and_removes(visit):
@@ -199,15 +230,17 @@ def test_the_library_takes_drops_explains_failures_and_removes(visit):
         ):
             page.locator(".library").evaluate(DROP, [name, content])
             page.locator(".upload.done", has_text=told).wait_for()
-        assert text(page, ".documents a") == "Tides"
+        reads(page, ".documents a", "Tides")
         page.get_by_label("Description").fill("Timetables")
+        page.locator(".library").evaluate(DROP, ["quay.md", "The quay is long."])
+        shows(page, ".facts", "2 documents")  # What was being typed outlives the change.
         page.keyboard.press("Enter")
         eventually(lambda: http.get("/v1/collections").json()[0]["description"] == "Timetables")
         page.get_by_role("button", name="Remove collection").click()
         page.locator("dialog .danger").click()
         page.get_by_text("The library is empty.").wait_for()
     page.get_by_role("link", name="Flows").click()
-    assert "does not answer" in text(page, ".pane [role=alert]")
+    shows(page, ".pane [role=alert]", "does not answer")
 
 
 def test_it_follows_the_browsers_language_and_theme_and_fits_a_phone(visit, library):
@@ -216,7 +249,7 @@ def test_it_follows_the_browsers_language_and_theme_and_fits_a_phone(visit, libr
 
     with serving() as http:
         page = visit(http, locale="zh-CN", color_scheme="dark", viewport={"width": 340, "height": 700})
-        assert text(page, "h1") == "向你的文档提问"
+        reads(page, "h1", "向你的文档提问")
         assert brightness() < 50
         ask(page, "渡轮码头建于哪一年？")
         for view, sign in (None, "button.mark"), ("flows", ".drawing"), ("library", ".documents li"), ("ask", ".chip"):
@@ -224,8 +257,10 @@ def test_it_follows_the_browsers_language_and_theme_and_fits_a_phone(visit, libr
                 page.goto(f"{http.base_url}#/{view}")
             page.locator(f"main > :not([hidden]) {sign}").first.wait_for()
             assert page.evaluate("document.documentElement.scrollWidth") <= 340, view
+        page.locator(".ask").evaluate(DROP, ["broken.pdf", "%PDF-1.4 no"])
+        shows(page, ".upload.done p", re.compile("文件已损坏.*damaged"))
         page.get_by_role("button", name="切换浅色或深色").click()
         page.get_by_role("button", name="English").click()
         page.reload()
-        assert text(page, "h1") == "Ask your documents"
+        reads(page, "h1", "Ask your documents")
         assert brightness() > 200

@@ -18,6 +18,7 @@ KEYWORD = {"nodes": [{"name": "words", "processor": "keyword"}]}
 @contextmanager
 def serving(*, key="", dynamic=False, probe="/readyz", **settings):
     """An HTTP client for a server on the test's home folder. Its `stop` begins the shutdown."""
+    settings["server"] = {"drain_seconds": 100, **settings.get("server", {})}
     client = AsyncLeadline(**settings)
     access = Access.of("127.0.0.1", key, client.settings.server.hosts)
     server = listening.server(Application(client, access, dynamic_flows=dynamic))

@@ -1,4 +1,5 @@
 import json
+from itertools import combinations
 
 import pytest
 
@@ -58,6 +59,32 @@ def test_a_dynamic_flow_names_no_path_or_new_model_and_its_faults_have_lines(lib
                 assert "may not name" in reply.text
         checked = http.post("/v1/flows/check", json={"definition": "nodes:\n  - name: a\n    processor: keywrod"})
         assert [fault["line"] for fault in checked.json()["error"]["faults"]] == [3]
+
+
+def test_a_dynamic_flow_cannot_ask_for_work_without_bound(library):
+    def flow(*nodes, edges=()):
+        return {
+            "nodes": [
+                {"name": str(n), "processor": name, "processor_conf": conf} for n, (name, conf) in enumerate(nodes)
+            ],
+            "edges": [{"source": str(source), "target": str(target)} for source, target in edges],
+            "output": str(len(nodes) - 1),
+        }
+
+    words, one = ("keyword", {}), ("keyword", {"depth": 1})
+    refused = [
+        (flow(*[words] * 33), "32 nodes"),
+        (flow(*[("keyword", {"depth": 10_000})] * 3), "lower `depth`"),
+        (flow(words, *[("limit", {})] * 15, edges=combinations(range(16), 2)), "hits in all"),
+        (flow(words, ("rank", {"top": 150}), ("llm_rank", {"top": 51}), edges=[(0, 1), (1, 2)]), "lower `top`"),
+    ]
+    with serving(dynamic=True) as http:
+        for costly, cause in refused:
+            for reply in search(http, flow=costly), http.post("/v1/ask", json={"question": "fare", "flow": costly}):
+                assert failure(reply) == (422, "limit")
+                assert cause in reply.text
+        assert [search(http, flow=flow(*[one] * 30), k=k).status_code for k in (10, 1000)] == [200, 422]
+        assert search(http, definition=http.get("/v1/flows/deep").json()["definition"], k=1000).is_success
 
 
 def test_a_broken_flow_stops_the_start(home):

@@ -15,12 +15,11 @@ from leadline.flow.flow import Flow
 from leadline.flow.plan import Plan
 from leadline.flow.result import SearchResult
 from leadline.processors import PRESETS
+from leadline.server.costs import MOST_SECONDS, check_cost
 from leadline.settings import Settings
 from leadline.threads import run_blocking
 
 POLL_SECONDS = 1
-DYNAMIC_SECONDS = 60
-"""The longest deadline of a request's own flow, which could otherwise ask for any amount of work."""
 
 Observer = Callable[[str | None, SearchResult | None], None]
 """Is told of each run: the flow's name, or None for a request's own, and the result, or None if a node ended it."""
@@ -62,13 +61,13 @@ class ServedFlows(Catalogue):
         cure = did_you_mean(name, self._serving) or f" The flows are {', '.join(self._serving)}."
         raise NotFoundError(f"There is no flow named {name!r}.{cure}")
 
-    def untrusted(self, flow: Mapping[str, Any] | str, models: Collection[str] = ()) -> Flow:
+    def untrusted(self, flow: Mapping[str, Any] | str, models: Collection[str] = (), k: int = 10) -> Flow:
+        """`k` is how many hits it will be asked for."""
         if not self.dynamic:
             raise DynamicFlowError("This server runs flows by name only. Start it with --allow-dynamic-flows.")
         plan = super().untrusted(flow, [self._settings.ranker, *models]).plan
-        return _Observed(
-            replace(plan, timeout=min(plan.timeout or DYNAMIC_SECONDS, DYNAMIC_SECONDS)), None, self._observe
-        )
+        check_cost(plan, k)
+        return _Observed(replace(plan, timeout=min(plan.timeout or MOST_SECONDS, MOST_SECONDS)), None, self._observe)
 
     def flows(self) -> dict[str, Flow]:
         return self._serving

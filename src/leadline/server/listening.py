@@ -8,6 +8,9 @@ import uvicorn
 from leadline.errors import UsageError
 from leadline.server.app import Application
 
+IDLE_SECONDS = 75
+"""Longer than most clients and proxies keep an idle connection, or their next request could meet its closing."""
+
 
 def bind(host: str, port: int) -> socket.socket:
     try:
@@ -30,8 +33,13 @@ def url(listener: socket.socket) -> str:
 def server(app: Application) -> uvicorn.Server:
     """It keeps no access log, which would hold the names of documents and signed links."""
     drain = app.state.service.settings.server.drain_seconds
-    return uvicorn.Server(
-        uvicorn.Config(
-            app, log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=drain
-        )
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=IDLE_SECONDS,
+        timeout_graceful_shutdown=drain,
     )
+    return uvicorn.Server(config)

@@ -45,6 +45,23 @@ def test_a_long_row_is_narrowed_to_the_piece_that_holds_the_query(filler):
     assert "paid the levy" in focused([row], "company levies")[0].text
 
 
+def test_the_first_format_of_attachments_is_read_and_a_newer_one_is_refused(home):
+    (home / FILE_NAME).write_text(
+        """{"format": 1, "attachments": [{"name": "subs", "description": "Boats", "connection": "there",
+        "index": "notes", "fields": {"text": "body", "vector": "v", "title": "", "source": "url", "page": "",
+        "metadata": ""}, "embedder": "any", "exact": true, "rows": 6}]}"""
+    )
+    [subs] = Attachments(home).all().values()
+    assert (subs.collection.attached, subs.fields, subs.exact) == (
+        "there/notes",
+        Fields(text="body", vector="v", source="url"),
+        True,
+    )
+    (home / FILE_NAME).write_text('{"format": 2}')
+    with pytest.raises(StoreError, match="Upgrade Leadline"):
+        Attachments(home).all()
+
+
 def test_a_damaged_list_of_attachments_is_named(home):
     (home / FILE_NAME).write_text("[{")
     with pytest.raises(StoreError, match=f"{FILE_NAME} is damaged"):

@@ -85,7 +85,7 @@ class Tools:
         with _explained():
             if job := self._jobs.find(run_id):
                 return await _outcome(job, wait_seconds, ctx)
-            run = await self._client.run(run_id)
+            run = await self._client.get_run(run_id)
             if run.report:
                 return results.research(run.report)
             if run.state == "failed":
@@ -101,7 +101,7 @@ class Tools:
     ) -> results.Passage:
         """Read a passage with the text around it."""
         with _explained():
-            return results.passage(await self._client.passage(id, context), results.OUTPUT_CHARS)
+            return results.passage(await self._client.get_passage(id, context=context), results.OUTPUT_CHARS)
 
 
 def mcp_server(client: AsyncLeadline) -> MCPServer[None]:

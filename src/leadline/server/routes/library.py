@@ -91,7 +91,7 @@ async def delete_documents(service: Serving, collection: str, source: str) -> Re
 @router.get("/passages/{hit_id}", responses=returns(Passage))
 async def get_passage(hit_id: str, service: Serving, context: Annotated[int, Query(ge=0, le=20_000)] = 0) -> Response:
     """A passage, widened by up to `context` characters of its document on each side."""
-    hit = await service.client.passage(hit_id, context)
+    hit = await service.client.get_passage(hit_id, context=context)
     return as_json(Passage(hit, service.uploads.link(hit.source)))
 
 

@@ -52,26 +52,26 @@ async def ask(body: AskBody, service: Serving) -> Response:
 @router.get("/runs", responses=returns(list[Run]))
 async def list_runs(service: Serving, limit: Annotated[int, Query(ge=1, le=10_000)] = 100) -> Response:
     """The saved runs, newest first, without their reports."""
-    return as_json(await service.client.runs(limit))
+    return as_json(await service.client.runs(limit=limit))
 
 
 @router.get("/runs/{run_id}", responses=returns(RunWithBlocks))
 async def get_run(run_id: str, service: Serving) -> Response:
     """A run as it stands, with its report if it has one."""
-    run = await service.client.run(run_id)
+    run = await service.client.get_run(run_id)
     return as_json(RunWithBlocks(**msgspec.structs.asdict(run), blocks=blocks(run.report) if run.report else []))
 
 
 @router.get("/runs/{run_id}/events", responses=returns(list[dict[str, Any]]))
 async def list_events(run_id: str, service: Serving, after: Annotated[int, Query(ge=0, le=10**9)] = 0) -> Response:
     """A run's events so far, but for the first `after`."""
-    return as_json(await service.client.events(run_id, after))
+    return as_json(await service.client.events(run_id, after=after))
 
 
 @router.get("/runs/{run_id}/export", responses=returns(Report, "text/markdown", "text/html"))
 async def export_run(run_id: str, service: Serving, format: Literal["md", "html", "json"] = "md") -> Response:
     """A run's report as a file."""
-    run = await service.client.run(run_id)
+    run = await service.client.get_run(run_id)
     if run.report is None:
         raise RunError(f"The run {run.run_id} is {run.state}, and has no report.")
     text = await run_blocking({"md": to_markdown, "html": to_html, "json": Report.to_json}[format], run.report)
@@ -89,7 +89,7 @@ async def cancel_run(run_id: str, service: Serving) -> Response:
 @router.delete("/runs/{run_id}", responses=returns(dict[str, str]))
 async def delete_run(run_id: str, service: Serving) -> Response:
     """Delete a saved run, with the passages that it holds."""
-    return as_json({"deleted": await service.client.forget(run_id)})
+    return as_json({"deleted": await service.client.remove_run(run_id)})
 
 
 async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:

@@ -64,9 +64,9 @@ async def search(body: SearchBody, service: Serving) -> Response:
     if body.definition is not None and body.flow is not None:
         raise UsageError("Give `flow` or `definition`, not both.")
     if body.definition is not None:
-        flow = await run_blocking(service.flows.untrusted, body.definition)
+        flow = await run_blocking(service.flows.untrusted, body.definition, k=body.k)
     elif isinstance(body.flow, dict):
-        flow = await run_blocking(service.flows.untrusted, body.flow)
+        flow = await run_blocking(service.flows.untrusted, body.flow, k=body.k)
     else:
         flow = service.flows.named(body.flow or "hybrid")
     options = body.model_dump(include={"collections", "where", "k", "variables"}, exclude_none=True)
@@ -123,5 +123,5 @@ def _explained(flow: Flow, result: SearchResult) -> dict[str, Any]:
         for hits in result.stages.values()
         for hit in hits
     }
-    explanation = {"excerpts": excerpts, "output": flow.plan.output, "drawing": flow.draw("svg", result)}
+    explanation = {"excerpts": excerpts, "output": flow.plan.output, "drawing": flow.draw("svg", result=result)}
     return {**msgspec.json.decode(result.to_json(stages=True)), **explanation}

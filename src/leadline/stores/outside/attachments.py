@@ -12,6 +12,8 @@ from leadline.records import Collection, Record
 from leadline.stores.outside.layout import Fields
 
 FILE_NAME = "attached.json"
+FORMAT = 1
+"""Raise it with any change to the file, and go on reading the earlier formats."""
 
 
 class Attachment(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -38,6 +40,14 @@ class Attachment(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
         )
 
 
+class _Versioned(Record, frozen=True):
+    format: int
+
+
+class _Saved(_Versioned, frozen=True):
+    attachments: list[Attachment]
+
+
 class Attachments:
     """Any number of threads and processes may use the file at once."""
 
@@ -46,7 +56,13 @@ class Attachments:
 
     def all(self) -> dict[str, Attachment]:
         try:
-            return {each.name: each for each in msgspec.json.decode(self._file.read_bytes(), type=list[Attachment])}
+            saved = self._file.read_bytes()
+            if (found := msgspec.json.decode(saved, type=_Versioned).format) > FORMAT:
+                raise StoreError(
+                    f"{self._file} was written by a newer Leadline (format {found}; this one reads up to {FORMAT}). "
+                    "Upgrade Leadline."
+                )
+            return {each.name: each for each in msgspec.json.decode(saved, type=_Saved).attachments}
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except OSError as error:
@@ -62,7 +78,7 @@ class Attachments:
             with FileLock(self._file.parent / "locks" / "attached.lock"):
                 attachments = self.all()
                 yield attachments
-                draft.write_bytes(msgspec.json.format(msgspec.json.encode(list(attachments.values()))))
+                draft.write_bytes(msgspec.json.format(msgspec.json.encode(_Saved(FORMAT, list(attachments.values())))))
                 draft.replace(self._file)
         except OSError as error:
             raise StoreError(f"Cannot write {self._file}: {error.strerror}. The folder must be writable.") from error

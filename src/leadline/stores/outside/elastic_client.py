@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from leadline.errors import SourceError, SourceTimeoutError
+from leadline.extras import install, install_extra
 from leadline.settings import Connection
 from leadline.text.secrets import safe_message
 
@@ -25,7 +26,7 @@ class Client:
         try:
             self._library = import_module(module)
         except ImportError as error:
-            cure = f'Run: pip install "leadline[{connection.kind}]"'
+            cure = f"Run: {install_extra(connection.kind)}"
             raise SourceError(f"{self._product} needs a package that is not installed. {cure}") from error
         for logger in ("opensearch", "elastic_transport"):  # They log a traceback for what is reported here.
             logging.getLogger(logger).setLevel(logging.CRITICAL)
@@ -115,7 +116,7 @@ class Client:
         if self._product == "Elasticsearch" and ("compatible-with" in detail or "Accept version" in detail):
             return (
                 f'{self._server} refuses this client. If it is OpenSearch, set kind = "opensearch". '
-                'If it is version 8, run: pip install "elasticsearch<9"'
+                f"If it is version 8, run: {install('elasticsearch<9')}"
             )
         return f"{self._server} refused a request: {detail}"
 

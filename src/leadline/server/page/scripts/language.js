@@ -2,6 +2,7 @@
 
 import { lasting } from "./preferences.js";
 import en from "./words/en.js";
+import * as gists from "./words/zh-gists.js";
 import zh from "./words/zh.js";
 
 export let language = (lasting.get("language") ?? navigator.language).startsWith("zh") ? "zh" : "en";
@@ -19,6 +20,12 @@ export function t(key, values = {}) {
   const phrase = Array.isArray(found) ? found[values.n === 1 ? 0 : 1] : found;
   return phrase.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(language));
 }
+
+/** What a message of the server's comes to in the page's language, if that is not English and the message is known. */
+export const gist = (message) => language === "zh" && gists.messages.find(([pattern]) => pattern.test(message))?.[1];
+
+export const describeFlow = ({ name, description }) =>
+  language === "zh" && Object.hasOwn(gists.presets, name) ? gists.presets[name] : description;
 
 /** The language to mark a text with, so that the browser picks Chinese forms of the characters. */
 export const languageOf = (text) => (/\p{Script=Han}/u.test(text) ? "zh-Hans" : "");

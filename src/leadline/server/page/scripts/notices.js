@@ -1,17 +1,19 @@
 // Errors, warnings and empty states.
 
 import { h, icon } from "./dom.js";
-import { knows, t } from "./language.js";
+import { gist, knows, t } from "./language.js";
 
 export function notice(kind, title, ...details) {
   const role = kind === "error" ? "alert" : "status";
   return h(`.notice.${kind}`, { role }, icon("alert"), h("", h("strong", title), details));
 }
 
-/** The title is in the page's language. The cause is in the server's words. */
+/** A message of the server's. Its own words stay beside their gist, since they hold the names and the commands. */
+export const said = (message) => (gist(message) ? [gist(message), h("small", { lang: "en" }, message)] : message);
+
 export function failure(error, retry) {
   const title = t(knows(`error.${error.code}`) ? `error.${error.code}` : "error.failed");
-  return notice("error", title, h("p", error.message), retry && h("button", { onclick: () => retry() }, t("retry")));
+  return notice("error", title, h("p", said(error.message)), retry && h("button", { onclick: () => retry() }, t("retry")));
 }
 
 export function warnings(messages) {
@@ -19,7 +21,7 @@ export function warnings(messages) {
   return notice(
     "warning",
     t("warnings", { n: messages.length }),
-    messages.map((message) => h("p", message)),
+    messages.map((message) => h("p", said(message))),
   );
 }
 

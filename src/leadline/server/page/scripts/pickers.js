@@ -1,7 +1,7 @@
 // Choosing collections and flows.
 
 import { fill, h, icon } from "./dom.js";
-import { t } from "./language.js";
+import { describeFlow, t } from "./language.js";
 import { state } from "./state.js";
 
 /** A collection made by `ask --from` is named after whole paths. */
@@ -42,7 +42,7 @@ export function flowPicker(label, initial, none) {
 
   function render(chosen = select.value) {
     const flows = state.flows.filter((flow) => flow.ready);
-    const options = flows.map(({ name, description }) => h("option", { value: name, title: description }, name));
+    const options = flows.map((flow) => h("option", { value: flow.name, title: describeFlow(flow) }, flow.name));
     fill(select, none && h("option", { value: "" }, none), options);
     select.value = flows.some(({ name }) => name === chosen) || (none && !chosen) ? chosen : initial;
   }

@@ -2,8 +2,8 @@
 
 import * as api from "./api.js";
 import { fill, h, icon, iconButton } from "./dom.js";
-import { t } from "./language.js";
-import { failure, notice, toast, warnings } from "./notices.js";
+import { gist, t } from "./language.js";
+import { failure, notice, said, toast, warnings } from "./notices.js";
 import { fileName } from "./passages.js";
 import { refresh, state } from "./state.js";
 
@@ -54,7 +54,7 @@ function outcome(collection, total) {
     notice(
       kind,
       t(key, { n: list.length }),
-      list.map((each) => h("p", h("b", fileName(each.source)), " ", each.reason)),
+      list.map((each) => h("p", h("b", fileName(each.source)), " ", said(each.reason))),
     );
   const counts = ["added", "updated", "unchanged"].filter((key) => total[key]).map((key) => t(key, { n: total[key] }));
   return [
@@ -105,7 +105,7 @@ export function uploader(target, onAdded) {
     function show(event) {
       if (event.type === "sending") label.textContent = t("sending", { n: files.length });
       else if (event.type === "indexing") label.textContent = t("indexing", { name: fileName(event.source) });
-      else label.textContent = event.message ?? t("reading");
+      else label.textContent = event.message ? gist(event.message) || event.message : t("reading");
       if (event.total) bar.value = event.done / event.total;
       else bar.removeAttribute("value");
     }

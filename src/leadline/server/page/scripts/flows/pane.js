@@ -2,7 +2,7 @@
 
 import * as api from "../api.js";
 import { fill, h, icon, turns } from "../dom.js";
-import { duration, t } from "../language.js";
+import { describeFlow, duration, t } from "../language.js";
 import { empty, failure, warnings } from "../notices.js";
 import { state } from "../state.js";
 import { drawing, markChosen, timeline } from "./drawing.js";
@@ -29,7 +29,7 @@ export function flowPane(select, onResult) {
     notes,
     h(".split", picture, h(".beside", text.element, details)),
   );
-  let flow, original, result, other, chosen;
+  let flow, original, result, other, chosen, loading;
 
   const edited = () => text.value() !== original;
 
@@ -48,7 +48,8 @@ export function flowPane(select, onResult) {
     const toggle = h("button", { onclick, "aria-expanded": String(!text.element.hidden) }, icon("edit"), label);
     const total = result && Math.max(...result.trace.map((node) => node.start_ms + node.ms));
     const name = h("h1", select.value, edited() && h("small", t("edited")), result && h("small", duration(total)));
-    fill(heading, name, toggle, h("p", { title: flow.description }, flow.description));
+    const description = edited() ? flow.description : describeFlow(flow);
+    fill(heading, name, toggle, h("p", { title: description }, description));
     fill(notes, result && warnings(result.warnings));
     fill(
       picture,
@@ -69,7 +70,9 @@ export function flowPane(select, onResult) {
     render();
   }
 
-  async function load() {
+  const load = () => (loading = fetchFlow());
+
+  async function fetchFlow() {
     const current = turn();
     checking();
     element.hidden = !select.value;
@@ -104,7 +107,9 @@ export function flowPane(select, onResult) {
   }
 
   async function run(request) {
-    if (!select.value) return;
+    // Running takes the turn, which would drop a definition that is still on its way.
+    for (let awaited; awaited !== loading; ) await (awaited = loading);
+    if (!select.value || !flow) return;
     const current = turn();
     element.setAttribute("aria-busy", "true");
     await text.settled();

@@ -13,7 +13,7 @@ import { documentList } from "./documents.js";
 const addressOf = (name) => `#/library/${encodeURIComponent(name)}`;
 
 export function libraryView() {
-  let wanted = "";
+  let [wanted, headed] = ["", ""];
   // A collection comes to be with its first document. Until then it is only a name in the address.
   const name = () => wanted || state.collections[0]?.name || "default";
   const path = () => `collections/${encodeURIComponent(name())}`;
@@ -60,15 +60,26 @@ export function libraryView() {
     );
     zone.hidden = Boolean(found?.attached);
     documents.show(found?.attached ? null : found?.name);
+    // An upload or another process changes the counts at any moment, and must not take away what is being typed.
+    const subject = JSON.stringify([found?.name, found?.attached]);
+    const same = subject === headed;
+    headed = subject;
     if (!found) return fill(heading, h("h1", name()), h("p.facts", t("emptyCollection")));
     const facts = [t("documents", { n: found.documents }), t("chunks", { n: found.chunks }), found.embedder];
+    const factsText = [...facts, found.ad_hoc && t("adHoc")].filter(Boolean).join(" · ");
+    if (same) {
+      const field = heading.querySelector("input");
+      if (field !== document.activeElement) field.value = found.description;
+      heading.querySelector(".facts").textContent = factsText;
+      return;
+    }
     const about = { value: found.description, placeholder: t("descriptionHint"), "aria-label": t("description") };
     fill(
       heading,
       h("h1", shortName(found)),
       h("button.bare", { onclick: drop }, icon("trash"), t("removeCollection")),
       h("input.description", { ...about, maxlength: 2000, onchange: describe }),
-      h("p.facts", [...facts, found.ad_hoc && t("adHoc")].filter(Boolean).join(" · ")),
+      h("p.facts", factsText),
       Boolean(found.attached) && h("p.facts", t("attached", { name: found.attached })),
     );
   }

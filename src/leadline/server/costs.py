@@ -1,0 +1,33 @@
+"""How much work a request's own flow may ask for. A deadline is not enough, since a thread cannot be stopped."""
+
+from leadline.errors import LimitError
+from leadline.flow.plan import Plan
+from leadline.processors.llm_rank import LLMRank
+from leadline.processors.rank import Rank
+
+MOST_SECONDS = 60
+MOST_NODES = 32
+MOST_HITS = 20_000
+"""Summed over its nodes. `deep` handles about 600, and 13,000 at the largest `k`."""
+MOST_RANKED = 200
+"""Passages that models read, summed over its nodes."""
+
+
+def check_cost(plan: Plan, k: int) -> None:
+    """Raises `LimitError`. Hits are counted as if no node dropped any, since lists double where two ways meet."""
+    hits: dict[str, int] = {}
+    for name in plan.graph.order:
+        node = plan.nodes[name]
+        given = sum(hits[parent] for parent in plan.graph.parents[name])
+        hits[name] = max(getattr(node.processor, "depth", 0), k) if node.recall else given
+    ranked = sum(node.processor.top for node in plan.nodes.values() if isinstance(node.processor, Rank | LLMRank))
+    for asked, most, what in (
+        (len(plan.nodes), MOST_NODES, "nodes"),
+        (sum(hits.values()), MOST_HITS, "hits in all its nodes together (lower `depth` or `k`)"),
+        (ranked, MOST_RANKED, "passages to rank (lower `top`)"),
+    ):
+        if asked > most:
+            raise LimitError(
+                f"A flow that comes with a request may have {most:,} {what}, and this one has {asked:,}. "
+                "A file in flows/ has no such limit."
+            )
