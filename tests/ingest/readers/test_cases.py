@@ -59,7 +59,7 @@ def test_a_stamp_does_not_hide_that_a_page_is_a_scan(monkeypatch):
     monkeypatch.setattr("leadline.ingest.readers.pdf.document.ocr_installed", lambda: False)
     (warning,) = read(CASES / "scan-with-stamp.pdf", Settings()).warnings
     assert "page 1" in warning
-    assert "pip install 'leadline[ocr]'" in warning
+    assert "pip install" in warning and "rapidocr" in warning
 
 
 def test_ocr_that_runs_out_of_time_names_the_pages_left(monkeypatch):

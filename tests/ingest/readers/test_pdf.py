@@ -104,7 +104,7 @@ def test_scans_are_reported_by_page(monkeypatch):
     monkeypatch.setattr("leadline.ingest.readers.pdf.document.ocr_installed", lambda: False)
     found = reading("a.pdf", pdf([PICTURE], [PICTURE], column(50, 100, WRAPPED), [], [PICTURE]))
     assert "pages 1-2, 5." in found.warnings[0]
-    with pytest.raises(ReadError, match=r"leadline\[ocr\]"):
+    with pytest.raises(ReadError, match=r"rapidocr"):
         read([PICTURE])
 
 

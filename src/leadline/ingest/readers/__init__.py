@@ -15,7 +15,7 @@ from leadline.ingest.readers.ocr import ocr_installed
 from leadline.records import Document, Record
 from leadline.settings import Settings
 
-VERSION = "2"
+VERSION = "3"
 """Raise it when the same file would give another document, so that `add` reads files again."""
 
 

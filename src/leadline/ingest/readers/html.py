@@ -30,6 +30,7 @@ _BOLD = re.compile(r"font-weight\s*:\s*(bold|[6-9]00)", re.IGNORECASE)
 _BREAK = "\ufdd1"
 """Stands for `<br>`, since a newline in the source is only a space."""
 _WIDEST_SPAN = 50
+_LONGEST_STRUCK = 2000
 
 
 def read(file: File) -> Iterator[Draft]:
@@ -69,7 +70,12 @@ def _parse(html: str) -> Any:
     root = etree.fromstring(re.sub(r"(?i)</(body|html)\s*>", "", html).encode(errors="ignore") or b" ", parser)
     if any("depth" in error.message for error in parser.error_log):
         raise ReadError("Its tags nest too deeply to be read.")
-    return parser.makeelement("html") if root is None else root
+    if root is None:
+        return parser.makeelement("html")
+    # A tag that was never closed would strike out the rest of the page.
+    for struck in root.xpath(f"//*[self::s or self::del or self::strike][string-length() < {_LONGEST_STRUCK}]"):
+        struck.drop_tree()
+    return root
 
 
 class _Walk:

@@ -20,6 +20,7 @@ _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _FOOTNOTE = re.compile(r"^(\[\^[^\]\s]+\]):", re.MULTILINE)
 _ANCHOR = re.compile(r"\s*\{\s*#[\w-]+\s*\}$")
+_STRIKING = re.compile(r"</?(del|s)>", re.IGNORECASE)
 _TAG = re.compile(
     r"<!--|</?(a|abbr|b|big|center|cite|code|del|details|div|em|font|h[1-6]|hr|i|img|ins|kbd|li|mark|ol|p|picture|pre|s"
     r"|script|small|span|strong|style|sub|summary|sup|table|td|th|tr|u|ul)\b",
@@ -89,11 +90,13 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
 
 
 def _figures_apart(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Without their marks, `2*3*4` and `10<sup>3</sup>` would read as 234 and 103."""
+    """Without their marks, `2*3*4`, `10<sup>3</sup>` and `<s>4</s>5` would read as 234, 103 and 45."""
     texts = ["", *(token.content for token in tokens), ""]
     for before, token, after in zip(texts, tokens, texts[2:], strict=False):
         if token.tag in ("em", "strong") and before[-1:].isdecimal() and after[:1].isdecimal():
             yield token.copy(content=token.markup)
+        elif token.type == "html_inline" and _STRIKING.fullmatch(token.content):
+            yield token.copy(type="text", content="~~")
         elif (before, after) == ("<sup>", "</sup>") and is_whole_number(token.content):
             yield token.copy(content=raised(token.content))
         else:

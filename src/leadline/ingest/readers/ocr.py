@@ -5,8 +5,6 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-INSTALL = "pip install 'leadline[ocr]'"
-
 Found = tuple[str, float, float, float, float]
 """A line of text, and its left, top, right and bottom edges in pixels."""
 

@@ -7,18 +7,8 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 
-from leadline.ingest.readers.characters import raised
-
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 """A file that raises one of these is left as it is, for its parser to judge."""
-
-_TEXT_PARTS = re.compile(r"word/(document|footnotes|endnotes)\d*\.xml|ppt/(slides|notesSlides)/[^/]+\.xml")
-# The end of a run's properties, from the one that raises it, and then its text. Word's form comes first.
-_RAISED = re.compile(
-    rb"""(<w:vertAlign w:val="superscript" ?/>(?:<w:\w+[^<>]*/>)*+</w:rPr><w:t(?: [^<>]*)?>"""
-    rb"""| baseline="[1-9]\d*%?"[^<>]*?(?:/>|>(?:<(?!/a:rPr>)[^<>]*>){0,50}+</a:rPr>)<a:t>)"""
-    rb"""((?:-|\xe2\x88\x92)?[0-9]+)(?= *<)"""
-)
 
 
 def repacked(data: bytes, parts: re.Pattern[str], change: Callable[[bytes], bytes]) -> bytes:
@@ -35,10 +25,8 @@ def repacked(data: bytes, parts: re.Pattern[str], change: Callable[[bytes], byte
     return data
 
 
-def with_raised_numbers(data: bytes) -> bytes:
-    """A DOCX or PPTX file whose raised numbers are written as such, since its parser would turn 10³ into 103."""
-
-    def written(found: re.Match[bytes]) -> bytes:
-        return found[1] + raised(found[2].decode()).encode()
-
-    return repacked(data, _TEXT_PARTS, lambda content: _RAISED.sub(written, content))
+def unpacked(data: bytes, parts: re.Pattern[str]) -> bytes:
+    """The named parts of a zipped file, end to end."""
+    with suppress(*DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as package:
+        return b"".join(map(package.read, filter(parts.fullmatch, dict.fromkeys(package.namelist()))))
+    return b""

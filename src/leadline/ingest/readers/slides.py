@@ -1,4 +1,4 @@
-"""PowerPoint: a page for each slide, with its notes. Its library also finds the text boxes of old Word files."""
+"""PowerPoint: a page for each slide, with its notes. Its library also adds to the reading of old Word files."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import office_oxide
 
 from leadline.errors import ReadError
-from leadline.ingest.readers.characters import one_line
+from leadline.ingest.readers.characters import is_whole_number, one_line, raised
 from leadline.ingest.readers.draft import Part
 from leadline.ingest.readers.tables import table
 
@@ -29,13 +29,35 @@ def read(data: bytes, form: Any) -> list[Part]:
     return parts
 
 
-def text_boxes(data: bytes) -> list[Part]:
-    """The text in the boxes of a `doc` file."""
+def word_extras(data: bytes) -> tuple[list[Part], dict[str, str]]:
+    """Of a `doc` file: the text in its boxes, and how to write each paragraph that has a raised number."""
     try:
         elements = [element for section in _sections(data, "doc") for element in section.get("elements") or []]
     except ReadError:
-        return []
-    return list(_parts([element for element in elements if element.get("type") == "text_box"]))
+        return [], {}
+    ways: dict[str, set[str]] = {}
+    for runs in _paragraphs(elements):
+        ways.setdefault("".join(run["text"] for run in runs), set()).add("".join(map(_written, runs)))
+    # Two cells can hold 28 and 2⁸, and then there is no telling which is which.
+    sure = {plain: written.pop() for plain, written in ways.items() if len(written) == 1 and plain not in written}
+    return list(_parts([element for element in elements if element.get("type") == "text_box"])), sure
+
+
+def _paragraphs(nodes: Any) -> Iterator[list[Node]]:
+    """The runs of text of each paragraph, at any depth."""
+    children = [
+        node for node in (nodes.values() if isinstance(nodes, dict) else nodes) if isinstance(node, dict | list)
+    ]
+    if runs := [node for node in children if isinstance(node, dict) and node.get("type") == "text"]:
+        yield runs
+    else:
+        for child in children:
+            yield from _paragraphs(child)
+
+
+def _written(run: Node) -> str:
+    text: str = run["text"]
+    return raised(text) if run.get("vertical_align") == "superscript" and is_whole_number(text.strip()) else text
 
 
 def _sections(data: bytes, form: Any) -> list[Node]:
@@ -88,7 +110,7 @@ def _grid(found: Node) -> Iterator[list[str]]:
 def _text(node: Node) -> str:
     def pieces(node: Node) -> Iterator[str]:
         if node.get("type") == "text":
-            yield node["text"]
+            yield "" if node.get("strikethrough") else _written(node)
             return
         for inner in node.get("content") or node.get("items") or []:
             yield from pieces(inner)

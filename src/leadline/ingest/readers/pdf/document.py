@@ -10,8 +10,9 @@ from typing import Any
 import pypdfium2
 
 from leadline.errors import ReadError
+from leadline.extras import install_extra
 from leadline.ingest.readers.draft import Draft, File
-from leadline.ingest.readers.ocr import INSTALL, ocr_installed
+from leadline.ingest.readers.ocr import ocr_installed
 from leadline.ingest.readers.pdf.lines import Line, page_lines
 from leadline.ingest.readers.pdf.margins import body_size, drop_running, mark_footnotes
 from leadline.ingest.readers.pdf.outline import mark_headings
@@ -81,7 +82,7 @@ def _pages(pdf: Any, file: File) -> list[list[Line]]:
             f"OCR ran out of time before {_listed(scans)}. Raise limits.read_seconds, or split the file."
         )
     elif scans:
-        file.warnings.append(f"OCR is needed for the scanned {_listed(scans)}. Install it with: {INSTALL}")
+        file.warnings.append(f"OCR is needed for the scanned {_listed(scans)}. Install it with: {install_extra('ocr')}")
     return [find_rows(lines) for lines in pages]
 
 
