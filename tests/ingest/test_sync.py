@@ -95,6 +95,64 @@ def test_an_emptied_file_loses_its_text(library, folder, nothing):
     assert library.texts() == [TIDE]
 
 
+@pytest.fixture
+def embedded(english, monkeypatch):
+    """The last line of each text that is embedded."""
+    lines, embed_passages = [], english.embed_passages
+
+    def spy(texts):
+        lines.extend(text.splitlines()[-1] for text in texts)
+        return embed_passages(texts)
+
+    monkeypatch.setattr(english, "embed_passages", spy)
+    return lines
+
+
+def vectors(library, collection):
+    hits = library.found("ferry tide gulls", collection)
+    found = library.store.vectors([hit.id for hit in hits], Scope((collection,)))
+    return {(hit.source, hit.text): found[hit.id].tolist() for hit in hits}
+
+
+def test_a_moved_file_is_not_embedded_again_unless_its_name_is_its_title(library, folder, embedded):
+    docs = folder({"a/ferry.txt": FERRY, "a/tide.txt": TIDE, "a/log.jsonl": '{"title": "Log", "text": "Gulls."}'})
+    library.add(docs)
+    embedded.clear()
+    (docs / "a").rename(docs / "b")
+    (docs / "b" / "tide.txt").rename(docs / "b" / "noon.txt")
+    assert (counts(library.add(docs)), embedded) == ((3, 0, 0, 3), [TIDE])
+    library.add(docs, collection="afresh")
+    assert vectors(library, "c") == vectors(library, "afresh")
+
+
+def test_only_the_changed_chunks_of_an_edited_file_are_embedded(library, folder, embedded, monkeypatch):
+    text = f"# Port\n\n## Fares\n\n{FERRY}\n\n## Tides\n\n{TIDE}"
+    library.add(folder({"port.md": text}))
+    embedded.clear()
+    docs = folder({"port.md": text.replace(FERRY, "The ferry is free.")})
+    assert (library.add(docs, metadata={"team": "quay"}).updated, embedded) == (1, ["The ferry is free."])
+    library.add(docs, collection="afresh")
+    assert vectors(library, "c") == vectors(library, "afresh")
+    embedded.clear()
+    monkeypatch.setattr(chunking, "VERSION", -1)
+    library.add(docs)
+    assert embedded == ["The ferry is free.", TIDE]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="making a link takes a privilege")
+@pytest.mark.parametrize("adds", [["links real"], ["links", "real"], ["real", "links/ferry.md"]], ids=str)
+def test_a_file_that_is_also_added_through_a_link_is_indexed_once(library, folder, adds):
+    docs = folder({"real/ferry.md": FERRY, "links/tide.md": TIDE})
+    (docs / "links" / "ferry.md").symlink_to(docs / "real" / "ferry.md")
+    for names in adds:
+        library.add(*(docs / name for name in names.split()))
+    assert len(library.found("ferry")) == 1
+    for name, fare in [("real", "20"), ("links", "30")]:
+        folder({"real/ferry.md": f"The ferry fare is {fare} euros."})
+        library.add(docs / name)
+        assert [fare in hit.text for hit in library.found("ferry")] == [True]
+
+
 def test_a_file_past_a_limit_is_read_once_the_limit_is_raised(library, folder):
     docs = folder({"long.txt": TIDE * 100, "ferry.md": FERRY})
     [problem] = library.add(docs, settings={"limits": {"file_mb": 0.001}}).failed

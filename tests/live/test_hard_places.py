@@ -69,8 +69,8 @@ def library(built, home):
 @pytest.fixture
 def more(tmp_path):
     (tmp_path / "more").mkdir()
-    for n in range(3):
-        (tmp_path / "more" / f"{n}.txt").write_text(f"Crane {n} lifted its load. " * 400)
+    for n in range(40):
+        (tmp_path / "more" / f"{n}.txt").write_text(f"Crane {n} lifted its load.")
     return tmp_path / "more"
 
 
@@ -116,7 +116,7 @@ def test_a_full_disk_loses_nothing_and_add_goes_on_once_there_is_room(built, hom
         [*UNSHARE, "--mount"],
         f"mount -t tmpfs -o size=8m tmpfs {home} && cp -r {built}/. {home} && ! cat /dev/zero > {home}/filler",
         *(add, ["search", "Marigold"], ["ask", QUESTION], ["doctor", "--json"]),
-        f"truncate -s -100K {home}/filler",
+        f"truncate -s -64K {home}/filler",
         add,
         f"rm {home}/filler",
         add,
@@ -127,4 +127,4 @@ def test_a_full_disk_loses_nothing_and_add_goes_on_once_there_is_room(built, hom
     assert "Brandvold" in search.out and "Brandvold" in ask.out and "cannot be saved" in ask.err
     with closing(SQLiteStore(tmp_path / "after" / "library.db")) as after, Leadline(built) as before:
         assert after.faults() == []
-        assert after.collections()[0].documents == before.collections()[0].documents + 3
+        assert after.collections()[0].documents == before.collections()[0].documents + 40

@@ -27,7 +27,7 @@ def test_a_run_is_saved_with_its_report_and_events(client):
     assert events[0] == RunStarted(report.run_id, FARE)
     assert client.events(report.run_id) == events
     assert client.events(report.run_id, after=len(events) - 1) == [Finished(report)]
-    assert client.run("last").report == client.run(report.run_id[-6:]).report == report
+    assert client.get_run("last").report == client.get_run(report.run_id[-6:]).report == report
     assert [(run.run_id, run.state, run.report) for run in client.runs()] == [(report.run_id, "finished", None)]
 
 
@@ -40,13 +40,13 @@ def test_a_started_run_can_be_watched_cancelled_and_resumed_without_paying_twice
     run_id = client.start(FARE)
     assert reached.wait(60)
     with Leadline() as other:
-        assert other.run(run_id).state == "running"
+        assert other.get_run(run_id).state == "running"
         assert any(isinstance(event, StepFinished) for event in other.events(run_id))
-        for refused in (other.resume, other.forget, other.cancel):
+        for refused in (other.resume, other.remove_run, other.cancel):
             with pytest.raises(RunError):
                 refused(run_id)
         client.cancel(run_id)
-        assert other.run(run_id).state == "interrupted"
+        assert other.get_run(run_id).state == "interrupted"
         other.drop("people")
         server.requests.clear()
         report = other.resume(run_id)
@@ -62,7 +62,7 @@ def test_after_a_refusal_or_an_outage_only_what_failed_is_asked_again(client, se
     try:
         assert client.ask(FARE).reasoner == "extractive"
     except ModelRefusedError:
-        assert "refused the key" in client.run("last").error
+        assert "refused the key" in client.get_run("last").error
     server.script["write"] = working
     server.requests.clear()
     report = client.resume("last")
@@ -107,7 +107,7 @@ async def test_closing_the_client_stops_its_runs(library, server):
     async with AsyncLeadline(llm=server.model) as client:
         run_id = await client.start(FARE)
         assert await asyncio.to_thread(reached.wait, 60)
-    assert (await client.run(run_id)).state == "interrupted"
+    assert (await client.get_run(run_id)).state == "interrupted"
 
 
 def test_a_run_that_cannot_be_saved_goes_on_with_a_warning(library):
@@ -119,7 +119,7 @@ def test_a_run_that_cannot_be_saved_goes_on_with_a_warning(library):
 
 
 def test_runs_can_be_removed_or_not_saved_at_all(client, library):
-    client.forget(client.ask(FARE).run_id)
+    client.remove_run(client.ask(FARE).run_id)
     with Leadline(save_runs=False) as unsaved:
         unsaved.ask(FARE)
     assert list((library / "runs").iterdir()) == []
@@ -128,13 +128,13 @@ def test_runs_can_be_removed_or_not_saved_at_all(client, library):
 @pytest.mark.parametrize("run_id", ["last", "", "..", "../flows", "20260101-000000-abcdef"])
 def test_an_unknown_run_is_not_found(client, run_id):
     with pytest.raises(NotFoundError):
-        client.run(run_id)
+        client.get_run(run_id)
 
 
 def test_a_folder_that_a_crash_left_empty_is_no_run(client, library):
     report = client.ask(FARE)
     (library / "runs" / "29990101-000000-abcdef").mkdir()
-    assert client.run("last").report == report
+    assert client.get_run("last").report == report
 
 
 def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(client, monkeypatch):
@@ -146,4 +146,4 @@ def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(client, monke
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", as_on_windows)
-    assert client.ask(FARE) == client.run("last").report
+    assert client.ask(FARE) == client.get_run("last").report

@@ -21,6 +21,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from leadline.errors import LeadlineError, ReadError, UsageError
+from leadline.extras import install_extra
 from leadline.ingest import readers, stage, tasks
 from leadline.ingest.readers import Reading
 from leadline.models.address import is_hosted
@@ -50,7 +51,7 @@ class Cluster:
         self._address = address.strip()
         self._server = None if self._address in _NAMED else _host_and_port(self._address)
         if not find_spec("ray"):
-            raise UsageError('--ray needs a package that is not installed. Run: pip install "leadline[ray]"')
+            raise UsageError(f"--ray needs a package that is not installed. Run: {install_extra('ray')}")
         self._settings = settings
         self._ray: Any = None
         self._ours = False

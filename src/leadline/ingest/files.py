@@ -52,6 +52,20 @@ class Files:
         for path in paths:
             self._look_at(path)
         self.gone -= self.found.keys()
+        self._keep_one_name()
+
+    def _keep_one_name(self) -> None:
+        """A file that links give several names keeps the one that the collection has, or else its own."""
+        new = {source: _real(file.path) for source, file in self.found.items() if source not in self._known}
+        if not new:
+            return
+        staying = self._known.keys() - self.gone
+        names = {_real(source): source for source in staying if Stamp.of(self._known[source]).linked}
+        for source, real in sorted(new.items(), key=lambda pair: pair[0] != pair[1]):
+            name = real if real in staying else names.setdefault(real, source)
+            if name != source:
+                file = self.found.pop(source)
+                self.found.setdefault(name, file._replace(path=name))
 
     def _look_at(self, path: Path) -> None:
         root = source_of(path)
@@ -177,6 +191,7 @@ def _attempt(source: str, file: File, recipe: Recipe, read: Callable[[], Reading
     """`now` is a time before the file was read."""
     path, status = Path(file.path), _status(file.status)
     visit = recipe.attempt(source, read)
+    visit = visit.replace(stamp=visit.stamp.replace(linked=_real(file.path) != source))
     # Only what was read is hashed, which spares a folder's photos and videos.
     if visit.stamp.failed or visit.stamp.skipped:
         return visit.replace(stamp=visit.stamp.replace(status=status))
@@ -187,6 +202,10 @@ def _attempt(source: str, file: File, recipe: Recipe, read: Callable[[], Reading
     except OSError as error:
         return _unopened(source, error)
     return visit.replace(stamp=visit.stamp.replace(status=_trusted_status(file, now), digest=digest))
+
+
+def _real(path: str) -> str:
+    return source_of(os.path.realpath(path))
 
 
 def _unopened(source: str, error: OSError) -> Visit:

@@ -14,12 +14,16 @@ from leadline.ingest import chunking
 from leadline.ingest.chunking import Passage
 from leadline.ingest.workers import cores
 from leadline.models.base import Embedder
-from leadline.records import Document
+from leadline.records import Chunk, Document, Hit
 from leadline.stores.base import Entry
 
 BATCH = 32
 """Passages in one call of the embedder: about half a second of one core, which is all that an interruption loses."""
 
+Vectors = Mapping[object, NDArray[np.float32]]
+"""Vectors that need not be made again, by `likeness`."""
+
+_Input = str | NDArray[np.float32]
 _Batch = list[tuple[Document, list[Passage]]]
 _Calls = list[tuple[Future[NDArray[np.float32]], int]]
 
@@ -35,11 +39,17 @@ def fingerprint(document: Document) -> str:
     return hashlib.sha256(encoded).hexdigest()[:32]
 
 
+def likeness(title: str, chunk: Chunk | Hit) -> object:
+    """All that one version of the chunker embeds of a chunk."""
+    return title, chunk.headings, chunk.context, chunk.kind, chunk.text
+
+
 def embed(
     documents: Iterable[Document],
     embedder: Embedder,
     advance: Callable[[int], None] = lambda characters: None,
     threads: int = 0,
+    earlier: Callable[[Document], Vectors] = lambda document: {},
 ) -> Iterator[list[Entry]]:
     """An entry for each document, in order and in batches, made on `threads` or all cores. Few are held at once.
 
@@ -50,10 +60,11 @@ def embed(
     waiting: deque[tuple[_Batch, _Calls]] = deque()
     try:
         for batch in _batches(documents, embedder):
-            passages = [passage for _, own in batch for passage in own]
+            inputs = [each for document, own in batch for each in _inputs(document, own, earlier(document))]
+            sizes = [len(passage.chunk.text) for _, own in batch for passage in own]
             calls = [
-                (pool.submit(_vectors, embedder, [p.text for p in part]), sum(len(p.chunk.text) for p in part))
-                for part in (passages[at : at + BATCH] for at in range(0, len(passages), BATCH))
+                (pool.submit(_vectors, embedder, inputs[at : at + BATCH]), sum(sizes[at : at + BATCH]))
+                for at in range(0, len(inputs), BATCH)
             ]
             waiting.append((batch, calls))
             while sum(len(calls) or 1 for _, calls in waiting) > 2 * threads:
@@ -78,13 +89,17 @@ def _batches(documents: Iterable[Document], embedder: Embedder) -> Iterator[_Bat
         yield batch
 
 
-def _vectors(embedder: Embedder, texts: list[str]) -> NDArray[np.float32]:
-    """A row for each text, and zeros for an empty one. If all are empty, one is embedded only to learn the width."""
-    wanted = [at for at, text in enumerate(texts) if text]
-    rows = embedder.embed_passages([texts[at] for at in wanted] or ["width"])
-    vectors = np.zeros((len(texts), rows.shape[1]), np.float32)
-    vectors[wanted] = rows[: len(wanted)]
-    return vectors
+def _inputs(document: Document, passages: list[Passage], known: Vectors) -> list[_Input]:
+    return [known.get(likeness(document.title, chunk), text) for chunk, text in passages]
+
+
+def _vectors(embedder: Embedder, inputs: list[_Input]) -> NDArray[np.float32]:
+    """A row for each text or ready vector, and zeros for an empty text."""
+    rows = {at: given for at, given in enumerate(inputs) if not isinstance(given, str)}
+    if texts := {at: given for at, given in enumerate(inputs) if isinstance(given, str) and given}:
+        rows.update(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
+    zeros = np.zeros_like(next(iter(rows.values())) if rows else embedder.embed_passages(["width"])[0])
+    return np.stack([rows.get(at, zeros) for at in range(len(inputs))])
 
 
 def _entries(batch: _Batch, calls: _Calls, advance: Callable[[int], None]) -> list[Entry]:

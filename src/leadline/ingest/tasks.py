@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import metadata
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,15 +57,21 @@ def _check(wanted: str) -> None:
         raise LeadlineError(f"It has {own}, and this machine {wanted}. Install the same packages on every node.")
 
 
+class _OnOneCore:
+    """Ray gives each core a worker of its own, and a lone text is embedded on the caller's thread."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._embedder, name)
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return np.concatenate([self._embedder.embed_passages([text]) for text in texts])
+
+
 @cache
 def _embedder(name: str) -> Embedder:
     from leadline.models.local import LocalEmbedder
 
-    class OnOneCore(LocalEmbedder):
-        """Ray gives each core a worker of its own, and a lone text is embedded on the caller's thread."""
-
-        def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-            embed_some = super().embed_passages
-            return np.concatenate([embed_some([text]) for text in texts])
-
-    return OnOneCore(name)
+    return _OnOneCore(LocalEmbedder(name))

@@ -19,12 +19,16 @@ class Stamp(Record, frozen=True, kw_only=True, omit_defaults=True):
     recipe: str = ""
     """Everything besides its content that decided the outcome."""
     digest: str = ""
+    chunker: int = 0
+    """The version that cut its documents, if they were all read."""
     skipped: str = ""
     failed: str = ""
     warnings: tuple[str, ...] = ()
 
     status: str = ""
     """A file's size and times. While they stay the same, it is not opened."""
+    linked: bool = False
+    """Whether a file's path leads through a link."""
 
     etag: str = ""
     modified: str = ""
@@ -71,7 +75,7 @@ class Recipe:
             return self._visit(source, Stamp(skipped=str(error)))
         except ReadError as error:
             return self._visit(source, Stamp(failed=str(error)))
-        return self._visit(source, Stamp(warnings=reading.warnings), reading.documents)
+        return self._visit(source, Stamp(chunker=chunking.VERSION, warnings=reading.warnings), reading.documents)
 
     def _visit(self, source: str, stamp: Stamp, documents: tuple[Document, ...] | None = None) -> Visit:
         return Visit(source, stamp.replace(recipe=self._of(source, stamp)), documents)

@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,7 @@ from leadline.ingest.cluster import Cluster
 from leadline.ingest.languages import Foreign, foreign_languages
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import AddResult, Problem
+from leadline.ingest.reuse import Reuse
 from leadline.ingest.spool import spooled
 from leadline.ingest.stage import embed, fingerprint, labelled
 from leadline.ingest.upkeep import rebuild
@@ -57,6 +59,7 @@ class Writer:
         self._known = known
         self._metadata = metadata
         self._progress = progress
+        self._reuse = Reuse(services.store, collection.name, known)
         self._counts: Counter[str] = Counter()
         self._open: deque[_Change] = deque()
 
@@ -74,7 +77,8 @@ class Writer:
             if not self.exists:
                 self._services.store.save_collection(self.collection)
                 self.exists = True
-            batches = (cluster.embed if cluster else embed)(chain([first], documents), embedder, self._progress.advance)
+            make = cluster.embed if cluster else partial(embed, earlier=self._reuse.vectors)
+            batches = make(chain([first], documents), embedder, self._progress.advance)
             for entries in batches:
                 self._store(entries, embedder)
 
@@ -106,6 +110,8 @@ class Writer:
         changed = [new for new in documents.values() if new.id not in stored or stored[new.id] != fingerprint(new)]
         self._counts["unchanged"] += len(documents) - len(changed)
         self._progress.was_read(source, changed)
+        if changed:
+            self._reuse.note(source, stamp)
         foreign = foreign_languages(visit.documents) if changed else Foreign()
         keep = list(documents) if stored.keys() - documents else None  # None spares the store a look for stale ones.
         return _Change(source, stamp, keep, changed, set(stored), foreign)

@@ -4,9 +4,12 @@ import sqlite3
 from collections.abc import Collection, Iterable
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from leadline.errors import NotFoundError, did_you_mean
-from leadline.records import Block, Document, Heading, Hit, Page, Record
+from leadline.records import Block, Document, Heading, Hit, Page, Record, Scope
+from leadline.stores.facets import facets
 from leadline.stores.sqlite.formats import DamageError
 
 _HITS = """
@@ -76,6 +79,38 @@ def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
     if len(found) < len(chunk_ids):
         raise DamageError("a passage is missing")
     return found
+
+
+def chunks(db: sqlite3.Connection, source: str, name: str | None, scope: Scope) -> list[Hit]:
+    """The hits of a source, or of its document with this name, in reading order."""
+    allowed, parameters = _allowed(scope, "documents.id", "documents.collection")
+    found = db.execute(
+        f"SELECT chunks.id FROM documents JOIN chunks ON document = documents.id WHERE {allowed} AND source = ? "
+        f"AND {'? IS NULL' if name is None else 'name = ?'} ORDER BY documents.id, start",
+        (*parameters, source, name),
+    )
+    ids = [chunk for (chunk,) in found]
+    return list(map(hits(db, ids).__getitem__, ids))
+
+
+def vectors(db: sqlite3.Connection, passages: Iterable[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
+    allowed, parameters = _allowed(scope, "chunks.document", "+chunks.collection")
+    found = db.execute(
+        "SELECT passage, vector FROM json_each(?) AS wanted CROSS JOIN chunks ON passage = wanted.value "
+        f"CROSS JOIN vectors ON chunk = chunks.id WHERE {allowed}",
+        (listed(passages), *parameters),
+    )
+    return {passage: np.frombuffer(vector, "<f4") for passage, vector in found}
+
+
+def _allowed(scope: Scope, document: str, collection: str) -> tuple[str, list[str | bytes]]:
+    """A scope as a condition on these columns. It costs less than a snapshot, which each write makes stale."""
+    digests = facets(scope.where)
+    conditions = [
+        f"{collection} IN (SELECT id FROM collections WHERE name IN (SELECT value FROM json_each(?)))",
+        *[f"EXISTS (SELECT 1 FROM facets WHERE digest = ? AND facets.document = {document})"] * len(digests),
+    ]
+    return " AND ".join(conditions), [listed(scope.collections), *digests]
 
 
 def document(name: str, source: str, title: str, text: str, layout: bytes, metadata: bytes) -> Document:

@@ -169,8 +169,8 @@ class SQLiteStore:
             return view.keyword_scores(query, ids)
 
     def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
-        with self._view(scope) as view:
-            return view.vectors(ids)
+        with self._database.reading() as db:
+            return rows.vectors(db, ids, scope)
 
     def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
         with self._view(scope) as view:
@@ -181,8 +181,8 @@ class SQLiteStore:
             return view.passages(list(ids))
 
     def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
-        with self._view(scope) as view:
-            return view.chunks(source, document_id)
+        with self._database.reading() as db:
+            return rows.chunks(db, source, document_id, scope)
 
     def text(self, hit: Hit) -> str | None:
         with self._database.reading() as db:

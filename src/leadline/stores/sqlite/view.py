@@ -81,14 +81,6 @@ class View:
         chunks = self._chunks(ids)
         return {chunks[chunk]: float(scores[place]) for chunk, place in self._places(list(chunks)).items()}
 
-    def vectors(self, ids: Sequence[str]) -> dict[str, NDArray[np.float32]]:
-        chunks = self._chunks(ids)
-        found = self._db.execute(
-            "SELECT chunk, vector FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))",
-            (rows.listed(self._places(list(chunks))),),
-        )
-        return {chunks[chunk]: np.frombuffer(vector, "<f4") for chunk, vector in found}
-
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]:
         counts = {term: int(np.count_nonzero(self._allowed[self._postings(term)[0]])) for term in terms}
         return counts, int(np.count_nonzero(self._allowed))
@@ -96,15 +88,6 @@ class View:
     def passages(self, ids: Sequence[str]) -> list[Hit]:
         by_id = {hit.id: hit for hit in self._hits(list(self._chunks(ids)))}
         return [by_id[passage] for passage in ids if passage in by_id]
-
-    def chunks(self, source: str, document_id: str | None) -> list[Hit]:
-        found = self._db.execute(
-            "SELECT chunks.id FROM documents JOIN chunks ON document = documents.id "
-            "WHERE documents.collection IN (SELECT value FROM json_each(?)) AND source = ? "
-            f"AND {'? IS NULL' if document_id is None else 'name = ?'} ORDER BY documents.id, start",
-            (rows.listed([snapshot.shelf.id for snapshot in self._snapshots]), source, document_id),
-        )
-        return self._hits([chunk for (chunk,) in found])
 
     def _postings(self, term: str) -> Postings:
         parts = [snapshot.postings(self._db, term) for snapshot in self._snapshots]
