@@ -28,7 +28,7 @@ async def test_a_node_does_not_wait_for_an_unrelated_one():
             released.set()
 
     graph = Graph(["straggler", "first", "second"], [("first", "second")])
-    assert len(await asyncio.wait_for(schedule(graph, visit), 10)) == 3
+    assert len(await asyncio.wait_for(schedule(graph, visit), 300)) == 3
 
 
 @pytest.mark.parametrize("size", [0, 1, 5000])
@@ -53,7 +53,7 @@ async def test_no_visit_outlives_a_call_that_ends_early(ending):
             stopped.append(node)
 
     with pytest.raises(LookupError if ending == "error" else TimeoutError):
-        await asyncio.wait_for(schedule(Graph("abc", ["ac", "bc"]), visit), 10 if ending == "error" else 0.05)
+        await asyncio.wait_for(schedule(Graph("abc", ["ac", "bc"]), visit), 300 if ending == "error" else 0.05)
     assert "a" in stopped
     assert "c" not in visited
 

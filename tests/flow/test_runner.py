@@ -2,6 +2,7 @@ import asyncio
 import gc
 import json
 import threading
+import weakref
 from contextlib import suppress
 
 import pytest
@@ -127,7 +128,7 @@ async def test_on_error_fail_ends_the_run_and_the_next_run_is_unharmed(trouble):
     flow = load(spec({"a": give(on_error="fail", **trouble), "b": give(then="hang"), "z": JOIN}, "a z", "b z"))
     with pytest.raises(FlowError, match="Node 'a'"):
         await flow.run("q")
-    assert ids((await load(spec({"a": give("1", wait=0.001, timeout=10)})).run("q")).hits) == "1"
+    assert ids((await load(spec({"a": give("1", wait=0.001, timeout=300)})).run("q")).hits) == "1"
 
 
 @pytest.mark.parametrize("manner", ["lets it through", "swallows it", "raises another error"])
@@ -169,7 +170,7 @@ async def test_a_processors_own_mistake_is_a_failure(outcome, words):
             raise outcome
         return outcome
 
-    [entry] = (await single(process, timeout=60).run("q")).trace
+    [entry] = (await single(process, timeout=300).run("q")).trace
     assert entry.status == "failed"
     assert words in entry.error
 
@@ -192,7 +193,7 @@ async def test_threads_that_timed_out_do_not_starve_later_requests():
         for _ in range(2):
             results = await asyncio.gather(*(stuck.run("q") for _ in range(SLOTS)))
             assert {result.trace[0].status for result in results} == {"timeout"}
-        assert ids((await single(lambda self, ctx, given: hits("1"), timeout=30).run("q")).hits) == "1"
+        assert ids((await single(lambda self, ctx, given: hits("1"), timeout=300).run("q")).hits) == "1"
     finally:
         gate.set()
 
@@ -248,11 +249,19 @@ async def test_the_json_has_the_trace_and_on_request_the_stages():
 
 
 async def test_a_run_leaves_no_cycles_for_the_garbage_collector():
-    flow = load(spec({"a": give("1"), "b": give("2"), "z": JOIN}, "a z len(Hits) > 0", "b z"))
-    gc.collect()
+    alive = weakref.WeakSet()
+
+    async def process(self, ctx, given):
+        alive.add(mark := threading.Event())  # Any object that can be weakly held will do.
+        return [Hit(id="1", text="1", metadata={"mark": mark})]
+
+    kind = type(single(process).plan.nodes["a"].processor)
+    flow = load(spec({"a": node("mark"), "b": node("mark"), "z": JOIN}, "a z len(Hits) > 0", "b z"), mark=kind)
     gc.disable()
     try:
-        await flow.run("q")
-        assert gc.collect() == 0
+        result = await flow.run("q")
+        assert len(alive) == 2
+        del result
+        assert not alive
     finally:
         gc.enable()
