@@ -54,7 +54,7 @@ class Leadline:
     read = _blocking(AsyncLeadline.read)
     collections = _blocking(AsyncLeadline.collections)
     documents = _blocking(AsyncLeadline.documents)
-    passage = get_passage = _blocking(AsyncLeadline.get_passage)
+    get_passage = _blocking(AsyncLeadline.get_passage)
     describe = _blocking(AsyncLeadline.describe)
     remove = _blocking(AsyncLeadline.remove)
     drop = _blocking(AsyncLeadline.drop)
@@ -64,11 +64,11 @@ class Leadline:
     start = _blocking(AsyncLeadline.start)
     check = _blocking(AsyncLeadline.check)
     runs = _blocking(AsyncLeadline.runs)
-    run = get_run = _blocking(AsyncLeadline.get_run)
+    get_run = _blocking(AsyncLeadline.get_run)
     events = _blocking(AsyncLeadline.events)
     resume = _blocking(AsyncLeadline.resume)
     cancel = _blocking(AsyncLeadline.cancel)
-    forget = remove_run = _blocking(AsyncLeadline.remove_run)
+    remove_run = _blocking(AsyncLeadline.remove_run)
 
     @property
     def flows(self) -> "Catalogue":

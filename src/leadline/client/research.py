@@ -101,7 +101,7 @@ class Research(Wiring):
             run.cancel()
             await asyncio.gather(run, return_exceptions=True)
 
-    async def runs(self, limit: int | None = None) -> list[Run]:
+    async def runs(self, *, limit: int | None = None) -> list[Run]:
         """The saved runs of every process that uses this home folder, newest first, without their reports."""
         check_count("limit", limit)
         return await run_blocking(self._archive.runs, limit)
@@ -110,7 +110,7 @@ class Research(Wiring):
         """A run as it stands, with its report if it has one."""
         return await run_blocking(self._archive.run, run_id)
 
-    async def events(self, run_id: str, after: int = 0) -> list[Event]:
+    async def events(self, run_id: str, *, after: int = 0) -> list[Event]:
         """A run's events so far, but for the first `after`."""
         check_count("after", after)
         return await run_blocking(self._archive.events, run_id, after)
@@ -134,9 +134,6 @@ class Research(Wiring):
     async def remove_run(self, run_id: str) -> str:
         """Delete a saved run, with the passages that it holds, and return its id."""
         return await run_blocking(self._archive.remove, run_id)
-
-    run = get_run
-    forget = remove_run
 
     async def close(self) -> None:
         """Stop the runs under way, which can be resumed, and let go of the store. A later call opens it again."""

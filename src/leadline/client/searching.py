@@ -35,7 +35,7 @@ class Searching(Wiring):
         scope = Scope(tuple(each.name for each in await self._find(listed(collections))), dict(where or {}))
         return await loaded.run(query, variables=variables, k=k, scope=scope, services=await self._open())
 
-    async def get_passage(self, hit_id: str, context: int = 0) -> Hit:
+    async def get_passage(self, hit_id: str, *, context: int = 0) -> Hit:
         """A stored passage by its hit's id, widened by up to `context` characters of its document on each side."""
         check_count("context", context)
         store, scope = (await self._open()).store, Scope(tuple(each.name for each in await self._collections()))
@@ -57,5 +57,3 @@ class Searching(Wiring):
         if scorer.fault:
             self._listener(Warned(scorer.fault))
         return support
-
-    passage = get_passage

@@ -36,8 +36,8 @@ class Flow:
     def load(
         cls,
         source: str | PathLike[str] | Mapping[str, Any] | Source,
-        processors: Mapping[str, type[Processor]] | None = None,
         *,
+        processors: Mapping[str, type[Processor]] | None = None,
         limits: Limits | None = None,
         trusted: bool = True,
         models: Collection[str] = (),
@@ -88,7 +88,7 @@ class Flow:
         request = Request(k or DEFAULT_K, scope or Scope(), services)
         return await Run(self.plan, request, query, {**self.variables, **(variables or {})}).result(k)
 
-    def draw(self, format: Literal["text", "mermaid", "svg"] = "text", result: SearchResult | None = None) -> str:
+    def draw(self, format: Literal["text", "mermaid", "svg"] = "text", *, result: SearchResult | None = None) -> str:
         """The flow as a picture. An SVG is coloured by the trace of `result`, if one is given."""
         from leadline.flow.drawing import mermaid, svg, terminal
 
