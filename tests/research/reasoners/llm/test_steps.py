@@ -88,3 +88,20 @@ def test_whatever_the_reply_steps_wait_only_for_earlier_ones(value):
     except ModelError:
         steps = []
     assert all(parent < step.id for step in steps for parent in step.after)
+
+
+def test_a_step_copied_from_the_prompts_example_is_dropped():
+    reply = '["Who supplied the Pellin pump?", "When did #1 go bankrupt?", "Who built the Petrel?"]'
+    assert questions(reply, "Who founded the yard that built the Petrel?") == ["Who built the Petrel?"]
+
+
+def test_a_reference_without_its_sign_is_still_one():
+    assert questions('["Who built the Petrel?", "What did 1 win?", "Why did 2 ships sink?"]')[1:] == [
+        "What did #1 win?",
+        "Why did 2 ships sink?",
+    ]
+    reply = """["Who built the Petrel?", "Where is 1's office?", "Who was Apollo 1's pilot?"]"""
+    assert questions(reply, "Where is the Petrel's builder?")[1:] == [
+        "Where is #1's office?",
+        "Who was Apollo 1's pilot?",
+    ]

@@ -8,6 +8,7 @@ from typing import Any
 from leadline.errors import ModelError
 from leadline.models.replies import json_values, list_items
 from leadline.research.plan import REFERENCE, Step
+from leadline.research.reasoners.llm.prompts import prompt
 from leadline.text.names import names
 from leadline.text.words import content_terms
 
@@ -18,6 +19,8 @@ _NO_STEPS = ("irrelevant", "collections", "after")
 _OTHER_REFERENCE = re.compile(
     r"[\[{<(]?\b(?:the )?answer (?:to|of|from) (?:step |search |question |#)(\d+)[\]}>)]?", re.I
 )
+# As in "Where is 1's office?" and "What did 1 win?", but not "Who was Apollo 1's pilot?" or "Why did 2 ships sink?".
+_BARE_REFERENCE = re.compile(r"\b((?:is|was|did|does) )([1-3](?:'s| [a-z]*[a-rt-z]\b))")
 _PRONOUN = re.compile(
     r"\b(?:(?P<person>he|she|him)|(?P<persons>his|her)|(?P<thing>it|they|them)|(?P<things>its|their)"
     r"|(?P<pointed>(?:this|these|those|(?<=\b(?:of|in|is|as|by|to|id) )that) (?!year|month|week|quarter)[a-z]+))\b"
@@ -57,7 +60,7 @@ def read_proposal(reply: str, question: str, earlier: Sequence[Step], next_id: i
     proposal = Proposal(irrelevant=_strings(irrelevant))
     ids = {step.id: step.id for step in earlier}
     for place, entry in enumerate(entries, next_id):
-        step = _step(entry, next_id + len(proposal.steps), ids)
+        step = None if _copied(entry, question) else _step(entry, next_id + len(proposal.steps), ids)
         step = step and _standing_alone(step, question, proposal.steps[-1] if proposal.steps else None)
         given: int = entry["id"] if isinstance(entry.get("id"), int) else place
         ids.pop(given, None)
@@ -65,6 +68,11 @@ def read_proposal(reply: str, question: str, earlier: Sequence[Step], next_id: i
             ids[given] = step.id
             proposal.steps.append(step)
     return proposal
+
+
+def _copied(entry: Mapping[str, Any], question: str) -> bool:
+    """Whether a step is about one of the prompt's examples, which a small model takes for part of the task."""
+    return any(name in _question(entry) and name not in question for name in prompt("example_names").split())
 
 
 def _entries(reply: str) -> tuple[list[dict[str, Any]], object]:
@@ -97,7 +105,7 @@ def _question(entry: Mapping[str, Any]) -> str:
 
 def _line(text: str) -> str:
     line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
-    return _OTHER_REFERENCE.sub(r"#\1", line)[:LONGEST_QUESTION]
+    return _BARE_REFERENCE.sub(r"\1#\2", _OTHER_REFERENCE.sub(r"#\1", line))[:LONGEST_QUESTION]
 
 
 def _strings(value: object) -> list[str]:
