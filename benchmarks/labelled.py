@@ -17,10 +17,12 @@ from leadline.models.pool import ModelPool
 from leadline.records import Scope
 from leadline.settings import Settings
 from leadline.stores.sqlite import SQLiteStore
+from leadline.text.words import content_terms
 
 SCOPE = Scope(("default",))
-SETS = ("2wiki", "2wiki-untitled", "hotpotqa", "musique", "scifact", "cmrc2018", "xquad-zh-en")
-SINGLE_HOP = ("scifact", "cmrc2018", "xquad-zh-en")
+STEPS = "musique-steps"
+SINGLE_HOP = (STEPS, "scifact", "cmrc2018", "xquad-zh-en")
+SETS = ("2wiki", "2wiki-untitled", "hotpotqa", "musique", *SINGLE_HOP)
 
 
 @dataclass(frozen=True)
@@ -28,25 +30,60 @@ class Question:
     id: str
     text: str
     gold: frozenset[str]
-
-    @property
-    def held_out(self):
-        """Half of the questions, by a hash of their text. Nothing is fitted to them."""
-        return hashlib.sha256(self.text.encode()).digest()[0] % 2 == 1
+    held_out: bool
+    """Half of the questions, by a hash of their text. Nothing is fitted to them."""
 
 
 def questions(folder):
+    if folder.name == STEPS:
+        return _steps(folder.with_name("musique"))
     gold = {}
     for line in next((folder / "qrels").glob("*.tsv")).read_text(encoding="utf-8").splitlines()[1:]:
         query, document, grade = line.split("\t")
         if int(grade) > 0:
             gold.setdefault(query, set()).add(document)
-    rows = map(json.loads, (folder / "queries.jsonl").read_text(encoding="utf-8").splitlines())
-    return [Question(row["_id"], row["text"], frozenset(gold[row["_id"]])) for row in rows if row["_id"] in gold]
+    return [
+        Question(
+            row["_id"],
+            row["text"],
+            frozenset(gold[row["_id"]]),
+            hashlib.sha256(row["text"].encode()).digest()[0] % 2 == 1,
+        )
+        for row in _rows(folder / "queries.jsonl")
+        if row["_id"] in gold
+    ]
+
+
+def _steps(folder):
+    """Each hop of each question, as a question of its own. It needs that one of the whole question's passages which
+    holds its answer and most of its words. A step of any held-out question is held out.
+    """
+    passages = {row["_id"]: f"{row['title']} {row['text']}" for row in _rows(folder / "corpus.jsonl")}
+    steps = {row["_id"]: row["metadata"]["steps"] for row in _rows(folder / "queries.jsonl")}
+    found = {}
+    for whole in sorted(questions(folder), key=lambda question: question.held_out):
+        for number, step in enumerate(steps[whole.id], 1):
+            text = step["question"].replace(" >>", "")
+            for earlier, other in enumerate(steps[whole.id], 1):
+                text = text.replace(f"#{earlier}", other["answer"])
+            shared = {
+                document: len(set(content_terms(text)) & set(content_terms(passages[document])))
+                for document in sorted(whole.gold)
+                if step["answer"].lower() in passages[document].lower()
+            }
+            if shared:
+                gold = frozenset([max(shared, key=shared.get)])
+                found[text] = Question(f"{whole.id}/{number}", text, gold, whole.held_out)
+    return list(found.values())
+
+
+def _rows(file):
+    return map(json.loads, file.read_text(encoding="utf-8").splitlines())
 
 
 def indexed(folder, indexes):
     """The services of a library that holds the set. Only the first call embeds it."""
+    folder = folder.with_name("musique") if folder.name == STEPS else folder
     home = indexes / folder.name
     if not (home / "complete").exists():
         with Leadline(home=home) as client:

@@ -15,8 +15,9 @@ from leadline.flow.fields import HitCondition
 from leadline.flow.processor import Context, Transform
 from leadline.records import Hit
 from leadline.text.language import HAN
+from leadline.text.words import negations
 
-_DECISIVE = re.compile(r".*\d.*|not|no|never|cannot|t|[不没无未非]")
+_FIGURE = re.compile(r"\d")
 _WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 
 
@@ -101,7 +102,7 @@ class _DistinctTexts:
         words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold()) or [text]
         pairs = frozenset(map(hash, pairwise(["", *words])))
         # Only texts with the same figures and negations are compared: "30 days" is no copy of "90 days".
-        stance = hash(tuple(sorted(filter(_DECISIVE.fullmatch, words))))
+        stance = hash((negations(text), *sorted(filter(_FIGURE.search, words))))
         first = [(stance, pair) for pair in sorted(pairs)[: len(pairs) - math.floor(self._similarity * len(pairs)) + 1]]
         for other in {other for member in first for other in self._by_member.get(member, ())}:
             shared = len(pairs & other)

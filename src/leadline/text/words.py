@@ -29,6 +29,7 @@ _RADICAL = re.compile("[\u2e80-\u2eff]")
 _INVISIBLE = re.compile("[\x00\u00ad\u200b\u2060\ufeff\ud800-\udfff]")
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"} | dict.fromkeys("‐‑‒–−", "-")
 _ODD_LETTER = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
+_NEGATION = re.compile(r"\b(?:not|no|never|none|neither|nor|without|cannot)\b|n['’]t\b|[不没无非勿]|未(?!来)|禁止")
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
 
@@ -80,6 +81,11 @@ def spelling(text: str) -> list[str]:
     """Folded words, neither stemmed nor segmented: each Chinese character stands alone."""
     folded = fold(text)
     return (_ASCII_WORD if folded.isascii() else UNIT).findall(folded)
+
+
+def negations(text: str) -> int:
+    """How many words in a text deny."""
+    return len(_NEGATION.findall(fold(text)))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -185,3 +185,9 @@ def assert_inert(markdown):
     kinds = {each.type for token in tokens for each in (token, *(token.children or ()))}
     assert not kinds & {"image", "link_open", "html_inline", "html_block"}
     assert "\x1b" not in markdown
+
+
+def test_a_passage_copied_under_its_number_and_label_becomes_a_cited_paragraph():
+    passages = [PASSAGES[0], PASSAGES[1].replace(title="Tide tables")]
+    inquiry = SimpleNamespace(question="What is known?", services=SERVICES, warn=lambda message: None)
+    assert check_citations(Draft(f"[2] Tide tables\n{TIDE}.", passages), inquiry).markdown == f"{TIDE}. [1]"

@@ -14,7 +14,7 @@ from leadline.research.reasoners.base import Draft
 from leadline.research.relevance import setting
 from leadline.text.markdown import plain
 from leadline.text.sentences import sentence_spans
-from leadline.text.words import content_terms, spelling
+from leadline.text.words import content_terms, negations, spelling
 
 # The share of its terms that an uncited sentence must have in a passage for code to cite it there: a passage that
 # its own paragraph cites, or any other.
@@ -25,6 +25,7 @@ _REPEAT_TERMS = 3
 _LABEL_TERMS = 6
 
 _SPACED_MARKS = re.compile(rf" ?(?:{MARK.pattern})+")
+_ECHO = re.compile(r"^\[(\d{1,3})\] (.+)\n(.+)", re.MULTILINE)
 _ENDING = re.compile(r"[.。!！?？]*$")
 
 
@@ -67,7 +68,8 @@ def read_draft(draft: Draft, question: str) -> Statements:
     """Clean a model's draft, drop its repeats and invented marks, and find the passages of sentences without marks."""
     read = Statements([Passage(hit) for hit in draft.passages])
     said: set[tuple[str, ...]] = set()
-    for line in clean(draft.text, lambda text: any(text in hit.text or text == hit.source for hit in draft.passages)):
+    written = _ECHO.sub(lambda echo: _cited_echo(echo, read.passages), draft.text)
+    for line in clean(written, lambda text: any(text in hit.text or text == hit.source for hit in draft.passages)):
         statements = []
         for markdown in [line.text] if line.row else _split(line.text):
             statement = _statement(markdown, read, question)
@@ -86,6 +88,12 @@ def read_draft(draft: Draft, question: str) -> Statements:
     while read.lines and read.lines[-1][0].heading:
         read.lines.pop()
     return read
+
+
+def _cited_echo(echo: re.Match[str], passages: Sequence[Passage]) -> str:
+    """A small model may copy a passage as it was shown, under its number and label. That makes it a cited paragraph."""
+    n, label, text = int(echo[1]), echo[2], echo[3]
+    return f"{text} [{n}]" if 1 <= n <= len(passages) and label.split() == passages[n - 1].label.split() else echo[0]
 
 
 def _split(text: str) -> Iterator[str]:
@@ -130,7 +138,7 @@ def _attribute(statement: Statement, nearby: Sequence[int], passages: Sequence[P
         share, chosen = cover(statement.words, passage.sentences, passage.label)
         if chosen and share >= (NEARBY_MATCH if n in nearby else ANY_MATCH):
             matched = " ".join([passage.label, *(sentence.text for sentence in chosen)])
-            agrees = shows("negation", statement.words) == shows("negation", chosen[0].text)
+            agrees = bool(negations(statement.words)) == bool(negations(chosen[0].text))
             if agrees and not missing_figures(statement.words, matched):
                 matches.append((share, -len(chosen), -n))
     if matches:

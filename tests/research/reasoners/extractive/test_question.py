@@ -38,5 +38,12 @@ def test_a_second_question_is_given_the_name_that_it_leans_on():
     assert parts("Who built the Petrel? When was she launched?")[1] == "When was she launched? (Petrel)"
 
 
+def test_a_question_about_each_is_asked_of_each():
+    assert parts("Compare the Petrel and the Dunlin: when was each built?") == [
+        "when was Petrel built?",
+        "when was Dunlin built?",
+    ]
+
+
 def test_one_question_is_not_split_at_and():
     assert parts("Who runs the ferry and the pilot boat?") == []

@@ -34,6 +34,7 @@ def headings(report):
         ("Where was the designer of the Skerrow Light born?", "Lowmarket", "designed by Edith Quarrendon"),
         ("When does the contract for the Marigold's batteries expire?", "31 March 2032", "under contract HT-2291"),
         ("青岚电池的创办人毕业于哪所大学？", "临澜理工大学", "由沈若舟于2009年创办"),
+        ("青岚电池的创办人出生在哪里？", "松屿县", "由沈若舟于2009年创办"),
     ],
 )
 def test_the_answer_comes_first_and_then_the_chain_that_led_to_it(library, question, answer, bridge):
@@ -134,6 +135,7 @@ def test_every_quote_is_verbatim_from_its_file(library):
         "How many cars does the Petrel carry?",
         "How has jazz changed over time?",
         "青岚电池的股票代码是多少？",
+        "青岚电池的创办人去世于哪一年？",
         "红烧肉怎么做？",
     ],
 )
@@ -149,6 +151,38 @@ def test_a_pronoun_under_a_plain_heading_stands_for_the_title(tmp_path):
     with Leadline() as client:
         markdown = client.ask("Who built the Kestrel?", sources=tmp_path).markdown
     assert markdown.startswith("**Kestrel:** She was built by Orrin Marine.")
+
+
+def report_on(folder, question, **files):
+    for name, text in files.items():
+        (folder / f"{name}.md").write_text(text, encoding="utf-8")
+    with Leadline() as client:
+        return client.ask(question, sources=folder)
+
+
+def test_a_description_is_given_its_name_and_the_question_is_asked_again(tmp_path):
+    sections = {
+        "Overview": "Wrenmouth is a town on the coast, with six thousand people.",
+        "Industry": "The rotary net loom was invented here in 1871, and three mills still use it.",
+        **{f"Street {n}": f"Street {n} of the town has {n} shops and a row of limes." for n in range(2, 14)},
+        "Beginnings": "Wrenmouth was founded by Aldith Carne, a salt trader, in 1604.",
+    }
+    text = "# Wrenmouth\n\n" + "".join(f"## {heading}\n\n{body}\n\n" for heading, body in sections.items())
+    other = "# Dunhollow\n\nDunhollow is a town in the hills. Dunhollow was founded by Piers Lacey in 1711."
+    report = report_on(tmp_path, "Who founded the town where the rotary net loom was invented?", a=text, b=other)
+    first, *rest = claims(report)
+    assert "Aldith Carne" in first
+    assert "rotary net loom" in rest[0]
+
+
+def test_one_row_of_a_table_does_not_answer_for_another(tmp_path):
+    table = "| | Hesk | Orsa |\n|---|---|---|\n| Capital | Lowmarket | Stavnes |\n| Population | 4,100 | 9,300 |"
+    assert "9,300" not in report_on(tmp_path, "What is the population of Stavnes?", islands=table).markdown
+
+
+def test_it_is_not_taken_for_the_title_under_another_heading(tmp_path):
+    text = "# Kestrel Line\n\n## Online\n\nKestrel Line built a booking website. It was launched in 1998."
+    assert "booking website" in claims(report_on(tmp_path, "When was Kestrel Line launched?", line=text))[0]
 
 
 def test_a_ranker_that_fails_while_writing_costs_only_a_warning(library, monkeypatch):

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from itertools import pairwise
@@ -12,7 +12,6 @@ from leadline.records import Hit
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.reasoners.extractive.links import (
     OPENING_CHARS,
-    Link,
     find_links,
     mentions,
     named,
@@ -20,11 +19,11 @@ from leadline.research.reasoners.extractive.links import (
     unnamed_topic,
 )
 from leadline.research.reasoners.extractive.question import Question
-from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
-from leadline.text.names import names
-from leadline.text.words import content_terms
+from leadline.text.names import name_spans, names
+from leadline.text.words import content_terms, normalize
 
 # Fitted by benchmarks/answer_weights.py: one set for sentences that the ranker reads, and one for the embedder.
 WEIGHTS: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))
@@ -33,6 +32,8 @@ _FIRST_PASSAGES = 5
 _BEST_PASSAGES = 3
 SENTENCES_PER_PASSAGE = 6
 _FOCUS_TERMS = 3
+# "Inventor" answers to "invented", which the stemmer keeps apart.
+_ALIKE_CHARS = 5
 # A caption or a stray line is quoted only if it is far likelier than any sentence. The fitted data has none.
 _FRAGMENT = 0.15
 
@@ -100,15 +101,15 @@ def _about_the_described(
     in that document answers.
     """
     question = reader.question
-    focus = _focus(question, 1)
+    wanted = focus(question, 1)
     bridge = max((each for each in found if not each.trail), key=lambda each: each.direct, default=None)
-    if not (bridge and shows("indirect", question.text)) or focus & bridge.quotation.terms:
+    if not (bridge and shows("indirect", question.text)) or wanted & bridge.quotation.terms:
         return []
     origin = bridge.quotation.hit
     if not (topic := unnamed_topic(origin, question.text)):
         return []
     same = [hit for hit in hits if (hit.source, hit.document_id) == (origin.source, origin.document_id)]
-    others = [each for hit in same for each in reader.quotations(hit) if focus & each.terms][:SENTENCES_PER_PASSAGE]
+    others = [each for hit in same for each in reader.quotations(hit) if wanted & each.terms][:SENTENCES_PER_PASSAGE]
     path, texts = [Link(bridge.quotation, topic)], [in_context(each) for each in others]
     judge = reader.relevance if ranked else reader.similarity
     scores = zip(others, judge(question.text, texts), judge(remainder(question, path), texts), strict=True)
@@ -118,7 +119,7 @@ def _about_the_described(
 def remainder(question: Question, path: Sequence[Link]) -> str:
     """The question with the name that a trail reached in the place of its own names and of the words now settled."""
     name = path[0].name
-    settled = frozenset().union(*(link.bridge.placed_terms for link in path)) - _focus(question, 1)
+    settled = frozenset().union(*(link.bridge.placed_terms for link in path)) - focus(question, 1)
     settled |= question.weights.keys() - question.asked.keys()
     if question.language == "zh":
         left = [term for term in question.weights if term not in settled]
@@ -157,7 +158,7 @@ def in_context(quotation: Quotation) -> str:
     return ": ".join((*(label for label in above if label and not mentions(quotation.text, label)), quotation.text))
 
 
-def _focus(question: Question, most: int = _FOCUS_TERMS) -> frozenset[str]:
+def focus(question: Question, most: int = _FOCUS_TERMS) -> frozenset[str]:
     """The terms beside the asking word, which say what kind of thing is wanted."""
     asking = list(cue("asking").finditer(question.text))
     if not asking:
@@ -174,8 +175,8 @@ def _signs(
     scale = _log_odds if ranked else float
     led_from = next((each for each in rivals if candidate.trail and each.quotation is candidate.trail[0].bridge), None)
     neighbours = [each for each in rivals if each.quotation.hit is quotation.hit]
-    focus = dict.fromkeys(_focus(question), 1.0)
-    wanted = has_wanted(quotation, question)
+    wanted, beside = has_wanted(quotation, question), _beside(quotation, question)
+    plain = not shows("relative", question.text) and not shows("indirect", question.text)
     return {
         "passage_place": 1 / (1 + place),
         "passage_named": named(quotation.hit, question.text),
@@ -185,8 +186,8 @@ def _signs(
         "passage_direct": scale(max(each.direct for each in neighbours)),
         "own_terms": coverage(weights, quotation.terms),
         "passage_terms": coverage(weights, candidate.chain_terms.union(content_terms(quotation.hit.text))),
-        "focus_terms": coverage(focus, quotation.terms),
-        "first_focus_term": not quotation.terms.isdisjoint(_focus(question, 1)),
+        "focus_terms": coverage(dict.fromkeys(focus(question), 1.0), quotation.terms),
+        "first_focus_term": not quotation.terms.isdisjoint(focus(question, 1)),
         "word_pairs": len(_pairs(question.subject) & _pairs(quotation.text)) / (len(_pairs(question.subject)) + 1),
         "linked": bool(led_from),
         "linked_as_described": bool(led_from) and shows("indirect", question.text),
@@ -194,12 +195,44 @@ def _signs(
         "link_starts_named": bool(led_from) and named(candidate.origin, question.text),
         "link_opens_passage": bool(led_from and mentions(quotation.hit.text[:OPENING_CHARS], candidate.trail[0].name)),
         "link_strength": scale(led_from.direct) - scale(max(each.direct for each in rivals)) if led_from else 0.0,
-        "link_leaves_focus": bool(led_from and led_from.quotation.terms.isdisjoint(_focus(question, 1))),
+        "link_leaves_focus": bool(led_from and led_from.quotation.terms.isdisjoint(focus(question, 1))),
         "link_settles_words": bool(led_from and not question.asked.keys().isdisjoint(led_from.quotation.terms)),
         "has_date_or_number": wanted and question.wants in ("date", "number"),
         "has_place_or_person": wanted and question.wants in ("place", "person"),
+        "wanted_beside_focus": beside,
+        "names_another": _names_another(quotation, question),
+        "plain_direct": scale(candidate.direct) * plain,
+        "plain_place": plain / (1 + place),
+        "plain_beside": beside * plain,
+        "leans": quotation.leans,
+        "length": math.log1p(quotation.words) / 4,
         "has_new_name": _has_new_name(quotation, question),
     }
+
+
+def _names_another(quotation: Quotation, question: Question) -> bool:
+    """Whether a name in the question stands here only as a part of a longer one, which is not the document's topic."""
+    known = f"{question.text} {quotation.hit.title}"
+    longer = [[each for each in names(quotation.text) if mentions(each, name)] for name in question.names]
+    return any(found and not any(mentions(known, each) for each in found) for found in longer)
+
+
+def _beside(quotation: Quotation, question: Question) -> float:
+    """How near something of the wanted type stands to the words that ask for it."""
+    text = normalize(quotation.text)
+    if question.wants in ("date", "number"):
+        spans = [found.span() for found in cue(question.wants).finditer(text) if not mentions(question.text, found[0])]
+    else:
+        spans = [(a, b) for a, b in name_spans(text) if question.weights.keys().isdisjoint(content_terms(text[a:b]))]
+    return max((nearness(text[:a], text[b:], focus(question, 2)) for a, b in spans), default=0.0)
+
+
+def nearness(before: str, after: str, cues: Collection[str]) -> float:
+    """From 0 to 1, how near the gap between two texts is to one of these terms, or to one that begins alike."""
+    starts = {term[:_ALIKE_CHARS] for term in cues}
+    sides = (content_terms(before)[::-1], content_terms(after))
+    steps = (step for side in sides for step, term in enumerate(side) if term[:_ALIKE_CHARS] in starts)
+    return 1 / (1 + min(steps, default=40) / 3)
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

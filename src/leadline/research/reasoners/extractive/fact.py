@@ -12,6 +12,7 @@ from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
+from leadline.research.reasoners.extractive.referents import answer_by_name
 from leadline.text.words import content_terms
 
 # Other sentences are offered until the chance that the answer is on the page reaches this.
@@ -23,12 +24,16 @@ _MOST_OFFERED = 2
 def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     question, ranked = reader.question, reader.ranks(hits)
     found = candidates(hits, reader, ranked)
+    chain: list[Quotation] = []
+    if by_name := answer_by_name(reader):
+        link, reader, found = by_name
+        question, chain = reader.question, [link.bridge]
     if not (best := best_answer(question, found, ranked)):
         return
     label, run = _standing_alone(best.quotation, page)
     page.paragraph(run, label)
 
-    chain = _bridges(best, reader) + _other_subjects(best, found, reader)
+    chain += _bridges(best, reader) + _other_subjects(best, found, reader)
     _list(page, "chain", chain, question.text)
 
     others: list[Quotation] = []
@@ -77,7 +82,9 @@ def _standing_alone(quotation: Quotation, page: Page) -> tuple[str, list[Quotati
         return topic, [quotation]
     # A heading explains "she" or "the tower" only if the passage has been speaking of what the heading names.
     unnamed = quotation.leans or shows("definite", quotation.text) or quotation.terms.isdisjoint(content_terms(topic))
-    if topic and unnamed and not mentions(quotation.text, topic) and mentions(earlier, topic):
+    # Under another heading, "it" is as likely to be what that section is about.
+    doubtful = topic not in labels[:1] and quotation.alone.startswith(("It ", "They "))
+    if topic and unnamed and not doubtful and not mentions(quotation.text, topic) and mentions(earlier, topic):
         return topic, [quotation]
     run = quotation.with_lead_in()
     return ("", run) if run and not any(page.has(each) for each in run[:-1]) else (topic, [quotation])

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from leadline.records import Hit
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.question import Question
-from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
-from leadline.text.names import names
+from leadline.text.names import name_key, names
 from leadline.text.words import content_terms, spelling
 
 OPENING_CHARS = 100
@@ -18,15 +17,9 @@ OPENING_CHARS = 100
 _TWO_STEP_TERMS = 3
 
 
-@dataclass(frozen=True)
-class Link:
-    bridge: Quotation
-    name: str
-
-
 def mentions(text: str, name: str) -> bool:
-    wanted = " ".join(spelling(name))
-    return bool(wanted) and f" {wanted} " in f" {' '.join(spelling(text))} "
+    key = name_key(name)
+    return bool(key) and f" {key} " in f" {name_key(text)} "
 
 
 def topics(hit: Hit) -> list[str]:

@@ -6,10 +6,10 @@ from itertools import groupby
 
 from leadline.records import Hit, Span
 from leadline.research.reasoners.base import Draft
-from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.text.language import language
 from leadline.text.markdown import escape
+from leadline.text.words import negations
 
 # Two sentences that share this much of the shorter one's terms, say the same thing.
 _SAME_SENTENCE = 0.8
@@ -26,7 +26,7 @@ def differ(one: Quotation, other: Quotation) -> bool:
     """Whether two sentences, however alike, state different things: one denies, or each has a figure of its own."""
     figures = [{term for term in each.terms if re.search(r"\d", term)} for each in (one, other)]
     conflict = bool(figures[0] - figures[1] and figures[1] - figures[0])
-    return conflict or shows("negation", one.text) != shows("negation", other.text)
+    return conflict or bool(negations(one.text)) != bool(negations(other.text))
 
 
 class Page:

@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from leadline.errors import ModelError
-from leadline.records import Collection
+from leadline.records import Collection, Hit
 from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.plan import LATER_STEPS, Step
 from leadline.research.reasoners.extractive.answers import Candidate, candidates, remainder
 from leadline.research.reasoners.extractive.cues import PERIODS, shows
+from leadline.research.reasoners.extractive.description import Description, description
 from leadline.research.reasoners.extractive.gaps import fits
-from leadline.research.reasoners.extractive.links import Link, mentions, topics, unnamed_topic
+from leadline.research.reasoners.extractive.links import mentions, topics, unnamed_topic
 from leadline.research.reasoners.extractive.question import Question, parts, sides
-from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
+from leadline.research.reasoners.extractive.referents import answer_by_name, referents
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
 from leadline.research.relevance import coverage
 from leadline.stores.outside.visited import WEB
@@ -25,6 +27,7 @@ from leadline.text.words import content_terms
 # A collection is searched if it is at least this like the step, as a share of the likest collection.
 _ROUTING_SHARE = 0.6
 _HINTS = 2
+_REFERENTS = 3
 # No further round is needed once the best sentence is this sure, or its chain holds this share of the question.
 _SURE_MATCH, _SURE_CHOICE = 0.995, 0.5
 _SETTLED = 0.8
@@ -89,6 +92,9 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
     found = candidates(hits, reader, ranked) if question.shape == "fact" else []
     if not found or (fits(question, found[0], ranked) and _is_settled(found[0], question, ranked)):
         return
+    if ranked and (described := description(question.text)):
+        yield from () if answer_by_name(reader) else _asked_by_name(reader, described, hits)
+        return
     nearest = max(found, key=lambda each: coverage(question.weights, each.chain_terms) + each.direct)
     unsettled = question.weights.keys() - nearest.chain_terms
     # A word that no document holds will not be found by following a name either.
@@ -100,7 +106,16 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
         own = filter(None, [unnamed_topic(nearest.quotation.hit, question.text)])
         for name in [*own, *leads][:2]:
             onward = remainder(question, [Link(nearest.quotation, name), *nearest.trail])
-            yield onward, onward
+            yield phrase("more_on", question.text, name=name), onward
+
+
+def _asked_by_name(reader: Reader, described: Description, hits: Sequence[Hit]) -> Iterator[Proposal]:
+    """The question, asked of each name that its description may stand for, and the description itself."""
+    found = referents(reader, hits)[:_REFERENTS]
+    reader.notes.referents |= {each.question: (each.link, each.worth) for each in found}
+    asked = [each.question for each in found]
+    asked.insert(LATER_STEPS - 1, described.text[0].upper() + described.text[1:])
+    return ((text, text) for text in asked)
 
 
 def _is_settled(best: Candidate, question: Question, ranked: bool) -> bool:

@@ -78,6 +78,8 @@ def shape(text: str) -> Shape:
 
 def parts(text: str) -> list[str]:
     """The separate questions in a text. One that leans on the first is given the first's names."""
+    if (each := cue("of_each").search(text)) and len(subjects := names(text[: each.start()])) > 1:
+        return [f"{each['before']}{name}{each['after']}" for name in subjects if content_terms(name)]
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
     later = [part if not _leans(part) else f"{part} ({subject.rstrip('?？')})" for part in rest]

@@ -18,13 +18,14 @@ Form = Literal["sentence", "item", "row", "fragment"]
 _LINE = re.compile(r"(?m)^(?P<indent>[ \t>]*)(?P<bullet>[-*+•·▪]\s+|\d{1,3}[.)]\s+|\d{1,3}、)?(?P<body>\S.*?)\s*$")
 _NOT_TEXT = re.compile(r"#{1,6} |```|~~~|[-=|:+_* ]+$")
 _MARK = r"\[(?:\^?[1-9]\d{0,2}|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?::\d+(?:–\d+)?)?"
-# A bracket after a word may be the text's own, as in argv[1], unless the passage has sure footnote marks as well.
+# A bracket after a word may be the text's own, as in argv[1], unless there are sure footnote marks around it.
 _SURE_FOOTNOTE = re.compile(rf"(?<=[.,;!?。，；])[\"”’)]?((?:{_MARK})+(?![A-Za-z0-9])|[⁰¹²³⁴-⁹]+)")
 _LIKELY_FOOTNOTE = re.compile(rf"(?<=[\w\"”’):%])(?:{_MARK})+(?=[\s.,;:—–)。，；]|$)")
 _FINISHED = re.compile(r"[.!?。！？…][\"'”’)）」』]*$")
 _YEAR = re.compile(r"(?<![\w,.$£€#/-])(1\d{3}|20\d\d)(?![\d%]|[,.]\d|[a-rt-z])", re.ASCII)
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\s{HAN}]+")
+_HAN_PAIR = re.compile(rf"(?=([{HAN}]{{2}}))")
 # Sentences are joined until their quotes and brackets close, but a stray mark must not swallow a paragraph.
 _LONGEST_JOIN = 600
 
@@ -44,7 +45,8 @@ class Quotation:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(content_terms(self.text))
+        """Any two Chinese characters in a row count too, since a question may cut the same words differently."""
+        return frozenset(content_terms(self.text)).union(_HAN_PAIR.findall(self.text))
 
     @cached_property
     def placed_terms(self) -> frozenset[str]:
@@ -92,17 +94,30 @@ class Quotation:
         return run
 
 
+@dataclass(frozen=True)
+class Link:
+    """A name that leads on to another passage, and the sentence that gives it."""
+
+    bridge: Quotation
+    name: str
+
+
 def years_in(text: str) -> list[int]:
     return [int(year) for year in _YEAR.findall(text)]
 
 
-def quotations(hit: Hit, preceding: str = "") -> list[Quotation]:
-    """What can be quoted from a hit. `preceding` is the text before it, where the parents of its list items are."""
+def may_have_footnotes(text: str) -> bool:
+    """Whether a passage has brackets that only the rest of its document can show to be footnote marks."""
+    return bool(_LIKELY_FOOTNOTE.search(text)) and not _SURE_FOOTNOTE.search(text)
+
+
+def quotations(hit: Hit, preceding: str = "", following: str = "") -> list[Quotation]:
+    """What can be quoted from a hit. The text around it has its list items' parents, and may show it has footnotes."""
     if hit.kind == "table":
         return list(_rows(hit))
     found: list[Quotation] = []
     above: list[tuple[int, str]] = []
-    text, footnoted = preceding + hit.text, bool(_SURE_FOOTNOTE.search(hit.text))
+    text, footnoted = preceding + hit.text, any(map(_SURE_FOOTNOTE.search, (preceding, hit.text, following)))
     for line in _LINE.finditer(text):
         depth = len(line["indent"].expandtabs(4))
         above = [item for item in above if item[0] < depth]

@@ -27,6 +27,7 @@ _STRETCH = 4000
 _MENTIONED = 0.7
 _DEVOTED = 0.55
 _SHARE_OF_LEADER = 0.8
+_MOSTLY_FIGURES = 0.3
 _PLAIN_LENGTH = range(9, 42)
 
 
@@ -99,7 +100,8 @@ class Subject:
         quoted = sum(map(len, text.replace("“", '"').replace("”", '"').split('"')[1::2])) / len(text)
         listing = text.count(",") + text.count("、") > 5
         faults = 0.6 * quoted + 0.3 * listing + 0.3 * (quotation.words not in _PLAIN_LENGTH) + 0.2 * quotation.leans
-        faults += 0.25 * self._vague(quotation)
+        figures = sum(map(str.isdigit, text)) > _MOSTLY_FIGURES * len(text)
+        faults += 0.25 * self._vague(quotation) + 0.6 * figures
         return worth - faults - 0.4 * (quotation.words > 2 * _PLAIN_LENGTH.stop) - 0.2 * (quotation.form != "sentence")
 
     def tells_change(self, quotation: Quotation) -> bool:
@@ -116,15 +118,19 @@ class Subject:
                     sections[section_around(quotation)].append(quotation)
         return sections
 
+    def is_asked(self, section: SectionKey) -> bool:
+        """Whether a history is wanted, and a section's headings say that it tells one."""
+        above = " ".join(section[1])
+        return self.question.temporal and (shows("temporal", above) or shows("period", above))
+
     def prominence(self, section: SectionKey, sentences: Sequence[Quotation]) -> float:
         """About 1 for an ordinary section; more for a long one, and for one that is about what was asked."""
-        document, headings, _ = section
+        document = section[0]
         if document not in self.leaders:
             return 1.0
         sizes = self._sizes[document]
         usual = sum(sizes.values()) / max(len(sizes), 1)
-        above = " ".join(headings)
-        asked = self.question.temporal and (shows("temporal", above) or shows("period", above))
+        asked = self.is_asked(section)
         length = math.log2((sizes[section] + 1) / (usual + 1))
         changes = sum(map(self.tells_change, sentences)) / (len(sentences) + 4)
         changes += 0.5 * (self.question.temporal and section == self._beginning)

@@ -28,6 +28,7 @@ _MOST_SECTIONS = 6
 _ENOUGH_SECTIONS = 3
 _FEWEST_SECTIONS = 2
 _SECTION_WORDS = 95
+_SOLE_SECTION = 3
 _OPENING_WORDS = 60
 _CLOSING_WORDS = 65
 # The embedder reads this many sentences of this many sections, which bounds the time that a report takes.
@@ -175,7 +176,10 @@ class Survey:
     # Arranging
 
     def _sections(self, groups: dict[SectionKey, list[Quotation]]) -> list[Section]:
-        picked = {key: runs for key, group in groups.items() if (runs := self._pick(group, _SECTION_WORDS))}
+        # Where a history has a single section of its own, that is most of the report.
+        asked = [key for key in groups if self._subject.is_asked(key)]
+        words = {key: _SECTION_WORDS * (_SOLE_SECTION if asked == [key] else 1) for key in groups}
+        picked = {key: runs for key, group in groups.items() if (runs := self._pick(group, words[key]))}
         several = len({key[0] for key in picked}) > 1
         sections: dict[str, Section] = {}
         for key, runs in sorted(picked.items(), key=lambda item: item[1][0][0].position):
@@ -186,6 +190,8 @@ class Survey:
             section.runs = _in_time_order(section.runs)
         if self._question.temporal:
             ordered.sort(key=lambda section: section.date)
+        if len(asked) == 1 and (main := picked.get(asked[0])):
+            ordered.sort(key=lambda section: main[0] not in section.runs)
         return ordered
 
     def _title(self, quotations: Sequence[Quotation], several: bool) -> str:

@@ -1,0 +1,57 @@
+"""A question that describes its subject in place of naming it, taken apart by its grammar. English only."""
+
+import re
+from dataclasses import dataclass
+
+from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.text.names import name_spans
+from leadline.text.words import content_terms, normalize
+
+_LAST_WORDS = re.compile(r"(?<= )([a-z]+)(?: (?:of|in|at|from|to|for|by|with|on|up|out|after|as))?$")
+
+
+@dataclass(frozen=True)
+class Description:
+    """Of "Who founded the firm that built X?", `text` is "the firm that built X" and `kind` is "firm"."""
+
+    before: str
+    text: str
+    after: str
+    kind: str
+
+    def asked_of(self, name: str) -> str:
+        """The question with a name in the place of the description."""
+        return " ".join(filter(None, (self.before, name, self.after))) + "?"
+
+
+def description(question: str) -> Description | None:
+    """The innermost description, if something is still asked once a name has taken its place."""
+    text = normalize(question).rstrip(" ?.")
+    if shows("choice", text) or not shows("asking", " ".join(text.split()[:2])):
+        return None
+    for form in ("described_by_clause", "described_by_rank", "described_by_relation"):
+        for opening in reversed(list(cue(form).finditer(text))):
+            before, rest = text[: opening.start()].strip(), text[opening.start() :]
+            end = _end(before, rest)
+            found = Description(before, rest[:end].strip(" ,"), rest[end:].strip(), opening["kind"].lower())
+            asked = cue("scaffold").sub("", f"{found.before} {found.after}")
+            if end >= len(opening[0]) and content_terms(asked):
+                return found
+    return None
+
+
+def _own_verb(rest: str, last: re.Match[str]) -> bool:
+    return shows("ends_in_be", rest[: last.start()].rstrip())
+
+
+def _end(before: str, rest: str) -> int:
+    """Where a description ends. If it is the question's subject, as in "When did … open?", a verb follows it."""
+    last = _LAST_WORDS.search(rest)
+    passive = shows("ends_in_be", before) and last and shows("participle", last[1]) and not _own_verb(rest, last)
+    if not (last and (passive or shows("has_do", before))):
+        return len(rest)
+    names = name_spans(rest)
+    # In "the town where X was born", the words after the name are the description's own.
+    if names and not shows("verb_follows_name", rest[: names[-1][0]]) and rest[names[-1][1] :].startswith(" "):
+        return names[-1][1]
+    return last.start()

@@ -1,0 +1,36 @@
+import pytest
+
+from leadline.research.reasoners.extractive.description import description
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Who founded [the company that built the Marigold]?",
+        "Who is the mayor of [the town where Ada Quill was born]?",
+        "When did [the yard that built the Petrel] close?",
+        "Where was [the designer of the Skerrow Light] born?",
+        "What did [the founder of Corrie & Daughters] die of?",
+        "What is [the island where Lowmarket is located] named after?",
+        "Who repaired the engine of [the oldest Hesk ferry]?",
+        "How much did Orrin Marine pay for [the firm that made the Kestrel]?",
+    ],
+)
+def test_a_name_can_take_the_place_of_the_innermost_description(marked):
+    found = description(marked.replace("[", "").replace("]", ""))
+    assert found.asked_of(f"[{found.text}]") == marked
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Who built the Marigold?",
+        "What is the population of Hesk?",
+        "Who is the man who built the Marigold?",
+        "Which is older, the yard that built the Petrel or Brandvold Shipyard?",
+        "青岚电池的创办人是谁？",
+        "",
+    ],
+)
+def test_a_question_of_one_step_describes_nothing(question):
+    assert description(question) is None
