@@ -216,7 +216,7 @@ def test_a_wrong_name_says_how_to_put_it_right(name, cure):
 @pytest.mark.parametrize("provider", ["google", "bedrock"])
 def test_a_missing_extra_says_what_to_install(server, monkeypatch, provider):
     monkeypatch.setitem(sys.modules, f"pydantic_ai.providers.{provider}", None)
-    with pytest.raises(ModelRefusedError, match=rf'pip install "leadline\[{provider}\]"'):
+    with pytest.raises(ModelRefusedError, match=r'pip install .*"pydantic-ai-slim\['):
         chat(server, provider)
 
 

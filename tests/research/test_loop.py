@@ -40,7 +40,7 @@ def test_independent_steps_run_at_once(client, server):
             return ctx.services.store.keyword(ctx.query, ctx.scope, 5)
 
     server.script["plan"] = steps("When does the tide turn?", "Who keeps the lighthouse?")
-    flow = Flow.load({"name": "m", "nodes": [{"name": "m", "processor": "meeting"}]}, {"meeting": Meeting})
+    flow = Flow.load({"name": "m", "nodes": [{"name": "m", "processor": "meeting"}]}, processors={"meeting": Meeting})
     assert all(step.found for step in client.ask(FARE, flow=flow).rounds[0].steps)
 
 
@@ -71,11 +71,11 @@ def test_it_is_an_error_if_every_recall_fails(library):
         def process(self, ctx, hits):
             raise OSError("The index is gone.")
 
-    flow = Flow.load({"name": "b", "nodes": [{"name": "b", "processor": "broken"}]}, {"broken": Broken})
+    flow = Flow.load({"name": "b", "nodes": [{"name": "b", "processor": "broken"}]}, processors={"broken": Broken})
     with Leadline() as client:
         with pytest.raises(SearchError, match="The index is gone"):
             client.ask(FARE, flow=flow)
-        assert client.run("last").state == "failed"
+        assert client.get_run("last").state == "failed"
 
 
 @pytest.mark.parametrize("budget", [1300, 2000, 3000])

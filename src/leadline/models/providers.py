@@ -16,6 +16,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from leadline.errors import ModelRefusedError, did_you_mean
+from leadline.extras import install, install_extra
 from leadline.models.address import Address
 from leadline.text.secrets import safe_message
 
@@ -74,7 +75,7 @@ def _build(address: Address, build: Callable[[Provider[Any]], T]) -> T:
         return build(_provider(address))
     except ImportError as error:
         extra = _OUR_EXTRAS.get(address.provider)
-        cure = f'pip install "leadline[{extra}]"' if extra else f'pip install "pydantic-ai-slim[{address.provider}]"'
+        cure = install_extra(extra) if extra else install(f"pydantic-ai-slim[{address.provider}]")
         raise ModelRefusedError(f"{address} needs a package that is not installed. Run: {cure}") from error
     except UserError as error:
         # Its messages go on to name constructors, which mean nothing to our users.

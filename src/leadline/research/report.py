@@ -68,6 +68,21 @@ class Report(Record, frozen=True, kw_only=True):
     rounds: tuple[Round, ...]
     usage: Usage
 
+    def to_markdown(self) -> str:
+        """The whole report: the question, the body and the list of sources."""
+        from leadline.research.export.markdown import to_markdown
+
+        return to_markdown(self)
+
+    def to_html(self) -> str:
+        """The report as one printable page, which has no script and loads nothing."""
+        from leadline.research.export.html import to_html
+
+        return to_html(self)
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
+
 
 class Finished(Event, frozen=True):
     """The last event of a run."""
