@@ -63,7 +63,7 @@ class OpenSearch:
             "discovery.type": "single-node",
             "network.host": "127.0.0.1",
             "http.port": port,
-            "transport.port": free_port(),
+            "transport.port": 0,
             "path.data": self.folder / "data",
             "path.logs": self.folder / "logs",
             "cluster.routing.allocation.disk.threshold_enabled": "false",

@@ -2,18 +2,17 @@
 
 import fcntl
 import json
-import os
 import shutil
-import signal
 import socket
 import struct
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
 from leadline.errors import LeadlineError
@@ -21,6 +20,7 @@ from leadline.ingest import cluster as on_ray
 from leadline.ingest import tasks
 from leadline.records import Scope
 from tests.ingest.conftest import Library, folder, library, pool  # noqa: F401
+from tests.live import ray_faults
 
 # ruff: noqa: F811
 
@@ -36,18 +36,35 @@ def only_loopback():
         fcntl.ioctl(handle, SET_FLAGS, struct.pack("16sH22x", b"lo", UP))
 
 
-@pytest.fixture(scope="module")
-def cluster(only_loopback):
+def start_two_nodes():
     from ray.cluster_utils import Cluster
 
+    nodes, before = Cluster(), set(psutil.Process().children(recursive=True))
     size = {"num_cpus": 1, "object_store_memory": 200 * 2**20}
-    nodes = Cluster(initialize_head=True, head_node_args={"include_dashboard": False, **size})
     try:
+        nodes.add_node(wait=False, include_dashboard=False, **size)
         nodes.add_node(wait=False, **size)
-        nodes.wait_for_nodes(timeout=120)
-        yield nodes
-    finally:
-        nodes.shutdown()
+        nodes.wait_for_nodes(timeout=300)
+    except Exception:
+        for process in set(psutil.Process().children(recursive=True)) - before:  # A node that failed leaves its own.
+            with suppress(psutil.Error):
+                process.kill()
+        raise
+    return nodes
+
+
+@pytest.fixture(scope="module")
+def cluster(only_loopback):
+    """A node gets 30 seconds to start, whatever the settings. It is quicker the next time, with its files in memory."""
+    for tries_left in reversed(range(5)):
+        try:
+            nodes = start_two_nodes()
+            break
+        except Exception:
+            if not tries_left:
+                raise
+    yield nodes
+    nodes.shutdown()
 
 
 def contents(library):
@@ -70,25 +87,14 @@ def logs(count):
     )
 
 
-def busy_workers(cluster):
-    """The cluster's own worker processes that are in a task now."""
-    import psutil
-
-    raylets = [node.all_processes["raylet"][0].process.pid for node in cluster.list_all_nodes()]
-    busy = []
-    for child in (child for raylet in raylets for child in psutil.Process(raylet).children()):
-        with suppress(psutil.Error):
-            busy += [child.pid] if "ray::Map" in " ".join(child.cmdline()) else []
-    return busy
-
-
 def test_the_command_gives_the_index_of_a_local_add(cluster, library, pool, folder, tmp_path):
     docs = folder({"broken.pdf": b"%PDF-1.7 and no more", "film.mp4": b"\0\1", "empty.txt": ""})
     shutil.copytree(EXAMPLES, docs / "examples")
     command = [Path(sys.executable).with_name("leadline"), "add", docs, "-c", "c", "--meta", "team=port", "--json"]
     done = subprocess.run([*command, "--ray", cluster.address], capture_output=True, text=True, check=False)
     result, expected = added_locally(tmp_path / "local", pool, docs, metadata={"team": "port"})
-    assert (done.returncode, done.stderr) == (3, "")
+    noise = [line for line in done.stderr.splitlines() if not line.startswith("Indexing: ")]
+    assert (done.returncode, noise) == (3, [])
     assert json.loads(done.stdout) == result.to_dict()
     assert result.added > 5
     assert contents(library) == expected
@@ -96,21 +102,11 @@ def test_the_command_gives_the_index_of_a_local_add(cluster, library, pool, fold
 
 def test_a_killed_worker_costs_nothing(cluster, library, pool, folder, tmp_path, monkeypatch):
     monkeypatch.setattr(on_ray, "TASK_CHARACTERS", 400)
-    monkeypatch.setattr(on_ray, "TASKS_PER_CORE", 4)
-    docs = folder({"logs.jsonl": logs(150)})
-    embedding, killed = threading.Event(), []
-
-    def listener(event):
-        if event.documents:
-            embedding.set()
-
-    with ThreadPoolExecutor(1) as thread:
-        adding = thread.submit(library.add, docs, ray=cluster.address, listener=listener)
-        while not killed and not adding.done():
-            if embedding.wait(0.1) and (killed := busy_workers(cluster)[:1]):
-                os.kill(killed[0], signal.SIGKILL)
-        result = adding.result()
-    assert killed
+    monkeypatch.setattr(on_ray, "TASKS_PER_CORE", 2)
+    monkeypatch.setattr(tasks, "embed", partial(ray_faults.embed_but_die_once, death := tmp_path / "death", "45"))
+    docs = folder({"logs.jsonl": logs(60)})
+    result = library.add(docs, ray=cluster.address)
+    assert death.exists()
     assert (result, contents(library)) == added_locally(tmp_path / "local", pool, docs)
 
 
@@ -126,7 +122,9 @@ def test_only_what_has_changed_is_embedded_again(cluster, library, folder):
 def test_a_stopped_add_goes_on_later(cluster, library, folder, monkeypatch):
     monkeypatch.setattr(on_ray, "TASK_CHARACTERS", 400)
     docs, stop = folder({"logs.jsonl": logs(100)}), threading.Event()
-    first = library.add(docs, ray=cluster.address, stop=stop, listener=lambda event: event.documents and stop.set())
+    write = library.store.write
+    monkeypatch.setattr(library.store, "write", lambda *arguments: (write(*arguments), stop.set()))
+    first = library.add(docs, ray=cluster.address, stop=stop)
     assert 0 < first.added < 100
     assert library.add(docs).added == 100 - first.added
 

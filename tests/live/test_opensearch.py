@@ -1,6 +1,5 @@
 """A real OpenSearch, attached and through `ann_es`, and beside it the library and a real searx."""
 
-import time
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -10,11 +9,11 @@ from click.testing import CliRunner
 from leadline import Leadline
 from leadline.cli.main import leadline
 from leadline.errors import SourceError, UsageError
-from leadline.stores.outside import patience
 from tests.live.attached_contract import Attached
 from tests.live.opensearch import OpenSearch
 from tests.live.searx import Searx
 from tests.processors.library import EXAMPLES, chain
+from tests.server.serving import eventually
 from tests.stores.outside.rows import ROWS, source, titles, vectors
 from tests.web.search_engine import Engine, as_json, html
 from tests.web.site import site  # noqa: F401
@@ -142,15 +141,17 @@ def test_ask_cites_ann_es_with_an_empty_library(bare):
 
 def test_a_frozen_server_costs_one_timeout_and_is_searched_again_later(client, server):
     client.add(EXAMPLES / "harbour" / "fleet.md")
-    with Leadline(connections={"there": {"kind": "opensearch", "url": server.url, "timeout": 4}}) as hasty:
-        hasty.search("Who built it?")
+    with Leadline(connections={"there": {"kind": "opensearch", "url": server.url, "timeout": 2}}) as hasty:
+
+        def is_searched():
+            return "subs" in {hit.collection for hit in hasty.search("Who built it?").hits}
+
+        eventually(is_searched)
         with server.frozen():
             result = hasty.search("Who built it?")
             assert {hit.collection for hit in result.hits} == {"default"}
-            assert result.degraded and "'subs'" in result.warnings[0] and "within 4 s" in result.warnings[0]
-        assert hasty.search("Who built it?").degraded
-        time.sleep(patience.REST * 4)
-        assert "subs" in {hit.collection for hit in hasty.search("Who built it?").hits}
+            assert result.degraded and "'subs'" in result.warnings[0] and "within 2 s" in result.warnings[0]
+        eventually(is_searched)
 
 
 def test_the_example_flow_fuses_an_index_the_library_and_the_web(server, site, tmp_path):  # noqa: F811

@@ -14,6 +14,17 @@ from leadline.settings import Settings
 
 pytestmark = pytest.mark.live
 
+PATIENCE = {
+    "RAY_agent_register_timeout_ms": "600000",
+    "RAY_gcs_rpc_server_connect_timeout_s": "120",
+    "RAY_gcs_server_port_wait_time_s": "300",
+    "RAY_gcs_server_request_timeout_seconds": "300",
+    "RAY_health_check_failure_threshold": "100",
+    "RAY_raylet_start_wait_time_s": "300",
+    "RAY_worker_register_timeout_seconds": "600",
+}
+"""On a busy machine, Ray's own limits take a slow process for a dead one."""
+
 
 def test_a_two_node_cluster_in_a_network_namespace(tmp_path):
     from huggingface_hub import constants
@@ -22,6 +33,8 @@ def test_a_two_node_cluster_in_a_network_namespace(tmp_path):
         ModelPool(Settings()).embedder(name)
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     environment = os.environ | {
+        **PATIENCE,
+        "PYTHONPATH": str(Path(__file__).parents[2]),
         "HOME": str(tmp_path),
         "HF_HOME": constants.HF_HOME,
         "HF_HUB_OFFLINE": "1",

@@ -1,27 +1,41 @@
 import asyncio
+from itertools import count
+
+import pytest
 
 from leadline.server import lanes
 
 
-async def most_at_once(seconds):
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(lanes, "LOOK_SECONDS", 1e-9)
+
+
+async def test_searches_take_turns_while_the_process_is_busy(monkeypatch):
+    monkeypatch.setattr(lanes, "process_time", count().__next__)
+    monkeypatch.setattr(lanes, "MOST_LOOKS", 10**9)
     taking, inside, seen = lanes.Lanes(2), set(), []
 
     async def search(number):
         async with taking.taken():
             inside.add(number)
-            seen.append(len(inside))
-            await asyncio.sleep(seconds)
+            for _ in range(50):
+                seen.append(len(inside))
+                await asyncio.sleep(0)
             inside.remove(number)
 
     await asyncio.gather(*map(search, range(6)))
-    return max(seen)
+    assert max(seen) == 2
 
 
-async def test_quick_searches_take_turns(monkeypatch):
-    monkeypatch.setattr(lanes, "HOLD_SECONDS", 60)
-    assert await most_at_once(0.001) == 2
+@pytest.mark.parametrize(("clock", "looks"), [(float, 10**9), (count().__next__, 3)], ids=["idle", "busy for long"])
+async def test_searches_that_wait_do_not_hold_the_others_up(monkeypatch, clock, looks):
+    monkeypatch.setattr(lanes, "process_time", clock)
+    monkeypatch.setattr(lanes, "MOST_LOOKS", looks)
+    taking, everyone = lanes.Lanes(2), asyncio.Barrier(6)
 
+    async def search():
+        async with taking.taken():
+            return await everyone.wait()
 
-async def test_a_search_that_waits_does_not_hold_the_others_up(monkeypatch):
-    monkeypatch.setattr(lanes, "HOLD_SECONDS", 0)
-    assert await most_at_once(0.2) > 2
+    assert sorted(await asyncio.wait_for(asyncio.gather(*(search() for _ in range(6))), 120)) == list(range(6))

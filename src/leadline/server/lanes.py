@@ -7,9 +7,13 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from time import process_time
 
-HOLD_SECONDS = 0.25
-"""A search that takes longer is most likely waiting on a service, so it goes on without its lane."""
+LOOK_SECONDS = 0.1
+IDLE_SHARE = 0.25
+"""If the process uses less of a core than this, its searches are waiting on a service, and go on without a lane."""
+MOST_LOOKS = 20
+"""Other work may be what keeps the process busy, so no lane is held for longer than this."""
 
 
 class Lanes:
@@ -19,15 +23,17 @@ class Lanes:
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:
         await self._free.acquire()
-        held = [self._free]
-
-        def leave() -> None:
-            if held:
-                held.pop().release()
-
-        overdue = asyncio.get_running_loop().call_later(HOLD_SECONDS, leave)
+        holding = asyncio.create_task(_while_busy())
+        holding.add_done_callback(lambda _: self._free.release())
         try:
             yield
         finally:
-            overdue.cancel()
-            leave()
+            holding.cancel()
+
+
+async def _while_busy() -> None:
+    for _ in range(MOST_LOOKS):
+        used = process_time()
+        await asyncio.sleep(LOOK_SECONDS)
+        if process_time() - used < IDLE_SHARE * LOOK_SECONDS:
+            return

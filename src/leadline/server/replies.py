@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from leadline.errors import LeadlineError
 from leadline.events import Event, Listener
+from leadline.records import Record
 from leadline.server.failures import Cause, Failure, explain
 
 KEEP_ALIVE_SECONDS = 15
@@ -32,6 +33,12 @@ def returns(shape: Any, *media_types: str) -> dict[int | str, dict[str, Any]]:
 
 def as_json(value: Any) -> Response:
     return Response(msgspec.json.encode(value, enc_hook=str), media_type="application/json")
+
+
+class Deleted(Record, frozen=True):
+    """The name or id of what is gone."""
+
+    deleted: str
 
 
 class Error(Event, frozen=True):

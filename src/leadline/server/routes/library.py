@@ -8,7 +8,7 @@ from leadline.events import Event, Listener
 from leadline.ingest.result import AddResult
 from leadline.records import Collection, Hit, Record
 from leadline.server.bodies import DescriptionBody, StrictJson
-from leadline.server.replies import EventStream, as_json, returns
+from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Serving
 
 router = APIRouter(route_class=StrictJson)
@@ -35,6 +35,12 @@ class Passage(Record, frozen=True):
     file: str | None
 
 
+class Removed(Record, frozen=True):
+    """How many documents went."""
+
+    removed: int
+
+
 class Received(Event, frozen=True):
     """The first event of an upload: its files have arrived."""
 
@@ -59,11 +65,11 @@ async def describe_collection(name: str, body: DescriptionBody, service: Serving
     return as_json(await service.client.describe(name, body.description))
 
 
-@router.delete("/collections/{name:path}", responses=returns(dict[str, str]))
+@router.delete("/collections/{name:path}", responses=returns(Deleted))
 async def delete_collection(name: str, service: Serving) -> Response:
     """Remove a collection and the files that were uploaded to it. Other files stay where they are."""
     await service.uploads.drop(name)
-    return as_json({"deleted": name})
+    return as_json(Deleted(name))
 
 
 @router.get("/documents", responses=returns(Listing))
@@ -82,10 +88,10 @@ async def list_documents(
     return as_json(Listing(len(found), listed))
 
 
-@router.delete("/documents", responses=returns(dict[str, int]))
+@router.delete("/documents", responses=returns(Removed))
 async def delete_documents(service: Serving, collection: str, source: str) -> Response:
     """Remove a source's documents from a collection. The file is deleted only if it was uploaded."""
-    return as_json({"removed": await service.uploads.remove(collection, source)})
+    return as_json(Removed(await service.uploads.remove(collection, source)))
 
 
 @router.get("/passages/{hit_id}", responses=returns(Passage))

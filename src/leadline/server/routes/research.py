@@ -8,13 +8,14 @@ from fastapi import APIRouter, Query, Response
 
 from leadline.errors import RunError
 from leadline.events import Event, Listener, ignore
+from leadline.records import Record
 from leadline.research.export.html import to_html
 from leadline.research.export.markdown import to_markdown
 from leadline.research.report import Finished, Report
 from leadline.research.runs.run import Run
 from leadline.server.blocks import blocks
 from leadline.server.bodies import AskBody, StrictJson
-from leadline.server.replies import EventStream, as_json, returns
+from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Service, Serving
 from leadline.threads import run_blocking
 
@@ -34,6 +35,12 @@ class RunWithBlocks(Run, frozen=True, kw_only=True):
     """A run. `blocks` is its report's Markdown, parsed."""
 
     blocks: list[Any]
+
+
+class Cancelled(Record, frozen=True):
+    """The id of the run."""
+
+    cancelled: str
 
 
 @router.post("/ask", responses=returns(Report, EventStream.media_type))
@@ -79,17 +86,17 @@ async def export_run(run_id: str, service: Serving, format: Literal["md", "html"
     return Response(text, headers=name, media_type=MEDIA_TYPES[format])
 
 
-@router.post("/runs/{run_id}/cancel", responses=returns(dict[str, str]))
+@router.post("/runs/{run_id}/cancel", responses=returns(Cancelled))
 async def cancel_run(run_id: str, service: Serving) -> Response:
     """Stop a run that this server is making."""
     await service.client.cancel(run_id)
-    return as_json({"cancelled": run_id})
+    return as_json(Cancelled(run_id))
 
 
-@router.delete("/runs/{run_id}", responses=returns(dict[str, str]))
+@router.delete("/runs/{run_id}", responses=returns(Deleted))
 async def delete_run(run_id: str, service: Serving) -> Response:
     """Delete a saved run, with the passages that it holds."""
-    return as_json({"deleted": await service.client.remove_run(run_id)})
+    return as_json(Deleted(await service.client.remove_run(run_id)))
 
 
 async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:

@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from leadline.errors import LeadlineError, NotFoundError
+from leadline.records import Record
 from leadline.server.failures import Refusal
 from leadline.server.replies import as_json, returns
 from leadline.server.service import Serving
@@ -17,6 +18,10 @@ MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 _ASSETS = {file.relative_to(PAGE).as_posix(): file for file in PAGE.rglob("*") if file.suffix in MEDIA_TYPES}
 
 router = APIRouter()
+
+
+class Probe(Record, frozen=True):
+    status: str
 
 
 @router.get("/", include_in_schema=False)
@@ -41,13 +46,13 @@ async def uploaded_file(ticket: str, path: str, service: Serving) -> Response:
     return FileResponse(file, 200, headers, "application/pdf", filename=file.name, content_disposition_type="inline")
 
 
-@router.get("/healthz", responses=returns(dict[str, str]))
+@router.get("/healthz", responses=returns(Probe))
 async def health() -> Response:
     """The process is alive."""
-    return as_json({"status": "ok"})
+    return as_json(Probe("ok"))
 
 
-@router.get("/readyz", responses=returns(dict[str, str]))
+@router.get("/readyz", responses=returns(Probe))
 async def readiness(service: Serving) -> Response:
     """The first search has been made, and the store answers."""
     if not service.warm:
@@ -57,7 +62,7 @@ async def readiness(service: Serving) -> Response:
     except LeadlineError:
         # The cause names a path or an address, and this endpoint needs no key.
         raise Refusal(503, "not_ready", "The store does not answer. /v1/collections says why.") from None
-    return as_json({"status": "ready"})
+    return as_json(Probe("ready"))
 
 
 @router.get("/metrics", response_class=Response, responses=returns(None, "text/plain"))

@@ -1,0 +1,92 @@
+"""What programs rely on. `released.txt` only ever gains lines: `python -m tests.server.test_released` adds them."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+import msgspec
+from mcp import Client
+
+from leadline import AsyncLeadline
+from leadline.events import Event
+from leadline.server.access import Access
+from leadline.server.agents.tools import mcp_server
+from leadline.server.app import Application
+
+RELEASED = Path(__file__).with_name("released.txt")
+
+
+def kind(schema):
+    """A schema in a few words."""
+    if "$ref" in schema:
+        return schema["$ref"].rpartition("/")[2]
+    if "anyOf" in schema:
+        return " | ".join(sorted(map(kind, schema["anyOf"])))
+    if "enum" in schema:
+        return " | ".join(sorted(map(repr, schema["enum"])))
+    inner = schema.get("items") or schema.get("additionalProperties")
+    return schema.get("type", "any") + (f"[{kind(inner)}]" if isinstance(inner, dict) else "")
+
+
+def taken(name, schema, required):
+    default = f" = {schema['default']!r}" if "default" in schema else ""
+    return f"takes {name}: {kind(schema)}{default}{', required' if required else ''}"
+
+
+def inputs(schema):
+    return [taken(name, each, name in schema.get("required", ())) for name, each in schema["properties"].items()]
+
+
+def outputs(schemas):
+    return [f"{name}.{field}: {kind(each)}" for name in schemas for field, each in schemas[name]["properties"].items()]
+
+
+def http_lines(home):
+    app = Application(AsyncLeadline(home), Access())
+    document = app.openapi()
+    schemas = dict(document["components"]["schemas"])
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            facts = [f"is {operation['operationId']}"]
+            facts += (taken(each["name"], each["schema"], each["required"]) for each in operation.get("parameters", ()))
+            for body in operation.get("requestBody", {}).get("content", {}).values():
+                facts += inputs(schemas.pop(kind(body["schema"])))
+            for media, reply in operation["responses"]["200"]["content"].items():
+                facts.append(f"gives {media}: {kind(reply.get('schema', {}))}")
+            yield from (f"{method.upper()} {path} {fact}" for fact in facts)
+    yield from outputs(schemas)
+    metrics = app.state.service.metrics.registry.collect()
+    yield from (f"metric {each.name}: {each.type}" for each in metrics if each.name.startswith("leadline"))
+
+
+def event_lines(parent=Event):
+    for event in parent.__subclasses__():
+        if event.__module__.startswith("leadline."):
+            fields = msgspec.json.schema(event)["$defs"][event.__name__]["properties"]
+            yield from (f"event {event.__struct_config__.tag}.{name}: {kind(each)}" for name, each in fields.items())
+            yield from event_lines(event)
+
+
+async def interface(home):
+    lines = {*http_lines(home), *event_lines()}
+    async with Client(mcp_server(AsyncLeadline(home))) as agent:
+        for tool in (await agent.list_tools()).tools:
+            given = {tool.output_schema["title"]: tool.output_schema, **tool.output_schema.get("$defs", {})}
+            lines |= {f"MCP {tool.name} {fact}" for fact in (*inputs(tool.input_schema), *outputs(given))}
+    return lines
+
+
+def released():
+    return set(RELEASED.read_text("utf-8").splitlines())
+
+
+async def test_every_released_route_tool_and_field_is_still_there_and_no_more_is_required(home):
+    now, then = await interface(home), released()
+    assert sorted(then - now) == []
+    known = {line.partition(" takes ")[0] for line in then}
+    assert [line for line in now - then if line.endswith("required") and line.partition(" takes ")[0] in known] == []
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        RELEASED.write_text("\n".join(sorted(released() | asyncio.run(interface(folder)))) + "\n", "utf-8")
