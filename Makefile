@@ -30,6 +30,7 @@ format: $(READY)
 
 docs: $(READY)
 	$(BIN)/python docs/generate.py
+	$(BIN)/python -m tests.server.test_released
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

@@ -1,3 +1,4 @@
+import math
 import os
 
 import pytest
@@ -14,6 +15,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith("LEADLINE_") or name.endswith(("_API_KEY", "_BASE_URL")):
             monkeypatch.delenv(name)
+    monkeypatch.setattr("leadline.cli.display.LOG_SECONDS", math.inf)  # A slow machine must print no more than a fast.
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LEADLINE_HOME", str(folder))
     return folder

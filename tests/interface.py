@@ -1,9 +1,9 @@
 """The public interface, as one line for each thing that a program can depend on.
 
 `interface.txt` holds the lines that have been promised. `make docs` adds new ones to it, and never takes one out.
+The server's routes and tools are in `server/released.txt`.
 """
 
-import asyncio
 import inspect
 from pathlib import Path
 
@@ -28,9 +28,6 @@ from leadline.research.citations.support import Support
 from leadline.research.runs.run import RUN_SETTINGS
 from leadline.rules import values
 from leadline.rules.rule import BUILT_IN_NAMES
-from leadline.server.access import Access
-from leadline.server.agents.tools import mcp_server
-from leadline.server.app import Application
 
 PINNED = Path(__file__).with_suffix(".txt")
 PRIVATE = {
@@ -53,7 +50,7 @@ def pinned():
 
 
 def current():
-    return {*python(), *command_line(), *configuration(), *http(), *mcp()}
+    return {*python(), *command_line(), *configuration()}
 
 
 def pin():
@@ -144,39 +141,3 @@ def configuration():
             described = describe(name, registry.load(name))
             yield f"processor {name} is a {described.kind}"
             yield from (f"processor {name}.{key.name}{' required' * (not key.default)}" for key in described.settings)
-
-
-def http():
-    document = Application(_client(), Access.of("127.0.0.1", "", "")).openapi()
-    exported = {name: {"properties": {name: {}}} for name in leadline.__all__}  # Their fields have lines already.
-    for path, methods in document["paths"].items():
-        for method, operation in methods.items():
-            yield f"http {path} {method}"
-            yield from (f"http {path} {method} takes {each['name']}" for each in operation.get("parameters", ()))
-            replies = [reply for status, reply in operation["responses"].items() if status.startswith("2")]
-            for verb, bodies in {"takes": [operation.get("requestBody", {})], "gives": replies}.items():
-                for content in (content for body in bodies for content in body.get("content", {}).values()):
-                    keys = _keys(content.get("schema", {}), document["components"]["schemas"] | exported)
-                    yield from (f"http {path} {method} {verb} {key}" for key in keys)
-
-
-def mcp():
-    for tool in asyncio.run(mcp_server(_client()).list_tools()):
-        for verb, schema in {"takes": tool.input_schema, "gives": tool.output_schema}.items():
-            yield from (f"mcp {tool.name} {verb} {key}" for key in _keys(schema, schema.get("$defs", {})))
-        yield f"mcp {tool.name}"
-
-
-def _keys(schema, definitions):
-    """The keys of a JSON schema, by path."""
-    if name := schema.get("$ref", "").rpartition("/")[2]:
-        yield from _keys(definitions[name], definitions)
-    for inner in filter(None, (schema.get("items"), *schema.get("anyOf", ()))):
-        yield from _keys(inner, definitions)
-    for key, inner in schema.get("properties", {}).items():
-        yield from (key, *(f"{key}.{path}" for path in _keys(inner, definitions)))
-
-
-def _client():
-    """A client on a home that does not exist, so with no settings or flows of anyone's."""
-    return leadline.AsyncLeadline(PINNED.with_suffix(".none"))

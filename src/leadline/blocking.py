@@ -23,7 +23,6 @@ def _blocking(
 ) -> Callable[Concatenate["Leadline", P], T]:
     @wraps(method)
     def call(self: "Leadline", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        self._check_thread()
         return self._wait(method(self._client, *args, **kwargs))
 
     return call
@@ -79,7 +78,6 @@ class Leadline:
         self, question: str, *, listener: Listener | None = None, **options: Any
     ) -> Generator[Event, None, None]:
         """The events of an `ask` with these options. The last is `Finished`; leaving early cancels the run."""
-        self._check_thread()
         events = self._client.stream(question, listener=listener, **options)
 
         async def following() -> Event | None:
@@ -127,6 +125,11 @@ class Leadline:
         await self._client.close()
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        try:
+            self._check_thread()
+        except UsageError:
+            work.close()
+            raise
         with self._lock:
             if self._running is None:
                 loop = asyncio.new_event_loop()

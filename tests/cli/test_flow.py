@@ -29,6 +29,7 @@ def test_list_shows_flows_and_settings_and_only_warns_of_a_broken_flow(broken):
     assert f"Your own flows go in {broken.parent.resolve()}" in done.stdout
     assert "similarity=0.9" in done.stdout
     assert "leadline flow check broken" in done.stderr
+    assert set(json.loads(flow("list", "--json").stdout)["flows"][0]) == {"name", "description", "variables", "file"}
     assert "rules[].pin[].source  string" in flow("list", "intervene").stdout
 
 
