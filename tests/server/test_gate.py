@@ -25,6 +25,8 @@ def test_only_the_page_and_the_probes_need_no_key():
                     assert failure(http.request(method, path, headers=headers)) == (401, "unauthorized"), path
             for path in "/", "/page/scripts/main.js", "/healthz", "/readyz":
                 assert http.get(path, headers=headers).status_code == 200
+            for path in "/", "/healthz", "/readyz":
+                assert http.head(path, headers=headers).status_code == 200
         assert http.get("/v1/collections").json() == []
 
 
@@ -89,6 +91,7 @@ def test_a_bad_body_is_told_its_cause():
             assert cause in reply.json()["error"]["message"]
         assert "Content-Type" in http.post("/v1/search", data={"query": "a"}).json()["error"]["message"]
         assert failure(http.get("/v1/nothing")) == (404, "not_found")
+        assert "/openapi.json" in http.get("/docs").text
         assert failure(http.get("/v1/search")) == (405, "method_not_allowed")
 
 

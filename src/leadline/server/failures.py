@@ -52,6 +52,8 @@ class Refusal(HTTPException):
 
 def explain(error: Exception) -> tuple[int, Cause]:
     """The status and the cause of an error. What was not raised on purpose is told to the log only."""
+    if type(error) is HTTPException and error.status_code == HTTPStatus.NOT_FOUND:
+        return 404, Cause("not_found", "There is no such route. /openapi.json lists them.")
     if isinstance(error, HTTPException):
         code = error.code if isinstance(error, Refusal) else HTTPStatus(error.status_code).name.lower()
         return error.status_code, Cause(code, _sendable(error.detail))

@@ -24,7 +24,7 @@ class Probe(Record, frozen=True):
     status: str
 
 
-@router.get("/", include_in_schema=False)
+@router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
 async def page() -> Response:
     return await asset("index.html")
 
@@ -46,12 +46,14 @@ async def uploaded_file(ticket: str, path: str, service: Serving) -> Response:
     return FileResponse(file, 200, headers, "application/pdf", filename=file.name, content_disposition_type="inline")
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", responses=returns(Probe))
 async def health() -> Response:
     """The process is alive."""
     return as_json(Probe("ok"))
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=returns(Probe))
 async def readiness(service: Serving) -> Response:
     """The first search has been made, and the store answers."""
