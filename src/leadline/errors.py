@@ -1,6 +1,7 @@
 """Every error that Leadline raises on purpose. A message names the cause and, where there is one, the cure."""
 
 import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -112,6 +113,14 @@ def unwritable(place: object, error: OSError) -> StoreError:
     if disk_is_full(error):
         cure = "Free some disk space and try again. Nothing that was stored is lost."
     return StoreError(f"Cannot write to {place}: {error.strerror or error}. {cure}")
+
+
+def command_line(*words: str) -> str:
+    """A command to offer as a cure, quoted for this system's shell."""
+    import shlex
+    import subprocess
+
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

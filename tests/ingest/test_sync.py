@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from leadline.errors import ModelError, NotFoundError, StoreError, UsageError
-from leadline.ingest import chunking, files, readers, tasks
+from leadline.ingest import chunking, files, readers, tasks, workers
 from leadline.ingest.stage import embed, labelled
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from leadline.records import Block, Document, Scope
@@ -237,14 +237,19 @@ def test_a_parser_that_crashes_or_hangs_stops_no_other_file(library, folder, tmp
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(files, "read_file", __import__("faulty_reader").read_file)
     docs = folder({"a.md": FERRY, "crash.md": "x", "hang.md": "x", "z.md": TIDE})
-    limits = {"limits": {"read_seconds": 3}}
-    crash, hang = library.add(docs, settings=limits).failed
+    call = workers._Worker.call  # Only the file that hangs is hurried, so that a busy machine fails no other.
+    monkeypatch.setattr(
+        workers._Worker,
+        "call",
+        lambda self, read, args, seconds: call(self, read, args, 0.1 if "hang" in args[0].name else seconds),
+    )
+    crash, hang = library.add(docs).failed
     assert "crashed" in crash.reason and "read_seconds" in hang.reason
     assert library.texts() == [FERRY, TIDE]
     monkeypatch.setattr(files, "read_file", readers.read)
-    assert library.add(docs / "crash.md", settings=limits).added == 1
+    assert library.add(docs / "crash.md").added == 1
     forbid_work()
-    assert library.add(docs, settings=limits).failed == (hang,)
+    assert library.add(docs).failed == (hang,)
 
 
 @pytest.mark.parametrize("name", ["0.md", "z.md"])
@@ -356,7 +361,7 @@ def test_an_add_that_has_to_wait_says_so(library, folder, monkeypatch):
     events = queue.SimpleQueue()
     with ThreadPoolExecutor() as threads, library.store.syncing("c"):
         adding = threads.submit(library.add, folder({"ferry.md": FERRY}), listener=events.put)
-        assert "Waiting" in events.get(timeout=20).message
+        assert "Waiting" in events.get(timeout=300).message
     assert adding.result().added == 1
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from leadline.cli import options
-from leadline.errors import LeadlineError, UsageError, disk_is_full
+from leadline.errors import LeadlineError, UsageError, did_you_mean, disk_is_full
 
 # Each is the `command` of the module with its name, imported only when it is called for.
 COMMANDS = (
@@ -40,6 +40,13 @@ class Commands(click.Group):
             return None
         command: click.Command = import_module(f"leadline.cli.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and args[0] not in COMMANDS and (near := did_you_mean(args[0], COMMANDS)):
+            ctx.fail(f"No such command {args[0]!r}.{near}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

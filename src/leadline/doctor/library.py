@@ -2,9 +2,8 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 from leadline.doctor.findings import Note
 from leadline.errors import SettingsError, unwritable
@@ -33,11 +32,15 @@ def configuration(settings: Settings) -> Iterator[Note]:
 def home(settings: Settings) -> Iterator[Note]:
     folder = settings.home
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    # Not `tempfile`, which on Windows tries names almost for ever in a folder that it may not write to.
+    probe = nearest / f".leadline-doctor-{os.getpid()}"
     try:
-        with tempfile.TemporaryFile(dir=nearest, buffering=0) as probe:
-            probe.write(bytes(4096))
+        probe.write_bytes(bytes(4096))
     except OSError as error:
         raise unwritable(nearest, error) from error
+    finally:
+        with suppress(OSError):
+            probe.unlink()
     free = shutil.disk_usage(nearest).free / 2**20
     if free < LOW_MB:
         yield "warning", f"{folder} has only {free:,.0f} MB free. Free some disk space, or name another with --home."
@@ -50,12 +53,13 @@ def store(settings: Settings, collections: list[Collection]) -> Iterator[Note]:
     """The SQLite file is read from end to end, and a server is asked for its collections, which join `collections`."""
     from leadline.stores.opening import FILE_NAME, open_store
     from leadline.stores.outside.attachments import Attachments
-    from leadline.stores.sqlite import SQLiteStore
+    from leadline.stores.sqlite import SQLiteStore, formats
 
     collections += (attached.collection for attached in Attachments(settings.home).all().values())
     file = settings.home / FILE_NAME
     local = settings.store in (None, "sqlite")
     if local and not file.exists():
+        formats.check_sqlite()
         yield "ok", "There is no library yet. `leadline add FOLDER` starts one."
         return
     with closing(open_store(settings)) as opened:

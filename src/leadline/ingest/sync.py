@@ -2,13 +2,12 @@
 
 import os
 import re
-import shlex
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
-from leadline.errors import NotFoundError, UsageError
+from leadline.errors import NotFoundError, UsageError, command_line
 from leadline.events import Listener, Warned, ignore
 from leadline.flow.services import Services
 from leadline.ingest.cluster import Cluster
@@ -151,4 +150,4 @@ def _language_warning(collection: Collection, sources: list[str]) -> str:
 
 
 def _reindex(collection: str, embedder: str) -> str:
-    return shlex.join(["leadline", "reindex", "-c", collection, "--embedder", embedder])
+    return command_line("leadline", "reindex", "-c", collection, "--embedder", embedder)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from leadline.errors import NotFoundError, UsageError, did_you_mean
+from leadline.errors import NotFoundError, UsageError, command_line, did_you_mean
 from leadline.events import Listener, ignore
 from leadline.flow.services import Services
 from leadline.ingest.progress import Progress, Stopped
@@ -40,7 +40,8 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
         ]
         if not matches:
             where = "any collection" if collection is None else f"the collection {collection!r}"
-            advice = f" To remove the collection, run: leadline remove -c {given}" if given in names else ""
+            dropping = command_line("leadline", "remove", "-c", given)
+            advice = f" To remove the collection, run: {dropping}" if given in names else ""
             raise NotFoundError(f"Nothing from {roots[0]} is in {where}.{advice}")
         for name, source in matches:
             doomed[name].add(source)

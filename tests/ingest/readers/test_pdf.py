@@ -135,3 +135,8 @@ def test_citations_beside_their_labels_are_references_and_no_table():
     ]
     doc = read([*column(50, 100, WRAPPED), at(50, 210, "References", 14), *rows])
     assert marked(doc, "references") == [" ".join(entry) for entry in cited]
+
+
+def test_a_footnote_s_mark_that_ends_a_cell_does_not_join_its_figure():
+    cells = [at(50, 60, "8,935"), at(80, 56, "2", size=6), at(200, 60, "67,413"), at(300, 60, "453")]
+    assert "8,935²" in document("a.pdf", pdf(cells)).text

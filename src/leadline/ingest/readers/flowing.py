@@ -148,7 +148,7 @@ class _Lines:
                     pieces.append("\n")
                 case "checkbox":
                     pieces.append("☑ " if run.checked else "☐ ")
-                case "note_ref" if run.note_id in self.notes:
+                case "note_ref" if run.note_id is not None and run.note_id in self.notes:
                     pieces.append(f"[{self.notes[run.note_id]}]")
         return "".join(pieces)
 

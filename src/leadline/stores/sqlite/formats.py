@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from leadline.errors import StoreError
@@ -28,6 +29,20 @@ All the steps that a file needs run in one transaction, with foreign keys off, s
 """
 
 
+def check_sqlite() -> None:
+    """Refuse a build of SQLite that lacks what the library is made of."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("CREATE VIRTUAL TABLE words USING fts5(terms)")
+            db.execute("CREATE TABLE names (name UNIQUE)")
+            db.execute("INSERT INTO names SELECT value FROM json_each('[]') WHERE 1 ON CONFLICT DO NOTHING")
+    except sqlite3.OperationalError as error:
+        raise StoreError(
+            f"This Python's SQLite {sqlite3.sqlite_version} will not do ({error}). Leadline needs 3.24 or later, with "
+            "FTS5 and JSON. Use a Python from python.org, conda-forge or uv."
+        ) from error
+
+
 def pending(db: sqlite3.Connection, path: Path) -> list[Callable[[sqlite3.Connection], None]]:
     """The steps that a file still needs. A newer Leadline's file is refused, and so is another program's."""
     application, version, tables = db.execute(
@@ -49,6 +64,7 @@ def refuse_newer(version: int, path: Path) -> None:
 
 def migrate(db: sqlite3.Connection, path: Path) -> None:
     """Bring a file up to date, or change nothing. The connection is of no use afterwards: its foreign keys are off."""
+    check_sqlite()
     db.execute("PRAGMA page_size = 8192")  # five vectors of 384 fill a page; two leave a quarter of 4096 empty
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA foreign_keys = OFF")  # or dropping a table would empty those that refer to it

@@ -1,11 +1,11 @@
 """Whether the file is whole, and its documents, chunks, words and vectors agree. It only reads."""
 
-import shlex
 import sqlite3
 from collections.abc import Iterator
 
 import numpy as np
 
+from leadline.errors import command_line
 from leadline.stores.sqlite import rows
 from leadline.stores.sqlite.formats import DamageError
 from leadline.stores.sqlite.rows import Shelf
@@ -31,7 +31,7 @@ def faults(db: sqlite3.Connection) -> Iterator[str]:
         if wrong := [part for part, agrees in agreements.items() if not agrees]:
             yield (
                 f"The collection {name!r} is damaged in its {' and '.join(wrong)}. To make it again from its stored "
-                f"text, run: leadline reindex -c {shlex.quote(name)}"
+                f"text, run: {command_line('leadline', 'reindex', '-c', name)}"
             )
 
 

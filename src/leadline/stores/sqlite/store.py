@@ -204,7 +204,8 @@ class SQLiteStore:
         db.execute(
             "INSERT INTO collections (name, description, embedder, ad_hoc) VALUES (?, ?, ?, ?) "
             "ON CONFLICT (name) DO UPDATE SET description = excluded.description, ad_hoc = excluded.ad_hoc, "
-            "embedder = iif(chunks, embedder, excluded.embedder), dimensions = iif(chunks, dimensions, 0)",
+            "embedder = CASE WHEN chunks THEN embedder ELSE excluded.embedder END, "
+            "dimensions = CASE WHEN chunks THEN dimensions ELSE 0 END",
             (collection.name, collection.description, collection.embedder, collection.ad_hoc),
         )
         writing.create_words(db, rows.required_shelf(db, collection.name))

@@ -108,6 +108,8 @@ def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Lin
         middle = next((n for n in range((start + last) // 2, last) if not glyphs.text[n].isspace()), last)
         _, line.top, _, line.bottom = glyphs.box(middle, turn)
         line.top = min(line.top, line.bottom - size * 0.8)
+        if line.text.isdigit():  # It may be a footnote's mark, which ends the cell before it.
+            line.size = glyphs.size(start)
         line.bold = all(glyphs.bold(n) for n in (middle, start, last))
         if line.text[-1] in "\ufffe\x02":
             line.text = line.text[:-1] + HYPHEN
