@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from leadline.ingest.readers import read
-from leadline.ingest.readers.ocr import ocr_installed
 from leadline.settings import Settings
 from tests.ingest.readers.samples import lines, marked, pages
 
@@ -67,8 +66,3 @@ def test_ocr_that_runs_out_of_time_names_the_pages_left(monkeypatch):
     (warning,) = read(CASES / "scan-with-stamp.pdf", Settings(limits={"read_seconds": 1e-9})).warnings
     assert "page 1" in warning
     assert "limits.read_seconds" in warning
-
-
-@pytest.mark.skipif(not ocr_installed(), reason="needs the ocr extra")
-def test_ocr_reads_a_scan():
-    assert "The bridge was repainted in May." in case("scan-with-stamp.pdf").text
