@@ -228,14 +228,14 @@ def test_a_file_whose_name_is_not_utf8_is_added(library, folder):
 
 def test_a_parser_that_crashes_or_hangs_stops_no_other_file(library, folder, tmp_path, monkeypatch, forbid_work):
     (tmp_path / "faulty_reader.py").write_text(
-        "import os, time\nfrom leadline.ingest import reading\n"
-        "def read_file(path, settings):\n"
+        "import os, time\nfrom leadline.ingest import readers\n"
+        "def read(path, settings):\n"
         "    if path.stem == 'crash': os._exit(139)\n"
         "    if path.stem == 'hang': time.sleep(600)\n"
-        "    return reading.read_file(path, settings)\n"
+        "    return readers.read(path, settings)\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(files, "read_file", __import__("faulty_reader").read_file)
+    monkeypatch.setattr(files, "read", __import__("faulty_reader").read)
     docs = folder({"a.md": FERRY, "crash.md": "x", "hang.md": "x", "z.md": TIDE})
     call = workers._Worker.call  # Only the file that hangs is hurried, so that a busy machine fails no other.
     monkeypatch.setattr(
@@ -246,7 +246,7 @@ def test_a_parser_that_crashes_or_hangs_stops_no_other_file(library, folder, tmp
     crash, hang = library.add(docs).failed
     assert "crashed" in crash.reason and "read_seconds" in hang.reason
     assert library.texts() == [FERRY, TIDE]
-    monkeypatch.setattr(files, "read_file", readers.read)
+    monkeypatch.setattr(files, "read", readers.read)
     assert library.add(docs / "crash.md").added == 1
     forbid_work()
     assert library.add(docs).failed == (hang,)

@@ -12,8 +12,7 @@ from pathlib import Path
 from leadline.errors import did_you_mean
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.progress import Progress
-from leadline.ingest.readers import Reading
-from leadline.ingest.reading import read_file
+from leadline.ingest.readers import Reading, read
 from leadline.ingest.result import Problem
 from leadline.ingest.visit import Recipe, Stamp, Visit
 from leadline.ingest.walk import File, Globs, Listing, source_of, walk, within
@@ -157,7 +156,7 @@ class Files:
     def _visit(self, source: str, file: File, last: Stamp, recipe: Recipe, workers: Workers) -> Visit:
         now = time.time_ns()
         return _settled(source, file, last, now) or _attempt(
-            source, file, recipe, lambda: workers.call(read_file, Path(file.path), self._settings), now
+            source, file, recipe, lambda: workers.call(read, Path(file.path), self._settings), now
         )
 
     def _read_on(
@@ -187,10 +186,10 @@ def _settled(source: str, file: File, last: Stamp, now: int) -> Visit | None:
     return None
 
 
-def _attempt(source: str, file: File, recipe: Recipe, read: Callable[[], Reading], now: int) -> Visit:
+def _attempt(source: str, file: File, recipe: Recipe, outcome: Callable[[], Reading], now: int) -> Visit:
     """`now` is a time before the file was read."""
     path, status = Path(file.path), _status(file.status)
-    visit = recipe.attempt(source, read)
+    visit = recipe.attempt(source, outcome)
     visit = visit.replace(stamp=visit.stamp.replace(linked=_real(file.path) != source))
     # Only what was read is hashed, which spares a folder's photos and videos.
     if visit.stamp.failed or visit.stamp.skipped:

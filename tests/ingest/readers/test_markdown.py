@@ -48,3 +48,7 @@ def test_stars_between_digits_are_not_emphasis():
 
 def test_a_raised_number_does_not_join_the_figure_before_it():
     assert document("a.md", "From 10<sup>-6</sup> to 10<sup>3</sup>.").text == "From 10⁻⁶ to 10³."
+
+
+def test_a_nul_leaves_no_mark():
+    assert document("a.md", "The tide turns at noon, and the ferry leaves an hour later.\0").text.endswith("later.")

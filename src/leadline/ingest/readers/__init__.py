@@ -12,6 +12,7 @@ from leadline.ingest.readers import formats
 from leadline.ingest.readers.assembly import assemble
 from leadline.ingest.readers.draft import File
 from leadline.ingest.readers.ocr import ocr_installed
+from leadline.ingest.walk import source_of
 from leadline.records import Document, Record
 from leadline.settings import Settings
 
@@ -34,7 +35,7 @@ def version(source: str) -> str:
 def read(path: str | os.PathLike[str], settings: Settings) -> Reading:
     """Read a file. Raises `UnsupportedError` if it is no document, and `ReadError` if it is one that cannot be read."""
     file = Path(path).absolute()
-    return read_bytes(load(file, settings), str(file), settings)
+    return read_bytes(load(file, settings), source_of(file), settings)
 
 
 def load(file: Path, settings: Settings) -> bytes:

@@ -29,7 +29,7 @@ _TAG = re.compile(
 
 
 def read(file: File) -> Iterator[Draft]:
-    metadata, text = _front_matter(file.text())
+    metadata, text = _front_matter(file.text().replace("\0", ""))  # The parser would keep a mark for each.
     # CommonMark would take a footnote of one word for a link's definition, and drop it.
     parts = list(_parts(_PARSER.parse(_FOOTNOTE.sub(r"\1", text))))
     if not any(part.level for part in parts):
