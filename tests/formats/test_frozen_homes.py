@@ -1,0 +1,117 @@
+"""Home folders that earlier versions wrote. If one of these fails, write a migration; never change the folder."""
+
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from leadline import Leadline
+from leadline.errors import RunError
+from leadline.ingest import chunking
+from leadline.records import Hit
+from leadline.research.runs import formats
+from leadline.research.runs.memo import Memo
+from leadline.stores.sqlite import SQLiteStore, writing
+from tests.formats.freeze import QUESTION, everything
+
+FROZEN = sorted(Path(__file__).parent.glob("*.tar.xz"))
+
+
+@pytest.fixture(params=FROZEN, ids=lambda file: file.name.removesuffix(".tar.xz"))
+def expected(request, home):
+    """Unpacks a frozen folder as the home, and gives what it held."""
+    with tarfile.open(request.param) as frozen:
+        for member in filter(tarfile.TarInfo.isfile, frozen):
+            (home / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (home / member.name).write_bytes(frozen.extractfile(member).read())
+    return json.loads((home / "expected.json").read_bytes())
+
+
+def as_then(now, then):
+    """A value without the keys that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: as_then(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_then, now, then))
+    return now
+
+
+def best(client, query, flow, **options):
+    return client.search(query, flow=flow, k=1, **options).hits[0]
+
+
+def test_the_first_release_s_folder_is_among_them():
+    assert "0.1.0.tar.xz" in [file.name for file in FROZEN]
+
+
+def test_every_document_vector_run_and_event_is_there(expected, home):
+    assert as_then(everything(home), expected) == expected
+    assert {run["state"] for run, _ in expected["runs"]} == {"finished", "failed", "interrupted"}
+    with closing(SQLiteStore(home / "library.db")) as store:
+        assert store.faults() == []
+
+
+def test_it_has_the_tables_that_a_new_library_gets(expected, home, tmp_path):
+    def tables(file):
+        SQLiteStore(file).close()
+        with closing(sqlite3.connect(file)) as db:
+            names = "SELECT name FROM sqlite_master WHERE name NOT LIKE 'words%' ORDER BY name"
+            return {name: db.execute(f"PRAGMA table_info({name})").fetchall() for (name,) in db.execute(names)}
+
+    assert tables(home / "library.db") == tables(tmp_path / "new.db")
+
+
+@pytest.mark.parametrize("terms", [None, "another tokeniser"])
+def test_it_is_searched_by_words_by_meaning_and_by_metadata(expected, monkeypatch, terms):
+    if terms:
+        monkeypatch.setattr(writing, "terms_version", lambda: terms)
+    with Leadline() as client:
+        assert best(client, "gulls", "keyword").page == 2
+        assert "1987" in best(client, "渡轮码头", "keyword").text
+        nearest = best(client, "What does the boat crossing cost?", "dense", collections="port")
+        assert "12 euros" in nearest.text and nearest.signals["dense"] > 0.3
+        assert best(client, QUESTION, "dense", where={"year": 1931}).document_id == "m"
+
+
+def test_another_chunker_cuts_it_again_from_its_stored_text(expected, monkeypatch):
+    monkeypatch.setattr(chunking, "VERSION", -1)
+    with Leadline() as client:
+        before = client.documents("port")
+        client.reindex("port")
+        assert client.documents("port") == before
+        assert best(client, "gulls", "hybrid", collections="port").page == 2
+
+
+def test_its_interrupted_run_resumes_with_what_it_had_found(expected, home):
+    with Leadline() as client:
+        [run] = [run for run in client.runs() if run.state == "interrupted"]
+        lines = (home / "runs" / run.run_id / "memo.jsonl").read_bytes().splitlines()[1:]
+        searches = [Memo(lines).recall(json.loads(line)["key"], list[Hit]) for line in lines[1:]]
+        assert searches and None not in searches
+        assert "12 euros" in client.resume(run.run_id).markdown
+
+
+def test_a_run_is_upgraded_as_it_is_read_and_a_newer_one_is_refused_and_kept(expected, home, monkeypatch):
+    def shout(part, plain):
+        return plain | {"question": f"{plain['question']}!"} if part in ("run", "report") else plain
+
+    def files():
+        return {file: file.read_bytes() for file in (home / "runs").glob("*/*.json*")}
+
+    before = files()
+    with Leadline() as client, monkeypatch.context() as later:
+        later.setattr(formats, "UPGRADES", [*formats.UPGRADES, shout])
+        runs = [client.get_run(run.run_id) for run in client.runs()]
+        assert [run.question for run in runs] == [f"{run['question']}!" for run, _ in expected["runs"]]
+        assert all(run.report.question == run.question for run in runs if run.state == "finished")
+        assert files() == before
+        [run] = [run for run in runs if run.state == "interrupted"]
+        client.resume(run.run_id)
+        assert client.get_run(run.run_id).question == run.question
+    before = files()
+    with Leadline() as client, pytest.raises(RunError, match=r"newer Leadline.*Upgrade"):
+        client.resume(run.run_id)
+    assert files() == before
