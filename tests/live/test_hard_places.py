@@ -13,6 +13,7 @@ import pytest
 
 from leadline import Leadline
 from leadline.stores.sqlite import SQLiteStore
+from tests.awkward import past_the_limits
 
 pytestmark = pytest.mark.live
 
@@ -128,3 +129,13 @@ def test_a_full_disk_loses_nothing_and_add_goes_on_once_there_is_room(built, hom
     with closing(SQLiteStore(tmp_path / "after" / "library.db")) as after, Leadline(built) as before:
         assert after.faults() == []
         assert after.collections()[0].documents == before.collections()[0].documents + 40
+
+
+def test_input_past_each_limit_is_refused_by_name_under_a_cap_on_memory_and_time(tmp_path):
+    capped = ["prlimit", f"--data={2**31}", "--cpu=120"]
+    with past_the_limits(tmp_path) as cases:
+        # Whether a file is read within a time depends on the machine.
+        cases = [(limit, arguments) for limit, _, arguments, _ in cases if limit != "limits.read_seconds"]
+        results = run(capped, *(arguments for _, arguments in cases), OPENBLAS_NUM_THREADS="1")
+    for (limit, _), done in zip(cases, results, strict=True):
+        assert done.code > 0 and limit in done.out + done.err
