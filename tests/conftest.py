@@ -1,3 +1,4 @@
+import functools
 import math
 import os
 
@@ -28,7 +29,10 @@ def loaded_models():
 
 @pytest.fixture(autouse=True)
 def default_models_load_once(request, monkeypatch, loaded_models):
-    """Each client loads its own models, at up to a second and a half each. Here all share the three default ones."""
+    """Each client loads its own models, at up to a second and a half each. Here all share the three default ones.
+
+    These also remember their output, which depends on nothing but the text, since many tests ask the same things.
+    """
     if request.path.parent.name in ("models", "doctor"):  # Loading is what they test.
         return
     from huggingface_hub import constants
@@ -41,7 +45,8 @@ def default_models_load_once(request, monkeypatch, loaded_models):
             if options or name not in (base.ENGLISH_EMBEDDER, base.MULTILINGUAL_EMBEDDER, Settings().ranker):
                 return load(name, *arguments, **options)
             if (key := (load, name, constants.HF_ASSETS_CACHE)) not in loaded_models:
-                loaded_models[key] = load(name)
+                loaded_models[key] = encoder = load(name)
+                encoder._run = functools.lru_cache(2000)(encoder._run)
             return loaded_models[key]
 
         return model
