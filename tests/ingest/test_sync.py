@@ -139,6 +139,14 @@ def test_only_the_changed_chunks_of_an_edited_file_are_embedded(library, folder,
     assert embedded == ["The ferry is free.", TIDE]
 
 
+def test_an_embedder_that_has_changed_its_width_asks_for_a_reindex(library, folder, english, monkeypatch):
+    text = f"# Port\n\n## Fares\n\n{FERRY}\n\n## Tides\n\n{TIDE}"
+    library.add(folder({"port.md": text}))
+    monkeypatch.setattr(english, "embed_passages", lambda texts: np.ones((len(texts), 8), np.float32))
+    with pytest.raises(ModelError, match="reindex"):
+        library.add(folder({"port.md": text.replace("10", "20")}))
+
+
 @pytest.mark.skipif(os.name == "nt", reason="making a link takes a privilege")
 @pytest.mark.parametrize("adds", [["links real"], ["links", "real"], ["real", "links/ferry.md"]], ids=str)
 def test_a_file_that_is_also_added_through_a_link_is_indexed_once(library, folder, adds):

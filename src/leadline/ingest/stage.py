@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from leadline.errors import ModelError
 from leadline.ingest import chunking
 from leadline.ingest.chunking import Passage
 from leadline.ingest.workers import cores
@@ -98,6 +99,10 @@ def _vectors(embedder: Embedder, inputs: list[_Input]) -> NDArray[np.float32]:
     rows = {at: given for at, given in enumerate(inputs) if not isinstance(given, str)}
     if texts := {at: given for at, given in enumerate(inputs) if isinstance(given, str) and given}:
         rows.update(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
+    if len({len(row) for row in rows.values()}) > 1:
+        raise ModelError(
+            f"{embedder.name} no longer gives vectors like the collection's. Run `leadline reindex` on it."
+        )
     zeros = np.zeros_like(next(iter(rows.values())) if rows else embedder.embed_passages(["width"])[0])
     return np.stack([rows.get(at, zeros) for at in range(len(inputs))])
 

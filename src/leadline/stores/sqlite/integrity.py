@@ -1,5 +1,6 @@
 """Whether the file is whole, and its documents, chunks, words and vectors agree. It only reads."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 
@@ -15,9 +16,13 @@ _LENGTH_TOLERANCE = 0.01
 
 def faults(db: sqlite3.Connection) -> Iterator[str]:
     """What `reindex` would mend, with the cure. Damage that it would not mend is raised."""
-    (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
-    if verdict != "ok":
-        raise DamageError(verdict.splitlines()[-1])
+    broken_indexes = set()
+    for (verdict,) in db.execute("PRAGMA integrity_check").fetchall():
+        # Newer versions of SQLite check the keyword indexes too, and those can be mended.
+        if index := re.search(r"(?i)fts5.*\b(words_\d+)\b", verdict):
+            broken_indexes.add(index[1])
+        elif verdict != "ok":
+            raise DamageError(verdict.splitlines()[-1])
     if stray := db.execute("PRAGMA foreign_key_check").fetchone():
         raise DamageError(f"a row of {stray[0]} has lost its row in {stray[2]}")
     for name, documents, chunks in db.execute("SELECT name, documents, chunks FROM collections").fetchall():
@@ -25,7 +30,7 @@ def faults(db: sqlite3.Connection) -> Iterator[str]:
         agreements = {
             "counts": _counts(db, shelf) == (documents, chunks),
             "chunks": _chunks_agree(db, shelf),
-            "keyword index": _words_agree(db, shelf),
+            "keyword index": shelf.words not in broken_indexes and _words_agree(db, shelf),
             "vectors": _vectors_agree(db, shelf),
         }
         if wrong := [part for part, agrees in agreements.items() if not agrees]:
