@@ -1,0 +1,243 @@
+"""Leadline under stress, on Linux.
+
+    python benchmarks/stress.py kills [--seed 0]                kill -9 in `add` and in `ask`, and check what is left
+    python benchmarks/stress.py limits                          input past each limit, under a cap on memory and time
+    python benchmarks/stress.py sizes [--embedder MODEL]        awkward inputs at one and at ten times the size
+
+Time is CPU time, and memory is the peak of the largest process, so a busy machine does not change the figures.
+"""
+
+import argparse
+import ctypes
+import json
+import math
+import os
+import random
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+
+from leadline import Leadline
+from leadline.events import ignore
+from leadline.models.base import ENGLISH_EMBEDDER
+from leadline.models.checkpoint import download
+from leadline.research.runs.archive import FOLDER, Archive
+from leadline.stores.sqlite import SQLiteStore
+from tests import awkward
+
+LEADLINE = shutil.which("leadline", path=Path(sys.executable).parent)
+EXAMPLES = Path(__file__).parents[1] / "examples"
+QUESTION = "Who founded the company that built the Marigold?"
+CAP = ["prlimit", f"--data={2**30}", "--cpu=20"]
+PR_SET_CHILD_SUBREAPER = 36
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURE = """
+import json, resource, subprocess, sys
+done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(json.dumps([done.returncode, done.stdout + done.stderr, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024]))
+"""
+
+
+class Outcome(NamedTuple):
+    code: int
+    said: str
+    seconds: float
+    megabytes: float
+
+
+def measure(*arguments, under=(), **environment):
+    command = [sys.executable, "-c", MEASURE, *under, LEADLINE, *arguments]
+    return Outcome(*json.loads(subprocess.check_output(command, env=os.environ | environment)))
+
+
+def require(holds, fault):
+    if not holds:
+        sys.exit(f"FAILED: {fault}")
+
+
+def kill_after(seconds, arguments, begun=lambda: True):
+    """Run a command until it has used this much CPU time since it has `begun`. Returns its exit code and that time."""
+    start = used = None
+    with psutil.Popen([LEADLINE, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            used = sum(process.cpu_times()[:4])
+            if start is None and begun():
+                start = used
+            if start is not None and used - start >= seconds:
+                process.kill()
+            time.sleep(0.005)
+    require(process.returncode in (0, -9), f"{arguments} ended with {process.returncode}")
+    _, orphans = psutil.wait_procs(psutil.Process().children(recursive=True), timeout=30)
+    require(not orphans, f"{orphans} outlived {arguments}")
+    return process.returncode, used - (start or 0)
+
+
+def changes(home):
+    """A number that grows with each write of documents."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{home}/library.db?mode=ro", uri=True)) as db:
+        return db.execute("SELECT total(generation) FROM collections").fetchone()[0]
+    return 0
+
+
+def checked(home):
+    """What a library holds, once it has passed the integrity check."""
+    with closing(SQLiteStore(home / "library.db")) as store:
+        require(not store.faults(), store.faults())
+        return awkward.contents(store)
+
+
+class Kills:
+    """Each command runs on a new copy of one home folder, which is checked after the kill."""
+
+    def __init__(self, folder, seed):
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # An orphan then becomes a child of this process.
+        self.noise, self.tally = random.Random(seed), Counter()
+        self.docs, self.home, self.base = folder / "docs", folder / "home", folder / "base"
+        shutil.copytree(EXAMPLES / "harbour", self.docs)
+        shutil.copy(EXAMPLES / "suppliers" / "contracts.pdf", self.docs)
+        awkward.small_files(self.docs / "notes", 120)
+        self.base.mkdir()
+        self.imports = measure("collections", "--home", folder / "empty").seconds * 0.8
+
+    def restore(self):
+        shutil.rmtree(self.home, ignore_errors=True)
+        shutil.copytree(self.base, self.home)
+
+    def repeat(self, times, arguments, earliest=0.0, begun=lambda: True):
+        """Yields after each kill. There is one in each equal part of the command's time."""
+        arguments = [*arguments, "--home", self.home]
+        self.restore()
+        _, whole = kill_after(math.inf, arguments, begun)
+        for n in range(times):
+            moment = earliest + (whole - earliest) * (n + self.noise.random()) / times
+            while True:
+                self.restore()
+                if kill_after(moment, arguments, begun)[0]:
+                    break
+                moment *= 0.9  # It ended first.
+            yield
+
+    def add(self, label, times):
+        """Most of a small add goes in loading, so four kills in five wait for its first write."""
+        self.restore()
+        before, unwritten = checked(self.home), changes(self.home)
+        with Leadline(self.home) as client:
+            client.add(self.docs)
+        after, command = checked(self.home), ["add", self.docs]
+        anywhere = self.repeat(times // 5, command, self.imports)
+        writing = self.repeat(times - times // 5, command, begun=lambda: changes(self.home) > unwritten)
+        for _ in chain(anywhere, writing) if times else ():
+            left = checked(self.home)
+            require(before.keys() & after.keys() <= left.keys(), f"{label}: a document was lost")
+            require(all(each in (before.get(key), after.get(key)) for key, each in left.items()), f"{label}: torn")
+            with Leadline(self.home) as client:
+                client.add(self.docs)
+            require(checked(self.home) == after, f"{label}: the resumed index differs")
+            self.tally[
+                label, "before any change" if left == before else "after all" if left == after else "midway"
+            ] += 1
+        shutil.copytree(self.home, self.base, dirs_exist_ok=True)
+
+    def edit(self):
+        for n, file in enumerate(sorted((self.docs / "notes").rglob("*.md"))):
+            if n % 4 == 0:
+                file.unlink()
+            elif n % 4 == 1:
+                file.rename(self.docs / file.name)
+            else:
+                file.write_text(f"Gull {n} left the quay.", encoding="utf-8")
+
+    def ask(self, times):
+        self.restore()
+        library = checked(self.home)
+        with Leadline(self.home) as client:
+            wanted = client.ask(QUESTION)
+        for _ in self.repeat(times, ["ask", QUESTION], self.imports):
+            require(checked(self.home) == library and not Archive(self.home / FOLDER).faults(), "ask: damage")
+            with Leadline(self.home) as client:
+                for run in (runs := client.runs()):
+                    require(run.state in ("interrupted", "finished"), f"ask: the run is {run.state}")
+                    client.events(run.run_id)
+                    report = client.resume(run.run_id)
+                    require((report.markdown, report.citations) == (wanted.markdown, wanted.citations), "ask: differs")
+            self.tally["ask", runs[0].state if runs else "before the run was saved"] += 1
+
+
+def kills(folder, seed, adds, asks):
+    trial = Kills(folder, seed)
+    trial.add("first add", adds // 2)
+    trial.edit()
+    trial.add("add of edits", adds - adds // 2)
+    trial.ask(asks)
+    print("| Command | Killed | Times |\n|---|---|---|")
+    print("\n".join(f"| {label} | {when} | {count} |" for (label, when), count in trial.tally.items()))
+    print("\nEvery check passed.")
+
+
+def limits(folder):
+    print("| Limit | Input | Exit code | CPU seconds | MB |\n|---|---|---|---|---|")
+    with awkward.past_the_limits(folder) as cases:
+        for limit, what, arguments, environment in cases:
+            done = measure(*arguments, "--home", folder / "home", under=CAP, **environment)
+            require(done.code > 0 and limit in done.said and "Traceback" not in done.said, (what, done))
+            print(f"| `{limit}` | {what} | {done.code} | {done.seconds:.1f} | {done.megabytes:.0f} |", flush=True)
+
+
+def without_layers(folder):
+    """The default embedder with its layers taken out. They cost the same for each chunk, and would hide all else."""
+    shutil.copytree(download(ENGLISH_EMBEDDER, ignore), folder)
+    config = json.loads((folder / "config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 0}), encoding="utf-8")
+    return folder
+
+
+def sizes(folder, embedder, only):
+    if not embedder:
+        embedder = without_layers(folder / "model")
+        ranker = download(Leadline(folder).settings.ranker, ignore)
+        os.environ.update(HF_ASSETS_CACHE=str(folder / "assets"), LEADLINE_RANKER=str(ranker))
+    measure("ask", QUESTION, "--from", EXAMPLES / "harbour", "--home", folder / "warm", LEADLINE_EMBEDDER=str(embedder))
+    print("| Input | `add`: CPU seconds | MB | `ask`: CPU seconds | MB |\n|---|---|---|---|---|")
+    inputs = [("{} small file", awkward.small_files, [1])]
+    inputs += [(label, make, [size, size * 10]) for label, (make, size) in awkward.GROWING.items() if only in label]
+    for label, make, counts in inputs:
+        for count in counts:
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                make(docs := Path(scratch, "docs"), count)
+                add = measure("add", docs, "--embedder", embedder, "--home", Path(scratch, "home"))
+                ask = measure("ask", "Which crane lifted the most timber?", "--home", Path(scratch, "home"))
+                require(add.code == ask.code == 0, (add, ask))
+            figures = " | ".join(f"{each.seconds:.1f} | {each.megabytes:.0f}" for each in (add, ask))
+            print(f"| {label.format(f'{count:,}')} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("trial", choices=["kills", "limits", "sizes"])
+    parser.add_argument("--adds", type=int, default=50, help="for kills: how many in `add`")
+    parser.add_argument("--asks", type=int, default=50, help="for kills: how many in `ask`")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--embedder", help="for sizes; unset, the default one without its layers")
+    parser.add_argument("--only", default="", help="for sizes: the inputs whose names hold this")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as top:
+        if given.trial == "kills":
+            kills(Path(top).resolve(), given.seed, given.adds, given.asks)
+        elif given.trial == "limits":
+            limits(Path(top))
+        else:
+            sizes(Path(top), given.embedder, given.only)
