@@ -1,6 +1,7 @@
 """What `follow` weighs. Each field is a number of about 0 to 1, and knows nothing of any subject or wording."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ _CUE_CHARS = 50
 _CUE_PREFIX = 5
 """Terms that begin alike count as one cue, as "directed" does for "director": the stemmer keeps those apart."""
 _SENTENCE_REACH = 120
+_RELATION = re.compile(r"(?<=\w)['’]s\b| (?:of|that|who|whose|which|where|the(?= [a-z])|and|or) |的")
+"""Small words with which a question speaks of one thing by way of another, or of two things."""
 
 
 class Direct(NamedTuple):
@@ -29,6 +32,14 @@ class Direct(NamedTuple):
     rank: float
     rank_gap: float
     coverage: float
+
+
+class Asked(NamedTuple):
+    """How much room the question has for more than one hop. It is the same for every passage."""
+
+    terms: float
+    terms_beside_names: float
+    relations: float
 
 
 class Named(NamedTuple):
@@ -87,12 +98,13 @@ class Parent(NamedTuple):
     parent_chance: float = 0.0
     parent_named: float = 0.0
     parent_coverage: float = 0.0
+    parent_rank: float = 0.0
     parent_followed: float = 0.0
     parent_children: float = 0.0
     name_used: float = 0.0
 
 
-FEATURES = (*Direct._fields, *Named._fields, *Novel._fields, *Link._fields, *Parent._fields)
+FEATURES = (*Direct._fields, *Asked._fields, *Named._fields, *Novel._fields, *Link._fields, *Parent._fields)
 
 
 def rarity(mentions: int) -> float:
@@ -110,6 +122,16 @@ def in_lower_case(key: str, passage: Passage) -> bool:
     """Whether a passage writes a name in lower case. Then it is a mere word that a heading or a sentence began."""
     text = passage.hit.text
     return key.isascii() and key.replace(" ", "").isalpha() and any(f" {key}{end}" in text for end in " .,")
+
+
+def asked(question: Question, leads: Sequence[Lead]) -> Asked:
+    """`leads` are the question's."""
+    in_names = question.held_by(" ".join(lead.name for lead in leads if lead.proper))
+    return Asked(
+        terms=math.log1p(len(question.shares)) / 3,
+        terms_beside_names=math.log1p(len(question.shares) - len(in_names)) / 3,
+        relations=min(len(_RELATION.findall(question.text)), 3) / 3,
+    )
 
 
 def named(question: Question, leads: Sequence[Lead], passage: Passage) -> Named:

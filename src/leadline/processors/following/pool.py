@@ -21,6 +21,7 @@ class Pool:
 
     def __init__(self, ctx: Context, question: Question, named: Sequence[Lead], hits: Sequence[Hit], size: int) -> None:
         self._ctx, self._question, self._named = ctx, question, named
+        self._asked = features.asked(question, named)
         self._full_match = full_match(ctx)
         self._queries = {name: vector for scope, vector in query_vectors(ctx) for name in scope.collections}
         self._incoming = {
@@ -60,7 +61,7 @@ class Pool:
         self.passages += [read(hit, self._question) for hit in measured]
         for passage in self.passages[len(self.rows) :]:
             self.named.append(features.named(self._question, self._named, self._with_inherited_subjects(passage)))
-            self.rows.append((*self._direct(passage), *self.named[-1]))
+            self.rows.append((*self._direct(passage), *self._asked, *self.named[-1]))
 
     def came_in(self, hit: Hit) -> bool:
         return hit.id in self._incoming

@@ -207,6 +207,7 @@ class Trail:
             parent_chance=self.chosen[place].chance,
             parent_named=max(named.named_rarity, named.named_in_head),
             parent_coverage=self._question.share(self.pool.passages[place].held),
+            parent_rank=self.pool.passages[place].hit.signals.get("rank", 0.0),
             parent_followed=self._depth(place) > 0,
             parent_children=math.log1p(children),
         )[:-1]
