@@ -191,3 +191,7 @@ def test_a_passage_copied_under_its_number_and_label_becomes_a_cited_paragraph()
     passages = [PASSAGES[0], PASSAGES[1].replace(title="Tide tables")]
     inquiry = SimpleNamespace(question="What is known?", services=SERVICES, warn=lambda message: None)
     assert check_citations(Draft(f"[2] Tide tables\n{TIDE}.", passages), inquiry).markdown == f"{TIDE}. [1]"
+
+
+def test_a_mark_in_front_of_its_sentence_moves_behind_it():
+    assert check(f"[2] {TIDE}.").markdown == f"{TIDE}. [1]"

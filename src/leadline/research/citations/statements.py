@@ -26,6 +26,7 @@ _LABEL_TERMS = 6
 
 _SPACED_MARKS = re.compile(rf" ?(?:{MARK.pattern})+")
 _ECHO = re.compile(r"^\[(\d{1,3})\] (.+)\n(.+)", re.MULTILINE)
+_MARKS_FIRST = re.compile(r"\A((?:\[\d+\])+) (\w[^\[]*)\Z")
 _ENDING = re.compile(r"[.。!！?？]*$")
 
 
@@ -120,7 +121,7 @@ def _statement(markdown: str, read: Statements, question: str) -> Statement:
         cited.extend(n for n in real if n not in cited)
         return (" " if marks[0][0] == " " else "") + "".join(f"[{n}]" for n in real) if real else ""
 
-    markdown = _SPACED_MARKS.sub(keep, markdown)
+    markdown = _SPACED_MARKS.sub(keep, _MARKS_FIRST.sub(r"\2 \1", markdown))
     bare = _SPACED_MARKS.sub("", markdown).strip()
     words = plain(bare)
     label = bool(re.fullmatch(r"\*\*[^*\d.。]+\*\*[.:：]?", bare)) and len(content_terms(words)) <= _LABEL_TERMS
