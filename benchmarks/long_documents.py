@@ -3,7 +3,7 @@
     python benchmarks/long_documents.py ARTICLES_FOLDER INDEXES_FOLDER [--show]
 
 The questions in `articles.jsonl` are model-written and model-labelled, each with a pattern that its answer matches.
-Nothing is fitted to them.
+No weight is fitted to them. Those that are not `held_out` were read while the rules for reports were written.
 """
 
 import argparse
@@ -39,16 +39,16 @@ def main():
     parser.add_argument("indexes", type=Path)
     parser.add_argument("--show", action="store_true", help="print each report that does not open with the answer")
     arguments = parser.parse_args()
-    by_hops = {}
+    groups = {}
     with Leadline(home=arguments.indexes / "articles") as client:
         client.add(arguments.articles)
         for row in map(json.loads, QUESTIONS.read_text("utf-8").splitlines()):
-            by_hops.setdefault(row["hops"], []).append(outcome(client, row, arguments.show))
-    columns = list(by_hops[1][0])
-    print(f"| Hops | Questions | {' | '.join(columns)} |\n{'|---' * (len(columns) + 2)}|")
-    for hops, found in by_hops.items():
+            groups.setdefault((row["hops"], row["held_out"]), []).append(outcome(client, row, arguments.show))
+    columns = list(groups[1, True][0])
+    print(f"| Hops | Held out | Questions | {' | '.join(columns)} |\n{'|---' * (len(columns) + 3)}|")
+    for (hops, held_out), found in sorted(groups.items()):
         shares = " | ".join(f"{100 * mean(each[column] for each in found):.0f}" for column in columns)
-        print(f"| {hops} | {len(found)} | {shares} |")
+        print(f"| {hops} | {'yes' if held_out else 'no'} | {len(found)} | {shares} |")
 
 
 if __name__ == "__main__":

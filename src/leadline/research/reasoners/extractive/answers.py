@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from itertools import pairwise
@@ -22,8 +22,8 @@ from leadline.research.reasoners.extractive.question import Question
 from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
-from leadline.text.names import name_spans, names
-from leadline.text.words import content_terms, normalize
+from leadline.text.names import names
+from leadline.text.words import content_terms
 
 # Fitted by benchmarks/answer_weights.py: one set for sentences that the ranker reads, and one for the embedder.
 WEIGHTS: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))
@@ -32,8 +32,6 @@ _FIRST_PASSAGES = 5
 _BEST_PASSAGES = 3
 SENTENCES_PER_PASSAGE = 6
 _FOCUS_TERMS = 3
-# "Inventor" answers to "invented", which the stemmer keeps apart.
-_ALIKE_CHARS = 5
 # A caption or a stray line is quoted only if it is far likelier than any sentence. The fitted data has none.
 _FRAGMENT = 0.15
 
@@ -175,8 +173,7 @@ def _signs(
     scale = _log_odds if ranked else float
     led_from = next((each for each in rivals if candidate.trail and each.quotation is candidate.trail[0].bridge), None)
     neighbours = [each for each in rivals if each.quotation.hit is quotation.hit]
-    wanted, beside = has_wanted(quotation, question), _beside(quotation, question)
-    plain = not shows("relative", question.text) and not shows("indirect", question.text)
+    wanted = has_wanted(quotation, question)
     return {
         "passage_place": 1 / (1 + place),
         "passage_named": named(quotation.hit, question.text),
@@ -199,40 +196,8 @@ def _signs(
         "link_settles_words": bool(led_from and not question.asked.keys().isdisjoint(led_from.quotation.terms)),
         "has_date_or_number": wanted and question.wants in ("date", "number"),
         "has_place_or_person": wanted and question.wants in ("place", "person"),
-        "wanted_beside_focus": beside,
-        "names_another": _names_another(quotation, question),
-        "plain_direct": scale(candidate.direct) * plain,
-        "plain_place": plain / (1 + place),
-        "plain_beside": beside * plain,
-        "leans": quotation.leans,
-        "length": math.log1p(quotation.words) / 4,
         "has_new_name": _has_new_name(quotation, question),
     }
-
-
-def _names_another(quotation: Quotation, question: Question) -> bool:
-    """Whether a name in the question stands here only as a part of a longer one, which is not the document's topic."""
-    known = f"{question.text} {quotation.hit.title}"
-    longer = [[each for each in names(quotation.text) if mentions(each, name)] for name in question.names]
-    return any(found and not any(mentions(known, each) for each in found) for found in longer)
-
-
-def _beside(quotation: Quotation, question: Question) -> float:
-    """How near something of the wanted type stands to the words that ask for it."""
-    text = normalize(quotation.text)
-    if question.wants in ("date", "number"):
-        spans = [found.span() for found in cue(question.wants).finditer(text) if not mentions(question.text, found[0])]
-    else:
-        spans = [(a, b) for a, b in name_spans(text) if question.weights.keys().isdisjoint(content_terms(text[a:b]))]
-    return max((nearness(text[:a], text[b:], focus(question, 2)) for a, b in spans), default=0.0)
-
-
-def nearness(before: str, after: str, cues: Collection[str]) -> float:
-    """From 0 to 1, how near the gap between two texts is to one of these terms, or to one that begins alike."""
-    starts = {term[:_ALIKE_CHARS] for term in cues}
-    sides = (content_terms(before)[::-1], content_terms(after))
-    steps = (step for side in sides for step, term in enumerate(side) if term[:_ALIKE_CHARS] in starts)
-    return 1 / (1 + min(steps, default=40) / 3)
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

@@ -1,11 +1,11 @@
 """What a question's description stands for, and the answer that the question gets once that has a name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from leadline.records import Hit
-from leadline.research.reasoners.extractive.answers import Candidate, by_own_match, candidates, in_context, nearness
+from leadline.research.reasoners.extractive.answers import Candidate, by_own_match, candidates, in_context
 from leadline.research.reasoners.extractive.description import Description, description
 from leadline.research.reasoners.extractive.gaps import best_answer
 from leadline.research.reasoners.extractive.links import mentions, topics
@@ -18,6 +18,8 @@ from leadline.text.words import content_terms, normalize
 _SENTENCES = 10
 _BRIDGES = 4
 _DEFINING_CHARS = 250
+# "Inventor" answers to "invented", which the stemmer keeps apart.
+_ALIKE_CHARS = 5
 # The rest were set by reading reports.
 _LEAST_MATCH = 0.1
 _IN_ITS_WORDS = 0.6
@@ -98,21 +100,26 @@ def _names(bridge: Quotation, described: Description, reader: Reader) -> Iterato
     # A lone word may owe its capital to opening the sentence.
     spans = {(a, b) for a, b in spans if a or " " in text[a:b] or _is_proper(text[a:b], bridge.hit.text)}
     cues = set(content_terms(described.text))
-    places = {text[a:b]: nearness(text[:a], text[b:], cues) for a, b in sorted(spans, reverse=True)}
+    places = {text[a:b]: _nearness(text[:a], text[b:], cues) for a, b in sorted(spans, reverse=True)}
     kind = set(content_terms(described.kind))
     for name, near in (dict.fromkeys(titles, _FROM_THE_TITLE) | places).items():
         if set(content_terms(name)) <= question.weights.keys():
             continue
         passages = about[name_key(name)].hits if name_key(name) in about else []
         defined = " ".join((name, *(hit.text[:_DEFINING_CHARS] for hit in passages)))
-        yield (
-            name,
-            near * (_OF_THE_KIND if kind <= set(content_terms(defined)) else 1) * _HAS_A_PASSAGE ** len(passages),
-        )
+        of_the_kind = kind <= set(content_terms(defined))
+        yield name, near * (_OF_THE_KIND if of_the_kind else 1) * (_HAS_A_PASSAGE if passages else 1)
 
 
 def _is_proper(word: str, passage: str) -> bool:
-    """Whether a passage gives a word a capital within a sentence, or an ending that only a name would take."""
-    return is_code(word) or bool(
-        re.search(rf"[a-z,] {re.escape(word)}\b|\b{re.escape(word)}(?:'s| [a-z]+ed)\b", passage)
-    )
+    """Whether a passage gives a word a capital within a sentence, a possessive, or a verb to follow it."""
+    literal = re.escape(word)
+    return is_code(word) or bool(re.search(rf"[a-z,] {literal}\b|\b{literal}(?:'s| [a-z]+ed)\b", passage))
+
+
+def _nearness(before: str, after: str, cues: Collection[str]) -> float:
+    """From 0 to 1, how near the gap between two texts is to one of these terms, or to one that begins alike."""
+    starts = {term[:_ALIKE_CHARS] for term in cues}
+    sides = (content_terms(before)[::-1], content_terms(after))
+    steps = (step for side in sides for step, term in enumerate(side) if term[:_ALIKE_CHARS] in starts)
+    return 1 / (1 + min(steps, default=40) / 3)
