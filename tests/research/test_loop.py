@@ -1,9 +1,11 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
-from leadline import Context, Flow, Leadline, Recall
+from leadline import Context, Drafted, Flow, Leadline, Recall
 from leadline.errors import SearchError
+from leadline.research.budget import Budget
 from tests.models.scripted import Say
 from tests.research.harbour import CHAIN, FARE, citing, searched, steps
 
@@ -92,14 +94,27 @@ def test_a_budget_that_is_not_met_changes_nothing(client):
     assert client.ask(FARE, token_budget=100_000, time_budget=600).status == "complete"
 
 
-def test_a_time_budget_ends_a_slow_plan_and_leaves_enough_to_write(client, server):
-    server.script["plan"] = Say("[]", delay=60)
-    report = client.ask(FARE, time_budget=6)
+def test_a_time_budget_ends_a_slow_plan_and_leaves_enough_to_write(client, server, monkeypatch):
+    monkeypatch.setattr(Budget, "elapsed", lambda self: 119.9)  # The clock stands just short of the writer's half.
+    server.script["plan"] = Say("[]", delay=600)
+    report = client.ask(FARE, time_budget=240)
     assert (report.status, report.markdown) == ("partial", "The ferry fare is 12 euros [1].")
 
 
-def test_a_writer_that_runs_out_of_time_keeps_its_whole_sentences(client, server):
+def test_a_writer_that_runs_out_of_time_keeps_its_whole_sentences(client, server, monkeypatch):
+    timers, draft = [], []
+
+    def timer(seconds):
+        timers.append(asyncio.timeout(seconds))
+        return timers[-1]
+
+    def run_out_in_mid_sentence(event):
+        draft.append(event.text if isinstance(event, Drafted) else "")
+        if "Children" in "".join(draft) and not timers[-1].expired():
+            timers[-1].reschedule(0)
+
+    monkeypatch.setattr("leadline.research.budget.asyncio", SimpleNamespace(timeout=timer))
     server.script["write"] = Say("The ferry fare is 12 euros [1]. Children travel free and bicycles cost", then="stall")
-    report = client.ask(FARE, max_rounds=1, time_budget=6)
+    report = client.ask(FARE, max_rounds=1, time_budget=600, listener=run_out_in_mid_sentence)
     assert (report.status, report.markdown) == ("partial", "The ferry fare is 12 euros [1].")
     assert report.usage.output_tokens > 0
