@@ -1,9 +1,9 @@
 """The command that installs what an optional feature lacks."""
 
-import os
 import shlex
-import subprocess
 import sys
+
+from leadline.errors import command_line
 
 
 def install_extra(extra: str) -> str:
@@ -22,6 +22,6 @@ def install(*requirements: str) -> str:
     """The command that installs these into the running environment, whichever `pip` the shell would find."""
     from importlib.util import find_spec
 
-    python = subprocess.list2cmdline([sys.executable]) if os.name == "nt" else shlex.quote(sys.executable)
+    python = command_line(sys.executable)
     installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
     return " ".join([installer, *(f'"{requirement}"' for requirement in requirements)])
