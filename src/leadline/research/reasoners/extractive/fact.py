@@ -7,7 +7,7 @@ from leadline.records import Hit
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.answers import Candidate, candidates
 from leadline.research.reasoners.extractive.cues import shows
-from leadline.research.reasoners.extractive.gaps import best_answer, fits, note_gaps
+from leadline.research.reasoners.extractive.gaps import best_answer, fits, is_on_a_name, note_gaps
 from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.quotations import Quotation
@@ -24,11 +24,16 @@ _MOST_OFFERED = 2
 def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     question, ranked = reader.question, reader.ranks(hits)
     found = candidates(hits, reader, ranked)
+    best = best_answer(question, found, ranked)
     chain: list[Quotation] = []
+    others: list[Quotation] = []
     if by_name := answer_by_name(reader):
+        # The name may be the wrong one, so a chain that starts from what the question names is still offered.
+        others = [best.quotation] if best and best.trail and is_on_a_name(best.origin, question) else []
         link, reader, found = by_name
         question, chain = reader.question, [link.bridge]
-    if not (best := best_answer(question, found, ranked)):
+        best = best_answer(question, found, ranked)
+    if not best:
         return
     label, run = _standing_alone(best.quotation, page)
     page.paragraph(run, label)
@@ -36,7 +41,6 @@ def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     chain += _bridges(best, reader) + _other_subjects(best, found, reader)
     _list(page, "chain", chain, question.text)
 
-    others: list[Quotation] = []
     sure = sum(each.chance for each in found if page.has(each.quotation))
     for each in found:
         worthy = each.chance >= _WORTH_OFFERING and fits(question, each, ranked)
