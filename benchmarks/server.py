@@ -2,9 +2,10 @@
 
     python benchmarks/server.py INDEXES_FOLDER/search-10000
 
-That folder is the library of 10,000 chunks that `search.py` builds; it is copied, not changed. In each phase a second
-process adds documents to the searched collection from start to end. The load comes from this process, so it takes its
-share of the same cores. It needs Linux, for the figures in /proc.
+That folder is the library of 10,000 chunks that `search.py` builds; it is copied, not changed. A second process adds
+documents to the searched collection throughout. The loop runs for half the time before the load and half after, since
+the library grows and a machine's speed drifts. The load comes from this process, so it takes its share of the same
+cores. It needs Linux, for the figures in /proc.
 """
 
 import argparse
@@ -29,6 +30,7 @@ from leadline import Leadline
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 LEADLINE = Path(sys.executable).with_name("leadline")
 TO_ADD = 20_000
+WARM_UP_SECONDS = 3
 
 
 def megabytes(pid):
@@ -55,14 +57,22 @@ def chunks(home):
 
 
 @contextmanager
-def adding(home, texts):
+def adding(home, texts, niceness):
     """Waits until the first new documents are in."""
     before, folder = chunks(home), home.parent / "new"
     folder.mkdir()
     for start in range(0, TO_ADD, 50):
         records = (json.dumps({"id": n, "text": texts[n % len(texts)]}) for n in range(start, start + 50))
         (folder / f"{start}.jsonl").write_text("\n".join(records))
-    with running("add", folder, "--home", home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as add:
+    with running(
+        "add",
+        folder,
+        "--home",
+        home,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: os.nice(niceness),
+    ) as add:
         while chunks(home) == before and add.poll() is None:
             time.sleep(0.5)
         yield
@@ -92,18 +102,16 @@ class Tally:
         return f"{rate:.0f} | {cuts[49]:.0f} | {cuts[98]:.0f} | {cost:.1f} | {failed} of {count:,} | {memory}"
 
 
-def in_a_loop(home, queries, arguments, meanwhile):
-    with Leadline(home) as client:
-        client.search(next(queries))
-        with meanwhile:
-            tally = Tally(os.getpid(), arguments.loop_seconds)
-            while tally.going():
-                began = time.perf_counter()
-                tally.note(began, 200 if len(client.search(next(queries)).hits) == 10 else 0)
-            return tally.row()
+def in_a_loop(client, queries, duration):
+    for seconds in WARM_UP_SECONDS, duration:
+        tally = Tally(os.getpid(), seconds)
+        while tally.going():
+            began = time.perf_counter()
+            tally.note(began, 0 if client.search(next(queries)).degraded else 200)
+    return tally.row()
 
 
-def over_http(home, queries, arguments, meanwhile):
+def over_http(home, queries, arguments):
     async def user(tally):
         """Bare HTTP/1.1, since a full client would take more of the cores than the server's own framework."""
         reader, writer = await asyncio.open_connection(url.host, url.port)
@@ -124,15 +132,15 @@ def over_http(home, queries, arguments, meanwhile):
         url = httpx.URL(server.stderr.readline().split()[3])
         while not httpx.get(url.join("/readyz"), timeout=60, trust_env=False).is_success:
             time.sleep(0.2)
-        with meanwhile:
-            return asyncio.run(load(Tally(server.pid, arguments.seconds)))
+        asyncio.run(load(Tally(server.pid, WARM_UP_SECONDS)))
+        return asyncio.run(load(Tally(server.pid, arguments.seconds)))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("library", type=Path)
-    parser.add_argument("--seconds", type=float, default=60, help="of load over HTTP")
-    parser.add_argument("--loop-seconds", type=float, default=30)
+    parser.add_argument("--seconds", type=float, default=60, help="for each caller")
+    parser.add_argument("--nice", type=int, default=0, help="lower the priority of the add by this much")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--no-add", action="store_true", help="measure with nothing else running")
     arguments = parser.parse_args()
@@ -140,13 +148,19 @@ def main():
     texts = json.loads((arguments.library / "texts.json").read_bytes())
     print("| Caller | Searches a second | Median ms | p99 ms | CPU ms a search | Failed | MB at each quarter | Added |")
     print("|---|---|---|---|---|---|---|---|")
-    for name, measure in (f"HTTP, {arguments.clients} clients", over_http), ("The library in a loop", in_a_loop):
-        with tempfile.TemporaryDirectory() as scratch:
-            (home := Path(scratch) / "home").mkdir()
-            shutil.copy(arguments.library / "library.db", home)
-            before = chunks(home)
-            row = measure(home, cycle(queries), arguments, nullcontext() if arguments.no_add else adding(home, texts))
-            print(f"| {name} | {row} | {chunks(home) - before:,} |", flush=True)
+    queries, half = cycle(queries), arguments.seconds / 2
+    with tempfile.TemporaryDirectory() as scratch:
+        (home := Path(scratch) / "home").mkdir()
+        shutil.copy(arguments.library / "library.db", home)
+        with Leadline(home) as client, nullcontext() if arguments.no_add else adding(home, texts, arguments.nice):
+            client.search(next(queries))
+            for name, measure in (
+                ("The library in a loop, before", lambda: in_a_loop(client, queries, half)),
+                (f"HTTP, {arguments.clients} clients", lambda: over_http(home, queries, arguments)),
+                ("The library in a loop, after", lambda: in_a_loop(client, queries, half)),
+            ):
+                before = chunks(home)
+                print(f"| {name} | {measure()} | {chunks(home) - before:,} |", flush=True)
 
 
 if __name__ == "__main__":

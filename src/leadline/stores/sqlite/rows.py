@@ -12,14 +12,18 @@ from leadline.records import Block, Document, Heading, Hit, Page, Record, Scope
 from leadline.stores.facets import facets
 from leadline.stores.sqlite.formats import DamageError
 
+# As one row, since Python lets go of the GIL for each, and among busy threads that costs more than the row does.
 _HITS = """
-    SELECT chunks.id, passage, chunks.text, documents.name, collections.name, source, title, page, headings,
-           start, "end", kind, context, metadata
+    SELECT json_group_array(json_array(
+        chunks.id, passage, chunks.text, documents.name, collections.name, source, title, page,
+        CAST(headings AS TEXT), start, "end", kind, context, CAST(metadata AS TEXT)
+    ))
     FROM json_each(?) AS wanted
     CROSS JOIN chunks ON chunks.id = wanted.value
     CROSS JOIN documents ON documents.id = chunks.document
     CROSS JOIN collections ON collections.id = chunks.collection
 """
+_HITS_PER_READ = 64
 _headings = msgspec.json.Decoder(tuple[str, ...])
 _layout = msgspec.json.Decoder(tuple[tuple[Page, ...], tuple[Heading, ...], tuple[Block, ...]])
 encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -58,6 +62,7 @@ def listed(values: Iterable[int] | Iterable[str]) -> str:
 
 def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
     """The hit of each of these distinct chunks, with no score."""
+    ids = list(chunk_ids)
     found = {
         row[0]: Hit(
             id=row[1],
@@ -74,7 +79,8 @@ def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
             context=row[12],
             metadata=msgspec.json.decode(row[13]),
         )
-        for row in db.execute(_HITS, (listed(chunk_ids),))
+        for page in range(0, len(ids), _HITS_PER_READ)
+        for row in msgspec.json.decode(db.execute(_HITS, (listed(ids[page : page + _HITS_PER_READ]),)).fetchone()[0])
     }
     if len(found) < len(chunk_ids):
         raise DamageError("a passage is missing")

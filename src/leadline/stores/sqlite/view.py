@@ -71,7 +71,7 @@ class View:
                 continue
             scores = by_query[places]
             for holders, counts in postings:
-                scores += self._term_scores(places, counts[np.searchsorted(holders, places)], len(holders))
+                scores += self._term_scores(places, counts[np.searchsorted(holders, places)], self._worth(len(holders)))
             best = _top(scores, k)
             chosen[name] = dict(zip(self._ids[places[best]].tolist(), scores[best].tolist(), strict=True)), len(places)
         return self._found(chosen)
@@ -82,6 +82,8 @@ class View:
         return {chunks[chunk]: float(scores[place]) for chunk, place in self._places(list(chunks)).items()}
 
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]:
+        if self._allowed.all():
+            return {term: len(self._postings(term)[0]) for term in terms}, len(self._ids)
         counts = {term: int(np.count_nonzero(self._allowed[self._postings(term)[0]])) for term in terms}
         return counts, int(np.count_nonzero(self._allowed))
 
@@ -98,14 +100,21 @@ class View:
 
     def _bm25(self, weights: Mapping[str, float]) -> Scores:
         scores = np.zeros(len(self._ids), np.float32)
-        for term, weight in weights.items():
-            places, counts = self._postings(term)
-            scores[places] += weight * self._term_scores(places, counts, len(places))
+        if postings := [self._postings(term) for term in weights]:
+            # All terms at once, since numpy lets go of the GIL in every call.
+            sizes = [len(places) for places, _ in postings]
+            places, counts = (np.concatenate(column) for column in zip(*postings, strict=True))
+            each = np.array([list(weights.values()), list(map(self._worth, sizes))], np.float32)
+            weight, worth = np.repeat(each, sizes, axis=1)
+            np.add.at(scores, places, weight * self._term_scores(places, counts, worth))
         return scores
 
-    def _term_scores(self, places: Places, counts: NDArray[np.float32], holders: int) -> Scores:
+    def _worth(self, holders: int) -> float:
+        return lexical.rarity(holders, len(self._ids)) * (lexical.K1 + 1)
+
+    def _term_scores(self, places: Places, counts: NDArray[np.float32], worth: float | Scores) -> Scores:
         damping = lexical.K1 * (1 - lexical.B + lexical.B / self._usual_length * self._lengths[places])
-        scores: Scores = lexical.rarity(holders, len(self._ids)) * (lexical.K1 + 1) * counts / (counts + damping)
+        scores: Scores = worth * counts / (counts + damping)
         return scores
 
     def _best(self, scores: Scores, places: Places, k: int, signal: str) -> list[Hit]:
