@@ -114,7 +114,7 @@ def test_from_an_empty_library_to_a_cited_page_of_an_uploaded_pdf(visit):
             page.get_by_role("button", name="Markdown").click()
         assert "contracts.pdf, p. 2" in Path(download.value.path()).read_text("utf-8")
         page.reload()
-        shows(page, ".prose", "140,000 euros")
+        shows(page, ".claim", "140,000 euros")
         shows(page, ".history [aria-current=true]", "HT-2291")
 
 
