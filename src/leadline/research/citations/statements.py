@@ -70,15 +70,19 @@ def read_draft(draft: Draft, question: str) -> Statements:
     read = Statements([Passage(hit) for hit in draft.passages])
     said: set[tuple[str, ...]] = set()
     written = _ECHO.sub(lambda echo: _cited_echo(echo, read.passages), draft.text)
+    last: Statement | None = None
     for line in clean(written, lambda text: any(text in hit.text or text == hit.source for hit in draft.passages)):
         statements = []
         for markdown in [line.text] if line.row else _split(line.text):
             statement = _statement(markdown, read, question)
+            if last and statement.cited and shows("pointer", statement.words):
+                _cite(last, statement.cited)
+                continue
             words = spelling(statement.words)
             key = (*words, *map(str, statement.cited))
             # Dropping a sentence in which emphasis opens or closes would leave the other end dangling.
             if words and (key not in said or len(words) < _REPEAT_TERMS or markdown.count("*") % 4):
-                statements.append(statement)
+                statements.append(last := statement)
             said.add(key)
         nearby = [n for statement in statements for n in statement.cited]
         for statement in statements:
@@ -143,7 +147,13 @@ def _attribute(statement: Statement, nearby: Sequence[int], passages: Sequence[P
             if agrees and not missing_figures(statement.words, matched):
                 matches.append((share, -len(chosen), -n))
     if matches:
-        n = -max(matches)[2]
-        space = " " if statement.words[-1].isascii() else ""
-        statement.markdown = _ENDING.sub(lambda end: f"{space}[{n}]{end[0]}", statement.markdown, count=1)
-        statement.cited, statement.inferred = [n], True
+        _cite(statement, [-max(matches)[2]])
+        statement.inferred = True
+
+
+def _cite(statement: Statement, numbers: Sequence[int]) -> None:
+    """Give these marks to a statement that has none."""
+    if not (statement.cited or statement.remark):
+        marks = (" " if statement.words[-1].isascii() else "") + "".join(f"[{n}]" for n in numbers)
+        statement.markdown = _ENDING.sub(lambda end: marks + end[0], statement.markdown, count=1)
+        statement.cited = list(numbers)
