@@ -159,6 +159,9 @@ def test_a_file_that_is_also_added_through_a_link_is_indexed_once(library, folde
         folder({"real/ferry.md": f"The ferry fare is {fare} euros."})
         library.add(docs / name)
         assert [fare in hit.text for hit in library.found("ferry")] == [True]
+    (docs / "links" / "ferry.md").unlink()
+    library.add(docs / "links")
+    assert len(library.found("ferry")) == 1
 
 
 def test_a_file_past_a_limit_is_read_once_the_limit_is_raised(library, folder):

@@ -44,7 +44,7 @@ def program():
         return found
     if not (micromamba := shutil.which("micromamba")):
         raise RuntimeError("The live tests need `ollama` or `micromamba` on the PATH. Install either one.")
-    package = "ollama=*=cpu*"
+    package = "ollama=0.24.0=cpu*"
     subprocess.run([micromamba, "create", "-qy", "-p", LIVE / "ollama", "-c", "conda-forge", package], check=True)
     return str(LIVE / "ollama" / "bin" / "ollama")
 

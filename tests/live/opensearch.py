@@ -40,7 +40,7 @@ def installed():
     if not (prefix / "bin" / "opensearch").exists():
         if not (micromamba := shutil.which("micromamba")):
             raise RuntimeError("The live tests need `micromamba` on the PATH, to install OpenSearch.")
-        subprocess.run([micromamba, "create", "-qy", "-p", prefix, "-c", "conda-forge", "opensearch"], check=True)
+        subprocess.run([micromamba, "create", "-qy", "-p", prefix, "-c", "conda-forge", "opensearch=3.5.0"], check=True)
     for folder in ("plugins", "logs"):
         (prefix / "libexec" / "opensearch" / folder).mkdir(exist_ok=True)
     return prefix

@@ -54,7 +54,7 @@ class Files:
         self._keep_one_name()
 
     def _keep_one_name(self) -> None:
-        """A file that links give several names keeps the one that the collection has, or else its own."""
+        """A file that links give several names has its own if that was added, or else the first."""
         new = {source: _real(file.path) for source, file in self.found.items() if source not in self._known}
         if not new:
             return
@@ -62,7 +62,11 @@ class Files:
         names = {_real(source): source for source in staying if Stamp.of(self._known[source]).linked}
         for source, real in sorted(new.items(), key=lambda pair: pair[0] != pair[1]):
             name = real if real in staying else names.setdefault(real, source)
-            if name != source:
+            if name != source and source == real:  # Or the file would leave the collection along with the link.
+                self.found.pop(name, None)
+                self.gone.add(name)
+                names[real] = source
+            elif name != source:
                 file = self.found.pop(source)
                 self.found.setdefault(name, file._replace(path=name))
 

@@ -105,3 +105,10 @@ def test_a_reference_without_its_sign_is_still_one():
         "Where is #1's office?",
         "Who was Apollo 1's pilot?",
     ]
+
+
+@pytest.mark.parametrize(
+    "step", ["Why did 3 people die at the quay?", "What was 2 million euros spent on?", "What does 1 ticket cost?"]
+)
+def test_a_number_that_counts_something_is_no_reference(step):
+    assert questions(repr(["Who runs the ferry?", step]))[1:] == [step]

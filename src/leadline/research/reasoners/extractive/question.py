@@ -17,6 +17,8 @@ Shape = Literal["fact", "explanation", "survey"]
 ANSWER_TYPES = ("date", "number", "place", "person")
 # A longer "what is ..." describes something in order to ask for its name.
 _DEFINED_TERMS = 3
+# Each part costs a search and a reading of its own. A text with more is taken as a whole.
+_MOST_PARTS = 12
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def analyse(text: str, store: Store, scope: Scope) -> Question:
         temporal=kind == "survey" and shows("temporal", text),
         wants=next((wanted for wanted in ANSWER_TYPES if shows(f"wants_{wanted}", text)), None),
         subject=subject,
-        names=tuple(name for name in names(subject) if content_terms(name)),
+        names=tuple(_names(subject)),
         weights=rarity(terms, counts, total),
         absent=frozenset(term for term in terms if not counts.get(term)),
     )
@@ -78,17 +80,22 @@ def shape(text: str) -> Shape:
 
 def parts(text: str) -> list[str]:
     """The separate questions in a text. One that leans on the first is given the first's names."""
-    if (each := cue("of_each").search(text)) and len(subjects := names(text[: each.start()])) > 1:
-        return [f"{each['before']}{name}{each['after']}" for name in subjects if content_terms(name)]
+    if (each := cue("of_each").search(text)) and 1 < len(subjects := _names(text[: each.start()])) <= _MOST_PARTS:
+        return [f"{each['before']}{name}{each['after']}" for name in subjects]
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
     later = [part if not _leans(part) else f"{part} ({subject.rstrip('?？')})" for part in rest]
-    return [first, *later] if rest and all(shows("asking", part) for part in (first, *rest)) else []
+    separate = 0 < len(rest) < _MOST_PARTS and all(shows("asking", part) for part in (first, *rest))
+    return [first, *later] if separate else []
 
 
 def as_asked(part: str) -> str:
     """A part without the names that it was given."""
     return re.sub(r" \([^()]*\)$", "", part)
+
+
+def _names(text: str) -> list[str]:
+    return [name for name in names(text) if content_terms(name)]
 
 
 def _leans(part: str) -> bool:
@@ -97,7 +104,7 @@ def _leans(part: str) -> bool:
 
 def sides(question: Question) -> tuple[str, ...]:
     """The things that a question asks to have compared."""
-    return question.names if len(question.names) > 1 and shows("comparison", question.text) else ()
+    return question.names if 1 < len(question.names) <= _MOST_PARTS and shows("comparison", question.text) else ()
 
 
 def _is_one_thing(text: str) -> bool:

@@ -19,8 +19,6 @@ _NO_STEPS = ("irrelevant", "collections", "after")
 _OTHER_REFERENCE = re.compile(
     r"[\[{<(]?\b(?:the )?answer (?:to|of|from) (?:step |search |question |#)(\d+)[\]}>)]?", re.I
 )
-# As in "Where is 1's office?" and "What did 1 win?", but not "Who was Apollo 1's pilot?" or "Why did 2 ships sink?".
-_BARE_REFERENCE = re.compile(r"\b((?:is|was|did|does) )([1-3](?:'s| [a-z]*[a-rt-z]\b))")
 _PRONOUN = re.compile(
     r"\b(?:(?P<person>he|she|him)|(?P<persons>his|her)|(?P<thing>it|they|them)|(?P<things>its|their)"
     r"|(?P<pointed>(?:this|these|those|(?<=\b(?:of|in|is|as|by|to|id) )that) (?!year|month|week|quarter)[a-z]+))\b"
@@ -61,7 +59,8 @@ def read_proposal(reply: str, question: str, earlier: Sequence[Step], next_id: i
     ids = {step.id: step.id for step in earlier}
     for place, entry in enumerate(entries, next_id):
         step = None if _copied(entry, question) else _step(entry, next_id + len(proposal.steps), ids)
-        step = step and _standing_alone(step, question, proposal.steps[-1] if proposal.steps else None)
+        previous = proposal.steps[-1] if proposal.steps else None
+        step = step and _standing_alone(_with_its_sign(step, question, previous), question, previous)
         given: int = entry["id"] if isinstance(entry.get("id"), int) else place
         ids.pop(given, None)
         if step:
@@ -105,7 +104,7 @@ def _question(entry: Mapping[str, Any]) -> str:
 
 def _line(text: str) -> str:
     line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
-    return _BARE_REFERENCE.sub(r"\1#\2", _OTHER_REFERENCE.sub(r"#\1", line))[:LONGEST_QUESTION]
+    return _OTHER_REFERENCE.sub(r"#\1", line)[:LONGEST_QUESTION]
 
 
 def _strings(value: object) -> list[str]:
@@ -140,6 +139,16 @@ def _routed(value: object) -> dict[str, str]:
     entries = value if isinstance(value, list) else [value]
     named = {str(each.get("name")): _question(each) for each in entries if isinstance(each, dict)}
     return dict.fromkeys(_strings(entries), "") | named
+
+
+def _with_its_sign(step: Step, question: str, previous: Step | None) -> Step:
+    """After "1. Who sang it?", a small model may write "What did 1 win?" and mean #1."""
+    if not previous or step.after or str(previous.id) in question or not _ASKS_FOR_A_NAME.search(previous.question):
+        return step
+    bare = re.compile(rf"\b(is|was|did) {previous.id}(?='s| [a-z]*[a-rt-z]\b)")
+    if not bare.search(step.question):
+        return step
+    return step.replace(question=bare.sub(rf"\1 #{previous.id}", step.question), after=(previous.id,), wordings={})
 
 
 def _standing_alone(step: Step, question: str, previous: Step | None) -> Step | None:
