@@ -197,7 +197,15 @@ def test_a_mark_in_front_of_its_sentence_moves_behind_it():
     assert check(f"[2] {TIDE}.").markdown == f"{TIDE}. [1]"
 
 
-@pytest.mark.parametrize("pointer", [" Source: [2]", "\n\nPassage [2]", " The relevant passages are [2] and [9]."])
+@pytest.mark.parametrize(
+    "pointer",
+    [
+        " Source: [2]",
+        "\n\nPassage [2]",
+        " The relevant passages are [2] and [9].",
+        " This is supported by passage [2].",
+    ],
+)
 def test_a_sentence_that_only_points_at_passages_gives_its_marks_to_the_one_before(pointer):
     assert check(f"High water comes around midday.{pointer}").markdown.startswith("High water comes around midday [1].")
     assert check(f"{TIDE} [2].{pointer}").markdown == f"{TIDE} [1]."
