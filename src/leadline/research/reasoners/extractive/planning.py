@@ -111,7 +111,7 @@ def _loose_ends(reader: Reader) -> Iterator[Proposal]:
 
 def _asked_by_name(reader: Reader, described: Description, hits: Sequence[Hit]) -> Iterator[Proposal]:
     """The question, asked of each name that its description may stand for, and the description itself."""
-    found = referents(reader, hits)[:_REFERENTS]
+    found = referents(described, reader, hits)[:_REFERENTS]
     reader.notes.referents |= {each.question: (each.link, each.worth) for each in found}
     asked = [each.question for each in found]
     asked.insert(LATER_STEPS - 1, described.text[0].upper() + described.text[1:])

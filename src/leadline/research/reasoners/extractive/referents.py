@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from leadline.records import Hit
 from leadline.research.reasoners.extractive.answers import Candidate, by_own_match, candidates, in_context
-from leadline.research.reasoners.extractive.description import Description, description
+from leadline.research.reasoners.extractive.description import Description
 from leadline.research.reasoners.extractive.gaps import best_answer
 from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.quotations import Link, Quotation
@@ -39,10 +39,8 @@ class Referent:
     worth: float
 
 
-def referents(reader: Reader, hits: Sequence[Hit]) -> list[Referent]:
-    """The likeliest first. There are none if the question describes nothing, or no sentence fits what it describes."""
-    if not (described := description(reader.question.text)):
-        return []
+def referents(described: Description, reader: Reader, hits: Sequence[Hit]) -> list[Referent]:
+    """The likeliest first. There are none if no sentence fits the description."""
     votes: dict[str, list[tuple[float, Link]]] = {}
     for bridge, match in _bridges(described, reader, hits):
         for name, fit in _names(bridge, described, reader):
