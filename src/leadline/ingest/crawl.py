@@ -51,9 +51,12 @@ class Crawler:
         self._progress = progress
         self._depth = depth
         self._prune = prune
-        self._gone: set[str] = set()
         self._met: dict[str, Stamp] = {}
+        """Every page of this sync, so that crawls which overlap fetch it once."""
+        self._gone: set[str] = set()
+        """Known pages that were found deleted, moved or out of reach."""
         self._kept: set[str] = set()
+        """Pages that were read. One crawl may reach what another no longer does."""
         self._fetcher = Fetcher(settings)
         self._robots = Robots(self._fetcher, settings.web.timeout)
         self._pool = ThreadPoolExecutor(min(cores(), settings.web.concurrency), "leadline-read")
@@ -81,7 +84,8 @@ class Crawler:
         """Breadth first, so that the cap on pages leaves out the farthest."""
         home, room = first.source, self._settings.web.max_pages - 1
         folder = canonical(".", home)
-        seen, level, whole = {start, home}, [first.stamp], True
+        seen, level = {start, home}, [first.stamp]
+        whole = True  # Until the cap, or a page that could not be fetched, hides some links.
         for _ in range(self._depth):
             found = dict.fromkeys(link for stamp in level for link in stamp.links if link not in seen)
             urls = [url for url in found if not self._globs.excludes(_path(url))]
@@ -102,8 +106,10 @@ class Crawler:
         if not whole and not room:
             cap = self._settings.web.max_pages
             self.warnings.append(f"The crawl of {start} stopped at {cap} pages. Raise web.max_pages to go further.")
+        yield from self._unreached(home, seen, whole)
 
-        # A deleted page usually loses its links too, so the pages of earlier crawls are asked for by name.
+    def _unreached(self, home: str, seen: set[str], whole: bool) -> Iterator[Visit]:
+        """The pages that only earlier crawls found. A deleted page usually loses its links too, so each is fetched."""
         earlier = [
             url
             for url, state in self._known.items()

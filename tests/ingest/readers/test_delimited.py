@@ -42,3 +42,18 @@ def test_an_open_quote_swallows_no_rows():
 
 def test_a_very_long_cell_is_read():
     assert len(document("a.csv", "a,b\n1," + "x" * 200_000).text) > 200_000
+
+
+@pytest.mark.parametrize(
+    ("content", "header"),
+    [
+        (
+            "Port,2023,,2024,\n,In,Out,In,Out\nOban,1,2,3,4\nUig,5,6,7,8",
+            "Port | 2023 In | 2023 Out | 2024 In | 2024 Out",
+        ),
+        ("Port,In,\nOban,1,2\nUig,5,6\nMull,7,8", "Port | In"),
+        ("Port,Master,\nOban,Ann,Deputy\nUig,Bo,Acting\nMull,Cy,Deputy", "Port | Master"),
+    ],
+)
+def test_a_second_row_joins_the_header_only_if_it_names_grouped_figures(content, header):
+    assert lines(document("ports.csv", content))[0].rstrip(" |") == header

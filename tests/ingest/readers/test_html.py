@@ -89,3 +89,33 @@ def test_the_headers_and_footers_of_cards_are_content():
 
 def test_a_negative_power_is_not_a_range():
     assert document("a.html", "<p>About 10<sup>-6</sup> m.</p>").text == "About 10⁻⁶ m."
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ('It costs <span style="text-decoration: line-through">4</span>5.', "It costs 5."),
+        ('It bears 10<span style="vertical-align:super">3</span> t.', "It bears 10³ t."),
+        ("It rose to 40<sup><a href='#n'>2,3</a></sup> on the 1<sup>st</sup>.", "It rose to 40²,³ on the 1st."),
+        ("<ruby>灯<rp>(</rp><rt>dēng</rt><rp>)</rp></ruby>塔", "灯塔"),
+        ("<ol type=a><li>Rope<li value=4>Tar<li>Oil</ol>", "a. Rope\nd. Tar\ne. Oil"),
+    ],
+)
+def test_text_is_read_as_a_browser_shows_it(body, text):
+    assert page(body).text == text
+
+
+def test_a_footer_ends_its_table_and_ticks_and_struck_cells_keep_their_columns():
+    doc = page(
+        "<table><thead><tr><th>Ship<th>Was<th>Cars</thead><tfoot><tr><td>All<td>9<td>1</tfoot>"
+        "<tbody><tr><td>Iona<td style='text-decoration:line-through'>4<td><img alt=Yes></table>"
+    )
+    assert lines(doc) == ["Ship | Was | Cars", "Iona | | Yes", "All | 9 | 1"]
+
+
+def test_a_header_of_two_tiers_gives_each_column_one_name():
+    doc = page(
+        "<table><tr><th rowspan=2>Port<th colspan=2>2023<th colspan=2>2024<tr><th>In<th>Out<th>In<th>Out"
+        "<tr><td>Oban<td>1<td>2<td>3<td>4<tr><td>Uig<td>5<td>6<td>7<td>8</table>"
+    )
+    assert lines(doc)[:2] == ["Port | 2023 In | 2023 Out | 2024 In | 2024 Out", "Oban | 1 | 2 | 3 | 4"]

@@ -84,3 +84,23 @@ def test_an_attachment_that_is_not_read_is_named_unless_it_is_a_signature():
     mail.add_attachment(b"PK", "application", "zip", filename="minutes.zip")
     mail.add_attachment(bytes(99), "application", "pkcs7-signature", filename="smime.p7s")
     assert ["minutes.zip" in warning for warning in reading("a.eml", bytes(mail)).warnings] == [True]
+
+
+@pytest.mark.parametrize("name", ["Inbox.mbox", "Inbox"])
+def test_each_message_of_a_mailbox_is_a_document(name):
+    bodies = ("From here on we sail at 10:30.", "Fares rise.")
+    mailbox = b"".join(b"From ann@example.org Fri Mar  1 09:00:00 2024\n" + bytes(message(body)) for body in bodies)
+    documents = reading(name, mailbox).documents
+    assert [(doc.id.rpartition("#")[2], lines(doc)[-1]) for doc in documents] == list(zip("12", bodies, strict=True))
+
+
+def test_a_message_saved_as_utf_16_is_the_same():
+    data = bytes(message())
+    assert document("a.eml", data.decode().encode("utf-16")).text == document("a.eml", data).text
+
+
+def test_an_attachments_name_may_be_unencoded_chinese():
+    mail = message()
+    mail.add_attachment("Fares rise.", filename="NAME.txt")
+    data = bytes(mail).replace(b"NAME", "渡轮票价表".encode("gbk"))
+    assert outline(document("a.eml", data)) == [(1, "Attachment: 渡轮票价表.txt")]

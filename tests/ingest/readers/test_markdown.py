@@ -52,3 +52,12 @@ def test_a_raised_number_does_not_join_the_figure_before_it():
 
 def test_a_nul_leaves_no_mark():
     assert document("a.md", "The tide turns at noon, and the ferry leaves an hour later.\0").text.endswith("later.")
+
+
+def test_items_that_are_all_typed_as_one_are_counted_and_other_numbers_stand():
+    assert lines(markdown("1. Rope\n1. Tar\n1. Oil")) == ["1. Rope", "2. Tar", "3. Oil"]
+    assert lines(markdown("1. Rope\n5. Tar\n9. Oil")) == ["1. Rope", "5. Tar", "9. Oil"]
+
+
+def test_chinese_bold_that_ends_in_a_stop_loses_its_marks():
+    assert markdown("**注意：**渡轮停航。").text == "注意：渡轮停航。"

@@ -178,3 +178,21 @@ def test_an_ebook_is_read_in_the_order_of_its_spine():
 
 def test_nested_items_are_indented(tmp_path):
     assert lines(docx(tmp_path, "- Ships\n  - Iona\n- Crew\n")) == ["- Ships", "  - Iona", "- Crew"]
+
+
+@pytest.mark.parametrize(
+    "chapter",
+    [
+        "<html><head><title/></head><body><div>渡轮&nbsp;十点开。</div><div>Fares rise.</div></body></html>".encode(),
+        "<html><meta charset=gbk><body><p><ruby>渡<rt>dù</rt></ruby>轮 十点开。<p>Fares rise.".encode("gbk"),
+    ],
+)
+def test_a_chapter_that_is_careless_html_is_read_whole(chapter):
+    files = {
+        "mimetype": "application/epub+zip",
+        "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
+        "book.opf": '<package><manifest><item id="a" href="a.html" media-type="application/xhtml+xml"/></manifest>'
+        '<spine><itemref idref="a"/></spine></package>',
+        "a.html": chapter,
+    }
+    assert lines(document("a.epub", zipped(files))) == ["渡轮 十点开。", "Fares rise."]

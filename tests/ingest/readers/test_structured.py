@@ -70,3 +70,7 @@ def test_a_number_too_long_to_parse_costs_only_its_line():
     found = reading("a.jsonl", '{"text": "Kept."}\n{"text": "Lost.", "n": ' + "1" * 5000 + "}\n")
     assert [doc.text for doc in found.documents] == ["Kept."]
     assert "line 2" in found.warnings[0]
+
+
+def test_a_comment_may_span_lines_and_follow_a_last_comma():
+    assert document("a.json", '[\n/* the\ntides */ {"text": "It turns."}, // last\n]').text == "It turns."

@@ -16,7 +16,7 @@ from leadline.ingest.walk import source_of
 from leadline.records import Document, Record
 from leadline.settings import Settings
 
-VERSION = "3"
+VERSION = "4"
 """Raise it when the same file would give another document, so that `add` reads files again."""
 
 

@@ -15,7 +15,10 @@ _RADICALS = dict(
 _FOLDED = "\u2f00-\u2fd5\ufb00-\ufb06"
 _SPACES = "\x0b\x0c\r\x85\xa0\u2000-\u200a\u2028\u2029\u202f"
 _UNSEEN = "\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffc\ufffe\uffff\ud800-\udfff"
-_SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_SUPERSCRIPTS = str.maketrans("0123456789-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻")
+FIGURES = r"(?:-|−|–)?[0-9]++(?:(?:[,.-]|–|, )[0-9]++)*+,?"
+"""A power, or the numbers of some notes. No class holds a character outside ASCII, so it also works as UTF-8."""
+_RAISED = re.compile(FIGURES)
 _COLOUR = r"\x1b\[[0-9;]*m"
 _ODD = re.compile(f"[{''.join(_RADICALS)}{_FOLDED}{_SPACES}{_UNSEEN}]")
 _REPAIR = re.compile(f"([{''.join(_RADICALS)}{_FOLDED}])|([{_SPACES}])|{_COLOUR}|[{_UNSEEN}]")
@@ -33,14 +36,12 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def is_whole_number(text: str) -> bool:
-    """Whether a text is digits, with or without a minus sign."""
-    return (text[1:] if text.startswith(("-", "−")) else text).isdecimal()
+def raised(text: str) -> str:
+    """Text that is set above the line. On the line, a footnote's number or a power would change the figure before it.
 
-
-def raised(digits: str) -> str:
-    """Digits as superscripts. Set on the line, a footnote's number or a power would change the figure before it."""
-    return digits.translate(_SUPERSCRIPTS)
+    Only numbers are written as superscripts. The letters of "1st" read well as they are.
+    """
+    return text.translate(_SUPERSCRIPTS) if _RAISED.fullmatch(text.strip()) else text
 
 
 def _repair(match: re.Match[str]) -> str:

@@ -31,10 +31,10 @@ class File(msgspec.Struct):
             return PurePath(PurePosixPath(unquote(url.path)).name or url.netloc)
         return PurePath(self.source)
 
-    def text(self, declared: str = "") -> str:
-        """The bytes as text, given any `charset=` in the media type or else in `declared`."""
-        charset = _CHARSET.search(self.media_type) or _CHARSET.search(declared)
-        return decode(self.data, charset[1] if charset else None)
+    def text(self, charset: str | None = None) -> str:
+        """The bytes as text. The media type's charset counts before the one that the content names."""
+        stated = _CHARSET.search(self.media_type)
+        return decode(self.data, stated[1] if stated else charset)
 
 
 class Part(msgspec.Struct):

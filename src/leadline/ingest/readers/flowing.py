@@ -7,10 +7,9 @@ import anydoc
 
 from leadline.ingest.readers.characters import one_line
 from leadline.ingest.readers.draft import Part
+from leadline.ingest.readers.lists import marker
 from leadline.ingest.readers.tables import sheet, table
 from leadline.ingest.readers.wrapping import unwrap
-
-_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 
 
 def sheets(document: anydoc.Document) -> Iterator[Part]:
@@ -74,18 +73,7 @@ class Flowing:
                 part.depth += 1
             if start < len(self.parts) and self.parts[start].kind == "prose":
                 first = self.parts[start]
-                first.text = f"{item.marker_label or _marker(found.marker, number)} {first.text}"
-
-
-def _marker(family: str, number: int) -> str:
-    if family == "bullet":
-        return "-"
-    label = str(number)
-    if family.endswith("alpha") and 0 < number <= 26:
-        label = chr(ord("a") + number - 1)
-    elif family.endswith("roman") and 0 < number <= len(_ROMAN):
-        label = _ROMAN[number - 1]
-    return f"{label.upper() if family.startswith('upper') else label}."
+                first.text = f"{item.marker_label or marker(found.marker, number)} {first.text}"
 
 
 @dataclass

@@ -26,7 +26,7 @@ _EXTENSIONS = {
     **_each("html htm xhtml", "html"),
     **_each("csv tsv tab", "delimited"),
     **_each("json jsonl ndjson", "structured"),
-    **_each("eml mht mhtml", "mail"),
+    **_each("eml mbox mht mhtml", "mail"),
     **_each("log xml yaml yml toml ini cfg conf sql sh ps1 bat py r js jsx ts tsx c h cc cpp hpp cs go rs", "code"),
     **_each("java kt scala swift rb php pl lua", "code"),
 }
@@ -50,7 +50,9 @@ _PDF = re.compile(rb"\s*(\xef\xbb\xbf)?%PDF-")
 _HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL
 )
-_MAIL = re.compile(r"(?=[\w-]+: )(?=.*^(From|Received): )(?=.*^(MIME-Version|Message-ID): )", re.I | re.M | re.S)
+_MAIL = re.compile(
+    r"(From [^\n]*\n)?(?=[\w-]+: )(?=.*^(From|Received): )(?=.*^(MIME-Version|Message-ID): )", re.I | re.M | re.S
+)
 _WEB_ARCHIVE = re.compile(
     r"(?=[\w-]+: )(?=.*^MIME-Version: )(?=.*^Content-Type:\s*multipart/related)", re.I | re.M | re.S
 )

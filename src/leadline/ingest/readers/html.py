@@ -8,14 +8,16 @@ import lxml.html
 from lxml import etree
 
 from leadline.errors import ReadError
-from leadline.ingest.readers.characters import is_whole_number, one_line, raised
+from leadline.ingest.readers.characters import one_line, raised
 from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.headings import infer_headings
 from leadline.ingest.readers.html_furniture import drop_furniture, kind_of, length
-from leadline.ingest.readers.tables import table
+from leadline.ingest.readers.lists import marker
+from leadline.ingest.readers.tables import Cell, spread, table
 from leadline.ingest.readers.titles import choose_title
 from leadline.ingest.readers.wrapping import ends_sentence, join, unwrap
 from leadline.records import Kind
+from leadline.text.language import HAN
 
 _DECLARATION = re.compile(
     rb"""<meta[^>]{0,200}?charset\s*=\s*["']?([\w.:-]+)|<\?xml[^>]{0,50}encoding=["']([\w.:-]+)""", re.I
@@ -25,25 +27,34 @@ _BLOCK_TAGS = (
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure footer"
     " form header hr legend li main menu nav ol p pre section summary table tbody td tfoot th thead tr ul"
 )
-_BLOCKS = {*_HEADINGS, *_BLOCK_TAGS.split()}
+BLOCKS = {*_HEADINGS, *_BLOCK_TAGS.split()}
 _BOLD = re.compile(r"font-weight\s*:\s*(bold|[6-9]00)", re.IGNORECASE)
 _BREAK = "\ufdd1"
 """Stands for `<br>`, since a newline in the source is only a space."""
-_WIDEST_SPAN = 50
+_STRUCK = re.compile(r"text-decoration(-line)?\s*:[^;]*line-through", re.IGNORECASE)
+_RAISED = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _LONGEST_STRUCK = 2000
+"""A tag that was never closed would strike out the rest of the page."""
+_WRAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}，、。])\n\s*(?=[{HAN}])")
+_NUMBERING = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}
 
 
 def read(file: File) -> Iterator[Draft]:
-    declared = _DECLARATION.search(file.data[:8192])
-    parts, title = page(file.text(f"charset={(declared[1] or declared[2]).decode()}" if declared else ""))
+    parts, title = page(file.text(declared_charset(file.data)))
     if not parts and b"<script" in file.data.lower():
         file.warnings.append("The page may need JavaScript; save it from a browser once it has loaded.")
     yield Draft(parts, title)
 
 
+def declared_charset(data: bytes) -> str | None:
+    """The charset that a page names in a tag of its own."""
+    declared = _DECLARATION.search(data[:8192])
+    return (declared[1] or declared[2]).decode() if declared else None
+
+
 def page(html: str) -> tuple[list[Part], str | None]:
     """The parts of a whole page, and its title."""
-    root = _parse(html)
+    root = _marked(parse(html))
     stated = one_line(root.findtext("head/title") or "")
     walk = _Walk(drop_furniture(root))
     if sum(part.level > 0 for part in walk.parts) < 2:
@@ -59,22 +70,34 @@ def page(html: str) -> tuple[list[Part], str | None]:
 
 def fragment(html: str) -> list[Part]:
     """The parts of some HTML within another format, where nothing is furniture."""
-    root = _parse(html)
+    root = _marked(parse(html))
     etree.strip_elements(root, "script", "style", "head", with_tail=False)
     return _Walk(root).parts
 
 
-def _parse(html: str) -> Any:
+def parse(html: str) -> Any:
+    """The tree of some HTML, however carelessly it was written."""
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The parser drops whatever follows these end tags, and browsers do not.
     root = etree.fromstring(re.sub(r"(?i)</(body|html)\s*>", "", html).encode(errors="ignore") or b" ", parser)
     if any("depth" in error.message for error in parser.error_log):
         raise ReadError("Its tags nest too deeply to be read.")
-    if root is None:
-        return parser.makeelement("html")
-    # A tag that was never closed would strike out the rest of the page.
-    for struck in root.xpath(f"//*[self::s or self::del or self::strike][string-length() < {_LONGEST_STRUCK}]"):
-        struck.drop_tree()
+    return parser.makeelement("html") if root is None else root
+
+
+def _marked(root: Any) -> Any:
+    """A tree without struck-through text, and with raised numbers as such. Either would join the figure beside it."""
+    for element in root.xpath("/*//*[self::s or self::del or self::strike or self::sup or @style]"):
+        style = element.get("style", "")
+        if element.tag in ("s", "del", "strike") or _STRUCK.search(style):
+            if length(element) >= _LONGEST_STRUCK:
+                continue
+            if element.tag in ("td", "th"):  # It keeps its place in the row.
+                element[:], element.text = [], ""
+            elif element.getparent() is not None:
+                element.drop_tree()
+        elif (element.tag == "sup" or _RAISED.search(style)) and raised(text := element.text_content()) != text:
+            element[:], element.text = [], raised(text)
     return root
 
 
@@ -98,37 +121,36 @@ class _Walk:
     def _visit(self, element: Any, kind: Kind, link: bool, strong: bool) -> None:
         tag = element.tag
         inner = kind
-        if tag in _BLOCKS:
+        if tag in BLOCKS:
             self._flush(kind)
             inner = kind_of(element, self._total) if kind == "prose" else kind
         if tag == "br":
             self._pieces.append(_BREAK)
-        elif tag == "sup" and is_whole_number(digits := element.text_content().strip()):
-            self._pieces.append(raised(digits))
         elif tag == "math":
             self._pieces.append(element.get("alttext") or element.text_content())
         elif tag == "pre":
             self.parts.append(Part(_preformatted(element), "code" if inner == "prose" else inner))
-        elif tag in _HEADINGS and (text := _cell(element)) and len(text) < 300:
+        elif tag in _HEADINGS and (text := _line(element)) and len(text) < 300:
             self.parts.append(Part(text, inner, _HEADINGS[tag] if inner != "debris" else 0))
             self._marker = ""
         elif tag == "table" and inner == "prose" and (rows := _grid(element)):
-            self.parts += [Part(_cell(caption)) for caption in element.findall("caption")] + table(rows)
+            self.parts += [Part(_line(caption)) for caption in element.findall("caption")] + table(rows)
         else:
             link = link or (tag == "a" and element.get("href") is not None)
             strong = strong or tag in ("b", "strong") or bool(_BOLD.search(element.get("style", "")))
-            start = element.get("start", "")
-            number = int(start) if start.isdecimal() and len(start) < 9 else 1
+            family = _NUMBERING.get(element.get("type"), "decimal") if tag == "ol" else "bullet"
+            number = _number(element, "start", 1)
             self._add(element.text, link, strong)
             for child in element:
                 if child.tag == "li":
                     self._flush(inner)
-                    self._marker, number = f"{number}. " if tag == "ol" else "- ", number + 1
+                    number = _number(child, "value", number)
+                    self._marker, number = f"{marker(family, number)} ", number + 1
                 self._items += child.tag == "li"
                 self._visit(child, inner, link, strong)
                 self._items -= child.tag == "li"
                 self._add(child.tail, link, strong)
-            if tag in _BLOCKS:
+            if tag in BLOCKS:
                 self._flush(inner)
                 self._marker = "" if tag == "li" else self._marker
 
@@ -173,45 +195,39 @@ def _preformatted(element: Any) -> str:
     return str(element.text_content())
 
 
-def _cell(element: Any) -> str:
+def _line(element: Any) -> str:
     """An element's text on one line."""
     pieces = []
     for event, inner in etree.iterwalk(element, ("start", "end")):
-        pieces.append(" " if inner.tag in _BLOCKS or inner.tag == "br" else "")
+        pieces.append(" " if inner.tag in BLOCKS or inner.tag == "br" else "")
         if event == "end" and inner.tag == "li" and inner.getnext() is not None:
             pieces[-1] = "; "
         if event == "start":
-            text = inner.text or ""
-            pieces.append(raised(text) if inner.tag == "sup" and is_whole_number(text) else text)
+            pieces.append(inner.text or "")
         elif inner is not element:
             pieces.append(inner.tail or "")
-    return one_line("".join(pieces))
+    return one_line(_WRAP_IN_CHINESE.sub("", "".join(pieces)))
 
 
 def _grid(element: Any) -> list[list[str]]:
     """The cells of a table of data, each under its column. A table that only lays the page out has none."""
-    rows = element.xpath("tr | thead/tr | tbody/tr | tfoot/tr | form/tr")
+    rows = element.xpath("tr | thead/tr | tbody/tr | form/tr") + element.xpath("tfoot/tr")
     named = bool(element.xpath("tr/th | */tr/th"))
     holds_page = not named and bool(element.xpath(".//table | .//h1 | .//h2 | .//h3 | .//pre"))
     if len(rows) < 2 or holds_page or element.get("role") == "presentation":
         return []
-    grid: list[list[str]] = []
-    hanging: dict[int, tuple[int, str]] = {}
-    for number, row in enumerate(rows):
-        cells: list[str] = []
-        for cell in [*row.xpath("td | th"), None]:
-            while (above := hanging.get(len(cells))) and above[0] > number:
-                cells.append(above[1])
-            if cell is not None:
-                text = _cell(cell)
-                hanging[len(cells)] = number + _span(cell, "rowspan"), text
-                cells += [text, *[""] * (_span(cell, "colspan") - 1)]
-        grid.append(cells)
+    grid = spread([_cell(cell, named) for cell in row.xpath("td | th")] for row in rows)
     longest = max((len(text) for cells in grid for text in cells), default=0)
     several = any(sum(map(bool, cells)) > 1 for cells in grid)
     return grid if several and (named or longest < 1000) else []
 
 
-def _span(cell: Any, name: str) -> int:
-    value = cell.get(name, "").strip()
-    return min(int(value[:4]), _WIDEST_SPAN) or 1 if value.isdecimal() else 1
+def _cell(element: Any, in_data: bool) -> Cell:
+    """In a table of data, a picture that stands alone is a value, such as a tick."""
+    text = _line(element) or (" ".join(element.xpath(".//img/@alt")) if in_data else "")
+    return Cell(text, _number(element, "rowspan", 1), _number(element, "colspan", 1))
+
+
+def _number(element: Any, attribute: str, default: int) -> int:
+    value = element.get(attribute, "").strip()
+    return int(value) if value.isdecimal() and len(value) < 9 else default

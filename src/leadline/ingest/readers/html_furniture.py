@@ -20,6 +20,7 @@ _NO_TEXT = (
     "select",
     "annotation",
     "rp",
+    "rt",
 )
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "toolbar", "dialog", "alertdialog"}
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)

@@ -1,9 +1,23 @@
-"""How deeply list items are nested, where only their distance from the margin tells."""
+"""The markers of list items, and how deeply they are nested where only their distance from the margin tells."""
 
 from collections.abc import Iterable
 
 from leadline.ingest.readers.draft import Part
 from leadline.ingest.readers.wrapping import is_item
+
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+
+
+def marker(family: str, number: int) -> str:
+    """What an item opens with, in a family such as `bullet`, `decimal`, `lower_alpha` or `upper_roman`."""
+    if family == "bullet":
+        return "-"
+    label = str(number)
+    if family.endswith("alpha") and 0 < number <= 26:
+        label = chr(ord("a") + number - 1)
+    elif family.endswith("roman") and 0 < number <= len(_ROMAN):
+        label = _ROMAN[number - 1]
+    return f"{label.upper() if family.startswith('upper') else label}."
 
 
 def nest(placed: Iterable[tuple[Part, float]], step: float, leap: float) -> None:

@@ -1,10 +1,11 @@
-"""E-mail, with its attachments, and web pages saved in the same form (MHTML)."""
+"""E-mail, alone or in a mailbox, with its attachments; and web pages saved in the same form (MHTML)."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
-from email.message import EmailMessage, MIMEPart
+from email.message import EmailMessage, Message, MIMEPart
 from email.utils import parsedate_to_datetime
 from itertools import groupby
 
@@ -17,12 +18,21 @@ from leadline.ingest.readers.plain import layout
 
 _SHOWN = ("From", "To", "Cc", "Date", "Subject")
 _QUOTE = re.compile(r"(> ?)*")
+_NEXT_MESSAGE = re.compile(rb"\n(?=From \S+ .*\d\d:\d\d.*\n[\w-]+:)")
 _DEEPEST = 10
 """How many times a message may have been forwarded as an attachment."""
 
 
 def read(file: File) -> Iterator[Draft]:
-    data = file.data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    # The parser works on bytes, of which it takes those in ASCII for what they seem.
+    wide = b"\0" in file.data[:100]
+    data = (file.text().encode() if wide else file.data).removeprefix(BOM_UTF8).lstrip()
+    if data.startswith(b"From ") and len(mailbox := _NEXT_MESSAGE.split(data)) > 1:
+        for number, each in enumerate(mailbox, 1):
+            draft = _draft(message_from_bytes(each, policy=policy.default), file)
+            draft.id = f"{file.source}#{number}"
+            yield draft
+        return
     message = message_from_bytes(data, policy=policy.default)
     # Word and Confluence save such pages as `.doc`.
     is_page = file.name.suffix.lower() in (".mht", ".mhtml") or (
@@ -30,27 +40,49 @@ def read(file: File) -> Iterator[Draft]:
     )
     if is_page and (body := message.get_body(("html",))):
         yield Draft(*html.page(_text(body)))
-        return
+    else:
+        yield _draft(message, file)
+
+
+def _draft(message: MIMEPart, file: File) -> Draft:
     headers = _headers(message)
     metadata = {name.lower(): value for name, value in headers.items() if name != "Subject"}
     with suppress(ValueError, OverflowError):
         metadata["date"] = parsedate_to_datetime(headers.get("Date", "")).date().isoformat()
-    yield Draft(_message(message, file, 0), headers.get("Subject"), metadata=metadata)
+    return Draft(_message(message, file, 0), headers.get("Subject"), metadata=metadata)
 
 
 def _headers(message: MIMEPart) -> dict[str, str]:
-    # The raw values are used because the parser fails on odd addresses, and garbles bytes that were not encoded.
-    raw = {name.title(): str(value) for name, value in message.raw_items()}
-    found = {name: decode(raw[name].encode(errors="surrogateescape")) for name in _SHOWN if name in raw}
+    raw = _raw(message)
+    return {name: value for name in _SHOWN if (value := _decoded(raw.get(name, "")))}
+
+
+def _file_name(part: MIMEPart) -> str:
+    plain, raw = Message(), _raw(part)
+    for name in ("Content-Disposition", "Content-Type"):
+        plain[name] = raw.get(name, "")
+    return _decoded(plain.get_filename(""))
+
+
+def _raw(part: MIMEPart) -> dict[str, str]:
+    """Headers as they were sent, since the parser fails on odd addresses and garbles bytes that were not encoded."""
+    return {
+        name: one_line(decode(str(value).encode(errors="surrogateescape")))
+        for spelled, value in part.raw_items()
+        if (name := spelled.title()) in _SHOWN or name.startswith("Content-")
+    }
+
+
+def _decoded(header: str) -> str:
     # Programs write "gb2312" over text that needs its superset.
-    found = {name: re.sub(r"(?i)=\?(gb2312|gbk)\?", "=?gb18030?", one_line(value)) for name, value in found.items()}
-    return {name: clean(policy.default.header_factory("Subject", value)) for name, value in found.items() if value}
+    header = re.sub(r"(?i)=\?(gb2312|gbk)\?", "=?gb18030?", header)
+    return clean(policy.default.header_factory("Subject", header))
 
 
 def _message(message: MIMEPart, file: File, depth: int) -> list[Part]:
     parts = [Part(f"{name}: {value}", glue="\n") for name, value in _headers(message).items()]
     for leaf in _leaves(message):
-        name = leaf.get_filename() or ""
+        name = _file_name(leaf)
         attached = bool(name) or leaf.is_attachment()
         if leaf.get_content_type() == "text/html" and not attached:
             parts += html.fragment(_text(leaf))
@@ -93,7 +125,9 @@ def _bytes(part: MIMEPart) -> bytes:
 
 
 def _text(part: MIMEPart) -> str:
-    return decode(_bytes(part), part.get_content_charset())
+    data = _bytes(part)
+    tagged = html.declared_charset(data) if part.get_content_subtype() == "html" else None
+    return decode(data, part.get_content_charset() or tagged)
 
 
 def _plain(part: MIMEPart) -> list[Part]:

@@ -8,18 +8,23 @@ import msgspec
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from leadline.ingest.readers.characters import is_whole_number, raised
+from leadline.ingest.readers.characters import raised
 from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.headings import infer_headings
 from leadline.ingest.readers.tables import table
 from leadline.ingest.readers.titles import choose_title
 from leadline.ingest.readers.wrapping import unwrap
+from leadline.text.language import HAN
 
 # Past its nesting limit the parser drops text, and the default of 20 is ten levels of a list.
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _FOOTNOTE = re.compile(r"^(\[\^[^\]\s]+\]):", re.MULTILINE)
 _ANCHOR = re.compile(r"\s*\{\s*#[\w-]+\s*\}$")
+_BREAK = re.compile(r"<br\b", re.IGNORECASE)
+# CommonMark ends no emphasis between a stop and a letter, and Chinese has no space to put there.
+_CHINESE_BOLD = re.compile(r"\*\*([^*\n]*[：，。；！？、）”」】》])\*\*")
+_SOME_CHINESE = re.compile(f"[{HAN}]{{7}}")
 _STRIKING = re.compile(r"</?(del|s)>", re.IGNORECASE)
 _TAG = re.compile(
     r"<!--|</?(a|abbr|b|big|center|cite|code|del|details|div|em|font|h[1-6]|hr|i|img|ins|kbd|li|mark|ol|p|picture|pre|s"
@@ -55,15 +60,23 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
     rows: list[list[str]] = []
     marker = ""
     in_list = False
-    items = 0
+    lists: list[list[str]] = []  # For each list that is open, the numbers that its items were given.
     for before, token in zip([None, *tokens], tokens, strict=False):
         match token.type:
+            case "bullet_list_open" | "ordered_list_open":
+                lists.append([])
+            case "list_item_open" if token.info:
+                # Authors write "1." for every item, and leave the counting to the page.
+                typed = lists[-1]
+                counted = typed and typed[0] == typed[-1] == token.info
+                marker = f"{int(token.info) + len(typed) if counted else token.info}. "
+                typed.append(token.info)
             case "list_item_open":
-                marker, items = f"{token.info}. " if token.info else "- ", items + 1
-            case "list_item_close":
-                items -= 1
-            case "bullet_list_close" | "ordered_list_close" if token.level == 0:
-                in_list, marker = False, ""
+                marker = "- "
+            case "bullet_list_close" | "ordered_list_close":
+                lists.pop()
+                if token.level == 0:
+                    in_list, marker = False, ""
             case "tr_open":
                 rows.append([])
             case "table_close":
@@ -84,7 +97,7 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
             case "inline":
                 lines = [line for line in _inline(token.children or []).split("\n") if line.strip()]
                 for n, line in enumerate(unwrap(lines, marked_up=True)):
-                    depth = items - bool(marker)
+                    depth = len(lists) - bool(marker)
                     yield Part(marker + line, depth=depth, glue="\n" if n or in_list else "\n\n")
                     in_list, marker = in_list or bool(marker), ""
 
@@ -97,7 +110,7 @@ def _figures_apart(tokens: Sequence[Token]) -> Iterator[Token]:
             yield token.copy(content=token.markup)
         elif token.type == "html_inline" and _STRIKING.fullmatch(token.content):
             yield token.copy(type="text", content="~~")
-        elif (before, after) == ("<sup>", "</sup>") and is_whole_number(token.content):
+        elif (before, after) == ("<sup>", "</sup>"):
             yield token.copy(content=raised(token.content))
         else:
             yield token
@@ -106,12 +119,12 @@ def _figures_apart(tokens: Sequence[Token]) -> Iterator[Token]:
 def _inline(tokens: Sequence[Token]) -> str:
     pieces = []
     for token in _figures_apart(tokens):
-        if token.type in ("softbreak", "hardbreak") or (token.type == "html_inline" and token.content[:3] == "<br"):
+        if token.type in ("softbreak", "hardbreak") or (token.type == "html_inline" and _BREAK.match(token.content)):
             pieces.append("\n")
         elif token.type == "image":
             # A word or two is a badge or a file's name; more is a description.
-            pieces.append(token.content if token.content.count(" ") > 2 else "")
+            pieces.append(token.content if token.content.count(" ") > 2 or _SOME_CHINESE.search(token.content) else "")
         # What only looks like a tag, such as List<String>, is text.
         elif token.type != "html_inline" or not _TAG.match(token.content):
             pieces.append(token.content)
-    return "".join(pieces)
+    return _CHINESE_BOLD.sub(r"\1", "".join(pieces))

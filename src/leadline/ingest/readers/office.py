@@ -1,4 +1,4 @@
-"""Word processors' files, spreadsheets and e-books, and the checks that every zipped or OLE file must pass."""
+"""Word processors' files, slides, spreadsheets and e-books: the checks that each must pass, and who reads it."""
 
 import io
 import re
@@ -10,11 +10,13 @@ import anydoc
 
 from leadline.errors import ReadError, UnsupportedError
 from leadline.ingest.readers import slides
-from leadline.ingest.readers.draft import Draft, File
+from leadline.ingest.readers.chapters import mended
+from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.flowing import Flowing, sheets
 from leadline.ingest.readers.formats import is_named_as_office
 from leadline.ingest.readers.headings import infer_headings
 from leadline.ingest.readers.hidden_cells import unfolded
+from leadline.ingest.readers.old_word import word_extras
 from leadline.ingest.readers.superscripts import with_raised_numbers
 from leadline.ingest.readers.titles import choose_title
 
@@ -34,28 +36,37 @@ def read(file: File) -> Iterator[Draft]:
         if is_named_as_office(file):
             raise ReadError(_DAMAGED)
         raise UnsupportedError("It is an archive, or a program's own file, of a kind that is not read.")
-    data = with_raised_numbers(file.data, form)
+    data = with_raised_numbers(mended(file.data) if form == "epub" else file.data, form)
     if form in ("ppt", "pptx"):
-        try:
-            parts = slides.read(data, form)
-        except ReadError:
-            # The other library knows no slides, but it forgives more, and tells a locked file from a broken one.
-            parts = Flowing(_parse(data, form), {}).parts
-            file.warnings.append("Its slides could not be told apart, so citations have no slide numbers.")
-        first = [part for part in parts if part.page == 1]
-        yield Draft(parts, choose_title(first) or choose_title([], stated))
+        parts = _deck(data, form, file)
+        yield Draft(parts, choose_title([part for part in parts if part.page == 1]) or choose_title([], stated))
     elif form in ("xlsx", "ods"):
         data = unfolded(file) if form == "xlsx" else data
         yield Draft(list(sheets(_parse(data, form))), choose_title([], stated))
     else:
-        boxes, rewritten = slides.word_extras(data) if form == "doc" else ([], {})
-        flow = Flowing(_parse(data, form), rewritten)
-        parts = flow.parts + boxes
-        if flow.struck:
-            file.warnings.append("Its struck-through text is left out.")
-        if sum(part.level > 0 for part in parts) < 2:
-            infer_headings(parts, flow.bold, bare=False)
+        parts = _running_text(data, form, file)
         yield Draft(parts, (choose_title([], stated) if form == "epub" else None) or choose_title(parts, stated))
+
+
+def _deck(data: bytes, form: anydoc.Format, file: File) -> list[Part]:
+    try:
+        return slides.read(data, form)
+    except ReadError:
+        # The other library knows no slides, but it forgives more, and tells a locked file from a broken one.
+        parts = Flowing(_parse(data, form), {}).parts
+        file.warnings.append("Its slides could not be told apart, so citations have no slide numbers.")
+        return parts
+
+
+def _running_text(data: bytes, form: anydoc.Format, file: File) -> list[Part]:
+    boxes, rewritten = word_extras(data) if form == "doc" else ([], {})
+    flow = Flowing(_parse(data, form), rewritten)
+    parts = flow.parts + boxes
+    if flow.struck:
+        file.warnings.append("Its struck-through text is left out.")
+    if sum(part.level > 0 for part in parts) < 2:
+        infer_headings(parts, flow.bold, bare=False)
+    return parts
 
 
 def _open_package(file: File) -> str | None:

@@ -13,9 +13,10 @@ from leadline.ingest.readers.characters import clean, one_line
 from leadline.ingest.readers.draft import Draft, File, Part
 from leadline.ingest.readers.plain import layout
 
-_NOT_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[^\[\]{}"]+')
-# Comments and trailing commas, outside strings. They become spaces, so that errors keep their columns.
-_LAXITY = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)|//.*|/\*.*?\*/|,(?=\s*[}\]])')
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
+_NOT_BRACKET = re.compile(rf'{_STRING}|[^\[\]{{}}"]+')
+_COMMENTS = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMAS = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 # Strings may hold raw tabs, and NaN has no place in metadata that is written out as JSON again.
@@ -71,7 +72,7 @@ def _values(file: File) -> list[Any]:
     faults: list[str] = []
     for number, piece in enumerate(lines if by_line else [text]):
         try:
-            values += _sequence(_LAXITY.sub(lambda found: found[1] or " " * len(found[0]), piece))
+            values += _sequence(_strict(piece))
         except json.JSONDecodeError as error:
             faults.append(f"line {number + error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}")
         except ValueError:
@@ -81,6 +82,13 @@ def _values(file: File) -> list[Any]:
     if faults:
         file.warnings.append(f"{len(faults)} of its lines are not valid JSON and were left out, first {faults[0]}.")
     return values
+
+
+def _strict(text: str) -> str:
+    """JSON with spaces for its comments and trailing commas, so that errors keep their lines and columns."""
+    for laxity in (_COMMENTS, _LAST_COMMAS):
+        text = laxity.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+    return text
 
 
 def _sequence(text: str) -> list[Any]:

@@ -2,10 +2,10 @@
 
 import re
 
-from leadline.ingest.readers.characters import raised
+from leadline.ingest.readers.characters import FIGURES, raised
 from leadline.ingest.readers.repacking import repacked, unpacked
 
-_NUMBER = rb"(?P<number>(?:-|\xe2\x88\x92)?[0-9]+)"
+_NUMBER = f"(?P<number>{FIGURES})".encode()
 # Text is raised by a switch, or by a distance in half-points. Less than three points only aligns two fonts.
 _HIGH = rb"(?:[6-9]|[1-9]\d)"
 

@@ -2,13 +2,43 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from statistics import median_high
+from typing import NamedTuple
 
 from leadline.ingest.readers.characters import one_line
 from leadline.ingest.readers.draft import Part
 
 _FIGURE = re.compile(r"[-+(−]?[$€£¥]?\s?\d[\d,.' ]*[%)]?")
+_YEAR = re.compile(r"(19|20)\d\d")
 _SAMPLE_ROWS = 200
+_WIDEST_SPAN = 50
+"""Pages span a hundred columns or a thousand when they mean all."""
+
+
+class Cell(NamedTuple):
+    """A cell's text, and how many rows and columns it spans."""
+
+    text: str
+    rows: int = 1
+    columns: int = 1
+
+
+def spread(rows: Iterable[Iterable[Cell]]) -> list[list[str]]:
+    """A grid with each cell under its column. One that spans rows is repeated, so that every row can be read alone."""
+    grid: list[list[str]] = []
+    hanging: dict[int, tuple[int, list[str]]] = {}
+    for number, cells in enumerate(rows):
+        texts: list[str] = []
+        for cell in [*cells, None]:
+            while (above := hanging.get(len(texts))) and above[0] > number:
+                texts += above[1]
+            if cell is not None:
+                covered = [cell.text, *[""] * (min(cell.columns, _WIDEST_SPAN) - 1)]
+                hanging[len(texts)] = number + cell.rows, covered
+                texts += covered
+        grid.append(texts)
+    return grid
 
 
 def row(cells: Iterable[str]) -> str:
@@ -22,6 +52,10 @@ def table(grid: Iterable[Sequence[str]], page: int | None = None) -> list[Part]:
     if not rows:
         return []
     start = _header(rows)
+    for top in (start - 1, start):
+        if top >= 0 and (names := _two_tiers(rows[top : top + 5])):
+            start, rows[top : top + 2] = top, [names]
+            break
     parts = [Part(row(filter(str.strip, cells)), page=page) for cells in rows[:start]]
     rows = rows[start:]
     columns = range(max(map(len, rows)))
@@ -64,3 +98,29 @@ def _header(rows: list[Sequence[str]]) -> int:
         return 0
     usual = median_high(wide)
     return next(n for n, count in enumerate(counts) if count > 1 and count > usual / 2)
+
+
+def _two_tiers(rows: list[Sequence[str]]) -> list[str] | None:
+    """One name for each column, if the first row groups the names in the second: "2024 Q1" and "2024 Q2".
+
+    A form has merged cells too, so the groups must stand over figures, and every other column must have one name.
+    """
+    if len(rows) < 3 or _filled(rows[0]) < 2:
+        return None
+    columns = [[cell.strip() for cell in column] for column in zip_longest(*rows, fillvalue="")]
+    columns_in_use = [column for column in columns if any(column)]
+    groups: list[list[list[str]]] = []
+    for column in columns:
+        if groups and not column[0] and column[1] and all(groups[-1][0][:2]):
+            groups[-1].append(column)
+        else:
+            groups.append([column])
+    grouped = [column for group in groups if len(group) > 1 for column in group]
+    if (
+        not any(_has_figures(column[2:]) for column in grouped)
+        or any(_FIGURE.fullmatch(name) and not _YEAR.fullmatch(name) for column in grouped for name in column[:2])
+        or any(len(group) == 1 and len(set(group[0][:2]) - {""}) > 1 for group in groups)
+        or grouped[0] is columns_in_use[0]
+    ):
+        return None
+    return [" ".join(dict.fromkeys((group[0][0], column[1]))).strip() for group in groups for column in group]

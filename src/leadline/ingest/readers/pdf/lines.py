@@ -41,6 +41,10 @@ class Line(msgspec.Struct):
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
         return shared > 0.4 * min(self.bottom - self.top, other.bottom - other.top)
 
+    def shares_column(self, other: "Line") -> bool:
+        """Whether one line has some of the other straight above or below it."""
+        return self.left < other.right and other.left < self.right
+
     def take_in(self, other: "Line", between: str) -> None:
         """Grow by the text and the place of another line."""
         if len(other.text) > len(self.text):

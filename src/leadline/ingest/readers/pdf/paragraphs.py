@@ -1,10 +1,9 @@
 """Lines to paragraphs and tables, across columns and pages."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from statistics import median
+from statistics import median, mode
 
 import msgspec
 
@@ -19,6 +18,7 @@ _BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")
 _LEADER = re.compile(r"(\. ?){4}\s*\d+$")
 CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*\d", re.IGNORECASE)
 _NARROWEST_EMS = 12
+"""No column of prose is narrower, so a shorter line is a label, or the last of its paragraph."""
 
 
 class Paragraph(msgspec.Struct):
@@ -28,6 +28,8 @@ class Paragraph(msgspec.Struct):
     size: float
     bold: bool
     aside: bool = False
+    columns: int = 0
+    """For a table, the number of cells that most of its rows have."""
 
 
 def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
@@ -35,25 +37,16 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
     leading = _leading(pages)
     bodies = [[line for line in lines if not line.aside] for lines in pages]
     found: list[Paragraph] = []
-    glue, header, columns = "\n\n", "", 0
+    last: Paragraph | None = None
+    glue = "\n\n"
     for number, (lines, body, following) in enumerate(zip(pages, bodies, [*bodies[1:], []], strict=True), 1):
-        page: list[Paragraph] = []
-        edges = []
-        for group in _groups(body, leading):
-            paragraph = _paragraph(group, number)
-            if group[0].cells:
-                width = Counter(len(line.cells) for line in group).most_common(1)[0][0]
-                goes_on = not page and header and width == columns
-                paragraph.part.header = header if goes_on else paragraph.part.header
-                header, columns = paragraph.part.header, width
-            else:
-                header = ""
-            page.append(paragraph)
-            edges.append((paragraph.part, group[0].left))
-        nest(edges, step=8, leap=80)
-        _step_over_figures(page)
+        groups = list(_groups(body, leading))
+        page = [_paragraph(group, number) for group in groups]
         if page:
-            page[0].part.glue = glue
+            _carry_header(last, page[0])
+            page[0].part.glue, last = glue, page[-1]
+        nest(((each.part, group[0].left) for each, group in zip(page, groups, strict=True)), step=8, leap=80)
+        _step_over_figures(page)
         asides = [_paragraph(group, number) for group in _groups([line for line in lines if line.aside], leading)]
         glue = "\n\n"
         if body and following and _goes_on(body, len(body) - 1, following[0], None):
@@ -66,6 +59,12 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
         found += page + asides
     _mend_hyphens([paragraph.part for paragraph in found])
     return found
+
+
+def _carry_header(last: Paragraph | None, first: Paragraph) -> None:
+    """A table that opens a page goes on from one of as many columns that closed the page before."""
+    if last and last.columns and last.columns == first.columns:
+        first.part.header = last.part.header
 
 
 def _step_over_figures(page: list[Paragraph]) -> None:
@@ -116,19 +115,17 @@ def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> b
     if is_item(after.text) or (ended and numbering(after.text)) or (line.bold != after.bold and (ended or after.bold)):
         return runs_on and not is_item(after.text)
 
-    column = [other for other in lines[max(0, n - 5) : n + 6] if other.left < line.right and line.left < other.right]
-    margin = max((other.right for other in column if abs(other.size - line.size) < 1), default=line.right)
-    word = 2 if is_wide(after.text[0]) else len(after.text.partition(" ")[0]) + 1
-    room = (after.right - after.left) * word / len(after.text) + line.size
     wide = line.right - line.left > line.size * _NARROWEST_EMS
-    full = (wide or (runs_on and margin - line.left > line.size * _NARROWEST_EMS)) and line.right + room >= margin - (
-        0 if ended else (margin - line.left) * 0.08
-    )
+    margin = _right_margin(lines, n)
+    in_column = wide or (runs_on and margin - line.left > line.size * _NARROWEST_EMS)
+    ragged = 0 if ended else (margin - line.left) * 0.08
+    # A line is full if the next word would not have fitted on it.
+    full = in_column and line.right + _first_word(after) + line.size >= margin - ragged
 
     step = (after.bottom - line.bottom) / line.size
-    if leading is None or step < 0.5:
+    if leading is None or step < 0.5:  # It is on the next page, or in the next column.
         return not ended and wide and (runs_on or (full and not line.bold))
-    if step > max(leading, 1.2) * 1.25:
+    if step > max(leading, 1.2) * 1.25:  # A gap parts them, unless this paragraph is spaced more widely than the rest.
         return full and not ended and step < (3 if is_wide(line.text[-1]) else 2.2 if runs_on else 0)
     if line.bold and not after.bold:
         return runs_on or (full and not numbering(line.text))
@@ -139,11 +136,25 @@ def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> b
     return full or (wide and (runs_on or centred))
 
 
+def _right_margin(lines: list[Line], n: int) -> float:
+    """Where the longest of the lines around line `n` ends, of those in its column and its type."""
+    line = lines[n]
+    column = [other for other in lines[max(0, n - 5) : n + 6] if other.shares_column(line)]
+    return max((other.right for other in column if abs(other.size - line.size) < 1), default=line.right)
+
+
+def _first_word(line: Line) -> float:
+    """About how wide a line's first word is, with its space."""
+    characters = 2 if is_wide(line.text[0]) else len(line.text.partition(" ")[0]) + 1
+    return (line.right - line.left) * characters / len(line.text)
+
+
 def _paragraph(lines: list[Line], page: int) -> Paragraph:
     size = median(line.size for line in lines)
     if lines[0].cells:
         rows = [row(cell.text for cell in line.cells) for line in lines]
-        return Paragraph(Part("\n".join(rows), "table", page=page, header=rows[0]), size, False)
+        columns = mode(len(line.cells) for line in lines)
+        return Paragraph(Part("\n".join(rows), "table", page=page, header=rows[0]), size, bold=False, columns=columns)
     text = lines[0].text + "".join(
         after.text if line.text.endswith(HYPHEN) else seam(line.text, after.text) + after.text
         for line, after in pairwise(lines)

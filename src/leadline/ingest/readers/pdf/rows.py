@@ -50,6 +50,7 @@ def _in_drawing_order(lines: list[Line]) -> list[list[Line]]:
 
 
 def _has_own_row(line: Line, earlier: list[list[Line]]) -> bool:
+    """Whether a line is level with a cell that was drawn before, and so belongs to that cell's row."""
     return any(abs(cells[0].bottom - line.bottom) < line.size * 0.35 and not _is_long(cells[0]) for cells in earlier)
 
 
@@ -73,7 +74,7 @@ def _first_cell(rows: list[list[Line]], line: Line) -> int:
 
 def _is_under(line: Line, above: Line) -> bool:
     close = -line.size * 0.5 < line.top - above.bottom < line.size * 0.8
-    return close and line.left < above.right and above.left < line.right
+    return close and line.shares_column(above)
 
 
 def _append(cell: Line, line: Line) -> None:
@@ -111,7 +112,6 @@ def _gather_strays(rows: list[list[Line]]) -> list[list[Line]]:
 
 def _is_prose(line: Line, before: list[Line]) -> bool:
     """Whether a line is long, or ends a paragraph."""
-
     return _is_long(line) or (len(before) == 1 and _is_long(before[0]) and _is_under(line, before[0]))
 
 
