@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from leadline.errors import LeadlineError
@@ -10,6 +12,10 @@ QUERIES = """{"_id": 1, "text": "Who, then?", "metadata": {"answers": ["Ada"]}}
 """
 CLEAN = "query-id\tcorpus-id\tscore\nq2\tc\t1\n1\ta\t2\n1\tb\t0\n"
 EXPECTED = [("Who, then?", {"a": 2, "b": 0}, ["Ada"]), ("何时？", {"c": 1}, [])]
+RECORDS = [
+    {"question": "Who, then?", "document": "my a.pdf", "answer": "Ada", "contexts": [{"text": "x"}]},
+    {"question": "Who, then?", "document": "b", "answer": "Lady A"},
+]
 
 
 def write(folder, files):
@@ -33,6 +39,12 @@ def seen(dataset):
         ("QRELS.CSV", "sep=;\n" + CLEAN.replace("\t", ";")),
         ("labels.csv", 'My labels,,\n\nRelevance,Query ID,File name,Notes\n1.0,Q2,c\n,,\n2,1,"a","x, y"\nno,1, b\n'),
         ("labels.csv", 'question,document,grade\n何时？,c,1\n"who, then?",a,2\n"Who, then?",b,0\n'),
+        ("labels.csv", "id,query_id,doc,grade\n1,q2,c,1\n2,1,a,2\n3,1,b,0\n"),
+        ("labels.csv", 'id,question,doc,grade\n1,何时？,c,1\n2,"Who, then?",a,2\n3,"Who, then?",b,0\n'),
+        ("labels.csv", "问题ID,相关文档,相关度\nq2,c,是\n1,a,2\n1,b,否\n"),
+        ("labels.csv", "Query,Datei,Note\nq2,c,1\n1,a,2\n1,b,0\n"),
+        ("qrels.txt", "topic iteration docno rel\nq2 0 c 1\n1 0 a 2\n1 0 b 0"),
+        ("qrels.txt", "qid iteration docno rel\nq2 0 c 1\n1 0 a 2\n1 0 b 0"),
         ("labels.csv", "Frage,Datei,Note\nq2,c,1\n1,a,2\n1,b,0\n"),
         ("qrels.txt", "q2 0 c 1\n1  0  a  2\n1 Q0 b 0"),
         ("qrels.txt", "q2\t0\tc\t1\n1\t0\ta\t2\n1\t0\tb\t0"),
@@ -50,6 +62,10 @@ def test_labels_read_the_same_however_they_were_saved(tmp_path, name, content):
         ("mine.csv", 'Question,Document,Answer\n"Who, then?",my a.pdf,Ada|Lady A\n"Who, then?",b\n'),
         ("mine.csv", "Query;Expected sources;Gold answer\nWho, then?;my a.pdf;Ada\nwho,  then?;b;Lady A\n"),
         ("mine.tsv", "id\tquery\tfile\tanswers\n7\tWho, then?\tmy a.pdf\tAda\n7\tWho, then?\tb\tLady A\n"),
+        ("mine.csv", "Topic;Question;Doc 1;Doc 2;Source;Answer\nships;Who, then?;my a.pdf;b;by hand;Ada|Lady A\n"),
+        ("mine.txt", '{"text": "x", "query": "Who, then?", "relevant_ids": ["my a.pdf", "b"], "answer": "Ada|Lady A"}'),
+        ("mine.json", json.dumps({"version": 1, "questions": RECORDS}, indent=2)),
+        ("mine.jsonl", "\n".join(json.dumps(record, indent=2) for record in RECORDS)),
         ("mine.jsonl", '{"question": "Who, then?", "documents": ["my a.pdf", "b"], "answers": ["Ada", "Lady A"]}'),
     ],
 )
@@ -61,6 +77,21 @@ def test_one_file_can_hold_questions_labels_and_answers(tmp_path, name, content)
 def test_a_header_in_the_users_own_words_is_no_question(tmp_path):
     dataset = load_dataset(write(tmp_path, {"q.csv": "Question,Where to look\nWho?,a\n"}) / "q.csv")
     assert seen(dataset) == [("Who?", {"a": 1}, [])]
+
+
+def test_notes_beside_the_questions_are_not_asked_in_their_place(tmp_path):
+    write(tmp_path, {"questions.csv": "Question,Notes\nWho?,easy\n", "labels.csv": "question,document\nWho?,a\n"})
+    assert seen(load_dataset(tmp_path)) == [("Who?", {"a": 1}, [])]
+
+
+def test_a_question_that_speaks_of_documents_is_no_header(tmp_path):
+    dataset = load_dataset(write(tmp_path, {"q.tsv": "What question does the file answer?\ta\nWho?\tb\n"}) / "q.tsv")
+    assert [labels for _, labels, _ in seen(dataset)] == [{"a": 1}, {"b": 1}]
+
+
+def test_a_question_without_an_id_gets_one_that_no_other_has(tmp_path):
+    write(tmp_path, {"q.csv": "id,topic,question,document\n,ships,Who?,a\nq1,ships,When?,b\n,ships,Why?,c\n"})
+    assert [question.id for question in load_dataset(tmp_path / "q.csv").questions] == ["q2", "q1", "q3"]
 
 
 def test_a_quote_in_an_unquoted_tsv_is_text(tmp_path):
@@ -94,7 +125,10 @@ def test_what_is_left_out_is_reported(tmp_path):
         ({"qrels.csv": b"PK\3\4..."}, "not a text file"),
         ({"qrels/a.tsv": CLEAN, "qrels/b.tsv": CLEAN}, "--split: a, b"),
         ({"queries.jsonl": '{"text": "a"}\n{"text"'}, "queries.jsonl:2: This is not valid JSON"),
-        ({"queries.jsonl": '{"_id": 1, "text": "a"}\n{"_id": 1, "text": "b"}'}, "already belongs"),
+        (
+            {"queries.jsonl": '{"_id": 1, "text": "a"}\n{"_id": 1, "text": "b"}'},
+            "queries.jsonl:2: .* already belongs .*queries.jsonl:1",
+        ),
         ({"queries.jsonl": '{"_id": 1}'}, "The question is missing"),
         ({"queries.jsonl": '{"text": "a"}'}, "has a relevant document or a gold answer"),
         ({"qrels.tsv": CLEAN * 100}, "limits.file_mb"),

@@ -51,6 +51,13 @@ def test_two_grades_for_one_document_keep_the_higher():
     assert "two grades" in evaluation.warnings[0]
 
 
+def test_questions_that_a_search_cannot_be_scored_on_are_named():
+    mixed = dataset({"one": {"a": 1}, "two": {}}, {"two": ["Paris"]})
+    evaluation = evaluate(mixed, {"s": ranker({"one": "a"})}, documents("a"))
+    assert [case.id for case in evaluation.questions] == ["one"]
+    assert "--ask: two" in evaluation.warnings[0]
+
+
 def test_a_failed_question_scores_nothing_and_troubles_are_counted():
     evaluation = scored(THREE, {"s": raising(SearchError("Down."), ["two"])})
     assert (evaluation.systems[0].failed, evaluation.systems[0].metrics["mrr"].mean) == (1, pytest.approx(2 / 3))

@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from leadline.cli.display import counted, printable, stdout
+from leadline.evaluation.answers import OPENING_WORDS
 from leadline.evaluation.results import ANSWERED, NO_EVIDENCE, Case, Evaluation, duration, heading
 from leadline.evaluation.uncertainty import Estimate
 
@@ -20,7 +21,7 @@ def show_evaluation(evaluation: Evaluation, worst: int) -> None:
     note = "Scores are in %, with their 95% confidence intervals."
     if answered := next((each.metrics[ANSWERED] for each in evaluation.systems if ANSWERED in each.metrics), None):
         note += (
-            f"\n{ANSWERED}: a gold answer is in the report's first {ANSWERED.partition('@')[2]} words "
+            f"\n{ANSWERED}: a gold answer is in the report's first {OPENING_WORDS} words "
             f"({counted(answered.n, 'question')}; none is yes/no)."
         )
     _print(Text(note, "dim"))

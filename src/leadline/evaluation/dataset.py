@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
-from leadline.errors import NotFoundError, UsageError
+from leadline.errors import LimitError, NotFoundError, UsageError
 from leadline.evaluation.rows import Row, read_rows
 from leadline.records import Record
 from leadline.settings import Limits
@@ -14,8 +15,8 @@ from leadline.text.words import normalize
 
 _TABLES = ("", ".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".qrels", ".trec")
 _SPLITS = ("test", "dev")
-_LABEL_LAYOUTS = {2: ("id", "documents"), 3: ("id", "documents", "grade"), 4: ("id", "", "documents", "grade")}
-_GRADE_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_LABEL_LAYOUTS = {2: ("id", "document"), 3: ("id", "document", "grade"), 4: ("id", "", "document", "grade")}
+_GRADE_WORDS = {"yes": 1, "true": 1, "是": 1, "no": 0, "false": 0, "否": 0}
 _HIGHEST_GRADE = 1_000_000
 _MOST_NAMED = 3
 
@@ -70,7 +71,7 @@ def load_dataset(
         questions_file, corpus = found, _named(given, "corpus")
         labels_file = labels_file or _labels_file(given, split)
 
-    layout = ("id", "question") if labels_file else ("question", "documents")
+    layout = ("id", "question") if labels_file else ("question", "document")
     questions = _questions(read_rows(questions_file, {2: layout}, limits.file_mb), limits, inline=not labels_file)
     warnings: list[str] = []
     if labels_file:
@@ -80,7 +81,7 @@ def load_dataset(
     if not scored:
         raise UsageError(
             f"No question in {questions_file} has a relevant document or a gold answer. "
-            "Give it a `document` column, or name a file of labels."
+            "Give it a `document` column, or name a file of labels with --labels."
         )
     if left_out := [each.id for each in questions if not each.scorable]:
         warnings.append(f"Questions with no relevant document and no answer are left out: {some(left_out)}.")
@@ -124,20 +125,27 @@ def _labels_file(folder: Path, split: str | None) -> Path | None:
     raise UsageError(f"Choose a split from {found} with --split: {names}." if files else f"{found} holds no labels.")
 
 
-def _questions(rows: Iterable[Row], limits: Limits, inline: bool) -> list[Question]:
+def _questions(rows: Sequence[Row], limits: Limits, inline: bool) -> list[Question]:
     """Rows that repeat a question add to its labels and answers."""
     questions: dict[str, Question] = {}
     ids: dict[str, str] = {}
+    taken = {row.first("id") for row in rows}
     for row in rows:
         if not (text := row.first("question")):
             raise UsageError(f"{row.place}: The question is missing. It belongs under `text` or `question`.")
         if len(text) > limits.question_chars:
-            raise UsageError(f"{row.place}: The question is longer than limits.question_chars allows.")
-        id_ = row.first("id") or ids.get(_loose(text)) or f"q{len(questions) + 1}"
+            raise LimitError(f"{row.place}: The question is longer than limits.question_chars allows.")
+        spare = (f"q{n}" for n in count(len(questions) + 1) if f"q{n}" not in taken)
+        id_ = row.first("id") or ids.get(_loose(text)) or next(spare)
+        taken.add(id_)
         ids.setdefault(_loose(text), id_)
         question = questions.setdefault(id_, Question(id_, text, [], []))
         if _loose(question.text) != _loose(text):
-            raise UsageError(f"{row.place}: The id {id_!r} already belongs to another question.")
+            first = next(each for each in rows if each.first("id") == id_)
+            raise UsageError(
+                f"{row.place}: The id {id_!r} already belongs to another question, at {first.place}. "
+                "Give each question its own."
+            )
         question.labels.extend(_labels(row) if inline else ())
         answers = (answer.strip() for cell in row.values.get("answers", ()) for answer in re.split(r"[|\n]", cell))
         question.answers.extend(answer for answer in answers if answer and answer not in question.answers)
@@ -150,10 +158,14 @@ def _labelled(questions: Sequence[Question], rows: Sequence[Row], warnings: list
     known |= {each.id: each for each in questions}
     unknown: dict[str, str] = {}
     for row in rows:
-        name = row.first("id") or row.first("question")
+        id_, text = row.first("id"), row.first("question")
+        name = id_ or text
         if not (name and row.first("documents")):
             raise UsageError(f"{row.place}: A label needs a question and a document, as in: query-id,corpus-id,score")
-        if question := known.get(name) or known.get(_loose(name)):
+        question = known.get(name) or known.get(_loose(name))
+        if text and not (question and _loose(question.text) == _loose(text)):
+            question = known.get(_loose(text), question)  # The file's `id` may only number its rows.
+        if question:
             question.labels.extend(_labels(row))
         elif row is not rows[0] or not row.first("grade").isalpha():  # Else it is a header in words of its own.
             unknown.setdefault(name, f"{name!r} ({row.place})")

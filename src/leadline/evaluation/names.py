@@ -28,14 +28,13 @@ class Names:
         root = shared[: shared.rfind(os.sep) + 1]
         self._files = {source: source.removeprefix(root).replace(os.sep, "/") for source in sources}
         uses = Counter([*(id_ for source, id_ in self._titles if id_ != source), *self._files.values()])
-        self._names = {
-            (source, id_): self._files[source]
-            if id_ == source
-            else id_
-            if uses[id_] == 1
-            else f"{self._files[source]}#{id_}"
-            for source, id_ in self._titles
-        }
+
+        def short(source: str, id_: str) -> str:
+            if id_ == source:
+                return self._files[source]
+            return id_ if uses[id_] == 1 else f"{self._files[source]}#{id_}"
+
+        self._names = {key: short(*key) for key in self._titles}
         self._known = {name: self._titles[key] for key, name in self._names.items()}
 
     def __len__(self) -> int:

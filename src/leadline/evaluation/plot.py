@@ -7,6 +7,7 @@ from html import escape
 from statistics import fmean
 from unicodedata import east_asian_width
 
+from leadline.evaluation.answers import OPENING_WORDS
 from leadline.evaluation.metrics import NDCG, recall
 from leadline.evaluation.results import ANSWERED, NO_EVIDENCE, Evaluation, duration, heading
 
@@ -19,7 +20,7 @@ DASHES = ("none", "9 4", "none", "4 4")
 """A line that runs along the one before it leaves that one visible."""
 FONT = "system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 _NOT_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_NOTES = {ANSWERED: "in the first 100 words", NO_EVIDENCE: "lower is better"}
+_NOTES = {ANSWERED: f"in the first {OPENING_WORDS} words", NO_EVIDENCE: "lower is better"}
 
 Scale = Callable[[float], float]
 

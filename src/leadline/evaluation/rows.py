@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,20 @@ from leadline.decoding import decode
 from leadline.errors import LimitError, UsageError
 from leadline.records import Record
 
+# Each field's headings, the surest first. Where a row has several, as in `document,source`, only that one counts.
 _HEADINGS = {
-    "id": "id qid queryid questionid topic topicid 编号",
-    "question": "question query text questiontext querytext 问题",
-    "documents": "document doc docid docno documentid corpusid pid passageid recordid file filename filepath path "
-    "source url 文档 文件 文件名 来源",
-    "grade": "grade score relevance rel relevant label judgment judgement 相关度 分数",
-    "answers": "answer 答案",
+    "id": "queryid questionid qid topicid 问题id 问题编号 id 编号",
+    "question": "question query questiontext querytext userinput 问题 text",
+    "documents": "document doc documentid docid docno corpusid passageid recordid pid documentname docname "
+    "documenttitle doctitle file filename filepath sourcefile sourcedocument 文档 文档id 文件 文件名 "
+    "path url source 来源",
+    "grade": "grade relevance rel relevant judgment judgement 相关度 score 分数 label",
+    "answers": "answer 答案 groundtruth",
 }
 _FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
+_RANKS = {heading: rank for rank, heading in enumerate(_FIELDS)}
+_GOLD = re.compile(r"^(?:relevant|expected|golden|gold|correct|reference|相关|标准|参考|正确)")
+_NOT_SPACE = re.compile(r"\S")
 _EXCEL_HINT = re.compile(r'\A"?sep=."?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _SEPARATORS = "\t,;| "
 _SAMPLE_LINES = 200
@@ -43,7 +48,7 @@ class Row(Record, frozen=True):
 def read_rows(path: Path, layouts: Mapping[int, Sequence[str]], most_mb: float) -> list[Row]:
     """`layouts` names the columns of a file that has no header, by how many there are."""
     try:
-        if path.stat().st_size > most_mb * 1e6:
+        if path.stat().st_size > most_mb * 2**20:
             raise LimitError(f"{path} is larger than limits.file_mb allows ({most_mb:g} MB).")
         data = path.read_bytes()
     except OSError as error:
@@ -51,70 +56,81 @@ def read_rows(path: Path, layouts: Mapping[int, Sequence[str]], most_mb: float) 
     text = "\0" if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF")) else decode(data)
     if "\0" in text:
         raise UsageError(f"{path} is not a text file. Save it as CSV, TSV or JSONL.")
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"')
     rows = _from_json(path, text) if is_json else _from_table(path, text, layouts)
     if not rows:
         raise UsageError(f"{path} holds no rows.")
     return rows
 
 
-def _field(heading: str) -> str | None:
-    bare = re.sub(r"[\W_]", "", heading.casefold())
-    bare = re.sub(r"^(?:relevant|expected|golden|gold|correct|reference)(?=.)", "", bare)
-    return _FIELDS.get(bare) or _FIELDS.get(bare.removesuffix("s"))
+def _heading(written: str) -> str:
+    """The known heading that a user's stands for, as `doc` for `Expected docs` or `Doc 2`; empty if there is none."""
+    whole = re.sub(r"[\W_]", "", written.casefold()).rstrip("0123456789")
+    bare = _GOLD.sub("", whole)
+    if bare != whole and bare in ("id", "ids"):  # `relevant_ids` are not the question's.
+        return "docid"
+    return next((each for each in (whole, bare, bare.removesuffix("s")) if each in _FIELDS), "")
 
 
-def _row(place: str, pairs: Iterable[tuple[str | None, Any]]) -> Row:
-    values: dict[str, list[str]] = {}
-    for field, value in pairs:
-        if field:
+def _field(written: str) -> str | None:
+    return _FIELDS.get(_heading(written))
+
+
+def _row(place: str, pairs: Iterable[tuple[str, Any]]) -> Row:
+    """`pairs` are headings, as `_heading` gives them, with their values."""
+    columns: dict[str, list[str]] = {}
+    for heading, value in pairs:
+        if heading:
             items = value if isinstance(value, list) else [value]
             texts = (str(item).strip() for item in items if isinstance(item, str | int | float))
             # JSON can spell half a surrogate pair, which no output could hold.
-            values.setdefault(field, []).extend(text.encode(errors="replace").decode() for text in texts if text)
+            columns.setdefault(heading, []).extend(text.encode(errors="replace").decode() for text in texts if text)
+    values: dict[str, list[str]] = {}
+    for heading in sorted(columns, key=_RANKS.__getitem__):
+        values[_FIELDS[heading]] = values.get(_FIELDS[heading]) or columns[heading]
     return Row(place, values)
 
 
 def _from_json(path: Path, text: str) -> list[Row]:
-    def parsed(place: str, source: str) -> Any:
-        try:
-            return json.loads(source)
-        except (ValueError, RecursionError) as error:
-            raise UsageError(f"{place}: This is not valid JSON: {error}.") from error
-
-    if text.lstrip().startswith("["):
-        records = [(f"{path}, item {n}", record) for n, record in enumerate(parsed(str(path), text), 1)]
-    else:
-        lines = ((f"{path}:{n}", line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
-        records = [(place, parsed(place, line)) for place, line in lines]
     rows = []
-    for place, record in records:
+    for place, record in _records(path, text):
         if not isinstance(record, dict):
             raise UsageError(f'{place}: Expected an object such as {{"_id": "q1", "text": "the question"}}.')
-        pairs = [(_field(key), value) for key, value in record.items()]
+        pairs = [(_heading(key), value) for key, value in record.items()]
         if isinstance(metadata := record.get("metadata"), dict):
-            pairs += [("answers", value) for key, value in metadata.items() if _field(key) == "answers"]
+            pairs += [("answer", value) for key, value in metadata.items() if _field(key) == "answers"]
         rows.append(_row(place, pairs))
     return rows
+
+
+def _records(path: Path, text: str) -> Iterator[tuple[str, Any]]:
+    """Each record with its place. They may follow each other, fill a list, or fill an object's only list of objects."""
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    while found := _NOT_SPACE.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{path}:{line}: This is not valid JSON: {error}.") from error
+        if isinstance(value, dict):
+            lists = [key for key, each in value.items() if each and isinstance(each, list) and type(each[0]) is dict]
+            if len(lists) == 1 and not any(_field(key) in ("id", "question") for key in value.keys() - lists):
+                value = value[lists[0]]
+        if isinstance(value, list):
+            yield from ((f"{path}, item {n}", record) for n, record in enumerate(value, 1))
+        else:
+            yield f"{path}:{line}", value
 
 
 def _from_table(path: Path, text: str, layouts: Mapping[int, Sequence[str]]) -> list[Row]:
     lines = list(io.StringIO(_EXCEL_HINT.sub("", text)))
     samples = {separator: _cells(path, lines[:_SAMPLE_LINES], separator) for separator in _SEPARATORS}
-    separator = max(samples, key=lambda candidate: _fit(samples[candidate], layouts))
+    separator = max(samples, key=lambda candidate: _fit(samples[candidate], candidate, layouts))
     table = _cells(path, lines, separator, strict=True)
     if not table:
         return []
-    if (at := _header(table)) is not None:
-        fields, table, width = [_field(cell) for cell in table[at][1]], table[at + 1 :], len(table[at][1])
-    elif (width := _width(table)[0]) in layouts:
-        fields = list(layouts[width])
-        if _field(table[0][1][0]) in ("id", "question"):  # A header after all, though its other words are its own.
-            table = table[1:]
-    else:
-        raise UsageError(
-            f"{path}: Cannot tell what its columns hold. Start it with a header, such as: question,document,grade"
-        )
+    headings, table = _columns(path, table, layouts)
+    width = len(headings)
     for number, cells in table:
         if len(cells) > width:
             raise UsageError(
@@ -122,7 +138,24 @@ def _from_table(path: Path, text: str, layouts: Mapping[int, Sequence[str]]) -> 
                 f"Put quotes around a value that holds {separator!r}."
             )
     padded = ((number, cells + [""] * (width - len(cells))) for number, cells in table)
-    return [_row(f"{path}:{number}", zip(fields, cells, strict=True)) for number, cells in padded]
+    return [_row(f"{path}:{number}", zip(headings, cells, strict=True)) for number, cells in padded]
+
+
+def _columns(path: Path, table: Cells, layouts: Mapping[int, Sequence[str]]) -> tuple[Sequence[str], Cells]:
+    """The heading of each column, and the rows below the header."""
+    if (at := _header(table)) is not None:
+        return [_heading(cell) for cell in table[at][1]], table[at + 1 :]
+    if not (layout := layouts.get(_width(table)[0])):
+        raise UsageError(
+            f"{path}: Cannot tell what its columns hold. Start it with a header, such as: question,document,grade"
+        )
+    first = table[0][1]
+    if _field(first[0]) not in ("id", "question"):
+        return layout, table
+    # A header after all, though its other words are its own. The layout tells what they mean, unless its order differs.
+    if _field(first[0]) in map(_field, layout[1:]):
+        return [_heading(cell) for cell in first], table[1:]
+    return layout, table[1:]
 
 
 def _cells(path: Path, lines: Sequence[str], separator: str, strict: bool = False) -> Cells:
@@ -165,9 +198,10 @@ def _width(table: Cells) -> tuple[int, int]:
     return max(counts.items(), key=lambda pair: pair[::-1], default=(0, 0))
 
 
-def _fit(table: Cells, layouts: Mapping[int, Sequence[str]]) -> tuple[bool, bool]:
+def _fit(table: Cells, separator: str, layouts: Mapping[int, Sequence[str]]) -> tuple[bool, bool]:
     """A separator fits if it yields a header, or failing that, if most rows have the width of a known layout."""
     width, rows = _width(table)
-    at = _header(table)
-    headed = at is not None and len(table[at][1]) > 1
-    return headed, width > 1 and width in layouts and rows * 2 > len(table)
+    header = table[at][1] if (at := _header(table)) is not None else []
+    # A question may well have two headings among its words, but seldom little else.
+    prose = separator == " " and sum(not _field(cell) for cell in header) > 1
+    return len(header) > 1 and not prose, width > 1 and width in layouts and rows * 2 > len(table)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from leadline.errors import LeadlineError, ModelRefusedError, UsageError
 from leadline.evaluation.answers import holds_answer, is_yes_or_no, opening
 from leadline.evaluation.dataset import Dataset, Question, some
-from leadline.evaluation.metrics import NDCG, measure
+from leadline.evaluation.metrics import NDCG, Grades, measure
 from leadline.evaluation.names import Names
 from leadline.evaluation.results import (
     ANSWERED,
@@ -49,40 +49,23 @@ def evaluate(
     names = Names(documents, dataset.folder)
     grades, unknown, warnings = _judgements(dataset.questions, names)
     writes = any(system.writes for system in systems.values())
-    questions = [each for each in dataset.questions if writes or any(grade > 0 for grade in grades[each.id].values())]
+    asked = {id_ for id_, graded in grades.items() if writes or any(grade > 0 for grade in graded.values())}
+    questions = [each for each in dataset.questions if each.id in asked]
     if not questions:
         raise UsageError(
-            "These questions have answers but no labelled documents, so only research can be scored: --ask."
+            "These questions have answers but no relevant documents. Give them a `document` column, or score their "
+            "answers with --ask."
         )
-
-    def attempt(system: System, question: Question) -> Outcome:
-        started, error = time.perf_counter(), None
-        try:
-            response = system.respond(question.text)
-        except (ModelRefusedError, UsageError):
-            raise
-        except LeadlineError as fault:
-            response, error = Response(), str(fault)
-        ms = (time.perf_counter() - started) * 1000
-        ranking = names.ranking(response.hits[:hits], grades[question.id])
-        scores = measure(ranking, grades[question.id], cutoffs)
-        return Outcome(
-            ranking=ranking,
-            scores=scores | _report_scores(response, question) if system.writes else scores,
-            ms=round(ms, 2),
-            llm_calls=response.llm_calls,
-            tokens=response.tokens,
-            status=response.status,
-            opening=opening(response.markdown) if system.writes else None,
-            warnings=response.warnings,
-            error=error,
-        )
+    if unscored := [each.id for each in dataset.questions if each.id not in asked]:
+        warnings.append(f"Questions with an answer but no relevant document need --ask: {some(unscored)}.")
 
     cases: list[Case] = []
     try:
         for each in questions:
             progress(len(cases), len(questions))
-            outcomes = {name: attempt(system, each) for name, system in systems.items()}
+            outcomes = {
+                name: _attempt(system, each, grades[each.id], names, hits, cutoffs) for name, system in systems.items()
+            }
             cases.append(
                 Case(id=each.id, question=each.text, grades=grades[each.id], answers=each.answers, outcomes=outcomes)
             )
@@ -139,6 +122,32 @@ def _judgements(
             )
         warnings.append(f"Labels that name no known document count as missed: {listed}")
     return grades, unknown, warnings
+
+
+def _attempt(
+    system: System, question: Question, grades: Grades, names: Names, hits: int, cutoffs: Sequence[int]
+) -> Outcome:
+    started, error = time.perf_counter(), None
+    try:
+        response = system.respond(question.text)
+    except (ModelRefusedError, UsageError):
+        raise
+    except LeadlineError as fault:
+        response, error = Response(), str(fault)
+    ms = (time.perf_counter() - started) * 1000
+    ranking = names.ranking(response.hits[:hits], grades)
+    scores = measure(ranking, grades, cutoffs)
+    return Outcome(
+        ranking=ranking,
+        scores=scores | _report_scores(response, question) if system.writes else scores,
+        ms=round(ms, 2),
+        llm_calls=response.llm_calls,
+        tokens=response.tokens,
+        status=response.status,
+        opening=opening(response.markdown) if system.writes else None,
+        warnings=response.warnings,
+        error=error,
+    )
 
 
 def _report_scores(response: Response, question: Question) -> dict[str, float]:
