@@ -26,7 +26,7 @@ class Fail:
     status: int
     message: str = "Something went wrong."
     code: str | None = None
-    retry_after: float = 0
+    retry_after: float | None = 0
 
 
 @dataclass
@@ -119,7 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             if isinstance(reply, Fail):
                 error = {"error": {"message": reply.message, "code": reply.code, "type": "error"}}
-                self._json(error, reply.status, {"Retry-After": reply.retry_after})
+                self._json(error, reply.status, {} if reply.retry_after is None else {"Retry-After": reply.retry_after})
             elif isinstance(reply, Raw):
                 self._json(reply.body)
             else:

@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from leadline import Leadline
-from leadline.errors import ModelError, ModelRefusedError
+from leadline.errors import ContextOverflowError, ModelError, ModelRefusedError, ModelUnavailableError
 from leadline.models.pool import ModelPool
 from leadline.models.tokens import estimate_tokens
 from leadline.settings import Settings
@@ -43,6 +45,51 @@ def test_a_services_own_batch_limit_is_learnt(server):
     server.requests.clear()
     embedder.embed_passages(["ferry"] * 32)
     assert [len(request.body["input"]) for request in server.requests] == [8] * 4
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Fail(422, "Input validation error: `inputs` must have less than 512 tokens. Given: 600"),
+        Fail(500, "input (600 tokens) is too large to process. increase the physical batch size"),
+        Fail(400, "This model's maximum context length is 512 tokens."),
+    ],
+)
+def test_a_text_that_is_too_long_loses_its_end_and_batches_keep_their_size(server, refusal):
+    server.script["any"] = lambda request: refusal if max(map(len, request.body["input"])) > 500 else vectors(request)
+    embedder = pool().embedder(server.model)
+    assert embedder.embed_passages(["tide " * 120, "ferry"]).argmax(axis=1).tolist() == [1, 0]
+    embedder.embed_passages(["ferry"] * 8)
+    assert len(server.requests[-1].body["input"]) == 8
+
+
+def test_cutting_ends_when_it_does_not_help(server):
+    server.script["any"] = Fail(413)
+    with pytest.raises(ContextOverflowError):
+        pool().ranker(f"rerank:m@{server.url}").score("fare", ["tide " * 30])
+    assert [len(request.body["documents"][0]) for request in server.requests] == [150, 112, 84]
+
+
+def test_passages_outwait_a_limit_by_the_minute_and_a_query_does_not(server, monkeypatch):
+    waits = []
+
+    async def sleep(seconds):
+        waits.append(seconds)
+
+    monkeypatch.setattr("leadline.models.retrying.asyncio", SimpleNamespace(sleep=sleep))
+    server.script["any"] = lambda request: Fail(429, retry_after=None) if sum(waits) < 60 else vectors(request)
+    embedder = pool().embedder(server.model)
+    with pytest.raises(ModelUnavailableError):
+        embedder.embed_query("ferry")
+    waits.clear()
+    assert embedder.embed_passages(["ferry"]).argmax() == 0
+
+
+def test_a_ranker_out_of_credit_is_asked_once(server):
+    server.script["any"] = Fail(402)
+    with pytest.raises(ModelError, match="out of quota"):
+        pool().ranker(f"jina:m@{server.url}").score("fare", ["tide", "ferry"])
+    assert len(server.requests) == 1
 
 
 def test_the_dimension_is_probed_and_must_hold(server):
@@ -92,6 +139,11 @@ def test_a_rerank_service_scores_texts_in_the_order_given(server, kind, field, b
 def test_a_rankers_logits_become_probabilities(server):
     server.script["any"] = Raw({"results": [{"index": 0, "relevance_score": -3}, {"index": 1, "relevance_score": 0}]})
     assert pool().ranker(f"rerank:m@{server.url}").score("fare", ["a", "b"]) == pytest.approx([0.0474, 0.5], abs=1e-4)
+
+
+def test_a_rankers_cosines_are_not_taken_for_logits(server):
+    server.script["any"] = Raw([{"index": 0, "score": -0.1}, {"index": 1, "score": 0.45}])
+    assert pool().ranker(f"jina:m@{server.url}").score("fare", ["a", "b"]) == [0, 0.45]
 
 
 @pytest.mark.parametrize("reply", [Raw({"results": []}), Fail(401, "No such key: rerank-key-12345")])

@@ -11,7 +11,7 @@ from filelock import FileLock
 from leadline.errors import ModelError
 from leadline.events import Listener
 from leadline.models import checkpoint
-from leadline.models.checkpoint import Card
+from leadline.models.card import Card, read_card
 from leadline.records import Record
 
 _BUILD_VERSION = 2
@@ -107,7 +107,7 @@ def _make(name: str, source: Path, folder: Path, int8: bool) -> None:
     try:
         try:
             weights = checkpoint.local_weights(name, source)
-            card = checkpoint.read_card(name, source)
+            card = read_card(name, source)
             if built := weights.name == checkpoint.SAFETENSORS:
                 from leadline.models import bert
 

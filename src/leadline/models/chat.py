@@ -95,8 +95,10 @@ class Chat:
         while True:
             try:
                 response = await retrying(attempt, self.address, self._hosted)
-            except RequestRejectedError as error:
-                if level == _MESSAGES_ONLY or isinstance(error, ContextOverflowError):
+            except ContextOverflowError as error:
+                raise ContextOverflowError(f"{error} Set --context-window.") from None
+            except RequestRejectedError:
+                if level == _MESSAGES_ONLY:
                     raise
                 level += 1
             else:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_ai.exceptions import ModelConnectionError, ModelHTTPError
 
-from leadline.errors import ModelError, ModelRefusedError, RequestRejectedError
+from leadline.errors import ContextOverflowError, ModelError, ModelRefusedError, RequestRejectedError
 from leadline.models.address import Address
 from leadline.models.providers import embedding_model
 from leadline.models.retrying import retrying
@@ -20,7 +20,10 @@ from leadline.models.tokens import estimate_tokens
 from leadline.settings import Settings
 
 T = TypeVar("T")
+Send = Callable[[Sequence[str]], Awaitable[list[T]]]
 
+_SHORTEST_CUT = 100
+"""Any model reads this many characters, so a request that is still too long is so for another reason."""
 _RANKERS = {
     "cohere": ("https://api.cohere.com/v2", "CO_API_KEY"),
     "jina": ("https://api.jina.ai/v1", "JINA_API_KEY"),
@@ -43,32 +46,44 @@ class _Service:
         return True
 
     def _in_batches(
-        self, send: Callable[[Sequence[str]], Awaitable[list[T]]], texts: Sequence[str], most_tokens: float = math.inf
+        self, send: Send[T], texts: Sequence[str], most_tokens: float = math.inf, *, patient: bool = False
     ) -> list[T]:
-        """A result for each text. Services do not publish their limits alike, so a rejected batch is halved."""
+        """A result for each text.
+
+        Services do not publish their limits alike, so a rejected batch is halved, and a text that is too long by
+        itself loses its end, as it would in a local model.
+        """
+        cuts = 0
 
         async def results(batch: Sequence[str]) -> list[T]:
-            async def attempt() -> list[T]:
-                return await asyncio.wait_for(send(batch), self._hosted.timeout)
-
+            nonlocal cuts
             try:
-                given = await retrying(attempt, self._address, self._hosted)
-            except RequestRejectedError:
+                return await self._request(send, batch, patient)
+            except RequestRejectedError as error:
                 if len(batch) == 1:
-                    raise
-                half = (len(batch) + 1) // 2
-                first = await results(batch[:half])
+                    if not isinstance(error, ContextOverflowError) or len(batch[0]) <= _SHORTEST_CUT:
+                        raise
+                    cuts += 1
+                    return await results([batch[0][: len(batch[0]) * 3 // 4]])
+            half, cuts_before = (len(batch) + 1) // 2, cuts
+            both = await results(batch[:half]) + await results(batch[half:])
+            if cuts == cuts_before:  # Otherwise a text was at fault, and not their number.
                 self._batch_texts = min(self._batch_texts, half)
-                return first + await results(batch[half:])
-            if len(given) != len(batch):
-                raise ModelError(f"{self._address} gave {len(given)} results for {len(batch)} texts.")
-            return given
+            return both
 
         async def all_results() -> list[T]:
             return [each for batch in self._batches(texts, most_tokens) for each in await results(batch)]
 
         with self._slots:
             return asyncio.run(all_results())
+
+    async def _request(self, send: Send[T], batch: Sequence[str], patient: bool) -> list[T]:
+        given = await retrying(
+            lambda: asyncio.wait_for(send(batch), self._hosted.timeout), self._address, self._hosted, patient=patient
+        )
+        if len(given) != len(batch):
+            raise ModelError(f"{self._address} gave {len(given)} results for {len(batch)} texts.")
+        return given
 
     def _batches(self, texts: Sequence[str], most_tokens: float) -> Iterator[list[str]]:
         batch: list[str] = []
@@ -111,9 +126,10 @@ class HostedEmbedder(_Service):
         async def send(batch: Sequence[str]) -> list[Sequence[float]]:
             model, provider = embedding_model(self._address)  # A client belongs to one event loop.
             async with provider:
-                return list((await model.embed(batch, input_type=kind)).embeddings)
+                return list((await model.embed(batch, input_type=kind, settings={"truncate": True})).embeddings)
 
-        rows = self._in_batches(send, texts, self._hosted.batch_tokens)
+        # A search can go on without its query's vector. An `add` cannot go on without its passages'.
+        rows = self._in_batches(send, texts, self._hosted.batch_tokens, patient=kind == "document")
         self._dimension = self._dimension or len(rows[0])
         if not self._dimension or any(len(row) != self._dimension for row in rows):
             raise ModelError(f"{self._address} gave vectors that are empty or differ in length.")
@@ -144,8 +160,9 @@ class HostedRanker(_Service):
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         scores = self._in_batches(lambda batch: self._send(query, batch), texts)
-        self._gives_logits |= any(not 0 <= score <= 1 for score in scores)  # as llama.cpp does
-        return [(1 + math.tanh(score / 2)) / 2 for score in scores] if self._gives_logits else scores
+        # llama.cpp gives logits. jina-reranker-v3 gives cosines, which are a little below 0 for unrelated text.
+        self._gives_logits |= any(abs(score) > 1 for score in scores)
+        return [(1 + math.tanh(score / 2)) / 2 if self._gives_logits else max(score, 0.0) for score in scores]
 
     async def _send(self, query: str, texts: Sequence[str]) -> list[float]:
         request: dict[str, Any] = {"model": self._address.model, "query": query, "documents": texts}

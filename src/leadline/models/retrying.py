@@ -25,11 +25,13 @@ T = TypeVar("T")
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
 """A service that asks for a longer wait is treated as down."""
+_PATIENT_GROWTH = 16
+"""Rate limits are counted by the minute, and waits that grow by this much have outlasted one by the third."""
 
 # The wordings of servers whose errors pydantic-ai does not sort.
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|(prompt|input) is too long|too many tokens|max_model_len|maximum model length"
-    r"|range of input length|`inputs` tokens",
+    r"|range of input length|`inputs` tokens|must have less than \d+ tokens|too large to process",
     re.IGNORECASE,
 )
 _UNKNOWN_MODEL = re.compile(
@@ -39,8 +41,11 @@ _UNKNOWN_MODEL = re.compile(
 )
 
 
-async def retrying(call: Callable[[], Awaitable[T]], address: Address, hosted: Hosted) -> T:
-    """The call's result, or a `ModelError` that holds no key. A stall is a `TimeoutError` in the call."""
+async def retrying(call: Callable[[], Awaitable[T]], address: Address, hosted: Hosted, *, patient: bool = False) -> T:
+    """The call's result, or a `ModelError` that holds no key. A stall is a `TimeoutError` in the call.
+
+    A `patient` call waits out a rate limit even if the service does not say for how long.
+    """
     attempts = stalls = 0
     while True:
         try:
@@ -51,8 +56,9 @@ async def retrying(call: Callable[[], Awaitable[T]], address: Address, hosted: H
             failure = _explain(error, address, hosted)
             stalls += _stalled(error)
             wait = getattr(error, "retry_after", None)
+            growth = _PATIENT_GROWTH if patient and getattr(error, "status_code", 0) == 429 else 2
         if wait is None:
-            wait = FIRST_WAIT * 2 ** min(attempts, 6) * random.uniform(0.75, 1.25)
+            wait = min(FIRST_WAIT * growth ** min(attempts, 6) * random.uniform(0.75, 1.25), LONGEST_WAIT)
         attempts += 1
         passing = isinstance(failure, ModelUnavailableError)
         if not passing or attempts > hosted.retries or stalls > 1 or wait > LONGEST_WAIT:
@@ -76,10 +82,10 @@ def _explain(error: Exception, address: Address, hosted: Hosted) -> ModelError:
     if isinstance(error, api.ModelNotFoundError) or status == 404 or (status == 400 and _UNKNOWN_MODEL.search(words)):
         cure = f"Run `ollama pull {address.model}`." if address.provider == "ollama" else "Check its name and URL."
         return ModelRefusedError(f"The model {name} was not found {said}. {cure}")
-    if isinstance(error, api.ModelQuotaExceededError):
+    if isinstance(error, api.ModelQuotaExceededError) or status == 402:
         return ModelError(f"{name} is out of quota {said}.")
     if isinstance(error, api.ModelContextWindowExceededError) or status == 413 or _overflowed(status, words):
-        return ContextOverflowError(f"The request is too long for {name} {said}. Set --context-window.")
+        return ContextOverflowError(f"The request is too long for {name} {said}.")
     if _stalled(error):
         return ModelUnavailableError(f"{name} was silent for too long (hosted.timeout is {hosted.timeout:g} s).")
     if isinstance(error, api.ModelConnectionError):
