@@ -1,12 +1,14 @@
 """Proper names and codes: those that a text mentions, and those that a passage is about."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from leadline.text.language import HAN
 from leadline.text.wordlists import word_list
-from leadline.text.words import UNIT, normalize, spelling
+from leadline.text.words import UNIT, content_terms, normalize, spelling
+
+Span = tuple[int, int]
 
 LONGEST_NAME = 12
 """In words, or in Chinese characters."""
@@ -28,9 +30,19 @@ def names(text: str) -> list[str]:
     return list(dict.fromkeys(text[start:end] for start, end in name_spans(text)))
 
 
-def name_spans(text: str) -> list[tuple[int, int]]:
+def searchable_names(text: str) -> list[str]:
+    """`names`, without those that are all stop words."""
+    return [name for name in names(text) if content_terms(name)]
+
+
+def name_spans(text: str) -> list[Span]:
     """Where each name and code lies in a text that has been through `normalize`."""
     return sorted([*_capitalised(text), *_chinese(text)])
+
+
+def is_inside(span: Span, others: Iterable[Span]) -> bool:
+    """Whether a span is part of a longer one."""
+    return any(start <= span[0] and span[1] <= end and (start, end) != span for start, end in others)
 
 
 def is_code(name: str) -> bool:
@@ -75,14 +87,14 @@ def subject_keys(title: str, headings: Sequence[str], text: str) -> set[str]:
     return {key for key in keys if len(key) > 1}
 
 
-def candidate_keys(text: str, *, any_case: bool = False) -> dict[str, list[tuple[int, int]]]:
+def candidate_keys(text: str, *, any_case: bool = False) -> dict[str, list[Span]]:
     """The key of every stretch of words that could be a name, with where it lies. The text must be normalized.
 
     Looking these up among subjects finds names that no rule could delimit, such as "The Man Who Knew Too Much".
     """
     units = [(match.start(), match.end(), name_key(match[0])) for match in UNIT.finditer(text)]
     not_names = _not_names()
-    places: dict[str, list[tuple[int, int]]] = {}
+    places: dict[str, list[Span]] = {}
     for at, (start, _, _) in enumerate(units):
         if text[start].islower() and not any_case:
             continue
@@ -99,7 +111,7 @@ def _not_names() -> frozenset[str]:
     return word_list("not-names") | word_list("stop-words")
 
 
-def _capitalised(text: str) -> Iterator[tuple[int, int]]:
+def _capitalised(text: str) -> Iterator[Span]:
     """Codes, and runs of capitalised words with the small words that join them."""
     joiners = word_list("name-joiners")
     run: list[re.Match[str]] = []
@@ -123,7 +135,7 @@ def _adjacent(text: str, left: re.Match[str], right: re.Match[str]) -> bool:
     return gap == " " or (abbreviated and gap in (".", ". ") and right[0].lower() not in _not_names())
 
 
-def _trimmed(text: str, run: list[re.Match[str]]) -> Iterator[tuple[int, int]]:
+def _trimmed(text: str, run: list[re.Match[str]]) -> Iterator[Span]:
     while run and not run[-1][0][0].isupper():
         run = run[:-1]
     while run and _is_plain(text, run):
@@ -142,7 +154,7 @@ def _is_plain(text: str, run: list[re.Match[str]]) -> bool:
     return word.lower() in _not_names() and not (initial or given_name or (word.isupper() and len(word) > 1))
 
 
-def _chinese(text: str) -> Iterator[tuple[int, int]]:
+def _chinese(text: str) -> Iterator[Span]:
     """Quoted titles, and runs of words that the segmenter tags as proper, with a noun such as 公司 that closes them."""
     if not _HAN.search(text):
         return

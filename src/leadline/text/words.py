@@ -60,6 +60,11 @@ def content_terms(text: str) -> list[str]:
     return list(map(stem, content_words(text)))
 
 
+def family(term: str) -> str:
+    """Equal for terms that begin alike, such as "inventor" and "invented", which the stemmer keeps apart."""
+    return term[:5]
+
+
 def content_words(text: str) -> list[str]:
     """The folded words of `content_terms`, before they are stemmed."""
     stop_words = word_list("stop-words")

@@ -8,11 +8,9 @@ from typing import NamedTuple
 from leadline.processors.following.leads import Lead
 from leadline.processors.following.passages import Passage, Question
 from leadline.text.names import is_code
-from leadline.text.words import content_terms
+from leadline.text.words import content_terms, family
 
 _CUE_CHARS = 50
-_CUE_PREFIX = 5
-"""Terms that begin alike count as one cue, as "directed" does for "director": the stemmer keeps those apart."""
 _SENTENCE_REACH = 120
 _RELATION = re.compile(r"(?<=\w)['’]s\b| (?:of|that|who|whose|which|where|the(?= [a-z])|and|or) |的")
 """Small words with which a question speaks of one thing by way of another, or of two things."""
@@ -158,13 +156,13 @@ def named(question: Question, leads: Sequence[Lead], passage: Passage) -> Named:
 def outset(question: Question, parent: Passage, text: str, lead: Lead, place: int) -> Link:
     """The part of a link that is the same wherever it leads. `text` is the parent's, and has the name at `place`."""
     own = question.held_by(f"{parent.own_name} {lead.name}")
-    cues = {term[:_CUE_PREFIX] for term in question.shares if term not in own}
+    cues = {family(term) for term in question.shares if term not in own}
     cue = context = 0.0
     for start, end in lead.spans[:3]:
         before = content_terms(text[max(0, start - _CUE_CHARS) : start])[::-1]
         after = content_terms(text[end : end + _CUE_CHARS])
         for side, weight in ((before, 1.0), (after, 0.5)):
-            cue = max([cue, *(weight / step for step, term in enumerate(side, 1) if term[:_CUE_PREFIX] in cues)])
+            cue = max([cue, *(weight / step for step, term in enumerate(side, 1) if family(term) in cues)])
         around = question.held_by(text[max(0, start - _SENTENCE_REACH) : end + _SENTENCE_REACH])
         context = max(context, question.share(around - own))
     return Link(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leadline.records import Hit, Kind, Scope
 from leadline.stores.base import Store
-from leadline.text.names import candidate_keys, is_code, name_key, name_spans
+from leadline.text.names import Span, candidate_keys, is_code, is_inside, name_key, name_spans
 
 _SUBJECT_PASSAGES = 4
 _MENTIONS = 3
@@ -13,8 +13,6 @@ _MOST_NAMES = 40
 _MOST_SUBJECT_PASSAGES = 24
 _MOST_MENTIONS = 16
 _COMMON_SHARE = 0.03
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +49,7 @@ def find_leads(
     about = store.about(stretches, scope, _SUBJECT_PASSAGES, without)
     known = [span for key in about for span in stretches[key]]
     keys = {*about, *(name_key(text[start:end]) for start, end in written)}
-    places = {key: spans for key in keys if (spans := [span for span in stretches[key] if not _inside(span, known)])}
+    places = {key: spans for key in keys if (spans := [span for span in stretches[key] if not is_inside(span, known)])}
     first = sorted(places, key=lambda key: (places[key][0], key))[:_MOST_NAMES]
     names = {key: text[slice(*places[key][0])] for key in first}
     mentions = store.mentioning(names.values(), query, scope, _MENTIONS, without)
@@ -64,7 +62,7 @@ def find_leads(
             words=frozenset(word for word in key.split() if len(word) > 1 or not word.isascii()),
             subjects=about[key].total if key in about else 0,
             mentions=_weighed(mentions[name].total, chunks) if name in mentions else 0,
-            proper=not name[0].islower() and not all(_inside(span, written) for span in places[key]),
+            proper=not name[0].islower() and not all(is_inside(span, written) for span in places[key]),
         )
         for key, name in names.items()
     ]
@@ -78,7 +76,3 @@ def find_leads(
 def _weighed(mentions: int, chunks: int) -> int:
     """Fifteen mentions single a name out among thousands of chunks. Among forty, it is just what they are all about."""
     return round(mentions * max(1, (mentions - 2) / max(chunks, 1) / _COMMON_SHARE))
-
-
-def _inside(span: Span, others: Sequence[Span]) -> bool:
-    return any(start <= span[0] and span[1] <= end and (start, end) != span for start, end in others)

@@ -30,9 +30,8 @@ def write_fact(page: Page, hits: Sequence[Hit], reader: Reader) -> None:
     if by_name := answer_by_name(reader):
         # The name may be the wrong one, so a chain that starts from what the question names is still offered.
         others = [best.quotation] if best and best.trail and is_on_a_name(best.origin, question) else []
-        link, reader, found = by_name
+        link, reader, found, best = by_name
         question, chain = reader.question, [link.bridge]
-        best = best_answer(question, found, ranked)
     if not best:
         return
     label, run = _standing_alone(best.quotation, page)

@@ -10,7 +10,7 @@ from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.relevance import rarity
 from leadline.stores.base import Store
 from leadline.text.language import language
-from leadline.text.names import names
+from leadline.text.names import names, searchable_names
 from leadline.text.words import content_terms
 
 Shape = Literal["fact", "explanation", "survey"]
@@ -60,7 +60,7 @@ def analyse(text: str, store: Store, scope: Scope) -> Question:
         temporal=kind == "survey" and shows("temporal", text),
         wants=next((wanted for wanted in ANSWER_TYPES if shows(f"wants_{wanted}", text)), None),
         subject=subject,
-        names=tuple(_names(subject)),
+        names=tuple(searchable_names(subject)),
         weights=rarity(terms, counts, total),
         absent=frozenset(term for term in terms if not counts.get(term)),
     )
@@ -80,7 +80,8 @@ def shape(text: str) -> Shape:
 
 def parts(text: str) -> list[str]:
     """The separate questions in a text. One that leans on the first is given the first's names."""
-    if (each := cue("of_each").search(text)) and 1 < len(subjects := _names(text[: each.start()])) <= _MOST_PARTS:
+    each = cue("of_each").search(text)
+    if each and 1 < len(subjects := searchable_names(text[: each.start()])) <= _MOST_PARTS:
         return [f"{each['before']}{name}{each['after']}" for name in subjects]
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
@@ -92,10 +93,6 @@ def parts(text: str) -> list[str]:
 def as_asked(part: str) -> str:
     """A part without the names that it was given."""
     return re.sub(r" \([^()]*\)$", "", part)
-
-
-def _names(text: str) -> list[str]:
-    return [name for name in names(text) if content_terms(name)]
 
 
 def _leans(part: str) -> bool:

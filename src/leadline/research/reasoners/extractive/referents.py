@@ -12,14 +12,12 @@ from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
-from leadline.text.names import candidate_keys, is_code, name_key, name_spans, names
-from leadline.text.words import content_terms, normalize
+from leadline.text.names import candidate_keys, is_code, is_inside, name_key, name_spans, names
+from leadline.text.words import content_terms, family, normalize
 
 _SENTENCES = 10
 _BRIDGES = 4
 _DEFINING_CHARS = 250
-# "Inventor" answers to "invented", which the stemmer keeps apart.
-_ALIKE_CHARS = 5
 # The rest were set by reading reports.
 _LEAST_MATCH = 0.1
 _IN_ITS_WORDS = 0.6
@@ -51,8 +49,8 @@ def referents(described: Description, reader: Reader, hits: Sequence[Hit]) -> li
     return [each for each in found if each.worth >= _SHARE_OF_BEST * found[0].worth]
 
 
-def answer_by_name(reader: Reader) -> tuple[Link, Reader, list[Candidate]] | None:
-    """Of the steps that asked the question of a referent, the one with the surest answer, and its candidates."""
+def answer_by_name(reader: Reader) -> tuple[Link, Reader, list[Candidate], Candidate] | None:
+    """Of the steps that asked the question of a referent, the surest one, with its candidates and the best."""
     inquiry, answers = reader.inquiry, []
     for step in inquiry.steps:
         if (referent := reader.notes.referents.get(step.question)) and (hits := inquiry.evidence.of(step.id)):
@@ -60,7 +58,7 @@ def answer_by_name(reader: Reader) -> tuple[Link, Reader, list[Candidate]] | Non
             onward = Reader(inquiry, step.question, reader.notes)
             found = [each for each in candidates(hits, onward, ranked=True) if not each.trail]
             if (best := best_answer(onward.question, found, ranked=True)) and best.direct >= _SURE:
-                answers.append((worth * best.direct / (1.05 - best.direct), (link, onward, found)))
+                answers.append((worth * best.direct / (1.05 - best.direct), (link, onward, found, best)))
     return max(answers, key=lambda each: each[0])[1] if answers else None
 
 
@@ -94,7 +92,7 @@ def _names(bridge: Quotation, described: Description, reader: Reader) -> Iterato
     about = reader.store.about([*stretches, *map(name_key, titles)], reader.inquiry.scope, 1)
     # A known subject delimits a name better than capitals do, as in "20th Century Fox".
     spans = {*name_spans(text), *(span for key in about for span in stretches.get(key, ()))}
-    spans = {(a, b) for a, b in spans if not any(c <= a and b <= d and (a, b) != (c, d) for c, d in spans)}
+    spans = {span for span in spans if not is_inside(span, spans)}
     # A lone word may owe its capital to opening the sentence.
     spans = {(a, b) for a, b in spans if a or " " in text[a:b] or _is_proper(text[a:b], bridge.hit.text)}
     cues = set(content_terms(described.text))
@@ -117,7 +115,7 @@ def _is_proper(word: str, passage: str) -> bool:
 
 def _nearness(before: str, after: str, cues: Collection[str]) -> float:
     """From 0 to 1, how near the gap between two texts is to one of these terms, or to one that begins alike."""
-    starts = {term[:_ALIKE_CHARS] for term in cues}
+    starts = {family(term) for term in cues}
     sides = (content_terms(before)[::-1], content_terms(after))
-    steps = (step for side in sides for step, term in enumerate(side) if term[:_ALIKE_CHARS] in starts)
+    steps = (step for side in sides for step, term in enumerate(side) if family(term) in starts)
     return 1 / (1 + min(steps, default=40) / 3)

@@ -9,7 +9,7 @@ from leadline.errors import ModelError
 from leadline.models.replies import json_values, list_items
 from leadline.research.plan import REFERENCE, Step
 from leadline.research.reasoners.llm.prompts import prompt
-from leadline.text.names import names
+from leadline.text.names import searchable_names
 from leadline.text.words import content_terms
 
 LONGEST_QUESTION = 300
@@ -155,7 +155,7 @@ def _standing_alone(step: Step, question: str, previous: Step | None) -> Step | 
     """The step, with a pronoun that points outside it replaced by what it means; None if that cannot be told."""
     text = step.question
     pronoun = _PRONOUN.search(text)
-    if not pronoun or pronoun[0].isupper() or step.after or _names(text[: pronoun.start()]):
+    if not pronoun or pronoun[0].isupper() or step.after or searchable_names(text[: pronoun.start()]):
         return step
     kind = pronoun.lastgroup or ""
     shared = set(content_terms(text[: pronoun.start()])) & set(content_terms(question))
@@ -167,15 +167,11 @@ def _standing_alone(step: Step, question: str, previous: Step | None) -> Step | 
 
     if previous and _ASKS_FOR_A_NAME.search(previous.question):
         return step.replace(question=meaning(f"#{previous.id}"), after=(previous.id,), wordings={})
-    if _names(text):
+    if searchable_names(text):
         return step
-    if len(subjects := _names(question)) == 1:
+    if len(subjects := searchable_names(question)) == 1:
         return step.replace(question=meaning(subjects[0]), wordings={})
     return None
-
-
-def _names(text: str) -> list[str]:
-    return [name for name in names(text) if content_terms(name)]
 
 
 def within(step: Step, allowed: Collection[str], irrelevant: Collection[str]) -> Step | None:
