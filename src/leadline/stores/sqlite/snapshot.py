@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from leadline.records import Kind
 from leadline.stores.facets import facets
-from leadline.stores.sqlite import rows
 from leadline.stores.sqlite.formats import DamageError
 from leadline.stores.sqlite.rows import Shelf
+from leadline.stores.sqlite.vectors import Vectors
 
 Places = NDArray[np.intp]
 Postings = tuple[Places, NDArray[np.float32]]
@@ -26,7 +26,6 @@ _KINDS: tuple[Kind, ...] = get_args(Kind)
 _KIND_NUMBER = "CASE kind " + " ".join(f"WHEN '{kind}' THEN {number}" for number, kind in enumerate(_KINDS)) + " END"
 _KEPT_POSTINGS = 4_000_000  # 48 MB
 _TERM_OVERHEAD = 32  # what a term costs to keep, in postings
-_VECTORS_PER_READ = 2048
 
 
 def _integers(joined: str | None) -> NDArray[np.int64]:
@@ -50,8 +49,8 @@ class Snapshot:
         self.total_length = int(lengths.sum())
         self._documents, self._kinds = documents[order], kinds[order].astype(np.int8)
         self._lock = threading.Lock()
-        self._vectors: NDArray[np.float32] | None = None
-        self._inherited = earlier._bequest() if earlier else None
+        self._vectors: Vectors | None = None
+        self._latest: Vectors | None = earlier._latest if earlier else None  # of this generation or an earlier one
         self._postings: dict[str, Postings] = {}
         self._kept = 0
 
@@ -91,34 +90,5 @@ class Snapshot:
     def vectors(self, db: sqlite3.Connection) -> NDArray[np.float32]:
         with self._lock:
             if self._vectors is None:
-                self._vectors = self._read_vectors(db)
-                self._inherited = None
-            return self._vectors
-
-    def _bequest(self) -> tuple[NDArray[np.int64], NDArray[np.float32]] | None:
-        """The vectors at hand, so that the next generation reads only the new ones."""
-        return self._inherited if self._vectors is None else (self.ids, self._vectors)
-
-    def _read_vectors(self, db: sqlite3.Connection) -> NDArray[np.float32]:
-        vectors = np.empty((len(self.ids), self.shelf.dimensions), np.float32)
-        missing = np.ones(len(self.ids), np.bool_)
-        if self._inherited:
-            old_ids, old_vectors = self._inherited
-            places, surviving = self.places(old_ids)
-            for some in _batches(np.flatnonzero(surviving)):
-                vectors[places[some]] = old_vectors[some]
-            missing[places[surviving]] = False
-        for some in _batches(np.flatnonzero(missing)):
-            blobs = db.execute(
-                "SELECT vector FROM json_each(?) AS wanted CROSS JOIN vectors ON chunk = wanted.value",
-                (rows.listed(self.ids[some].tolist()),),
-            )
-            joined = b"".join(blob for (blob,) in blobs)
-            if len(joined) != len(some) * vectors[0].nbytes:
-                raise DamageError("a vector is missing")
-            vectors[some] = np.frombuffer(joined, "<f4").reshape(len(some), -1)
-        return vectors
-
-
-def _batches(places: Places) -> list[Places]:
-    return [places[start : start + _VECTORS_PER_READ] for start in range(0, len(places), _VECTORS_PER_READ)]
+                self._vectors = self._latest = Vectors(db, self.ids, self.shelf.dimensions, self._latest)
+            return self._vectors.matrix
