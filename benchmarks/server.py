@@ -57,22 +57,14 @@ def chunks(home):
 
 
 @contextmanager
-def adding(home, texts, niceness):
+def adding(home, texts):
     """Waits until the first new documents are in."""
     before, folder = chunks(home), home.parent / "new"
     folder.mkdir()
     for start in range(0, TO_ADD, 50):
         records = (json.dumps({"id": n, "text": texts[n % len(texts)]}) for n in range(start, start + 50))
         (folder / f"{start}.jsonl").write_text("\n".join(records))
-    with running(
-        "add",
-        folder,
-        "--home",
-        home,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        preexec_fn=lambda: os.nice(niceness),
-    ) as add:
+    with running("add", folder, "--home", home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as add:
         while chunks(home) == before and add.poll() is None:
             time.sleep(0.5)
         yield
@@ -140,7 +132,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("library", type=Path)
     parser.add_argument("--seconds", type=float, default=60, help="for each caller")
-    parser.add_argument("--nice", type=int, default=0, help="lower the priority of the add by this much")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--no-add", action="store_true", help="measure with nothing else running")
     arguments = parser.parse_args()
@@ -152,7 +143,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         (home := Path(scratch) / "home").mkdir()
         shutil.copy(arguments.library / "library.db", home)
-        with Leadline(home) as client, nullcontext() if arguments.no_add else adding(home, texts, arguments.nice):
+        with Leadline(home) as client, nullcontext() if arguments.no_add else adding(home, texts):
             client.search(next(queries))
             for name, measure in (
                 ("The library in a loop, before", lambda: in_a_loop(client, queries, half)),

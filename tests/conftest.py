@@ -17,6 +17,7 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith("LEADLINE_") or name.endswith(("_API_KEY", "_BASE_URL")):
             monkeypatch.delenv(name)
     monkeypatch.setattr("leadline.cli.display.LOG_SECONDS", math.inf)  # A slow machine must print no more than a fast.
+    monkeypatch.setattr("leadline.cli.priority.NICENESS", 0)  # Commands run in this process too.
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LEADLINE_HOME", str(folder))
     return folder

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from leadline.cli import options
+from leadline.cli import options, priority
 
 if TYPE_CHECKING:
     from leadline.ingest.result import AddResult, Problem
@@ -37,6 +37,7 @@ def command(sources: tuple[str, ...], collection: str, as_json: bool, **choices:
     """
     from leadline.cli.display import Display
 
+    priority.give_way()
     with Display() as display, options.open_client(listener=display) as client:
         result = client.add(sources, collection, **choices)
     if as_json:

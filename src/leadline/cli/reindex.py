@@ -2,7 +2,7 @@
 
 import click
 
-from leadline.cli import options
+from leadline.cli import options, priority
 
 
 @click.command("reindex")
@@ -17,6 +17,7 @@ def command(collection: str, embedder: str | None, as_json: bool) -> None:
     """
     from leadline.cli.display import Display, counted, printable
 
+    priority.give_way()
     with Display() as display, options.open_client(listener=display) as client:
         done = client.reindex(collection, embedder=embedder)
     sizes = f"{counted(done.documents, 'document')} in {counted(done.chunks, 'chunk')}"

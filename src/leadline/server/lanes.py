@@ -34,7 +34,9 @@ class Lanes:
 
 
 async def _while_busy() -> None:
-    for _ in range(MOST_LOOKS):
+    # Most searches are over before the first look. Reading this clock can cost a thread its core with the GIL in hand.
+    await asyncio.sleep(LOOK_SECONDS)
+    for _ in range(MOST_LOOKS - 1):
         used = process_time()
         await asyncio.sleep(LOOK_SECONDS)
         if process_time() - used < IDLE_SHARE * LOOK_SECONDS:

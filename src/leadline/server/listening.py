@@ -38,6 +38,7 @@ def server(app: Application) -> uvicorn.Server:
         log_config=None,
         access_log=False,
         server_header=False,
+        http="h11",  # httptools, which uvicorn prefers if it is installed, takes headers of any size
         ws="none",
         timeout_keep_alive=IDLE_SECONDS,
         timeout_graceful_shutdown=drain,
