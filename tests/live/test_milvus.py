@@ -22,7 +22,8 @@ from leadline.stores.milvus.filters import literal
 from leadline.stores.milvus.store import MilvusStore
 from leadline.stores.milvus.tables import Server
 from leadline.stores.sqlite import SQLiteStore
-from tests.ingest.conftest import folder, library, pool  # noqa: F401
+from tests.ingest.conftest import english, folder, library, pool  # noqa: F401
+from tests.ingest.test_sync import embedded, vectors  # noqa: F401
 from tests.live.milvus import Milvus
 from tests.server.serving import eventually
 from tests.stores.entries import entry, unit
@@ -115,6 +116,18 @@ def test_an_update_cut_at_any_request_loses_nothing_and_the_next_add_cleans_up(o
         if finished:
             break
     assert changes > 10
+
+
+def test_an_edit_or_a_move_reuses_the_stored_vectors(on_milvus, folder, embedded):
+    text = "# Port\n\n## Fares\n\nThe ferry costs 10.\n\n## Tides\n\nThe tide turns."
+    on_milvus.add(folder({"a/port.md": text}))
+    embedded.clear()
+    on_milvus.add(docs := folder({"a/port.md": text.replace("10", "20")}))
+    (docs / "a").rename(docs / "b")
+    on_milvus.add(docs)
+    assert embedded == ["The ferry costs 20."]
+    on_milvus.add(docs, collection="afresh")
+    assert vectors(on_milvus, "c") == vectors(on_milvus, "afresh") != {}
 
 
 def test_a_first_add_cut_at_any_request_is_finished_by_the_next(on_milvus, folder, raw, crashing, open_milvus):
