@@ -22,6 +22,17 @@ def edited(data, *edits):
     return zipped(files)
 
 
+def book(chapter):
+    files = {
+        "mimetype": "application/epub+zip",
+        "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
+        "book.opf": '<package><manifest><item id="a" href="a.html" media-type="application/xhtml+xml"/></manifest>'
+        '<spine><itemref idref="a"/></spine></package>',
+        "a.html": chapter,
+    }
+    return document("a.epub", zipped(files))
+
+
 def test_a_raised_number_does_not_join_the_figure_before_it_in_word(tmp_path):
     docx(tmp_path, "Load")
     up = '<w:r><w:rPr><w:vertAlign w:val="superscript"/><w:lang w:val="en-GB"/></w:rPr><w:t>{}</w:t></w:r>'
@@ -188,11 +199,18 @@ def test_nested_items_are_indented(tmp_path):
     ],
 )
 def test_a_chapter_that_is_careless_html_is_read_whole(chapter):
-    files = {
-        "mimetype": "application/epub+zip",
-        "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
-        "book.opf": '<package><manifest><item id="a" href="a.html" media-type="application/xhtml+xml"/></manifest>'
-        '<spine><itemref idref="a"/></spine></package>',
-        "a.html": chapter,
-    }
-    assert lines(document("a.epub", zipped(files))) == ["渡轮 十点开。", "Fares rise."]
+    assert lines(book(chapter)) == ["渡轮 十点开。", "Fares rise."]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<pre><![CDATA[if (a < b && c > d)]]><br/>go();</pre>", ["if (a < b && c > d)", "go();"]),
+        ("<p>Fares\x0crise.</p><div class='unseen'>Page 4</div>", ["Fares rise."]),
+        ("<p>Built in 1952<a epub:type='noteref' href='#n'>3</a></p>", ["Built in 1952³"]),
+    ],
+)
+def test_mending_a_chapter_keeps_what_its_xml_means(body, expected):
+    doctype = '<!DOCTYPE html [<!ENTITY nbsp "&#160;">]>'
+    head = "<head><title>One</title><style>div.unseen {display: none}</style></head>"
+    assert lines(book(f"{doctype}<html>{head}<body>{body}</body></html>")) == expected

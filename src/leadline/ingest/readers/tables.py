@@ -52,8 +52,9 @@ def table(grid: Iterable[Sequence[str]], page: int | None = None) -> list[Part]:
     if not rows:
         return []
     start = _header(rows)
-    for top in (start - 1, start):
-        if top >= 0 and (names := _two_tiers(rows[top : top + 5])):
+    # Above the header, one cell with room beside it is more likely a title or a date than a group.
+    for top, fewest_groups in ((start - 1, 2), (start, 1)):
+        if top >= 0 and (names := _two_tiers(rows[top : top + 5], fewest_groups)):
             start, rows[top : top + 2] = top, [names]
             break
     parts = [Part(row(filter(str.strip, cells)), page=page) for cells in rows[:start]]
@@ -100,10 +101,10 @@ def _header(rows: list[Sequence[str]]) -> int:
     return next(n for n, count in enumerate(counts) if count > 1 and count > usual / 2)
 
 
-def _two_tiers(rows: list[Sequence[str]]) -> list[str] | None:
+def _two_tiers(rows: list[Sequence[str]], fewest_groups: int) -> list[str] | None:
     """One name for each column, if the first row groups the names in the second: "2024 Q1" and "2024 Q2".
 
-    A form has merged cells too, so the groups must stand over figures, and every other column must have one name.
+    Forms and rows of data have gaps too, so each grouped column must hold figures, and every other have one name.
     """
     if len(rows) < 3 or _filled(rows[0]) < 2:
         return None
@@ -117,7 +118,8 @@ def _two_tiers(rows: list[Sequence[str]]) -> list[str] | None:
             groups.append([column])
     grouped = [column for group in groups if len(group) > 1 for column in group]
     if (
-        not any(_has_figures(column[2:]) for column in grouped)
+        sum(len(group) > 1 for group in groups) < fewest_groups
+        or not all(_has_figures(column[2:]) for column in grouped)
         or any(_FIGURE.fullmatch(name) and not _YEAR.fullmatch(name) for column in grouped for name in column[:2])
         or any(len(group) == 1 and len(set(group[0][:2]) - {""}) > 1 for group in groups)
         or grouped[0] is columns_in_use[0]
