@@ -42,6 +42,7 @@ def seen(dataset):
         ("labels.csv", "id,query_id,doc,grade\n1,q2,c,1\n2,1,a,2\n3,1,b,0\n"),
         ("labels.csv", 'id,question,doc,grade\n1,何时？,c,1\n2,"Who, then?",a,2\n3,"Who, then?",b,0\n'),
         ("labels.csv", "问题ID,相关文档,相关度\nq2,c,是\n1,a,2\n1,b,否\n"),
+        ("labels.csv", "qid,doc 1,grade 1,doc 2,grade 2\nq2,c,1\n1,a,2,b,0\n"),
         ("labels.csv", "Query,Datei,Note\nq2,c,1\n1,a,2\n1,b,0\n"),
         ("qrels.txt", "topic iteration docno rel\nq2 0 c 1\n1 0 a 2\n1 0 b 0"),
         ("qrels.txt", "qid iteration docno rel\nq2 0 c 1\n1 0 a 2\n1 0 b 0"),
@@ -64,6 +65,16 @@ def test_labels_read_the_same_however_they_were_saved(tmp_path, name, content):
         ("mine.tsv", "id\tquery\tfile\tanswers\n7\tWho, then?\tmy a.pdf\tAda\n7\tWho, then?\tb\tLady A\n"),
         ("mine.csv", "Topic;Question;Doc 1;Doc 2;Source;Answer\nships;Who, then?;my a.pdf;b;by hand;Ada|Lady A\n"),
         ("mine.txt", '{"text": "x", "query": "Who, then?", "relevant_ids": ["my a.pdf", "b"], "answer": "Ada|Lady A"}'),
+        (
+            "mine.csv",
+            "Question;File;Expected sources;Answer;Gold answer\nWho, then?;x;my a.pdf;Bo;Ada\nWho, then?;x;b;Bo;Lady A",
+        ),
+        (
+            "mine.jsonl",
+            json.dumps(
+                {"query": "Who, then?", "docs": ["my a.pdf", "b"], "answer": "Bo", "ground_truth": "Ada|Lady A"}
+            ),
+        ),
         ("mine.json", json.dumps({"version": 1, "questions": RECORDS}, indent=2)),
         ("mine.jsonl", "\n".join(json.dumps(record, indent=2) for record in RECORDS)),
         ("mine.jsonl", '{"question": "Who, then?", "documents": ["my a.pdf", "b"], "answers": ["Ada", "Lady A"]}'),
@@ -87,6 +98,12 @@ def test_notes_beside_the_questions_are_not_asked_in_their_place(tmp_path):
 def test_a_question_that_speaks_of_documents_is_no_header(tmp_path):
     dataset = load_dataset(write(tmp_path, {"q.tsv": "What question does the file answer?\ta\nWho?\tb\n"}) / "q.tsv")
     assert [labels for _, labels, _ in seen(dataset)] == [{"a": 1}, {"b": 1}]
+
+
+@pytest.mark.parametrize("prefix", ["query", "qid", "question_"])
+def test_an_id_such_as_query1_is_no_header(tmp_path, prefix):
+    files = {"queries.tsv": f"{prefix}1\tWho?\n{prefix}2\tWhen?", "qrels.tsv": f"{prefix}1\tdoc1\n{prefix}2\tdoc2"}
+    assert seen(load_dataset(write(tmp_path, files))) == [("Who?", {"doc1": 1}, []), ("When?", {"doc2": 1}, [])]
 
 
 def test_a_question_without_an_id_gets_one_that_no_other_has(tmp_path):
@@ -129,6 +146,8 @@ def test_what_is_left_out_is_reported(tmp_path):
             {"queries.jsonl": '{"_id": 1, "text": "a"}\n{"_id": 1, "text": "b"}'},
             "queries.jsonl:2: .* already belongs .*queries.jsonl:1",
         ),
+        ({"queries.jsonl": '{"q": "Who?", "contexts": [{"text": "Ada."}]}\n' * 2}, "The question is missing"),
+        ({"qrels.csv": "qid,doc,grade 1,grade 2\n1,a,2,0"}, "qrels.csv:2: This row has 2 grades"),
         ({"queries.jsonl": '{"_id": 1}'}, "The question is missing"),
         ({"queries.jsonl": '{"text": "a"}'}, "has a relevant document or a gold answer"),
         ({"qrels.tsv": CLEAN * 100}, "limits.file_mb"),

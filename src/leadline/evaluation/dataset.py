@@ -185,15 +185,20 @@ def _loose(text: str) -> str:
 
 
 def _labels(row: Row) -> list[Label]:
-    return [Label(document, _grade(row), row.place) for document in row.values.get("documents", ())]
+    """A row's grade is that of all its documents, unless it has one for each."""
+    documents, grades = row.values.get("documents", []), row.values.get("grade", ["1"])
+    if len(grades) < 2:
+        grades = (grades or [""]) * len(documents)
+    if len(grades) != len(documents):
+        raise UsageError(f"{row.place}: This row has {len(grades)} grades. Give it one, or one for each document.")
+    return [Label(name, _grade(grade, row.place), row.place) for name, grade in zip(documents, grades, strict=True)]
 
 
-def _grade(row: Row) -> int:
-    written = row.first("grade") if "grade" in row.values else "1"
+def _grade(written: str, place: str) -> int:
     with suppress(ValueError):
         number = float(written.replace(",", "."))
         if number.is_integer() and abs(number) <= _HIGHEST_GRADE:
             return int(number)
     if written.lower() not in _GRADE_WORDS:
-        raise UsageError(f"{row.place}: The grade {written!r} is not a whole number. 0 is not relevant; 1 or more is.")
+        raise UsageError(f"{place}: The grade {written!r} is not a whole number. 0 is not relevant; 1 or more is.")
     return _GRADE_WORDS[written.lower()]

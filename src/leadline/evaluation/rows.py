@@ -17,15 +17,17 @@ from leadline.records import Record
 _HEADINGS = {
     "id": "queryid questionid qid topicid 问题id 问题编号 id 编号",
     "question": "question query questiontext querytext userinput 问题 text",
-    "documents": "document doc documentid docid docno corpusid passageid recordid pid documentname docname "
-    "documenttitle doctitle file filename filepath sourcefile sourcedocument 文档 文档id 文件 文件名 "
+    "documents": "golddocument document doc documentid docid docno corpusid passageid recordid pid documentname "
+    "docname documenttitle doctitle file filename filepath sourcefile sourcedocument 文档 文档id 文件 文件名 "
     "path url source 来源",
     "grade": "grade relevance rel relevant judgment judgement 相关度 score 分数 label",
-    "answers": "answer 答案 groundtruth",
+    "answers": "groundtruth answer 答案",
 }
 _FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
 _RANKS = {heading: rank for rank, heading in enumerate(_FIELDS)}
 _GOLD = re.compile(r"^(?:relevant|expected|golden|gold|correct|reference|相关|标准|参考|正确)")
+_GOLD_HEADINGS = {"documents": "golddocument", "answers": "groundtruth"}
+"""Beside an `expected answer`, a plain `answer` is what some system gave."""
 _NOT_SPACE = re.compile(r"\S")
 _EXCEL_HINT = re.compile(r'\A"?sep=."?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _SEPARATORS = "\t,;| "
@@ -64,12 +66,17 @@ def read_rows(path: Path, layouts: Mapping[int, Sequence[str]], most_mb: float) 
 
 
 def _heading(written: str) -> str:
-    """The known heading that a user's stands for, as `doc` for `Expected docs` or `Doc 2`; empty if there is none."""
-    whole = re.sub(r"[\W_]", "", written.casefold()).rstrip("0123456789")
+    """The known heading that a user's stands for, as `doc` for `Docs` or `Doc 2`; empty if there is none."""
+    numbered = re.sub(r"[\W_]", "", written.casefold())
+    whole = numbered.rstrip("0123456789")
     bare = _GOLD.sub("", whole)
     if bare != whole and bare in ("id", "ids"):  # `relevant_ids` are not the question's.
-        return "docid"
-    return next((each for each in (whole, bare, bare.removesuffix("s")) if each in _FIELDS), "")
+        bare = "docid"
+    heading = next((each for each in (whole, bare, bare.removesuffix("s")) if each in _FIELDS), "")
+    field = _FIELDS.get(heading, "")
+    if whole != numbered and field in ("id", "question"):  # `query1` is a question's id, in a file with no header.
+        return ""
+    return heading if bare == whole else _GOLD_HEADINGS.get(field, heading)
 
 
 def _field(written: str) -> str | None:
@@ -104,15 +111,16 @@ def _from_json(path: Path, text: str) -> list[Row]:
 
 
 def _records(path: Path, text: str) -> Iterator[tuple[str, Any]]:
-    """Each record with its place. They may follow each other, fill a list, or fill an object's only list of objects."""
+    """Each record with its place. They may follow each other, fill a list, or fill a lone object's list of objects."""
     decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    whole = len(text.strip())
     while found := _NOT_SPACE.search(text, end):
         line, start = line + text.count("\n", start, found.start()), found.start()
         try:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{path}:{line}: This is not valid JSON: {error}.") from error
-        if isinstance(value, dict):
+        if isinstance(value, dict) and end - start == whole:
             lists = [key for key, each in value.items() if each and isinstance(each, list) and type(each[0]) is dict]
             if len(lists) == 1 and not any(_field(key) in ("id", "question") for key in value.keys() - lists):
                 value = value[lists[0]]
