@@ -104,3 +104,8 @@ def test_an_attachments_name_may_be_unencoded_chinese():
     mail.add_attachment("Fares rise.", filename="NAME.txt")
     data = bytes(mail).replace(b"NAME", "渡轮票价表".encode("gbk"))
     assert outline(document("a.eml", data)) == [(1, "Attachment: 渡轮票价表.txt")]
+
+
+def test_a_line_that_a_mailbox_escaped_is_no_quotation():
+    mailbox = (b"From - Fri Mar  1 09:00:00 2024\n" + bytes(message(">From Oban we sail."))) * 2
+    assert lines(reading("a.mbox", mailbox).documents[0])[-1] == "From Oban we sail."

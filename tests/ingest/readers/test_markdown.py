@@ -61,3 +61,7 @@ def test_items_that_are_all_typed_as_one_are_counted_and_other_numbers_stand():
 
 def test_chinese_bold_that_ends_in_a_stop_loses_its_marks():
     assert markdown("**注意：**渡轮停航。").text == "注意：渡轮停航。"
+
+
+def test_items_that_share_a_year_keep_it():
+    assert lines(markdown("2019. Launched\n2019. Sold")) == ["2019. Launched", "2019. Sold"]

@@ -19,6 +19,7 @@ from leadline.ingest.readers.plain import layout
 _SHOWN = ("From", "To", "Cc", "Date", "Subject")
 _QUOTE = re.compile(r"(> ?)*")
 _NEXT_MESSAGE = re.compile(rb"\n(?=From \S+ .*\d\d:\d\d.*\n[\w-]+:)")
+_ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
 _DEEPEST = 10
 """How many times a message may have been forwarded as an attachment."""
 
@@ -29,7 +30,7 @@ def read(file: File) -> Iterator[Draft]:
     data = (file.text().encode() if wide else file.data).removeprefix(BOM_UTF8).lstrip()
     if data.startswith(b"From ") and len(mailbox := _NEXT_MESSAGE.split(data)) > 1:
         for number, each in enumerate(mailbox, 1):
-            draft = _draft(message_from_bytes(each, policy=policy.default), file)
+            draft = _draft(message_from_bytes(_ESCAPED_FROM.sub(b"", each), policy=policy.default), file)
             draft.id = f"{file.source}#{number}"
             yield draft
         return

@@ -66,9 +66,9 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
             case "bullet_list_open" | "ordered_list_open":
                 lists.append([])
             case "list_item_open" if token.info:
-                # Authors write "1." for every item, and leave the counting to the page.
+                # Authors write "1." for every item, and leave the counting to the page. A repeated year is meant.
                 typed = lists[-1]
-                counted = typed and typed[0] == typed[-1] == token.info
+                counted = typed and typed[0] == typed[-1] == token.info and token.info in ("0", "1")
                 marker = f"{int(token.info) + len(typed) if counted else token.info}. "
                 typed.append(token.info)
             case "list_item_open":
