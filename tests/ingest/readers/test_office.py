@@ -206,6 +206,7 @@ def test_a_chapter_that_is_careless_html_is_read_whole(chapter):
     ("body", "expected"),
     [
         ("<pre><![CDATA[if (a < b && c > d)]]><br/>go();</pre>", ["if (a < b && c > d)", "go();"]),
+        ("<!-- <![CDATA[ --><p>Fares rise.</p>", ["Fares rise."]),
         ("<p>Fares\x0crise.</p><div class='unseen'>Page 4</div>", ["Fares rise."]),
         ("<p>Built in 1952<a epub:type='noteref' href='#n'>3</a></p>", ["Built in 1952³"]),
     ],

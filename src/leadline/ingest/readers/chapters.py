@@ -15,7 +15,7 @@ _CHAPTER = re.compile(r".*\.x?html?", re.IGNORECASE)
 _BODY = re.compile(r"<body[\s>]", re.IGNORECASE)
 _PROLOGUE = re.compile(r"\A.*?(?=<html\b)", re.IGNORECASE | re.DOTALL)
 """To HTML, the entities that a doctype declares are the start of the text."""
-_LITERAL = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_LITERAL = re.compile(r"<!\[CDATA\[(.*?)(\]\]>|\Z)", re.DOTALL)
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-z]\w*+)((?:\s[^<>]*)?)/>", re.IGNORECASE)
 """To HTML, `<title/>` only opens a title, which then holds the whole chapter."""
 _BOXES = ("div", "section", "article", "aside", "header", "footer", "address", "center", "dt", "dd", "summary")
@@ -30,7 +30,8 @@ def _chapter(data: bytes) -> bytes:
     text = decode(data, declared_charset(data))
     if not _BODY.search(text):  # It may be encrypted, which the parser will tell.
         return data
-    text = _LITERAL.sub(lambda found: escape(found[1], quote=False), _PROLOGUE.sub("", clean(text)))
+    text = _PROLOGUE.sub("", clean(text))
+    text = _LITERAL.sub(lambda found: escape(found[1], quote=False) if found[2] else found[0], text)
     root = parse(_SELF_CLOSED.sub(r"<\1\2></\1>", text))
     etree.strip_elements(root, "rt", "rp", with_tail=False)
     for line_break in root.xpath("//pre//br"):
