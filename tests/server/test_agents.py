@@ -6,6 +6,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from leadline import AsyncLeadline
+from leadline.records import Hit
 from leadline.server.agents import results
 from leadline.server.agents.tools import mcp_server
 from tests.models.scripted import Fail, Say
@@ -66,14 +67,30 @@ async def test_a_slow_ask_gives_a_run_id_to_come_back_with_even_if_runs_are_not_
         assert "12 euros [1]" in (await call(agent, "get_run", run_id=begun["run_id"], wait_seconds=300))["report"]
 
 
+async def test_the_last_run_is_waited_for_like_any_other(library, server):
+    server.script["plan"] = Say('{"steps": []}', delay=0.5)
+    async with connected(llm=server.model) as agent:
+        await call(agent, "ask", question=FARE, flow="hybrid", wait_seconds=0)
+        assert "12 euros [1]" in (await call(agent, "get_run", run_id="last", wait_seconds=300))["report"]
+
+
+def test_a_tables_rows_come_with_its_header_once():
+    for text in "Ticket | Fare\nAdult | 12", "Adult | 12":
+        hit = Hit(id="a", text=text, context="Ticket | Fare")
+        assert results.passage(hit).text == "Ticket | Fare\nAdult | 12"
+
+
 async def test_a_mistake_is_a_tool_error_that_names_its_cause(library, server, tmp_path):
     (file := tmp_path / "flow.json").write_text(json.dumps(KEYWORD))
     server.script = {"any": Fail(401, "Wrong key.")}
     mistakes = [
         ("search", {"query": "fare", "collections": ["boat"]}, "Did you mean 'boats'"),
+        ("search", {"query": "fare", "collection": "boats"}, "Did you mean 'collections'"),
+        ("serach", {"query": "fare"}, "Unknown tool"),
         ("search", {"query": "fare", "flow": str(file)}, "no flow named"),
         ("ask", {"question": "fare", "flow": str(file)}, "no flow named"),
         ("ask", {"question": " "}, "empty"),
+        ("get_run", {"run_id": ""}, "no run"),
         ("ask", {"question": FARE, "wait_seconds": 300}, "key"),
         ("get_run", {"run_id": "last"}, "failed"),
         ("get_passage", {"id": "none"}, "no passage"),

@@ -64,4 +64,6 @@ class Jobs:
         return self._jobs[-1]
 
     def find(self, run_id: str) -> Job | None:
-        return next((job for job in self._jobs if job.run_id == run_id and not job.task.cancelled()), None)
+        """A job that was refused has no id."""
+        begun = (job for job in self._jobs if job.run_id and not job.task.cancelled())
+        return next((job for job in begun if job.run_id == run_id), None)

@@ -88,7 +88,7 @@ def passage(hit: Hit, most: int = PASSAGE_CHARS) -> Passage:
         source=hit.source,
         page=hit.page,
         section=cut(" › ".join(hit.headings), LABEL_CHARS),
-        text=cut(f"{hit.context}\n{hit.text}" if hit.context else hit.text, most),
+        text=cut(hit.text if hit.context in hit.text else f"{hit.context}\n{hit.text}", most),
     )
 
 

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 from pydantic import Field
 
 from leadline.client import AsyncLeadline
-from leadline.errors import LeadlineError, RunError, SearchError
+from leadline.errors import LeadlineError, RunError, SearchError, did_you_mean
 from leadline.server.agents import results
 from leadline.server.agents.background import Job, Jobs
 from leadline.server.flows import ServedFlows
@@ -91,7 +91,8 @@ class Tools:
             if run.state == "failed":
                 raise RunError(f"The run failed: {run.error}")
             if run.state == "running":
-                return _running(run.run_id)
+                job = self._jobs.find(run.run_id)  # It may have been asked for as "last".
+                return await _outcome(job, wait_seconds, ctx) if job else _running(run.run_id)
             return results.Research(run_id=run.run_id, status="interrupted", report="It was stopped. Ask again.")
 
     async def get_passage(
@@ -102,6 +103,19 @@ class Tools:
         """Read a passage with the text around it."""
         with _explained():
             return results.passage(await self._client.get_passage(id, context=context), results.OUTPUT_CHARS)
+
+
+class _StrictServer(MCPServer[None]):
+    """The SDK drops an argument that it does not know, so `collection` would search every collection."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        taken = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        for argument in arguments:
+            if name in taken and argument not in taken[name]:
+                raise ToolError(f"{name} has no argument {argument!r}.{did_you_mean(argument, taken[name])}")
+        return await super().call_tool(name, arguments, context)
 
 
 def mcp_server(client: AsyncLeadline) -> MCPServer[None]:
@@ -117,7 +131,7 @@ def mcp_server(client: AsyncLeadline) -> MCPServer[None]:
             finally:
                 watching.cancel()
 
-    server = MCPServer(
+    server = _StrictServer(
         "leadline", instructions=INSTRUCTIONS, version=version("leadline"), lifespan=running, log_level="WARNING"
     )
     tools, read_only = Tools(client, flows), ToolAnnotations(read_only_hint=True, destructive_hint=False)
