@@ -39,6 +39,18 @@ def test_an_upload_is_searchable_and_tells_which_files_failed_and_why(home):
     assert list(kept(home)) == ["船 期.md"]
 
 
+def test_an_upload_with_a_misspelt_field_is_refused_and_an_empty_field_is_left_out(home):
+    files = {"a.md": b"The fare is 12 euros."}
+    with serving() as http:
+        reply = upload(http, files, collections="port")
+        assert failure(reply) == (422, "invalid_request")
+        assert "collections" in reply.json()["error"]["message"]
+        assert not kept(home)
+        upload(http, files, description="Fares")
+        assert upload(http, files, collection="", description="", stream="").json()["unchanged"] == 1
+        assert http.get("/v1/collections").json()[0]["description"] == "Fares"
+
+
 def test_an_upload_replaces_its_namesake_only_if_it_can_be_read(home):
     with serving() as http:
         upload(http, {"a.pdf": PDF, "b.md": b"The fare is 12 euros."})

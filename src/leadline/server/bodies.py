@@ -1,10 +1,10 @@
-"""The JSON that requests bring."""
+"""The JSON and the form that requests bring."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import Request, Response
+from fastapi import Request, Response, UploadFile
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -54,6 +54,15 @@ class DefinitionBody(Body):
 
 class DescriptionBody(Body):
     description: Annotated[str, Field(max_length=2000)]
+
+
+class UploadBody(Body):
+    file: list[UploadFile]
+    """One or more files."""
+    collection: Annotated[str, Field(max_length=200)] = "default"
+    description: Annotated[str | None, Field(max_length=2000)] = None
+    stream: bool = False
+    """Reply with server-sent events."""
 
 
 class StrictJson(APIRoute):

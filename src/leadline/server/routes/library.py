@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Response
 
 from leadline.events import Event, Listener
 from leadline.ingest.result import AddResult
 from leadline.records import Collection, Hit, Record
-from leadline.server.bodies import DescriptionBody, StrictJson
+from leadline.server.bodies import DescriptionBody, StrictJson, UploadBody
 from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Serving
 
@@ -102,20 +102,14 @@ async def get_passage(hit_id: str, service: Serving, context: Annotated[int, Que
 
 
 @router.post("/uploads", responses=returns(AddResult, EventStream.media_type))
-async def upload(
-    service: Serving,
-    file: Annotated[list[UploadFile], File(description="One or more files.")],
-    collection: Annotated[str, Form(max_length=200)] = "default",
-    description: Annotated[str | None, Form(max_length=2000)] = None,
-    stream: Annotated[bool, Form(description="Reply with server-sent events.")] = False,
-) -> Response:
+async def upload(body: Annotated[UploadBody, Form(media_type="multipart/form-data")], service: Serving) -> Response:
     """Add files to a collection, which is made if it is new. A file replaces an earlier upload of its name."""
-    files = [(each.filename or "", each.file) for each in file]
-    if not stream:
-        return as_json(await service.uploads.add(collection, files, description))
+    files = [(each.filename or "", each.file) for each in body.file]
+    if not body.stream:
+        return as_json(await service.uploads.add(body.collection, files, body.description))
 
     async def work(listener: Listener) -> Event:
         listener(Received(len(files)))
-        return Added(await service.uploads.add(collection, files, description, listener))
+        return Added(await service.uploads.add(body.collection, files, body.description, listener))
 
     return EventStream(work)
