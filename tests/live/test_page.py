@@ -205,6 +205,47 @@ def test_a_flow_is_traced_compared_and_edited(visit, library):
         assert not page.locator("main img").count()
 
 
+def test_a_flows_faults_have_their_gist_in_chinese_beside_the_english(visit, home):
+    node = {"name": "a", "processor": "keyword"}
+    mistakes = {
+        json.dumps({"nodes": [node | {"processor": "keywrod"}]}): "没有这个处理器.*Did you mean 'keyword'",
+        json.dumps({"nodes": [node | {"timeout": "soon"}]}): "类型或范围.*'timeout' should",
+        json.dumps({"nodes": [node], "edges": [{"source": "a", "target": "b"}]}): "没有这个节点.*'b'",
+        '{"nodes": [{"name": "a" "processor": "keyword"}]}': "缺少逗号.*comma",
+        '{"nodes": [{"name": “a”, "processor": "keyword"}]}': "英文直引号.*straight",
+    }
+    with serving(dynamic=True) as http:
+        (home / "flows").mkdir(parents=True)
+        (home / "flows" / "mine.json").write_text("{}")
+        eventually(lambda: any(flow["faults"] for flow in http.get("/v1/flows").json()))
+        page = visit(http, "flows", locale="zh-CN")
+        shows(page, ".notice:has-text('mine')", re.compile("缺少必需的键.*'nodes'"))
+        page.get_by_role("button", name="编辑").click()
+        for definition, told in mistakes.items():
+            page.locator(".pane textarea").first.fill(definition)
+            shows(page, ".verdict button", re.compile(told))
+            shows(page, ".line.fault em", told.partition(".*")[0])
+
+
+def test_files_go_by_their_own_names_and_a_tables_header_is_shown_once(visit):
+    with serving() as http:
+        upload(http, {"fares.csv": b"Ticket,Fare\nAdult ferry fare,12 euros\nChild ferry fare,6 euros\n"})
+        page = visit(http, "library")
+        page.locator(".library").evaluate(DROP, ["notes.jsonl", '{"text": "The tide turns at noon."}\n{broken'])
+        shows(page, ".upload.done .warning p", re.compile(r"^notes\.jsonl"))
+        shows(page, ".documents li:has-text('notes') a", re.compile(r"^notes\.jsonl"))
+        for question, title in ("When does the tide turn?", "notes.jsonl"), ("What is the adult ferry fare?", "fares"):
+            page.goto(f"{http.base_url}#/ask")
+            ask(page, question)
+            page.locator("button.mark").first.click()
+            reads(page, ".passage h2", title)
+        assert page.locator(".passage blockquote").inner_text().count("Ticket") == 1
+        page.get_by_role("link", name="Flows").click()
+        page.get_by_label("Query").fill("When does the tide turn?")
+        page.keyboard.press("Enter")
+        reads(page, ".hit h3 span", "notes.jsonl")
+
+
 def test_a_query_that_is_sent_before_its_flow_has_loaded_waits_for_it(visit, library):
     with serving() as http:
         page, held = visit(http), []
@@ -248,7 +289,7 @@ def test_it_follows_the_browsers_language_and_theme_and_fits_a_phone(visit, libr
         return int(page.evaluate("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0])
 
     with serving() as http:
-        page = visit(http, locale="zh-CN", color_scheme="dark", viewport={"width": 340, "height": 700})
+        page = visit(http, locale="zh-CN", color_scheme="dark", viewport={"width": 320, "height": 700})
         reads(page, "h1", "向你的文档提问")
         assert brightness() < 50
         ask(page, "渡轮码头建于哪一年？")
@@ -256,7 +297,7 @@ def test_it_follows_the_browsers_language_and_theme_and_fits_a_phone(visit, libr
             if view:
                 page.goto(f"{http.base_url}#/{view}")
             page.locator(f"main > :not([hidden]) {sign}").first.wait_for()
-            assert page.evaluate("document.documentElement.scrollWidth") <= 340, view
+            assert page.evaluate("document.documentElement.scrollWidth") <= 320, view
         page.locator(".ask").evaluate(DROP, ["broken.pdf", "%PDF-1.4 no"])
         shows(page, ".upload.done p", re.compile("文件已损坏.*damaged"))
         page.get_by_role("button", name="切换浅色或深色").click()

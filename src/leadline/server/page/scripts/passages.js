@@ -7,6 +7,8 @@ export const isWebPage = (source) => /^https?:\/\//i.test(source);
 
 export const fileName = (source) => (isWebPage(source) ? source : source.split(/[/\\]/).pop());
 
+export const titleOf = ({ title, source }) => title || fileName(source);
+
 export function place({ source, page, headings, title }) {
   const section = headings.filter((heading) => heading !== title).slice(-2);
   return [fileName(source), page && t("page", { n: page }), section.join(" › ")].filter(Boolean).join(" · ");

@@ -8,6 +8,7 @@ import { fileName } from "./passages.js";
 import { refresh, state } from "./state.js";
 
 const FILES_AT_ONCE = 100;
+const SERVERS_FOLDER = /^.*?[/\\]uploads[/\\][0-9a-f]{12}[/\\]/;
 
 async function* filesUnder(entry) {
   if (entry.isFile) {
@@ -62,7 +63,7 @@ function outcome(collection, total) {
       h(".notice.good", { role: "status" }, icon("check"), h("", h("strong", collection), h("p", counts.join(" · ")))),
     problems("failedFiles", "error", total.failed),
     problems("skippedFiles", "warning", total.skipped),
-    warnings(total.warnings),
+    warnings(total.warnings.map((message) => message.replace(SERVERS_FOLDER, ""))),
   ];
 }
 

@@ -3,7 +3,7 @@
 import * as api from "../api.js";
 import { fill, h, icon, iconButton, turns } from "../dom.js";
 import { languageOf, t } from "../language.js";
-import { isWebPage, marked, place } from "../passages.js";
+import { isWebPage, marked, place, titleOf } from "../passages.js";
 
 const CONTEXT = 1500;
 
@@ -42,7 +42,7 @@ export function passagePanel(onChange) {
     const links = h(".links", isWebPage(cited.source) && outward(cited.source, t("openPage")));
 
     function showText(hit) {
-      fill(quote, hit.context && h("b", `${hit.context}\n`), marked(hit, spans));
+      fill(quote, !hit.text.includes(hit.context) && h("b", `${hit.context}\n`), marked(hit, spans));
       quote.scrollTop = (quote.querySelector("mark")?.offsetTop ?? 0) - 56;
     }
 
@@ -53,7 +53,7 @@ export function passagePanel(onChange) {
       h(
         "header",
         h("span.number", String(n)),
-        h("h2", { lang: languageOf(cited.title) }, cited.title),
+        h("h2", { lang: languageOf(cited.title) }, titleOf(cited)),
         count > 1 && [
           iconButton("previous", t("previous"), () => step(-1)),
           iconButton("next", t("next"), () => step(1)),

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { languageOf, t } from "../language.js";
-import { place } from "../passages.js";
+import { place, titleOf } from "../passages.js";
 
 const TAGS = new Set(
   "p h2 h3 h4 h5 h6 ul ol li table thead tbody tr th td blockquote pre code em strong hr".split(" "),
@@ -68,7 +68,7 @@ export function sourceList({ citations }, open) {
         "button.source",
         { "data-n": cited.n, onclick: ({ currentTarget }) => open(cited.n, null, currentTarget) },
         h("span.number", String(cited.n)),
-        h("strong", { lang: languageOf(cited.title) }, cited.title || cited.source),
+        h("strong", { lang: languageOf(cited.title) }, titleOf(cited)),
         h("small", place(cited)),
       ),
     );

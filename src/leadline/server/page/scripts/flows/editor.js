@@ -1,7 +1,8 @@
 // A flow's text. The lines that are seen lie under a transparent text box, so that they can carry marks and faults.
 
 import { fill, h } from "../dom.js";
-import { t } from "../language.js";
+import { gist, t } from "../language.js";
+import { said } from "../notices.js";
 import { state } from "../state.js";
 
 const PAUSE_MS = 400;
@@ -35,7 +36,7 @@ export function editor(check) {
   function paint(faults) {
     const line = (text, at) => {
       const fault = faults.find((each) => each.line === at + 1);
-      return h(fault ? ".line.fault" : ".line", coloured(text), fault && h("em", fault.message));
+      return h(fault ? ".line.fault" : ".line", coloured(text), fault && h("em", gist(fault.message) || fault.message));
     };
     fill(lines, field.value.split("\n").map(line));
   }
@@ -50,7 +51,12 @@ export function editor(check) {
 
   function showFaults(faults) {
     const entry = (fault) =>
-      h("button", { onclick: () => goTo(fault) }, fault.line && h("b", t("line", { n: fault.line })), fault.message);
+      h(
+        "button",
+        { onclick: () => goTo(fault) },
+        fault.line && h("b", t("line", { n: fault.line })),
+        h("span", said(fault.message)),
+      );
     paint(faults);
     field.setAttribute("aria-invalid", faults.length > 0);
     if (faults.length) element.hidden = false;

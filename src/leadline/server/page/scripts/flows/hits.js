@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { duration, languageOf, t } from "../language.js";
 import { notice } from "../notices.js";
-import { marked, place } from "../passages.js";
+import { marked, place, titleOf } from "../passages.js";
 
 const SHOWN = 10;
 
@@ -39,7 +39,7 @@ export function nodeHits(result, name, other) {
       h(
         ".hit",
         { lang: languageOf(about.text) },
-        h("h3", h("span", about.title || about.id), h("span.score", { title: t("score") }, about.score?.toFixed(3))),
+        h("h3", h("span", titleOf(about)), h("span.score", { title: t("score") }, about.score?.toFixed(3))),
         h("p", marked(about, about.spans ?? [])),
         h(
           ".tags",

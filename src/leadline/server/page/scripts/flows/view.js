@@ -2,7 +2,7 @@
 
 import { fill, h, icon } from "../dom.js";
 import { t } from "../language.js";
-import { notice } from "../notices.js";
+import { notice, said } from "../notices.js";
 import { collectionPicker, flowPicker } from "../pickers.js";
 import { state, watch } from "../state.js";
 import { flowPane } from "./pane.js";
@@ -57,7 +57,7 @@ export function flowsView() {
   function render() {
     collections.render();
     pickers.forEach((picker) => picker.render());
-    const fault = ({ line, message }) => h("p", line && h("b", `${t("line", { n: line })} `), message);
+    const fault = ({ line, message }) => h("p", line && h("b", `${t("line", { n: line })} `), said(message));
     const flows = state.flows.filter(({ faults }) => faults.length);
     fill(
       broken,

@@ -32,7 +32,7 @@ export function documentList() {
   function row(each) {
     const href = each.file ?? (isWebPage(each.source) ? each.source : null);
     const kind = isWebPage(each.source) ? "web" : (fileName(each.source).match(/\.(\w{1,5})$/)?.[1] ?? "file");
-    const title = each.title || each.id;
+    const title = each.title || fileName(each.id);
     return h(
       "li",
       { lang: languageOf(title) },
