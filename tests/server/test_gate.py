@@ -1,12 +1,15 @@
 import json
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from starlette.datastructures import Headers
 
 from leadline.errors import UsageError
+from leadline.server import gate
 from leadline.server.access import Access
 from leadline.server.failures import Refusal
-from tests.server.serving import failure, serving, upload
+from tests.server.serving import eventually, failure, serving, upload
 
 KEY = "a-key-for-tests"
 JSON = {"Content-Type": "application/json"}
@@ -68,6 +71,19 @@ def test_bodies_past_a_limit_are_refused_by_its_name_with_or_without_a_length(ho
             assert "server.body_mb" in reply.text
         assert "limits.file_mb" in upload(http, {"big.txt": b"word " * 50_000}).json()["error"]["message"]
     assert not (home / "uploads").exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "start"),
+    [("/v1/search", "application/json", b"{"), ("/v1/uploads", "multipart/form-data; boundary=b", b"--b\r\n")],
+)
+def test_a_body_that_stops_coming_gives_up_its_place(monkeypatch, path, kind, start):
+    with serving() as http, closing(HTTPConnection(http.base_url.host, http.base_url.port, timeout=120)) as stalled:
+        monkeypatch.setattr(gate, "SILENT_SECONDS", 0.1)
+        stalled.request("POST", path, start, {"Content-Type": kind, "Content-Length": "100"})
+        reply = stalled.getresponse()
+        assert (reply.status, json.load(reply)["error"]["code"]) == (408, "request_timeout")
+        eventually(lambda: "leadline_busy_requests 0.0" in http.get("/metrics").text)
 
 
 def test_a_bad_body_is_told_its_cause():

@@ -74,6 +74,7 @@ def test_a_dynamic_flow_cannot_ask_for_work_without_bound(library):
     words, one = ("keyword", {}), ("keyword", {"depth": 1})
     refused = [
         (flow(*[words] * 33), "32 nodes"),
+        (flow(words) | {"description": "tide " * 10_000}, "50,000 characters"),
         (flow(*[("keyword", {"depth": 10_000})] * 3), "lower `depth`"),
         (flow(words, *[("limit", {})] * 15, edges=combinations(range(16), 2)), "hits in all"),
         (flow(words, ("rank", {"top": 150}), ("llm_rank", {"top": 51}), edges=[(0, 1), (1, 2)]), "lower `top`"),
@@ -83,6 +84,7 @@ def test_a_dynamic_flow_cannot_ask_for_work_without_bound(library):
             for reply in search(http, flow=costly), http.post("/v1/ask", json={"question": "fare", "flow": costly}):
                 assert failure(reply) == (422, "limit")
                 assert cause in reply.text
+        assert "50,000 characters" in http.post("/v1/flows/check", json={"definition": "#" * 50_001}).text
         assert [search(http, flow=flow(*[one] * 30), k=k).status_code for k in (10, 1000)] == [200, 422]
         assert search(http, definition=http.get("/v1/flows/deep").json()["definition"], k=1000).is_success
 

@@ -1,16 +1,27 @@
 """How much work a request's own flow may ask for. A deadline is not enough, since a thread cannot be stopped."""
 
+import json
+from collections.abc import Mapping
+from typing import Any
+
 from leadline.errors import LimitError
 from leadline.flow.plan import Plan
 from leadline.processors.llm_rank import LLMRank
 from leadline.processors.rank import Rank
 
 MOST_SECONDS = 60
+MOST_CHARS = 50_000
+"""Checked before it is loaded, since a megabyte of rules takes 20 seconds to parse."""
 MOST_NODES = 32
 MOST_HITS = 20_000
 """Summed over its nodes. `deep` handles about 600, and 13,000 at the largest `k`."""
 MOST_RANKED = 200
 """Passages that models read, summed over its nodes."""
+
+
+def check_size(flow: Mapping[str, Any] | str) -> None:
+    text = flow if isinstance(flow, str) else json.dumps(flow, ensure_ascii=False, default=str)
+    _check(len(text), MOST_CHARS, "characters")
 
 
 def check_cost(plan: Plan, k: int) -> None:
@@ -21,13 +32,14 @@ def check_cost(plan: Plan, k: int) -> None:
         given = sum(hits[parent] for parent in plan.graph.parents[name])
         hits[name] = max(getattr(node.processor, "depth", 0), k) if node.recall else given
     ranked = sum(node.processor.top for node in plan.nodes.values() if isinstance(node.processor, Rank | LLMRank))
-    for asked, most, what in (
-        (len(plan.nodes), MOST_NODES, "nodes"),
-        (sum(hits.values()), MOST_HITS, "hits in all its nodes together (lower `depth` or `k`)"),
-        (ranked, MOST_RANKED, "passages to rank (lower `top`)"),
-    ):
-        if asked > most:
-            raise LimitError(
-                f"A flow that comes with a request may have {most:,} {what}, and this one has {asked:,}. "
-                "A file in flows/ has no such limit."
-            )
+    _check(len(plan.nodes), MOST_NODES, "nodes")
+    _check(sum(hits.values()), MOST_HITS, "hits in all its nodes together (lower `depth` or `k`)")
+    _check(ranked, MOST_RANKED, "passages to rank (lower `top`)")
+
+
+def _check(asked: int, most: int, what: str) -> None:
+    if asked > most:
+        raise LimitError(
+            f"A flow that comes with a request may have {most:,} {what}, and this one has {asked:,}. "
+            "A file in flows/ may be larger."
+        )

@@ -15,7 +15,7 @@ from leadline.flow.flow import Flow
 from leadline.flow.plan import Plan
 from leadline.flow.result import SearchResult
 from leadline.processors import PRESETS
-from leadline.server.costs import MOST_SECONDS, check_cost
+from leadline.server.costs import MOST_SECONDS, check_cost, check_size
 from leadline.settings import Settings
 from leadline.threads import run_blocking
 
@@ -65,6 +65,7 @@ class ServedFlows(Catalogue):
         """`k` is how many hits it will be asked for."""
         if not self.dynamic:
             raise DynamicFlowError("This server runs flows by name only. Start it with --allow-dynamic-flows.")
+        check_size(flow)
         plan = super().untrusted(flow, [self._settings.ranker, *models]).plan
         check_cost(plan, k)
         return _Observed(replace(plan, timeout=min(plan.timeout or MOST_SECONDS, MOST_SECONDS)), None, self._observe)

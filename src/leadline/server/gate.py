@@ -16,6 +16,8 @@ WORK = ("/v1/search", "/v1/ask", "/v1/flows/check", UPLOADS)
 """The requests that count towards `server.concurrency`. The rest stay open, so that a busy server can be watched."""
 FORM_BYTES = 2**16
 """Room for the form around a file that is just within its limit."""
+SILENT_SECONDS = 60
+"""How long a body may pause. Without a limit, a client that lost its link would hold its place for good."""
 CLIENT_LEFT = 499
 
 POLICY = (
@@ -98,7 +100,12 @@ class _Exchange:
             raise Refusal(413, "too_large", self._limit)
 
     async def receive(self) -> Message:
-        message = await self._receive()
+        try:
+            async with asyncio.timeout(None if self._read.is_set() else SILENT_SECONDS):
+                message = await self._receive()
+        except TimeoutError:
+            cause = f"Nothing of the request's body came for {SILENT_SECONDS:g} seconds."
+            raise Refusal(408, "request_timeout", cause, {"Connection": "close"}) from None
         self._received += len(message.get("body", b""))
         self.check_size(self._received)
         if not message.get("more_body"):

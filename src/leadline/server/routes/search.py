@@ -68,7 +68,7 @@ async def search(body: SearchBody, service: Serving) -> Response:
     elif isinstance(body.flow, dict):
         flow = await run_blocking(service.flows.untrusted, body.flow, k=body.k)
     else:
-        flow = service.flows.named(body.flow or "hybrid")
+        flow = service.flows.named("hybrid" if body.flow is None else body.flow)
     options = body.model_dump(include={"collections", "where", "k", "variables"}, exclude_none=True)
     async with service.lanes.taken():
         result = await service.client.search(body.query, flow=flow, **options)
