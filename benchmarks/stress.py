@@ -2,6 +2,8 @@
 
     python benchmarks/stress.py kills [--seed 0]                kill -9 in `add` and in `ask`, and check what is left
     python benchmarks/stress.py limits                          input past each limit, under a cap on memory and time
+    python benchmarks/stress.py web                             the same for a site, a search engine and a model
+    python benchmarks/stress.py server                          the same for requests to `leadline serve`
     python benchmarks/stress.py sizes [--embedder MODEL]        awkward inputs at one and at ten times the size
 
 Time is CPU time, and memory is the peak of the largest process, so a busy machine does not change the figures.
@@ -13,6 +15,7 @@ import json
 import math
 import os
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -20,11 +23,12 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import excess
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -197,6 +201,86 @@ def limits(folder):
             print(f"| `{limit}` | {what} | {done.code} | {done.seconds:.1f} | {done.megabytes:.0f} |", flush=True)
 
 
+def web(folder, only):
+    """`asked` is how many requests of each kind the site must get."""
+    flow = folder / "web.json"
+    flow.write_text(json.dumps({"nodes": [{"name": "web", "processor": "web_search"}]}), encoding="utf-8")
+    crawl, engine = "add URL/page/0 --depth 9", f"search --json --flow {flow.name}"
+    cases = [
+        ("`web.max_pages`, `web.concurrency`", "A site without end", crawl, "", "web.max_pages", {"page": 200}),
+        ("`web.timeout`", "A page that gives a byte a second", "add URL/slow", "", "web.timeout", {"slow": 1}),
+        ("`web.timeout`", "A `Crawl-delay` of a day", crawl, "User-agent: *\nCrawl-delay: 86400", "web.timeout", {}),
+        ("`limits.file_mb`", "5 GB in 5 MB of gzip", "add URL/gzip", "", "limits.file_mb", {}),
+        ("`limits.file_mb`", "A `robots.txt` of 5 GB", crawl, None, "robots.txt", {}),
+        ("10 redirects", "Redirects without end", "add URL/loop", "", "more than 10 times", {"loop": 11}),
+        ("2 retries", "A page that always answers 503", "add URL/busy", "", "503", {"busy": 3}),
+        ("`web.results`", "An engine that gives 1,000 results", f"{engine} page", "", "Crane", {"page": 5}),
+        ("`web.result_timeout`", "Results that give a byte a second", f"{engine} slow", "", "web.result_timeout", {}),
+        ("10 MB a result", "Results of 5 GB each", f"{engine} endless", "", "10 MB", {}),
+        ("10 MB a result", "The same in gzip", f"{engine} gzip", "", "10 MB", {}),
+        ("A connection's `timeout`", "A silent engine", f"{engine} silent", "", "connections.engine.timeout", {}),
+        ("`hosted.timeout`", "A silent embedder, given 5 s", "add URL/page/0 --embedder openai:m@URL", "", "5 s", {}),
+    ]
+    print("| Limit | Input | Seconds | CPU seconds | MB |\n|---|---|---|---|---|")
+    for limit, what, command, robots, words, asked in (case for case in cases if only in case[1]):
+        with excess.site(robots) as site, tempfile.TemporaryDirectory(dir=folder) as home:
+            settings = f'[connections.engine]\nkind = "searxng"\nurl = "{site.url}"\n[web]\nprivate_results = true'
+            Path(home, "leadline.toml").write_text(settings, encoding="utf-8")
+            arguments = [flow if word == flow.name else word.replace("URL", site.url) for word in command.split()]
+            began = time.monotonic()
+            done = measure(*arguments, "--home", home, under=CAP, LEADLINE_HOSTED_TIMEOUT="5")
+            seconds = time.monotonic() - began
+        require(done.code >= 0 and words in " ".join(done.said.split()) and "Traceback" not in done.said, (what, done))
+        require(asked.items() <= site.asked.items(), (what, site.asked))
+        require(command != crawl or site.most_at_once <= 4, (what, site.most_at_once))
+        print(f"| {limit} | {what} | {seconds:.0f} | {done.seconds:.1f} | {done.megabytes:.0f} |", flush=True)
+
+
+@contextmanager
+def serving(home, limit, what):
+    """A new server under the cap, once it is ready. Prints a row of what the block has cost it."""
+    with excess.site() as site, (home / "log").open("w") as log:
+        arguments = ["--home", home, "--port", "0", "--allow-dynamic-flows", "--llm", f"openai:m@{site.url}"]
+        with psutil.Popen([*CAP, LEADLINE, "serve", *arguments], stderr=log) as process:
+            try:
+                while not (found := re.search(r"127.0.0.1:(\d+)", (home / "log").read_text("utf-8"))):
+                    require(process.poll() is None, (home / "log").read_text("utf-8"))
+                    time.sleep(0.1)
+                require(excess.search(port := int(found[1])).startswith("200"), "The server does not search.")
+                began, used = time.monotonic(), sum(process.cpu_times()[:2])
+                yield process, port
+                seconds = time.monotonic() - began
+                if process.poll() is None:
+                    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text("utf-8"))
+                    cost = f"{sum(process.cpu_times()[:2]) - used:.2f} | {int(peak[1]) / 1024:.0f}"
+                    require(excess.search(port).startswith("200"), f"{what}: the server searches no more.")
+                else:
+                    cost = " | "
+                print(f"| {limit} | {what} | {seconds:.2f} | {cost} |", flush=True)
+            finally:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+
+def server(home, only):
+    with Leadline(home) as client:
+        client.add(EXAMPLES / "harbour")
+    print("| Limit | Input | Seconds | CPU seconds | MB |\n|---|---|---|---|---|")
+    for limit, what, send, status, words in excess.REQUESTS:
+        if only in what:
+            with serving(home, limit, what) as (_, port):
+                said = send(port)
+                require(said.startswith(str(status)) and words in said, (what, said[:2000]))
+    if only in (what := "A connection left idle after a request"):
+        with serving(home, "75 seconds", what) as (_, port):
+            require(excess.idle(port) == "closed", what)
+    if only in (what := "SIGTERM during a request whose body never comes"):
+        with serving(home, "`server.drain_seconds`", what) as (process, port), excess.begin(port, "/v1/search", 100):
+            excess.search(port)  # By its end the server has taken up the other request.
+            process.terminate()
+            process.wait(30)
+
+
 def without_layers(folder):
     """The default embedder with its layers taken out. They cost the same for each chunk, and would hide all else."""
     shutil.copytree(download(ENGLISH_EMBEDDER, ignore), folder)
@@ -227,17 +311,21 @@ def sizes(folder, embedder, only):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("trial", choices=["kills", "limits", "sizes"])
+    parser.add_argument("trial", choices=["kills", "limits", "web", "server", "sizes"])
     parser.add_argument("--adds", type=int, default=50, help="for kills: how many in `add`")
     parser.add_argument("--asks", type=int, default=50, help="for kills: how many in `ask`")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--embedder", help="for sizes; unset, the default one without its layers")
-    parser.add_argument("--only", default="", help="for sizes: the inputs whose names hold this")
+    parser.add_argument("--only", default="", help="for web, server and sizes: the inputs whose names hold this")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as top:
         if given.trial == "kills":
             kills(Path(top).resolve(), given.seed, given.adds, given.asks)
         elif given.trial == "limits":
             limits(Path(top))
+        elif given.trial == "web":
+            web(Path(top), given.only)
+        elif given.trial == "server":
+            server(Path(top), given.only)
         else:
             sizes(Path(top), given.embedder, given.only)
