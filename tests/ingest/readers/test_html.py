@@ -98,6 +98,7 @@ def test_a_negative_power_is_not_a_range():
         ('It bears 10<span style="vertical-align:super">3</span> t.', "It bears 10³ t."),
         ("It rose to 40<sup><a href='#n'>2,3</a></sup> on the 1<sup>st</sup>.", "It rose to 40²,³ on the 1st."),
         ("<ruby>灯<rp>(</rp><rt>dēng</rt><rp>)</rp></ruby>塔", "灯塔"),
+        ("<ruby><rb>灯<rp>(<rt>dēng<rp>)<rb>塔<rt>tǎ</ruby>很高", "灯塔很高"),
         ("<ol type=a><li>Rope<li value=4>Tar<li>Oil</ol>", "a. Rope\nd. Tar\ne. Oil"),
     ],
 )

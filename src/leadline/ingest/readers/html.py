@@ -78,6 +78,8 @@ def fragment(html: str) -> list[Part]:
 def parse(html: str) -> Any:
     """The tree of some HTML, however carelessly it was written."""
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # Ruby may leave out its end tags, and the parser would then take the next character for part of a reading.
+    html = re.sub(r"(?i)<(r[tp])>[^<]*+(?=<r[btp]>)", r"\g<0></\1>", html)
     # The parser drops whatever follows these end tags, and browsers do not.
     root = etree.fromstring(re.sub(r"(?i)</(body|html)\s*>", "", html).encode(errors="ignore") or b" ", parser)
     if any("depth" in error.message for error in parser.error_log):
