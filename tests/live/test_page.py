@@ -277,6 +277,10 @@ def test_the_library_takes_drops_explains_failures_and_removes(visit):
         shows(page, ".facts", "2 documents")  # What was being typed outlives the change.
         page.keyboard.press("Enter")
         eventually(lambda: http.get("/v1/collections").json()[0]["description"] == "Timetables")
+        page.get_by_role("button", name="tides.md").click()
+        page.locator("dialog .danger").click()
+        page.locator(".documents a", has_text="Tides").wait_for(state="detached")
+        assert page.evaluate("document.activeElement.className") == "documents"
         page.get_by_role("button", name="Remove collection").click()
         page.locator("dialog .danger").click()
         page.get_by_text("The library is empty.").wait_for()

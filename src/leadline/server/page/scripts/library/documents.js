@@ -11,7 +11,7 @@ import { refresh } from "../state.js";
 const PAGE = 100;
 
 export function documentList() {
-  const [list, foot, turn] = [h("ul.documents"), h(".foot"), turns()];
+  const [list, foot, turn] = [h("ul.documents", { tabindex: -1 }), h(".foot"), turns()];
   const label = t("filter");
   const oninput = debounced(() => load(0), 250);
   const field = h("input", {
@@ -26,6 +26,7 @@ export function documentList() {
 
   async function remove({ source }) {
     if (!(await confirmRemoval(t("removeNamed", { name: fileName(source) }), t("removeSourceHint")))) return;
+    list.focus({ preventScroll: true }); // Its button is about to go, and the keyboard's place would go with it.
     await api.remove("documents", { collection, source }).then(refresh).catch(toast);
   }
 
