@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 import threading
+import traceback
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -119,12 +120,22 @@ def test_only_what_has_changed_is_embedded_again(cluster, library, folder):
     assert [hit.document_id for hit in library.found("derrick")] == ["1"]
 
 
+def in_ray_data():
+    """The calls into Ray Data that any thread is making."""
+    stacks = map(traceback.extract_stack, sys._current_frames().values())
+    return [call for stack in stacks for call in stack if "/ray/data/" in call.filename]
+
+
 def test_a_stopped_add_goes_on_later(cluster, library, folder, monkeypatch):
+    import ray
+
     monkeypatch.setattr(on_ray, "TASK_CHARACTERS", 400)
     docs, stop = folder({"logs.jsonl": logs(100)}), threading.Event()
-    write = library.store.write
+    write, shutdown, late = library.store.write, ray.shutdown, []
     monkeypatch.setattr(library.store, "write", lambda *arguments: (write(*arguments), stop.set()))
+    monkeypatch.setattr(ray, "shutdown", lambda: (late.extend(in_ray_data()), shutdown()))
     first = library.add(docs, ray=cluster.address, stop=stop)
+    assert late == []  # Such a thread would end the process with its next call.
     assert 0 < first.added < 100
     assert library.add(docs).added == 100 - first.added
 

@@ -10,6 +10,7 @@ import os
 import pickle
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -41,6 +42,7 @@ TASKS_PER_CORE = 16
 """In one Ray Data job. Jobs run one after another, which bounds what this process holds."""
 _FILE_BYTES = 2**15
 _CONNECT_SECONDS = 10
+_CLOSE_SECONDS = 10
 _NAMED = ("auto", "local")
 
 
@@ -77,10 +79,9 @@ class Cluster:
                 yield entries
 
     def close(self) -> None:
+        """Ray ends the process if a thread calls it after its shutdown, so while one may, the connection stays."""
         self._closed.set()
-        for fetcher in self._fetchers:
-            fetcher.join(_CONNECT_SECONDS)
-        if self._ours:
+        if _have_ended(self._fetchers) and self._ours and _have_ended(_prefetchers()):
             self._ray.shutdown()
 
     def _load(self, path: Path) -> bytes | ReadError:
@@ -162,6 +163,18 @@ class Cluster:
         else:
             cure = "What was stored stays; add the same sources again to go on."
         return LeadlineError(f"The Ray cluster at {self._address} failed: {_last_line(error)}. {cure}")
+
+
+def _prefetchers() -> list[threading.Thread]:
+    """The threads behind Ray Data's iterators. One that is left early tells them to stop, and does not wait."""
+    return [thread for thread in threading.enumerate() if thread.name == "iter_threaded"]
+
+
+def _have_ended(threads: list[threading.Thread]) -> bool:
+    deadline = time.monotonic() + _CLOSE_SECONDS
+    for thread in threads:
+        thread.join(deadline - time.monotonic())
+    return not any(thread.is_alive() for thread in threads)
 
 
 def _host_and_port(address: str) -> tuple[str, int]:
