@@ -148,10 +148,9 @@ def idle(port):
         return "still open"
 
 
-def chained(*processors, rule="", **conf):
-    """A flow of `keyword` and then these. The last has the configuration."""
+def chained(*processors, rule=""):
+    """A flow of `keyword` and then these."""
     nodes = [{"name": f"n{n}", "processor": each} for n, each in enumerate(("keyword", *processors))]
-    nodes[-1]["processor_conf"] = conf
     edges = [{"source": f"n{n}", "target": f"n{n + 1}", "condition": rule} for n in range(len(processors))]
     return {"nodes": nodes, "edges": edges}
 
