@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from leadline import AsyncLeadline
-from leadline.records import Scope
+from leadline.core.records import Scope
 from leadline.research.budget import Budget
 from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.extractive import answers

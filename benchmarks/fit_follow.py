@@ -20,11 +20,11 @@ from labelled import SCOPE, SETS, indexed, questions
 
 from leadline.flow.flow import Flow
 from leadline.flow.processor import QUERY, Context, Request
-from leadline.processors import PRESETS
-from leadline.processors.follow import Follow
-from leadline.processors.following.features import FEATURES
-from leadline.processors.following.network import WEIGHTS, Network
-from leadline.processors.following.trail import Trail
+from leadline.retrieval import PRESETS
+from leadline.retrieval.follow import Follow
+from leadline.retrieval.following.features import FEATURES
+from leadline.retrieval.following.network import WEIGHTS, Network
+from leadline.retrieval.following.trail import Trail
 
 UNITS = 6
 """Of 0, 6, 12 and 24, the fewest that did as well as any on training questions that were set aside."""

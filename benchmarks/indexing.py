@@ -42,7 +42,7 @@ def fastembed_rates(folder):
 
 def peer_model(folder):
     """The published graph, set to read the same 256 tokens and to pad no more than a batch needs."""
-    from leadline.events import ignore
+    from leadline.core.events import ignore
     from leadline.models.checkpoint import download
 
     source = download(SAME_MODEL_AS_ONNX, ignore)

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from leadline import Leadline
+from leadline.core.records import Scope
+from leadline.core.settings import Settings
+from leadline.core.text.words import content_terms
 from leadline.flow.services import Services
+from leadline.index.sqlite import SQLiteStore
 from leadline.models.base import MULTILINGUAL_EMBEDDER
 from leadline.models.pool import ModelPool
-from leadline.records import Scope
-from leadline.settings import Settings
-from leadline.stores.sqlite import SQLiteStore
-from leadline.text.words import content_terms
 
 SCOPE = Scope(("default",))
 STEPS = "musique-steps"

@@ -14,7 +14,7 @@ from pathlib import Path
 from labelled import SCOPE, SETS, SINGLE_HOP, indexed, measure, questions
 
 from leadline.flow.flow import Flow
-from leadline.processors import PRESETS
+from leadline.retrieval import PRESETS
 
 STAGES = {"keyword": "keyword", "dense": "dense", "hybrid": "fuse", "+ rank": "rank"}
 """The presets below `deep` are its first nodes, so one run scores them all."""

@@ -23,7 +23,7 @@ from operator import attrgetter
 from typing import Any, TypedDict
 
 from leadline import Flow, Hit, Transform
-from leadline.dag.graph import Graph
+from leadline.flow.dag.graph import Graph
 
 os.environ.update(
     HAYSTACK_TELEMETRY_ENABLED="false",

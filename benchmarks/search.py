@@ -30,10 +30,10 @@ def build(sets, indexes, size, folder):
     """A library of `size` chunks, and the same texts and vectors in files for the peer."""
     from labelled import SCOPE, indexed, questions
 
+    from leadline.core.records import Chunk, Collection, Document
+    from leadline.index.base import Entry
+    from leadline.index.sqlite import SQLiteStore
     from leadline.models.base import ENGLISH_EMBEDDER
-    from leadline.records import Chunk, Collection, Document
-    from leadline.stores.base import Entry
-    from leadline.stores.sqlite import SQLiteStore
 
     originals, asked = [], []
     for name in SOURCES:

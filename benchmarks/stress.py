@@ -35,11 +35,11 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 from leadline import Leadline
-from leadline.events import ignore
+from leadline.core.events import ignore
+from leadline.index.sqlite import SQLiteStore
 from leadline.models.base import ENGLISH_EMBEDDER
 from leadline.models.checkpoint import download
 from leadline.research.runs.archive import FOLDER, Archive
-from leadline.stores.sqlite import SQLiteStore
 from tests import awkward
 
 LEADLINE = shutil.which("leadline", path=Path(sys.executable).parent)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import click
 
-from leadline import settings
 from leadline.cli.main import leadline
+from leadline.core import settings
 from leadline.flow.reference import describe
 from leadline.flow.registry import Registry
 

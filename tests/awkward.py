@@ -7,8 +7,8 @@ import zipfile
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from leadline.records import Scope
-from tests.ingest.readers.samples import column, pdf
+from leadline.core.records import Scope
+from tests.parsers.samples import column, pdf
 
 CARGOES = ("timber", "salt", "wool", "slate", "herring", "barley", "copper", "glass")
 CHINESE_CARGOES = ("木材", "食盐", "羊毛", "石板", "鲱鱼", "大麦", "铜矿", "玻璃")

@@ -38,8 +38,8 @@ def default_models_load_once(request, monkeypatch, loaded_models):
         return
     from huggingface_hub import constants
 
+    from leadline.core.settings import Settings
     from leadline.models import base, local
-    from leadline.settings import Settings
 
     def shared(load):
         def model(name, *arguments, **options):

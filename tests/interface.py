@@ -12,22 +12,23 @@ import msgspec.inspect as shapes
 
 import leadline
 from docs.generate import commands
-from leadline import evaluation, settings
+from leadline import evaluation
+from leadline.app.doctor.findings import Diagnosis
 from leadline.cli.main import leadline as cli
-from leadline.doctor.findings import Diagnosis
+from leadline.core import settings
+from leadline.core.records import Record
 from leadline.flow import spec
 from leadline.flow.catalogue import Catalogue
 from leadline.flow.faults import Fault
 from leadline.flow.reference import Description, describe
 from leadline.flow.registry import GROUP, Registry
+from leadline.flow.rules import values
+from leadline.flow.rules.rule import BUILT_IN_NAMES
 from leadline.ingest.attach import Attached
-from leadline.ingest.readers import Reading
-from leadline.processors import PRESETS
-from leadline.records import Record
+from leadline.parsers import Reading
 from leadline.research.citations.support import Support
 from leadline.research.runs.run import RUN_SETTINGS
-from leadline.rules import values
-from leadline.rules.rule import BUILT_IN_NAMES
+from leadline.retrieval import PRESETS
 
 PINNED = Path(__file__).with_suffix(".txt")
 PRIVATE = {

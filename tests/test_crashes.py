@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from leadline import Leadline
-from leadline.stores.sqlite import SQLiteStore
+from leadline.index.sqlite import SQLiteStore
 from tests import awkward
 
 QUESTION = "Which crane lifted timber?"
@@ -45,7 +45,7 @@ def test_an_add_that_dies_within_a_transaction_leaves_whole_documents_and_resume
     with Leadline(tmp_path / "undisturbed") as client:
         client.add(docs)
     whole = checked(tmp_path / "undisturbed")
-    die_after("leadline.stores.sqlite.writing", "put", 2, "add", docs)
+    die_after("leadline.index.sqlite.writing", "put", 2, "add", docs)
     left = checked(home)
     assert 0 < len(left) < len(whole) and all(whole[key] == each for key, each in left.items())
     with Leadline() as client:

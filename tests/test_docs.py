@@ -15,8 +15,8 @@ from click.testing import CliRunner
 from docs import generate
 from leadline import Flow, Leadline
 from leadline.cli.main import leadline
-from leadline.rules.rule import Rule
-from leadline.settings import Settings
+from leadline.core.settings import Settings
+from leadline.flow.rules.rule import Rule
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from leadline.ingest import chunking, readers
-from leadline.settings import Settings
+from leadline import parsers
+from leadline.core.settings import Settings
+from leadline.ingest import chunking
 from tests import awkward
 
 
@@ -22,7 +23,7 @@ def calls(folder):
     [file] = folder.iterdir()
     sys.setprofile(lambda *_: next(counter))
     try:
-        chunking.split(readers.read(file, Settings()).documents[0], Words())
+        chunking.split(parsers.read(file, Settings()).documents[0], Words())
     finally:
         sys.setprofile(None)
     return next(counter)

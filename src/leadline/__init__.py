@@ -8,11 +8,11 @@ import typing
 
 # Names load on first use, so that `leadline --help` pays for none of them. `__init__.pyi` shows them to editors.
 _MODULES = {
-    "blocking": "Leadline",
-    "client": "AsyncLeadline",
-    "errors": """LeadlineError UsageError SettingsError LimitError NotFoundError FlowError ReadError StoreError
+    "app.blocking": "Leadline",
+    "app.client": "AsyncLeadline",
+    "core.errors": """LeadlineError UsageError SettingsError LimitError NotFoundError FlowError ReadError StoreError
         SourceError SearchError ModelError RunError""",
-    "events": """Event Warned Downloading Indexing RunStarted Planning RoundStarted StepStarted StepFinished
+    "core.events": """Event Warned Downloading Indexing RunStarted Planning RoundStarted StepStarted StepFinished
         StepAnswered Writing Drafted""",
     "flow.faults": "InvalidFlowError",
     "flow.fields": "Condition HitCondition ParentName LocalPath Url ModelName",
@@ -20,7 +20,7 @@ _MODULES = {
     "flow.processor": "Context Recall Transform",
     "flow.result": "SearchResult",
     "ingest.result": "AddResult",
-    "records": "Collection Document Hit Span",
+    "core.records": "Collection Document Hit Span",
     "research.report": "Report Citation Claim Finished",
     "research.runs.run": "Run",
 }

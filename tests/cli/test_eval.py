@@ -49,7 +49,7 @@ def test_a_beir_folder_is_scored_drawn_and_written_for_trec(run, folder, tmp_pat
 
 def test_a_corpus_is_indexed_once_and_stays_out_of_default_searches(run, folder, monkeypatch):
     run(folder / "set", "--flow", "keyword")
-    monkeypatch.setattr("leadline.stores.sqlite.SQLiteStore.write", lambda *_: pytest.fail("It was indexed again."))
+    monkeypatch.setattr("leadline.index.sqlite.SQLiteStore.write", lambda *_: pytest.fail("It was indexed again."))
     assert run(folder / "set", "--flow", "keyword").exit_code == 0
     with Leadline(folder / "home") as library:
         assert not library.search("ferry", flow="keyword").hits

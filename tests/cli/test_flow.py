@@ -5,9 +5,9 @@ from click.testing import CliRunner
 from jsonschema import Draft202012Validator
 
 from leadline.cli.main import leadline
+from leadline.core.settings import Limits
 from leadline.flow.parsing import read_source
-from leadline.processors import PRESETS
-from leadline.settings import Limits
+from leadline.retrieval import PRESETS
 from tests.flow.toys import node, spec
 
 

@@ -8,8 +8,8 @@ from rich.console import Console
 from leadline import Hit, Leadline
 from leadline.cli import hits as hits_view
 from leadline.cli.main import leadline
+from leadline.core.records import Span
 from leadline.flow.result import SearchResult
-from leadline.records import Span
 from tests.flow.toys import node, spec
 
 FALLBACK = spec(

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from leadline.errors import LeadlineError
+from leadline.core.errors import LeadlineError
+from leadline.core.settings import Limits
 from leadline.evaluation import load_dataset
-from leadline.settings import Limits
 
 QUERIES = """{"_id": 1, "text": "Who, then?", "metadata": {"answers": ["Ada"]}}
 {"_id": "train", "text": "From another split", "metadata": {"answers": ["x"]}}

@@ -1,9 +1,9 @@
 import pytest
 
-from leadline.errors import UsageError
+from leadline.core.errors import UsageError
+from leadline.core.records import Document, Hit
 from leadline.evaluation.dataset import Label
 from leadline.evaluation.names import Names
-from leadline.records import Document, Hit
 
 FILES = ["2023/notes.md", "2024/notes.md", "2024/Café, Inc.pdf", "fleet.md"]
 RECORDS = [("people.jsonl", "ada"), ("people.jsonl", "1"), ("ships.jsonl", "1")]

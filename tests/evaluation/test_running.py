@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from leadline.errors import LeadlineError, ModelRefusedError, SearchError, UsageError
+from leadline.core.errors import LeadlineError, ModelRefusedError, SearchError, UsageError
 from leadline.evaluation import System, evaluate
 from leadline.evaluation.systems import Response
 from tests.evaluation.toys import dataset, documents, hits, ranker, scored

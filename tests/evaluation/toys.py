@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from leadline.core.records import Document, Hit
 from leadline.evaluation import Dataset, System, evaluate
 from leadline.evaluation.dataset import Label, Question
 from leadline.evaluation.systems import Response
-from leadline.records import Document, Hit
 
 SOURCE = str(Path("/corpus.jsonl").resolve())
 

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from leadline.errors import NotFoundError
+from leadline.core.errors import NotFoundError
+from leadline.core.settings import Limits
 from leadline.flow.catalogue import Catalogue
 from leadline.flow.faults import InvalidFlowError
-from leadline.processors import PRESETS
-from leadline.settings import Limits
+from leadline.retrieval import PRESETS
 from tests.flow.toys import node, spec
 
 SHORT = spec({"a": node("limit")})

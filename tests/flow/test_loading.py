@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leadline import Flow, Recall
+from leadline.core.settings import Limits
 from leadline.flow.faults import InvalidFlowError
 from leadline.flow.fields import LocalPath, ModelName, ParentName, Url
 from leadline.flow.parsing import parse_source
-from leadline.settings import Limits
 from tests.flow.toys import give, ids, load, node, spec
 
 JSON = """// A comment

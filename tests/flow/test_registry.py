@@ -21,7 +21,7 @@ def register(folder, package, entry):
     info = folder / f"{package}-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text(f"Name: {package}\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(f"[leadline.processors]\n{entry}\n")
+    (info / "entry_points.txt").write_text(f"[leadline.retrieval]\n{entry}\n")
 
 
 async def test_an_installed_package_adds_its_processor(tmp_path, monkeypatch):
@@ -59,7 +59,7 @@ def test_loading_a_flow_imports_only_the_processors_that_it_names():
     script = f"""
 import json, sys, leadline
 leadline.Flow.load({spec({"a": node("limit")})!r})
-print(json.dumps([name for name in sys.modules if name.startswith(("leadline.processors.", "numpy", "lark", "yaml"))]))
+print(json.dumps([name for name in sys.modules if name.startswith(("leadline.retrieval.", "numpy", "lark", "yaml"))]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    assert json.loads(done.stdout) == ["leadline.processors.filters"]
+    assert json.loads(done.stdout) == ["leadline.retrieval.filters"]

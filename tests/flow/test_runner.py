@@ -8,9 +8,9 @@ from contextlib import suppress
 import pytest
 
 from leadline import FlowError, Hit, Recall
-from leadline.errors import UsageError
-from leadline.records import Scope
-from leadline.threads import SLOTS
+from leadline.core.errors import UsageError
+from leadline.core.records import Scope
+from leadline.core.threads import SLOTS
 from tests.flow.toys import give, hits, ids, load, node, reverse, spec
 
 JOIN = node("limit")

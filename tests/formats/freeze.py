@@ -16,11 +16,11 @@ from pathlib import Path
 import msgspec
 
 from leadline import Leadline
-from leadline.errors import ModelRefusedError
-from leadline.stores.sqlite import SQLiteStore
+from leadline.core.errors import ModelRefusedError
+from leadline.index.sqlite import SQLiteStore
 from tests.awkward import contents
-from tests.ingest.readers.samples import at, pdf
 from tests.models.scripted import Fail, ScriptedServer
+from tests.parsers.samples import at, pdf
 
 QUESTION = "How much is the ferry fare?"
 FILES = {

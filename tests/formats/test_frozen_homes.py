@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from leadline import Leadline
-from leadline.errors import RunError
+from leadline.core.errors import RunError
+from leadline.core.records import Hit
+from leadline.index.sqlite import SQLiteStore, writing
 from leadline.ingest import chunking
-from leadline.records import Hit
 from leadline.research.runs import formats
 from leadline.research.runs.memo import Memo
-from leadline.stores.sqlite import SQLiteStore, writing
 from tests.formats.freeze import QUESTION, everything
 
 FROZEN = sorted(Path(__file__).parent.glob("*.tar.xz"))

@@ -2,12 +2,12 @@ import subprocess
 
 import pytest
 
+from leadline.core.records import Scope
+from leadline.core.settings import Settings
 from leadline.flow.services import Services
+from leadline.index.sqlite import SQLiteStore
 from leadline.models.base import ENGLISH_EMBEDDER
 from leadline.models.pool import ModelPool
-from leadline.records import Scope
-from leadline.settings import Settings
-from leadline.stores.sqlite import SQLiteStore
 from tests.web.site import site  # noqa: F401
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from leadline.core.records import Block, Document, Heading, Page
 from leadline.ingest.chunking import MAX_TOKENS, split
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from leadline.records import Block, Document, Heading, Page
 
 
 def document(*parts, title="Port notes"):

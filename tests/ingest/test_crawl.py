@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from leadline.errors import UsageError
+from leadline.core.errors import UsageError
 from leadline.ingest.upkeep import remove
 from tests.web.site import serving
 

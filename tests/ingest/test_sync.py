@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from leadline.errors import ModelError, NotFoundError, StoreError, UsageError
-from leadline.ingest import chunking, files, readers, tasks, workers
+from leadline import parsers
+from leadline.core.errors import ModelError, NotFoundError, StoreError, UsageError
+from leadline.core.records import Block, Document, Scope
+from leadline.ingest import chunking, files, tasks, workers
 from leadline.ingest.stage import embed, labelled
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from leadline.records import Block, Document, Scope
 
 FERRY, TIDE, LIGHT = "The ferry fare is 10 euros.", "The tide turns at noon.", "灯塔每晚八点点亮。"
 BROKEN = b"%PDF-1.7 and nothing more"
@@ -73,7 +74,7 @@ def test_new_metadata_and_new_versions_count_as_changes(library, folder, monkeyp
     assert library.found("ferry", team="quay") and not library.found("ferry", team="port")
     monkeypatch.setattr(chunking, "VERSION", -1)
     assert library.add(docs, metadata={"team": "quay"}).updated == 1
-    monkeypatch.setattr(readers, "VERSION", "next")
+    monkeypatch.setattr(parsers, "VERSION", "next")
     events = []
     assert library.add(docs, metadata={"team": "quay"}, listener=events.append).unchanged == 1
     assert events
@@ -239,11 +240,11 @@ def test_a_file_whose_name_is_not_utf8_is_added(library, folder):
 
 def test_a_parser_that_crashes_or_hangs_stops_no_other_file(library, folder, tmp_path, monkeypatch, forbid_work):
     (tmp_path / "faulty_reader.py").write_text(
-        "import os, time\nfrom leadline.ingest import readers\n"
+        "import os, time\nfrom leadline import parsers\n"
         "def read(path, settings):\n"
         "    if path.stem == 'crash': os._exit(139)\n"
         "    if path.stem == 'hang': time.sleep(600)\n"
-        "    return readers.read(path, settings)\n"
+        "    return parsers.read(path, settings)\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(files, "read", __import__("faulty_reader").read)
@@ -257,7 +258,7 @@ def test_a_parser_that_crashes_or_hangs_stops_no_other_file(library, folder, tmp
     crash, hang = library.add(docs).failed
     assert "crashed" in crash.reason and "read_seconds" in hang.reason
     assert library.texts() == [FERRY, TIDE]
-    monkeypatch.setattr(files, "read", readers.read)
+    monkeypatch.setattr(files, "read", parsers.read)
     assert library.add(docs / "crash.md").added == 1
     forbid_work()
     assert library.add(docs).failed == (hang,)

@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from leadline.errors import NotFoundError
+from leadline.core.errors import NotFoundError
+from leadline.core.records import Scope
 from leadline.ingest.upkeep import describe, drop, reindex, remove
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from leadline.records import Scope
 
 FERRY, TIDE = "The ferry fare is 10 euros.", "The tide turns at noon."
 

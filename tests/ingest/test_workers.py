@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from leadline.errors import ReadError
+from leadline.core.errors import ReadError
 from leadline.ingest.workers import Workers
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from leadline.errors import UsageError
-from tests.processors.library import EXAMPLES, chain
-from tests.stores.outside.rows import ODD, ROWS, source, titles, vectors
+from leadline.core.errors import UsageError
+from tests.index.outside.rows import ODD, ROWS, source, titles, vectors
+from tests.retrieval.library import EXAMPLES, chain
 
 
 class Attached:

@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from leadline.stores.milvus.connection import Address, connect
-from leadline.stores.milvus.store import MilvusStore
+from leadline.index.milvus.connection import Address, connect
+from leadline.index.milvus.store import MilvusStore
 from tests.live.milvus import Milvus
 
 

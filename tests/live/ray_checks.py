@@ -16,10 +16,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from leadline.errors import LeadlineError
+from leadline.core.errors import LeadlineError
+from leadline.core.records import Scope
 from leadline.ingest import cluster as on_ray
 from leadline.ingest import tasks
-from leadline.records import Scope
 from tests.ingest.conftest import Library, folder, library, pool  # noqa: F401
 from tests.live import ray_faults
 

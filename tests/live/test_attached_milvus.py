@@ -6,14 +6,14 @@ from click.testing import CliRunner
 
 from leadline import Leadline
 from leadline.cli.main import leadline
-from leadline.errors import SearchError, SourceError, UsageError
+from leadline.core.errors import SearchError, SourceError, UsageError
+from leadline.index.milvus.connection import Address, connect, pymilvus
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from leadline.stores.milvus.connection import Address, connect, pymilvus
+from tests.index.outside.rows import ROWS, source, titles, vectors
 from tests.live.attached_contract import Attached
 from tests.live.milvus import Milvus
-from tests.processors.library import EXAMPLES
+from tests.retrieval.library import EXAMPLES
 from tests.server.serving import eventually
-from tests.stores.outside.rows import ROWS, source, titles, vectors
 
 pytestmark = pytest.mark.live
 

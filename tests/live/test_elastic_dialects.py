@@ -7,11 +7,11 @@ import tarfile
 import pytest
 from opensearch.protobufs.schemas.common_pb2 import KnnQuery
 
-from leadline.settings import Connection
-from leadline.stores.outside.index import Index
+from leadline.core.settings import Connection
+from leadline.index.outside.index import Index
+from tests.index.outside.elastic_server import Elastic
+from tests.index.outside.rows import vectors
 from tests.live.opensearch import LIVE
-from tests.stores.outside.elastic_server import Elastic
-from tests.stores.outside.rows import vectors
 from tests.web.site import site  # noqa: F401
 
 pytestmark = pytest.mark.live

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from leadline import Leadline
-from leadline.stores.sqlite import SQLiteStore
+from leadline.index.sqlite import SQLiteStore
 from tests.awkward import past_the_limits
 
 pytestmark = pytest.mark.live

@@ -13,20 +13,20 @@ from pathlib import Path
 import pytest
 
 from leadline import Leadline
-from leadline.errors import StoreError
+from leadline.core.errors import StoreError
+from leadline.core.records import Collection, Scope
+from leadline.index.milvus import catalogue, lease, tables, view, writing
+from leadline.index.milvus.connection import Address, connect
+from leadline.index.milvus.filters import literal
+from leadline.index.milvus.store import MilvusStore
+from leadline.index.milvus.tables import Server
+from leadline.index.sqlite import SQLiteStore
 from leadline.ingest import upkeep
-from leadline.records import Collection, Scope
-from leadline.stores.milvus import catalogue, lease, tables, view, writing
-from leadline.stores.milvus.connection import Address, connect
-from leadline.stores.milvus.filters import literal
-from leadline.stores.milvus.store import MilvusStore
-from leadline.stores.milvus.tables import Server
-from leadline.stores.sqlite import SQLiteStore
+from tests.index.entries import entry, unit
 from tests.ingest.conftest import english, folder, library, pool  # noqa: F401
 from tests.ingest.test_sync import embedded, vectors  # noqa: F401
 from tests.live.milvus import Milvus
 from tests.server.serving import eventually
-from tests.stores.entries import entry, unit
 
 # ruff: noqa: F811
 
@@ -327,7 +327,7 @@ def test_a_silent_machine_loses_its_turn_and_writes_no_more(store, open_milvus, 
 
 def test_a_killed_writer_frees_its_turn_at_once_on_its_own_machine(store, milvus_url, home, monkeypatch):
     script = (
-        "import os; from leadline.settings import Settings; from leadline.stores.opening import open_store\n"
+        "import os; from leadline.core.settings import Settings; from leadline.index.opening import open_store\n"
         f"with open_store(Settings.load(store={milvus_url!r})).syncing('c'): os._exit(7)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 7

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from leadline.errors import StoreError
-from leadline.records import Collection
-from leadline.settings import Settings
-from leadline.stores.opening import TOKEN_VARIABLE, open_store
+from leadline.core.errors import StoreError
+from leadline.core.records import Collection
+from leadline.core.settings import Settings
+from leadline.index.opening import TOKEN_VARIABLE, open_store
 
 pytestmark = pytest.mark.live
 TOKEN = "keeper:a-long-password"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from leadline.stores.milvus.tables import Server
-from tests.stores.test_contract import *  # noqa: F403
+from leadline.index.milvus.tables import Server
+from tests.index.test_contract import *  # noqa: F403
 
 pytestmark = pytest.mark.live
 

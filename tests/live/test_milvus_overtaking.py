@@ -6,12 +6,12 @@ from itertools import count
 
 import pytest
 
-from leadline.records import Collection, Scope
-from leadline.stores.milvus import tables
-from leadline.stores.milvus.connection import Address
-from leadline.stores.milvus.store import MilvusStore
-from leadline.stores.milvus.view import View
-from tests.stores.entries import entry, unit
+from leadline.core.records import Collection, Scope
+from leadline.index.milvus import tables
+from leadline.index.milvus.connection import Address
+from leadline.index.milvus.store import MilvusStore
+from leadline.index.milvus.view import View
+from tests.index.entries import entry, unit
 
 pytestmark = pytest.mark.live
 SCOPE = Scope(("c",))

@@ -28,6 +28,6 @@ def installed():
 
 
 def test_a_scan_is_read_with_no_network():
-    scan = ROOT / "tests" / "ingest" / "readers" / "cases" / "scan-with-stamp.pdf"
+    scan = ROOT / "tests" / "parsers" / "cases" / "scan-with-stamp.pdf"
     done = subprocess.run([*OFFLINE, sys.executable, "-c", READ, installed(), "read", scan], capture_output=True)
     assert b"The bridge was repainted in May." in done.stdout, done.stderr

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from leadline import Leadline
-from leadline.errors import ModelRefusedError
-from leadline.events import Drafted
+from leadline.core.errors import ModelRefusedError
+from leadline.core.events import Drafted
+from leadline.core.settings import Settings
 from leadline.models.pool import ModelPool
-from leadline.settings import Settings
 from tests.live import ollama
 
 pytestmark = pytest.mark.live

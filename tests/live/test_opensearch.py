@@ -8,13 +8,13 @@ from click.testing import CliRunner
 
 from leadline import Leadline
 from leadline.cli.main import leadline
-from leadline.errors import SourceError, UsageError
+from leadline.core.errors import SourceError, UsageError
+from tests.index.outside.rows import ROWS, source, titles, vectors
 from tests.live.attached_contract import Attached
 from tests.live.opensearch import OpenSearch
 from tests.live.searx import Searx
-from tests.processors.library import EXAMPLES, chain
+from tests.retrieval.library import EXAMPLES, chain
 from tests.server.serving import eventually
-from tests.stores.outside.rows import ROWS, source, titles, vectors
 from tests.web.search_engine import Engine, as_json, html
 from tests.web.site import site  # noqa: F401
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from leadline.core.settings import Settings
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from leadline.models.pool import ModelPool
-from leadline.settings import Settings
 
 pytestmark = pytest.mark.live
 

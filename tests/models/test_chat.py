@@ -5,12 +5,18 @@ import traceback
 
 import pytest
 
-from leadline.errors import ContextOverflowError, ModelError, ModelRefusedError, ModelUnavailableError, SettingsError
+from leadline.core.errors import (
+    ContextOverflowError,
+    ModelError,
+    ModelRefusedError,
+    ModelUnavailableError,
+    SettingsError,
+)
+from leadline.core.settings import Settings
 from leadline.models import retrying
 from leadline.models.address import Address, is_hosted
 from leadline.models.chat import UNKNOWN_WINDOW, Chat, Prompt
 from leadline.models.replies import json_values
-from leadline.settings import Settings
 from tests.models.scripted import Fail, Raw, Say, ScriptedServer
 
 PROMPT = Prompt("Be brief.", ("What is the fare?",))

@@ -12,14 +12,14 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from leadline.events import ignore
+from leadline.core.events import ignore
 from leadline.models.base import ENGLISH_EMBEDDER
 from leadline.models.cache import prepare
 
 COMMIT = "a" * 40
 LOAD = """
 import sys
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
 from leadline.models.local import LocalEmbedder
 try:
     print(len(LocalEmbedder(sys.argv[1], lambda event: print(event.to_json())).embed_query("tide")))

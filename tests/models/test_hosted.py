@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from leadline import Leadline
-from leadline.errors import ContextOverflowError, ModelError, ModelRefusedError, ModelUnavailableError
+from leadline.core.errors import ContextOverflowError, ModelError, ModelRefusedError, ModelUnavailableError
+from leadline.core.settings import Settings
 from leadline.models.pool import ModelPool
 from leadline.models.tokens import estimate_tokens
-from leadline.settings import Settings
 from tests.models.scripted import Fail, Raw, ScriptedServer
 
 

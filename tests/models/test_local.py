@@ -10,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from leadline.errors import ModelError
-from leadline.events import ignore
+from leadline.core.errors import ModelError
+from leadline.core.events import ignore
+from leadline.core.settings import Settings
 from leadline.models import checkpoint
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from leadline.models.local import LocalEmbedder
 from leadline.models.pool import ModelPool
-from leadline.settings import Settings
 
 PUBLISHED = "Xenova/all-MiniLM-L6-v2"
 TEXTS = [

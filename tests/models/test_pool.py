@@ -1,8 +1,8 @@
 import pytest
 
-from leadline.errors import DownloadError
+from leadline.core.errors import DownloadError
+from leadline.core.settings import Settings
 from leadline.models import local, pool
-from leadline.settings import Settings
 
 
 @pytest.mark.parametrize(("slow_seconds", "attempts"), [(0, 1), (10**6, 2)], ids=["slow", "quick"])

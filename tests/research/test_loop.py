@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from leadline import Context, Drafted, Flow, Leadline, Recall
-from leadline.errors import SearchError
+from leadline.core.errors import SearchError
 from leadline.research.budget import Budget
 from tests.models.scripted import Say
 from tests.research.harbour import CHAIN, FARE, citing, searched, steps

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from leadline import AsyncLeadline, Leadline
-from leadline.errors import ModelRefusedError, NotFoundError, RunError
-from leadline.events import RunStarted, StepFinished
+from leadline.core.errors import ModelRefusedError, NotFoundError, RunError
+from leadline.core.events import RunStarted, StepFinished
 from leadline.research.report import Finished
 from tests.models.scripted import Fail, Say
 from tests.research.harbour import FARE, citing, steps

@@ -6,7 +6,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from leadline import AsyncLeadline
-from leadline.records import Hit
+from leadline.core.records import Hit
 from leadline.server.agents import results
 from leadline.server.agents.tools import mcp_server
 from tests.models.scripted import Fail, Say

@@ -5,7 +5,7 @@ from http.client import HTTPConnection
 import pytest
 from starlette.datastructures import Headers
 
-from leadline.errors import UsageError
+from leadline.core.errors import UsageError
 from leadline.server import gate
 from leadline.server.access import Access
 from leadline.server.failures import Refusal

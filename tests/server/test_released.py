@@ -8,7 +8,7 @@ import msgspec
 from mcp import Client
 
 from leadline import AsyncLeadline
-from leadline.events import Event
+from leadline.core.events import Event
 from leadline.server.access import Access
 from leadline.server.agents.tools import mcp_server
 from leadline.server.app import Application

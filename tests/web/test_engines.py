@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from leadline.errors import SettingsError, SourceError, SourceTimeoutError
-from leadline.settings import Connection
+from leadline.core.errors import SettingsError, SourceError, SourceTimeoutError
+from leadline.core.settings import Connection
 from leadline.web import engines
 from tests.web.search_engine import KEY, Engine, as_json
 

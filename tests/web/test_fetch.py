@@ -5,8 +5,8 @@ import time
 import httpx
 import pytest
 
-from leadline.errors import FetchError, UnsupportedError
-from leadline.settings import Settings
+from leadline.core.errors import FetchError, UnsupportedError
+from leadline.core.settings import Settings
 from leadline.web.addresses import is_public
 from leadline.web.fetch import Fetcher, StatusError
 from leadline.web.urls import canonical

@@ -11,7 +11,7 @@ import click
 from leadline.cli import options
 
 if TYPE_CHECKING:
-    from leadline.blocking import Leadline
+    from leadline.app.blocking import Leadline
 
 _MODEL = "PROVIDER:MODEL"
 _POSITIVE = click.IntRange(1)

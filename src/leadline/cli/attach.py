@@ -38,7 +38,7 @@ def command(
     detaches it.
     """
     from leadline.cli.display import Display, counted, printable
-    from leadline.events import Warned
+    from leadline.core.events import Warned
 
     if no_vector and (fields["vector"] or exact):
         raise click.UsageError("--no-vector cannot go with --vector or --exact.")

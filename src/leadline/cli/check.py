@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from leadline.cli import options
-from leadline.errors import LeadlineError, LimitError
+from leadline.core.errors import LeadlineError, LimitError
 
 if TYPE_CHECKING:
-    from leadline.settings import Limits
+    from leadline.core.settings import Limits
 
 _SHAPE = 'Each line should look like {"claim": "...", "evidence": "..."}.'
 
@@ -39,7 +39,7 @@ def command(file: BinaryIO, as_json: bool) -> None:
 
 def _read(file: BinaryIO, limits: "Limits") -> list[tuple[str, str]]:
     """Every line, before any is scored, so that a fault late in the file wastes no time."""
-    from leadline.decoding import decode
+    from leadline.core.decoding import decode
 
     name, most = getattr(file, "name", "<stdin>"), int(limits.file_mb * 2**20)
     if len(data := file.read(most + 1)) > most:

@@ -9,7 +9,7 @@ import click
 from leadline.cli import options
 
 if TYPE_CHECKING:
-    from leadline.records import Collection
+    from leadline.core.records import Collection
 
 
 @click.group("collections", invoke_without_command=True)

@@ -19,7 +19,7 @@ from rich.progress import (
 from rich.table import Column
 from rich.text import Text
 
-from leadline import events
+from leadline.core import events
 
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False)
 stdout = Console(markup=False, highlight=False, emoji=False)

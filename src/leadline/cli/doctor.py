@@ -22,8 +22,8 @@ def command(as_json: bool, **choices: Any) -> None:
     """
     import asyncio
 
+    from leadline.app.doctor import diagnose
     from leadline.cli.display import Display, printable
-    from leadline.doctor import diagnose
 
     with Display() as display:
         diagnosis = asyncio.run(diagnose(**options.library(), **choices, listener=display))

@@ -12,10 +12,10 @@ import click
 
 from leadline.cli import options
 from leadline.cli.ask import check_llm_url, run_flags
-from leadline.errors import LeadlineError
+from leadline.core.errors import LeadlineError
 
 if TYPE_CHECKING:
-    from leadline.blocking import Leadline
+    from leadline.app.blocking import Leadline
     from leadline.evaluation import Evaluation, System
 
 DEFAULT_FLOWS = ("keyword", "hybrid", "deep")
@@ -123,14 +123,14 @@ def command(
 
 def _relay(display: Callable[[Any], None], event: object) -> None:
     """Hundreds of runs would flood the terminal with their steps. Their warnings are summed up at the end."""
-    from leadline.events import Downloading, Indexing
+    from leadline.core.events import Downloading, Indexing
 
     if isinstance(event, Downloading | Indexing):
         display(event)
 
 
 def _collection_for(sources: Sequence[str], embedder: str | None) -> str:
-    from leadline.client.arguments import absolute
+    from leadline.app.client.arguments import absolute
 
     return f"eval {' + '.join(absolute(sources))}" + (f" with {embedder}" if embedder else "")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from leadline.cli import options
-from leadline.errors import FlowError, UsageError
+from leadline.core.errors import FlowError, UsageError
 
 if TYPE_CHECKING:
     from leadline.flow.catalogue import Catalogue

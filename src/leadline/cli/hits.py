@@ -8,10 +8,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from leadline.cli.display import printable, stdout
+from leadline.core.records import Hit
+from leadline.core.text.language import HAN
+from leadline.core.text.words import content_terms, terms
 from leadline.flow.result import SearchResult
-from leadline.records import Hit
-from leadline.text.language import HAN
-from leadline.text.words import content_terms, terms
 
 EXCERPT_LINES = 3
 WIDEST = 110

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from leadline.cli import options
-from leadline.errors import LeadlineError, UsageError, did_you_mean, disk_is_full
+from leadline.core.errors import LeadlineError, UsageError, did_you_mean, disk_is_full
 
 # Each is the `command` of the module with its name, imported only when it is called for.
 COMMANDS = (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from leadline.blocking import Leadline
+    from leadline.app.blocking import Leadline
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -58,6 +58,6 @@ where = pairs("--where", "where", "Keep to documents with this metadata. Repeata
 
 def open_client(**arguments: Any) -> "Leadline":
     """The client for this command's home folder. Arguments are its `listener`, and settings from flags."""
-    from leadline.blocking import Leadline
+    from leadline.app.blocking import Leadline
 
     return Leadline(**library(), **arguments)

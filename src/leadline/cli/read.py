@@ -3,7 +3,7 @@
 import click
 
 from leadline.cli import options
-from leadline.errors import ReadError
+from leadline.core.errors import ReadError
 
 
 @click.command()

@@ -10,7 +10,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from leadline.cli.display import counted, printable, stderr, stdout
-from leadline.errors import LeadlineError, UsageError
+from leadline.core.errors import LeadlineError, UsageError
 from leadline.research.export.markdown import place, to_markdown
 from leadline.research.phrases import phrase
 from leadline.research.report import Report

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from leadline.cli import ask, options
-from leadline.errors import RunError
+from leadline.core.errors import RunError
 
 
 @click.group("runs", short_help="List, show, resume or remove saved research runs.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from leadline.cli import options
-from leadline.errors import SearchError, UsageError
+from leadline.core.errors import SearchError, UsageError
 
 
 @click.command("search")
@@ -31,7 +31,7 @@ def command(query: str | None, queries: str | None, flow: str, trace: bool, as_j
     from leadline.cli.display import Display, printable, stderr, stdout
     from leadline.cli.hits import show_hits
     from leadline.cli.trace import show_trace
-    from leadline.events import Warned
+    from leadline.core.events import Warned
 
     if (query is None) == (queries is None):
         raise click.UsageError("Give either a QUERY or --queries FILE.")
@@ -62,7 +62,7 @@ def command(query: str | None, queries: str | None, flow: str, trace: bool, as_j
 
 def _read_queries(file: str) -> list[tuple[str | None, str]]:
     """All of the file is checked before the first search, so that a bad line cannot cut a long run short."""
-    from leadline.decoding import decode
+    from leadline.core.decoding import decode
 
     data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     queries: list[tuple[str | None, str]] = []

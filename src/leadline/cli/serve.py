@@ -10,7 +10,7 @@ import click
 from leadline.cli import options
 
 if TYPE_CHECKING:
-    from leadline.client import AsyncLeadline
+    from leadline.app.client import AsyncLeadline
 
 llm = click.option("--llm", metavar="PROVIDER:MODEL", help="The language model. Without one, reports are quoted.")
 llm_url = click.option("--llm-url", metavar="URL", help="The address of the language model's server.")
@@ -42,9 +42,9 @@ def command(host: str, port: int, allow_dynamic_flows: bool, browse: bool, **set
 
 def open_logging_client(**settings: str | None) -> "AsyncLeadline":
     """The client of a command that runs unattended. Its warnings and downloads go to stderr as log lines."""
+    from leadline.app.client import AsyncLeadline
     from leadline.cli.display import printable
-    from leadline.client import AsyncLeadline
-    from leadline.events import Downloading, Event, Warned
+    from leadline.core.events import Downloading, Event, Warned
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     log, announced = logging.getLogger("leadline.server"), set()

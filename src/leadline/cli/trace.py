@@ -8,9 +8,9 @@ from rich.text import Text
 
 from leadline.cli.display import stdout
 from leadline.cli.hits import title
+from leadline.core.records import Hit
 from leadline.flow.faults import printable
 from leadline.flow.result import NodeTrace, SearchResult
-from leadline.records import Hit
 
 STYLES = {"ok": "green", "skipped": "dim", "failed": "red", "timeout": "yellow"}
 BAR = 24

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from leadline.text.language import HAN
-from leadline.text.markdown import plain
-from leadline.text.words import spelling
+from leadline.core.text.language import HAN
+from leadline.core.text.markdown import plain
+from leadline.core.text.words import spelling
 
 OPENING_WORDS = 100
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from leadline.errors import LimitError, NotFoundError, UsageError
+from leadline.core.errors import LimitError, NotFoundError, UsageError
+from leadline.core.records import Record
+from leadline.core.settings import Limits
+from leadline.core.text.words import normalize
 from leadline.evaluation.rows import Row, read_rows
-from leadline.records import Record
-from leadline.settings import Limits
-from leadline.text.words import normalize
 
 _TABLES = ("", ".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".qrels", ".trec")
 _SPLITS = ("test", "dev")

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from leadline.errors import UsageError, did_you_mean
+from leadline.core.errors import UsageError, did_you_mean
+from leadline.core.records import Document, Hit
 from leadline.evaluation.dataset import Label, some
-from leadline.records import Document, Hit
 
 _MOST_TO_SUGGEST_FROM = 20_000
 

@@ -5,10 +5,10 @@ from statistics import fmean
 
 import numpy as np
 
+from leadline.core.records import Record
 from leadline.evaluation.answers import OPENING_WORDS
 from leadline.evaluation.metrics import NDCG
 from leadline.evaluation.uncertainty import Difference, Estimate, difference, estimate
-from leadline.records import Record
 
 ANSWERED = f"answer@{OPENING_WORDS}"
 NO_EVIDENCE = "no_evidence"

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from leadline.decoding import decode
-from leadline.errors import LimitError, UsageError
-from leadline.records import Record
+from leadline.core.decoding import decode
+from leadline.core.errors import LimitError, UsageError
+from leadline.core.records import Record
 
 # Each field's headings, the surest first. Where a row has several, as in `document,source`, only that one counts.
 _HEADINGS = {

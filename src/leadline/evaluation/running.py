@@ -4,7 +4,8 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from leadline.errors import LeadlineError, ModelRefusedError, UsageError
+from leadline.core.errors import LeadlineError, ModelRefusedError, UsageError
+from leadline.core.records import Document
 from leadline.evaluation.answers import holds_answer, is_yes_or_no, opening
 from leadline.evaluation.dataset import Dataset, Question, some
 from leadline.evaluation.metrics import NDCG, Grades, measure
@@ -20,7 +21,6 @@ from leadline.evaluation.results import (
     summarise,
 )
 from leadline.evaluation.systems import Response, System
-from leadline.records import Document
 
 CUTOFFS = (2, 5, 10)
 HITS = 30

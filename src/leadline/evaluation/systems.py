@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from leadline.errors import SearchError
+from leadline.core.errors import SearchError
+from leadline.core.records import Hit, Record
 from leadline.flow.result import SearchResult
 from leadline.models.replies import Reply, meter
-from leadline.records import Hit, Record
 
 
 class Response(Record, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from leadline.records import Record
+from leadline.core.records import Record
 
 ALPHA = 0.05
 _DRAWS = 20_000

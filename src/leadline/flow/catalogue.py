@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from leadline.errors import NotFoundError, did_you_mean
+from leadline.core.errors import NotFoundError, did_you_mean
+from leadline.core.settings import Limits
 from leadline.flow.faults import Fault, InvalidFlowError
 from leadline.flow.flow import Flow
 from leadline.flow.parsing import SUFFIXES, parse_source
-from leadline.settings import Limits
 
 FlowLike = str | PathLike[str] | Mapping[str, Any] | Flow
 """A static flow's name, a file, a flow's data, or a flow."""

@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
-from leadline.errors import FlowError
-from leadline.records import Record
+from leadline.core.errors import FlowError
+from leadline.core.records import Record
 
 SHOWN = 30
 """Faults in one message. Past this many they are nearly always one mistake repeated."""

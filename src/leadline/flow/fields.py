@@ -8,13 +8,13 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, GetPydanticSchema, ValidationInfo
 from pydantic_core import PydanticCustomError, core_schema
 
-from leadline.errors import RuleError
+from leadline.core.errors import RuleError
+from leadline.core.settings import Limits
 from leadline.flow.faults import InvalidFlowError
 from leadline.flow.parsing import read_source
+from leadline.flow.rules.rule import Rule
 from leadline.flow.source import Source
 from leadline.flow.validation import M, validate
-from leadline.rules.rule import Rule
-from leadline.settings import Limits
 
 
 @dataclass(frozen=True)

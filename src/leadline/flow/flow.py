@@ -7,7 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from leadline.errors import UsageError, did_you_mean
+from leadline.core.errors import UsageError, did_you_mean
+from leadline.core.records import Scope
+from leadline.core.settings import Limits
 from leadline.flow.fields import Loading
 from leadline.flow.loading import load
 from leadline.flow.parsing import read_source
@@ -17,8 +19,6 @@ from leadline.flow.registry import Registry
 from leadline.flow.result import SearchResult
 from leadline.flow.runner import Run
 from leadline.flow.source import Source
-from leadline.records import Scope
-from leadline.settings import Limits
 
 if TYPE_CHECKING:
     from leadline.flow.services import Services

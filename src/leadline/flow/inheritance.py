@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from leadline.dag.graph import Graph
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.flow.dag.graph import Graph
 
 Block = Callable[[Hit], bool]
 

@@ -8,17 +8,17 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
-from leadline.dag.graph import CycleError, Graph
-from leadline.errors import FlowError, RuleError, did_you_mean
+from leadline.core.errors import FlowError, RuleError, did_you_mean
+from leadline.flow.dag.graph import CycleError, Graph
 from leadline.flow.faults import InvalidFlowError
 from leadline.flow.fields import Loading
 from leadline.flow.plan import Node, Plan
 from leadline.flow.processor import Processor, Recall
 from leadline.flow.registry import Registry
+from leadline.flow.rules.rule import BUILT_IN_NAMES, Rule
 from leadline.flow.source import Address, Source
 from leadline.flow.spec import FlowSpec, NodeSpec
 from leadline.flow.validation import validate
-from leadline.rules.rule import BUILT_IN_NAMES, Rule
 
 Edge = tuple[str, str]
 

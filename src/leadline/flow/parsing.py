@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from leadline.decoding import decode
+from leadline.core.decoding import decode
+from leadline.core.settings import Limits
 from leadline.flow.json_syntax import parse_json
 from leadline.flow.source import Source
-from leadline.settings import Limits
 
 SUFFIXES = (".json", ".jsonc", ".yaml", ".yml")
 

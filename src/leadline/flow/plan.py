@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from leadline.dag.graph import Graph
+from leadline.flow.dag.graph import Graph
 from leadline.flow.processor import Processor
+from leadline.flow.rules.rule import Rule
 from leadline.flow.spec import OnError
-from leadline.rules.rule import Rule
 
 
 @dataclass(frozen=True, slots=True)

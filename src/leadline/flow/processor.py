@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from leadline.errors import FlowError, did_you_mean
-from leadline.records import Hit, Scope
-from leadline.rules.rule import Rule
-from leadline.rules.values import Budget
-from leadline.text.language import language
+from leadline.core.errors import FlowError, did_you_mean
+from leadline.core.records import Hit, Scope
+from leadline.core.text.language import language
+from leadline.flow.rules.rule import Rule
+from leadline.flow.rules.values import Budget
 
 if TYPE_CHECKING:
     from leadline.flow.services import Services

@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from leadline.core.records import Record
 from leadline.flow.processor import Processor, Recall
 from leadline.flow.spec import FlowSpec
 from leadline.flow.validation import models_in
-from leadline.records import Record
 
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from inspect import isabstract
 
-from leadline.errors import FlowError, did_you_mean
+from leadline.core.errors import FlowError, did_you_mean
 from leadline.flow.processor import Processor, Recall, Transform
 
 GROUP = "leadline.processors"

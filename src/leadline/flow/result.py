@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from leadline.records import Hit, Record
+from leadline.core.records import Hit, Record
 
 Status = Literal["ok", "skipped", "failed", "timeout"]
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from leadline.dag.scheduler import schedule
-from leadline.errors import FlowError, LeadlineError, RuleError
+from leadline.core.errors import FlowError, LeadlineError, RuleError
+from leadline.core.records import Hit, Scope
+from leadline.core.threads import run_blocking
+from leadline.flow.dag.scheduler import schedule
 from leadline.flow.inheritance import Block, Inheritance, merge
 from leadline.flow.plan import Node, Plan
 from leadline.flow.processor import QUERY, Context, Effects, Request
 from leadline.flow.result import NodeTrace, SearchResult, Status
-from leadline.records import Hit, Scope
-from leadline.threads import run_blocking
 
 log = logging.getLogger(__name__)
 

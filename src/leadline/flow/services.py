@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from leadline.core.settings import Settings
+    from leadline.index.base import Store
+    from leadline.index.outside.sources import Outside
+    from leadline.index.outside.visited import WebPage
     from leadline.models.base import Embedder
     from leadline.models.pool import ModelPool
-    from leadline.settings import Settings
-    from leadline.stores.base import Store
-    from leadline.stores.outside.sources import Outside
-    from leadline.stores.outside.visited import WebPage
     from leadline.web.engines import Result
 
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from os import PathLike, fspath
 from typing import Any, NoReturn
 
+from leadline.core.settings import Limits
 from leadline.flow.faults import Fault, InvalidFlowError, excerpt
-from leadline.settings import Limits
 
 Address = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""

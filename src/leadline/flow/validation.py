@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from leadline.errors import did_you_mean
+from leadline.core.errors import did_you_mean
 from leadline.flow.faults import InvalidFlowError
 from leadline.flow.source import Address, Source
 

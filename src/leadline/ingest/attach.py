@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from leadline.errors import UsageError
-from leadline.flow.services import Services
+from leadline.core.errors import UsageError
+from leadline.core.records import Collection, Hit, Record
+from leadline.core.text.language import language
+from leadline.index.outside.attachments import Attachment, Attachments
+from leadline.index.outside.backend import cosine
+from leadline.index.outside.index import Index
+from leadline.index.outside.layout import Fields, Schema, dig, unindexed_vector
+from leadline.index.outside.sources import INDEXES
+from leadline.index.outside.visited import WEB
+from leadline.ingest.services import Services
 from leadline.ingest.upkeep import check_text
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from leadline.records import Collection, Hit, Record
-from leadline.stores.outside.attachments import Attachment, Attachments
-from leadline.stores.outside.backend import cosine
-from leadline.stores.outside.index import Index
-from leadline.stores.outside.layout import Fields, Schema, dig, unindexed_vector
-from leadline.stores.outside.sources import INDEXES
-from leadline.stores.outside.visited import WEB
-from leadline.text.language import language
 
 SPECIMENS = 5
 SAME_MODEL = 0.7

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from leadline.core.records import Block, Chunk, Document, Heading, Kind
 from leadline.ingest.cutting import CHARS_PER_TOKEN, CODE, PROSE, Cutter, Piece, lines, parts, sentences, trim
 from leadline.ingest.outline import Outline
 from leadline.models.base import Embedder
-from leadline.records import Block, Chunk, Document, Heading, Kind
 
 VERSION = 2
 """Raise it whenever the same document would get other chunks or other embedded text."""

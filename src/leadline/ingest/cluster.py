@@ -21,15 +21,16 @@ from queue import Empty, Full, Queue
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from leadline.errors import LeadlineError, ReadError, UsageError
-from leadline.extras import install_extra
-from leadline.ingest import readers, stage, tasks
-from leadline.ingest.readers import Reading
+from leadline import parsers
+from leadline.core.errors import LeadlineError, ReadError, UsageError
+from leadline.core.extras import install_extra
+from leadline.core.records import Document
+from leadline.core.settings import Settings
+from leadline.index.base import Entry
+from leadline.ingest import stage, tasks
 from leadline.models.address import is_hosted
 from leadline.models.base import Embedder
-from leadline.records import Document
-from leadline.settings import Settings
-from leadline.stores.base import Entry
+from leadline.parsers import Reading
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
@@ -86,7 +87,7 @@ class Cluster:
 
     def _load(self, path: Path) -> bytes | ReadError:
         try:
-            return readers.load(path, self._settings)
+            return parsers.load(path, self._settings)
         except ReadError as error:
             return error
 

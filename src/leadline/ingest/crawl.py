@@ -10,15 +10,15 @@ from urllib.parse import unquote, urlsplit
 
 from anyio.from_thread import start_blocking_portal
 
-from leadline.errors import FetchError, ReadError, UnsupportedError, UsageError
-from leadline.ingest import readers
+from leadline import parsers
+from leadline.core.errors import FetchError, ReadError, UnsupportedError, UsageError
+from leadline.core.settings import Settings
+from leadline.index.base import SourceState
 from leadline.ingest.links import links
 from leadline.ingest.progress import Progress
 from leadline.ingest.visit import Recipe, Stamp, Visit
 from leadline.ingest.walk import Globs
 from leadline.ingest.workers import Workers, cores
-from leadline.settings import Settings
-from leadline.stores.base import SourceState
 from leadline.web.fetch import Fetched, Fetcher, StatusError
 from leadline.web.robots import Robots
 from leadline.web.urls import canonical, site
@@ -200,7 +200,7 @@ class Crawler:
         if digest == last.digest:
             return Visit(page.url, last.replace(etag=page.etag, modified=page.modified))
         arguments = (page.data, page.url, self._settings, page.media_type or None)
-        visit = self._recipe.attempt(page.url, lambda: self._workers.call(readers.read_bytes, *arguments))
+        visit = self._recipe.attempt(page.url, lambda: self._workers.call(parsers.read_bytes, *arguments))
         found: tuple[str, ...] = ()
         if "html" in page.media_type.lower() or not page.media_type:
             with suppress(ReadError):  # The reader has met the same fault, and reported it.

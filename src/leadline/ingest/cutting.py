@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from leadline.text.sentences import sentence_spans
+from leadline.core.text.sentences import sentence_spans
 
 CHARS_PER_TOKEN = 10
 """Text is charged a token for this many characters at least (English runs to about 5). A tokeniser counts a

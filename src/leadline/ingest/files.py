@@ -9,16 +9,17 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from leadline.errors import did_you_mean
+from leadline.core.errors import did_you_mean
+from leadline.core.settings import Settings
+from leadline.core.sources import source_of, within
+from leadline.index.base import SourceState
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.progress import Progress
-from leadline.ingest.readers import Reading, read
 from leadline.ingest.result import Problem
 from leadline.ingest.visit import Recipe, Stamp, Visit
-from leadline.ingest.walk import File, Globs, Listing, source_of, walk, within
+from leadline.ingest.walk import File, Globs, Listing, walk
 from leadline.ingest.workers import Workers, cores
-from leadline.settings import Settings
-from leadline.stores.base import SourceState
+from leadline.parsers import Reading, read
 
 CLOCK_TICK_NS = 2 * 10**9
 """The coarsest clock of a file system (FAT's). A file this new can change again without its times changing."""

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from leadline.records import Document
-from leadline.text.language import language
-from leadline.text.wordlists import word_list
+from leadline.core.records import Document
+from leadline.core.text.language import language
+from leadline.core.text.wordlists import word_list
 
 WINDOW = 1000
 """Characters judged at a time: about a chunk."""

@@ -3,8 +3,8 @@
 import re
 from contextlib import suppress
 
-from leadline.decoding import decode
-from leadline.errors import FetchError
+from leadline.core.decoding import decode
+from leadline.core.errors import FetchError
 from leadline.web.urls import canonical, site
 
 MAX_LINKS = 5000

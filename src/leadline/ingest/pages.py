@@ -11,15 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from leadline.errors import ReadError
+from leadline.core.errors import ReadError
+from leadline.core.records import Document, Hit
+from leadline.core.settings import Settings
+from leadline.core.threads import run_blocking
+from leadline.index.base import passage_id
+from leadline.index.outside.visited import WEB, Visited, WebPage
+from leadline.index.outside.words import counted
 from leadline.ingest.workers import Workers, cores
 from leadline.models.base import Embedder
-from leadline.records import Document, Hit
-from leadline.settings import Settings
-from leadline.stores.base import passage_id
-from leadline.stores.outside.visited import WEB, Visited, WebPage
-from leadline.stores.outside.words import counted
-from leadline.threads import run_blocking
 from leadline.web.addresses import Resolver, system_resolver
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class PageReader:
         return await run_blocking(_snippet, result, page.fault, embedder) if page.fault else page
 
     async def _document(self, result: Result, fetcher: Fetcher, robots: Robots) -> Document:
-        from leadline.ingest import readers
+        from leadline import parsers
 
         async def before(url: str) -> dict[str, str]:
             await fetcher.check(url)
@@ -97,7 +97,7 @@ class PageReader:
         fetched = await fetcher.get(result.url, before)
         arguments = (fetched.data, fetched.url, self._settings, fetched.media_type or None)
         reading = await asyncio.wrap_future(
-            self._threads.submit(lambda: self._workers.call(readers.read_bytes, *arguments))
+            self._threads.submit(lambda: self._workers.call(parsers.read_bytes, *arguments))
         )
         first, *records = reading.documents
         if records:

@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Iterable
 
-from leadline.events import Indexing, Listener
-from leadline.records import Document
+from leadline.core.events import Indexing, Listener
+from leadline.core.records import Document
 
 FILE_WORK = 200
 """Work is counted in characters to embed, which takes most of the time. Opening a source costs about this many."""

@@ -1,6 +1,6 @@
 """What an `add` did."""
 
-from leadline.records import Record
+from leadline.core.records import Record
 
 
 class Problem(Record, frozen=True):

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+from leadline.core.records import Document, Scope
+from leadline.index.base import SourceState, Store
 from leadline.ingest import chunking
 from leadline.ingest.stage import Vectors, likeness
 from leadline.ingest.visit import Stamp
-from leadline.records import Document, Scope
-from leadline.stores.base import SourceState, Store
 
 
 class Reuse:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from leadline.errors import unwritable
+from leadline.core.errors import unwritable
 
 T = TypeVar("T")
 

@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
+from leadline.core.records import Chunk, Document, Hit
+from leadline.index.base import Entry
 from leadline.ingest import chunking
 from leadline.ingest.chunking import Passage
 from leadline.ingest.workers import cores
 from leadline.models.base import Embedder
-from leadline.records import Chunk, Document, Hit
-from leadline.stores.base import Entry
 
 BATCH = 32
 """Passages in one call of the embedder: about half a second of one core, which is all that an interruption loses."""

@@ -7,19 +7,19 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
-from leadline.errors import NotFoundError, UsageError, command_line
-from leadline.events import Listener, Warned, ignore
-from leadline.flow.services import Services
+from leadline.core.errors import NotFoundError, UsageError, command_line
+from leadline.core.events import Listener, Warned, ignore
+from leadline.core.records import Collection
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.files import Files
 from leadline.ingest.progress import Progress, Stopped
 from leadline.ingest.result import AddResult
+from leadline.ingest.services import Services
 from leadline.ingest.upkeep import changeable, check_text, is_url
 from leadline.ingest.visit import Recipe, Visit
 from leadline.ingest.walk import Globs, absolute
 from leadline.ingest.writing import Writer
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from leadline.records import Collection
 
 PATIENCE_SECONDS = 2
 

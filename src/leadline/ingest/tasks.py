@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.errors import LeadlineError, ReadError
-from leadline.ingest import chunking, readers, stage
-from leadline.ingest.readers import Reading
+from leadline import parsers
+from leadline.core.errors import LeadlineError, ReadError
+from leadline.core.records import Document
+from leadline.core.settings import Settings
+from leadline.index.base import Entry
+from leadline.ingest import chunking, stage
 from leadline.ingest.workers import Workers
 from leadline.models.base import Embedder
-from leadline.records import Document
-from leadline.settings import Settings
-from leadline.stores.base import Entry
+from leadline.parsers import Reading
 
 
 def recipe() -> str:
     """What must be the same on every node for the index to be that of a local `add`."""
-    return f"Leadline {metadata.version('leadline')}, readers {readers.version('.pdf')}, chunks {chunking.VERSION}"
+    return f"Leadline {metadata.version('leadline')}, readers {parsers.version('.pdf')}, chunks {chunking.VERSION}"
 
 
 def call(row: Mapping[str, bytes], recipe: str) -> dict[str, bytes]:
@@ -42,7 +43,7 @@ def read(settings: Settings, files: Sequence[tuple[str, bytes | ReadError]]) -> 
             try:
                 if isinstance(content, ReadError):
                     raise content
-                outcomes.append((source, workers.call(readers.read_bytes, content, source, settings)))
+                outcomes.append((source, workers.call(parsers.read_bytes, content, source, settings)))
             except ReadError as error:
                 outcomes.append((source, error))
     return outcomes

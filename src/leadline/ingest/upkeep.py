@@ -7,15 +7,16 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from leadline.errors import NotFoundError, UsageError, command_line, did_you_mean
-from leadline.events import Listener, ignore
-from leadline.flow.services import Services
+from leadline.core.errors import NotFoundError, UsageError, command_line, did_you_mean
+from leadline.core.events import Listener, ignore
+from leadline.core.records import Collection
+from leadline.core.sources import source_of, within
+from leadline.index.base import Entry
 from leadline.ingest.progress import Progress, Stopped
+from leadline.ingest.services import Services
 from leadline.ingest.spool import spooled
 from leadline.ingest.stage import embed
-from leadline.ingest.walk import absolute, source_of, within
-from leadline.records import Collection
-from leadline.stores.base import Entry
+from leadline.ingest.walk import absolute
 
 
 def remove(services: Services, sources: Sequence[str], collection: str | None = None) -> int:

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import msgspec
 
-from leadline.errors import EmptyError, ReadError, UnsupportedError
-from leadline.ingest import chunking, readers
-from leadline.records import Document, Record
-from leadline.settings import Settings
-from leadline.stores.base import SourceState
+from leadline import parsers
+from leadline.core.errors import EmptyError, ReadError, UnsupportedError
+from leadline.core.records import Document, Record
+from leadline.core.settings import Settings
+from leadline.index.base import SourceState
+from leadline.ingest import chunking
 
 
 class Stamp(Record, frozen=True, kw_only=True, omit_defaults=True):
@@ -65,7 +66,7 @@ class Recipe:
         """Whether the same content would have the same outcome now."""
         return stamp.recipe == self._of(source, stamp)
 
-    def attempt(self, source: str, read: Callable[[], readers.Reading]) -> Visit:
+    def attempt(self, source: str, read: Callable[[], parsers.Reading]) -> Visit:
         """Read a source, and note the outcome, good or bad."""
         try:
             reading = read()
@@ -83,7 +84,7 @@ class Recipe:
     def _of(self, source: str, stamp: Stamp) -> str:
         # Other limits can only change the outcome for a source that was not read in full.
         limits = self._limits if stamp.failed or stamp.skipped or stamp.warnings else ""
-        return f"{readers.version(source)}:{self._always}:{limits}"
+        return f"{parsers.version(source)}:{self._always}:{limits}"
 
 
 def _hash(*values: Any) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from leadline.core.sources import source_of, within
 from leadline.ingest.result import Problem
 
 _CLUTTER = {"__macosx", "__pycache__", "node_modules", "$recycle.bin", "thumbs.db", "desktop.ini"}
@@ -28,16 +29,6 @@ def absolute(given: str) -> Path:
     if path.is_symlink() and not path.is_dir():
         return Path(os.path.realpath(path.parent), path.name)
     return Path(os.path.realpath(path))
-
-
-def source_of(path: str | Path) -> str:
-    """A path as text that can be stored: bytes of its name that are not UTF-8 are written as escapes."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
-
-
-def within(source: str, folder: str, separator: str = os.sep) -> bool:
-    """Whether a source is `folder` itself, or lies under it."""
-    return source == folder or source.startswith(folder.rstrip(separator) + separator)
 
 
 class Globs:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any
 
-from leadline.errors import LeadlineError, ReadError
+from leadline.core.errors import LeadlineError, ReadError
 
 _GRACE_SECONDS = 5
 _PR_SET_PDEATHSIG = 1

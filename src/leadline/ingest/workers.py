@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, Self, TypeVar, cast
 
-from leadline.errors import LeadlineError, ReadError
+from leadline.core.errors import LeadlineError, ReadError
 
 T = TypeVar("T")
 

@@ -8,19 +8,19 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from leadline.flow.services import Services
+from leadline.core.records import Collection, Document
+from leadline.index.base import Entry, SourceState
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.languages import Foreign, foreign_languages
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import AddResult, Problem
 from leadline.ingest.reuse import Reuse
+from leadline.ingest.services import Services
 from leadline.ingest.spool import spooled
 from leadline.ingest.stage import embed, fingerprint, labelled
 from leadline.ingest.upkeep import rebuild
 from leadline.ingest.visit import Stamp, Visit
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
-from leadline.records import Collection, Document
-from leadline.stores.base import Entry, SourceState
 
 
 @dataclass

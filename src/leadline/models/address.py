@@ -3,8 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
-from leadline.errors import SettingsError
-from leadline.records import Record
+from leadline.core.errors import SettingsError
+from leadline.core.records import Record
 
 # A provider has two letters or more, which tells it from a Windows drive.
 _NAME = re.compile(r"(?P<provider>[A-Za-z][\w/-]+):(?P<model>[^/\\\s].*?)(?:@(?P<url>\w+://.*))?")

@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from leadline.errors import ModelError
-from leadline.events import Listener
+from leadline.core.errors import ModelError
+from leadline.core.events import Listener
+from leadline.core.records import Record
 from leadline.models import checkpoint
 from leadline.models.card import Card, read_card
-from leadline.records import Record
 
 _BUILD_VERSION = 2
 """Raise it when `bert` or `Card` changes, and models are made ready again."""

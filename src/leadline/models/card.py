@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
+from leadline.core.records import Record
 from leadline.models.checkpoint import read_json
-from leadline.records import Record
 
 _USUAL_TOKENS = 512
 _MULTILINGUAL_VOCABULARY = 100_000  # multilingual BERT has 119,547 tokens and XLM-R 250,002; English models 50,000

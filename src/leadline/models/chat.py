@@ -17,16 +17,16 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
-from leadline.errors import ContextOverflowError, RequestRejectedError
+from leadline.core.errors import ContextOverflowError, RequestRejectedError
+from leadline.core.records import Record
+from leadline.core.settings import Settings
+from leadline.core.text.secrets import without_keys
 from leadline.models.address import Address
 from leadline.models.providers import chat_model, is_self_hosted
 from leadline.models.replies import Reply, meter, without_reasoning
 from leadline.models.retrying import retrying
 from leadline.models.tokens import estimate_tokens
 from leadline.models.windows import served_window
-from leadline.records import Record
-from leadline.settings import Settings
-from leadline.text.secrets import without_keys
 
 Watcher = Callable[[str], None]
 """Is given the whole of a reply so far. A retry, or a late `</think>`, makes it start over."""

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from leadline.errors import DownloadError, ModelError, disk_is_full
-from leadline.events import Downloading, Listener
+from leadline.core.errors import DownloadError, ModelError, disk_is_full
+from leadline.core.events import Downloading, Listener
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub's client reads it on import.
 

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_ai.exceptions import ModelConnectionError, ModelHTTPError
 
-from leadline.errors import ContextOverflowError, ModelError, ModelRefusedError, RequestRejectedError
+from leadline.core.errors import ContextOverflowError, ModelError, ModelRefusedError, RequestRejectedError
+from leadline.core.settings import Settings
 from leadline.models.address import Address
 from leadline.models.providers import embedding_model
 from leadline.models.retrying import retrying
 from leadline.models.tokens import estimate_tokens
-from leadline.settings import Settings
 
 T = TypeVar("T")
 Send = Callable[[Sequence[str]], Awaitable[list[T]]]

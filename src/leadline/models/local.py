@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
-from leadline.errors import ModelError
-from leadline.events import Listener, ignore
+from leadline.core.errors import ModelError
+from leadline.core.events import Listener, ignore
+from leadline.core.text.words import normalize
 from leadline.models.cache import prepare
-from leadline.text.words import normalize
 
 T = TypeVar("T")
 

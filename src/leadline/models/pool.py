@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from leadline.errors import DownloadError
-from leadline.events import Listener, ignore
+from leadline.core.errors import DownloadError
+from leadline.core.events import Listener, ignore
+from leadline.core.settings import Settings
 from leadline.models.address import is_hosted
 from leadline.models.base import Embedder, Ranker
-from leadline.settings import Settings
 
 if TYPE_CHECKING:
     from leadline.models.chat import Chat

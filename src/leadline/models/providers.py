@@ -15,10 +15,10 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
-from leadline.errors import ModelRefusedError, did_you_mean
-from leadline.extras import install, install_extra
+from leadline.core.errors import ModelRefusedError, did_you_mean
+from leadline.core.extras import install, install_extra
+from leadline.core.text.secrets import safe_message
 from leadline.models.address import Address
-from leadline.text.secrets import safe_message
 
 T = TypeVar("T")
 

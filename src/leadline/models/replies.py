@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from leadline.records import Record
+from leadline.core.records import Record
 
 _TAG = "(?:think|thinking|reasoning)"
 _UNQUOTED = "(?<![`\"'“])"  # A report may be about these very tags.

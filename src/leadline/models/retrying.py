@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic_ai import exceptions as api
 
-from leadline.errors import (
+from leadline.core.errors import (
     ContextOverflowError,
     LeadlineError,
     ModelError,
@@ -16,9 +16,9 @@ from leadline.errors import (
     ModelUnavailableError,
     RequestRejectedError,
 )
+from leadline.core.settings import Hosted
+from leadline.core.text.secrets import safe_message
 from leadline.models.address import Address
-from leadline.settings import Hosted
-from leadline.text.secrets import safe_message
 
 T = TypeVar("T")
 

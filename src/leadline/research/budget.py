@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 
-from leadline.errors import BudgetError
+from leadline.core.errors import BudgetError
 from leadline.models.replies import Reply
 from leadline.research.report import Usage
 

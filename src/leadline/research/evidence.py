@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from leadline.records import Hit
+from leadline.core.records import Hit
 
 
 class Evidence:

@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from leadline.events import Listener, Warned, ignore
+from leadline.core.events import Listener, Warned, ignore
+from leadline.core.records import Collection, Scope
+from leadline.core.text.secrets import without_keys
 from leadline.flow.result import SearchResult
 from leadline.flow.services import Services
-from leadline.records import Collection, Scope
 from leadline.research.budget import Budget
 from leadline.research.evidence import Evidence
 from leadline.research.plan import Step
 from leadline.research.runs.memo import Memo
-from leadline.text.secrets import without_keys
 
 Search = Callable[[str, Scope], Awaitable[SearchResult]]
 

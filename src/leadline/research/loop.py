@@ -2,14 +2,14 @@
 
 import msgspec
 
-from leadline.events import Planning, RoundStarted, Writing
+from leadline.core.events import Planning, RoundStarted, Writing
+from leadline.core.threads import run_blocking
 from leadline.research.citations.checking import Checked, check_citations
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step, route
 from leadline.research.reasoners.base import Draft, Reasoner
 from leadline.research.report import Report, Round, SearchedStep
 from leadline.research.searching import search_round
-from leadline.threads import run_blocking
 
 
 async def research(inquiry: Inquiry, reasoner: Reasoner) -> Report:

@@ -3,7 +3,7 @@
 import tomllib
 from importlib.resources import files
 
-from leadline.text.language import language
+from leadline.core.text.language import language
 
 _PHRASES: dict[str, dict[str, str]] = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text("utf-8"))
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from leadline.records import Record
-from leadline.text.words import content_terms
+from leadline.core.records import Record
+from leadline.core.text.words import content_terms
 
 FIRST_STEPS = 4
 LATER_STEPS = 3

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from leadline.records import Hit, Scope
-from leadline.stores.base import Store
-from leadline.text.language import language
-from leadline.text.words import content_terms
+from leadline.core.records import Hit, Scope
+from leadline.core.text.language import language
+from leadline.core.text.words import content_terms
+from leadline.index.base import Store
 
 RANK_FLOOR = 0.01
 COVERAGE_FLOOR = 0.4

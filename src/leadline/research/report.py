@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from leadline.events import Event
-from leadline.records import Hit, Record
+from leadline.core.events import Event
+from leadline.core.records import Hit, Record
 from leadline.research.plan import Step
 
 Status = Literal["complete", "partial", "no_evidence"]

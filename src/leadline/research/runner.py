@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from typing import get_args
 
+from leadline.core.records import Collection, Record, Scope
+from leadline.core.settings import Role
 from leadline.flow.flow import Flow
 from leadline.flow.services import Services
 from leadline.models.replies import meter
-from leadline.records import Collection, Record, Scope
 from leadline.research.budget import Budget
 from leadline.research.inquiry import Inquiry
 from leadline.research.loop import research
@@ -14,7 +15,6 @@ from leadline.research.reasoners.base import Reasoner
 from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.report import Finished, Report
 from leadline.research.runs.archive import Recording
-from leadline.settings import Role
 
 HITS_PER_STEP = 12
 

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from itertools import zip_longest
 
-from leadline.dag.graph import Graph
-from leadline.dag.scheduler import schedule
-from leadline.errors import BudgetError, SearchError
-from leadline.events import StepAnswered, StepFinished, StepStarted
-from leadline.records import Hit
+from leadline.core.errors import BudgetError, SearchError
+from leadline.core.events import StepAnswered, StepFinished, StepStarted
+from leadline.core.records import Hit
+from leadline.core.threads import run_blocking
+from leadline.flow.dag.graph import Graph
+from leadline.flow.dag.scheduler import schedule
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Reasoner
 from leadline.research.relevance import relevant
-from leadline.threads import run_blocking
 
 
 async def search_round(inquiry: Inquiry, reasoner: Reasoner, steps: Sequence[Step]) -> int:

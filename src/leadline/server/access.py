@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
-from leadline.errors import UsageError
+from leadline.core.errors import UsageError
 from leadline.server.failures import Refusal
 
 KEY_VARIABLE = "LEADLINE_API_KEY"

@@ -6,8 +6,8 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from leadline.client import AsyncLeadline
-from leadline.errors import LeadlineError
+from leadline.app.client import AsyncLeadline
+from leadline.core.errors import LeadlineError
 from leadline.server import failures, replies
 from leadline.server.access import PROBES, Access
 from leadline.server.gate import Gate

@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from leadline.errors import LimitError
+from leadline.core.errors import LimitError
 from leadline.flow.plan import Plan
-from leadline.processors.llm_rank import LLMRank
-from leadline.processors.rank import Rank
+from leadline.retrieval.llm_rank import LLMRank
+from leadline.retrieval.rank import Rank
 
 MOST_SECONDS = 60
 MOST_CHARS = 50_000

@@ -8,11 +8,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from leadline import errors
+from leadline.core import errors
+from leadline.core.records import Record
+from leadline.core.text.secrets import without_keys
 from leadline.flow.faults import SHOWN, Fault, InvalidFlowError
-from leadline.records import Record
 from leadline.server.flows import DynamicFlowError
-from leadline.text.secrets import without_keys
 
 _STATUSES: dict[type[Exception], tuple[int, str]] = {
     DynamicFlowError: (403, "dynamic_flows_refused"),

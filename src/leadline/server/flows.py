@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from leadline.decoding import decode
-from leadline.errors import FlowError, LeadlineError, NotFoundError, did_you_mean
+from leadline.core.decoding import decode
+from leadline.core.errors import FlowError, LeadlineError, NotFoundError, did_you_mean
+from leadline.core.settings import Settings
+from leadline.core.threads import run_blocking
 from leadline.flow.catalogue import Catalogue, FlowLike
 from leadline.flow.faults import Fault, InvalidFlowError
 from leadline.flow.flow import Flow
 from leadline.flow.plan import Plan
 from leadline.flow.result import SearchResult
-from leadline.processors import PRESETS
+from leadline.retrieval import PRESETS
 from leadline.server.costs import MOST_SECONDS, check_cost, check_size
-from leadline.settings import Settings
-from leadline.threads import run_blocking
 
 POLL_SECONDS = 1
 

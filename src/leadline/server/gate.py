@@ -6,10 +6,10 @@ import time
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from leadline.core.settings import Settings
 from leadline.server.access import Access
 from leadline.server.failures import Refusal, reply_to
 from leadline.server.metrics import Metrics
-from leadline.settings import Settings
 
 UPLOADS = "/v1/uploads"
 WORK = ("/v1/search", "/v1/ask", "/v1/flows/check", UPLOADS)

@@ -5,7 +5,7 @@ import socket
 
 import uvicorn
 
-from leadline.errors import UsageError
+from leadline.core.errors import UsageError
 from leadline.server.app import Application
 
 IDLE_SECONDS = 75

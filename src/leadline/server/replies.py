@@ -10,9 +10,9 @@ import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from leadline.errors import LeadlineError
-from leadline.events import Event, Listener
-from leadline.records import Record
+from leadline.core.errors import LeadlineError
+from leadline.core.events import Event, Listener
+from leadline.core.records import Record
 from leadline.server.failures import Cause, Failure, explain
 
 KEEP_ALIVE_SECONDS = 15

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from leadline.client import AsyncLeadline
-from leadline.errors import LeadlineError
+from leadline.app.client import AsyncLeadline
+from leadline.core.errors import LeadlineError
 from leadline.server.access import Access
 from leadline.server.flows import ServedFlows
 from leadline.server.lanes import Lanes

@@ -15,11 +15,11 @@ from typing import BinaryIO
 from urllib.parse import quote
 from weakref import WeakValueDictionary
 
-from leadline.client import AsyncLeadline
-from leadline.errors import LeadlineError, NotFoundError
-from leadline.events import Listener, ignore
+from leadline.app.client import AsyncLeadline
+from leadline.core.errors import LeadlineError, NotFoundError
+from leadline.core.events import Listener, ignore
+from leadline.core.threads import run_blocking
 from leadline.ingest.result import AddResult, Problem
-from leadline.threads import run_blocking
 
 LINK_SECONDS = 3600
 NAME_BYTES = 180

@@ -10,11 +10,11 @@ from typing import Any
 
 import httpx
 
-from leadline.errors import FetchError, SourceError, SourceTimeoutError
-from leadline.records import Record
-from leadline.settings import Connection
-from leadline.text.language import language
-from leadline.text.secrets import safe_message
+from leadline.core.errors import FetchError, SourceError, SourceTimeoutError
+from leadline.core.records import Record
+from leadline.core.settings import Connection
+from leadline.core.text.language import language
+from leadline.core.text.secrets import safe_message
 from leadline.web.fetch import AGENT, proxy_for, tls
 from leadline.web.urls import canonical
 

@@ -13,9 +13,9 @@ from typing import Self
 
 import httpx
 
-from leadline.errors import FetchError, UnsupportedError
-from leadline.records import Record
-from leadline.settings import Settings
+from leadline.core.errors import FetchError, UnsupportedError
+from leadline.core.records import Record
+from leadline.core.settings import Settings
 from leadline.web.addresses import Resolver, is_public, system_resolver
 from leadline.web.urls import canonical
 

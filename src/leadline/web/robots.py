@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from protego import Protego
 
-from leadline.decoding import decode
-from leadline.errors import FetchError, ReadError, UnsupportedError
+from leadline.core.decoding import decode
+from leadline.core.errors import FetchError, ReadError, UnsupportedError
 from leadline.web.fetch import AGENT, Fetcher, StatusError
 from leadline.web.urls import canonical
 

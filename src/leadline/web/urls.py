@@ -2,7 +2,7 @@
 
 import httpx
 
-from leadline.errors import FetchError
+from leadline.core.errors import FetchError
 
 _TRACKING = (b"utm_", b"fbclid=", b"gclid=")
 

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from leadline.core.records import Hit
+from leadline.core.settings import Settings
 from leadline.models.pool import ModelPool
-from leadline.records import Hit
 from leadline.research.citations.checking import check_citations
 from leadline.research.citations.cleaning import clean
 from leadline.research.reasoners.base import Draft
-from leadline.settings import Settings
 
 SERVICES = SimpleNamespace(settings=Settings(), models=ModelPool(Settings()))
 PASSAGES = [

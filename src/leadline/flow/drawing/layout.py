@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from statistics import fmean, median
 
-from leadline.dag.graph import Graph
-from leadline.errors import LimitError
+from leadline.core.errors import LimitError
+from leadline.flow.dag.graph import Graph
 
 Size = tuple[float, float]
 GAP = 24

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leadline.records import Hit, Span
+from leadline.core.records import Hit, Span
+from leadline.core.text.words import content_terms
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.statements import Passage, Statement, read_draft
 from leadline.research.citations.support import Scorer, Support, cover
@@ -13,7 +14,6 @@ from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.base import Draft
 from leadline.research.report import Citation, Claim
-from leadline.text.words import content_terms
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
 

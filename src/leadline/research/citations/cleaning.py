@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+from leadline.core.text.markdown import escape
 from leadline.research.citations.cues import shows
-from leadline.text.markdown import escape
 
 MARK = re.compile(r"(?<!\\)\[(\d{1,9})\]")
 

@@ -1,5 +1,5 @@
 """The patterns in `cues.toml`."""
 
-from leadline.text.cues import Cues
+from leadline.core.text.cues import Cues
 
 shows = Cues(__package__).shows

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from leadline.text.words import normalize
+from leadline.core.text.words import normalize
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),

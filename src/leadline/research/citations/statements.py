@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.markdown import plain
+from leadline.core.text.sentences import sentence_spans
+from leadline.core.text.words import content_terms, negations, spelling
 from leadline.research.citations.cleaning import MARK, Line, clean
 from leadline.research.citations.cues import shows
 from leadline.research.citations.figures import missing_figures
 from leadline.research.citations.support import Sentence, cover, sentences
 from leadline.research.reasoners.base import Draft
 from leadline.research.relevance import setting
-from leadline.text.markdown import plain
-from leadline.text.sentences import sentence_spans
-from leadline.text.words import content_terms, negations, spelling
 
 # The share of its terms that an uncited sentence must have in a passage for code to cite it there: a passage that
 # its own paragraph cites, or any other.

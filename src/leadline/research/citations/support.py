@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
+from leadline.core.records import Record
+from leadline.core.text.language import language
+from leadline.core.text.sentences import sentence_spans
+from leadline.core.text.words import content_terms
 from leadline.flow.services import Services
 from leadline.models.address import is_hosted
 from leadline.models.base import Ranker
-from leadline.processors.rank import log_odds
-from leadline.records import Record
 from leadline.research.citations.figures import missing_figures
-from leadline.text.language import language
-from leadline.text.sentences import sentence_spans
-from leadline.text.words import content_terms
+from leadline.retrieval.rank import log_odds
 
 SENTENCES = 4
 """A claim may draw on this many sentences. With more, a long page would support any claim made of its words."""

@@ -12,11 +12,11 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from leadline.core.text.language import language
 from leadline.research.citations.cleaning import MARK
 from leadline.research.export.markdown import place
 from leadline.research.phrases import phrase
 from leadline.research.report import Citation, Report
-from leadline.text.language import language
 
 CONTEXT_CHARACTERS = 110
 CARD_CHARACTERS = 320

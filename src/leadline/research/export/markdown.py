@@ -2,10 +2,10 @@
 
 from pathlib import PurePath
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.markdown import escape
 from leadline.research.phrases import phrase
 from leadline.research.report import Report
-from leadline.text.markdown import escape
 
 
 def to_markdown(report: Report) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from leadline.records import Hit, Record
+from leadline.core.records import Hit, Record
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
 

@@ -14,13 +14,13 @@ from typing import Any, TypeVar, Union
 
 from filelock import FileLock, Timeout
 
-from leadline.errors import LeadlineError, NotFoundError, RunError
-from leadline.events import Event, Listener, RunStarted, Warned
+from leadline.core.errors import LeadlineError, NotFoundError, RunError
+from leadline.core.events import Event, Listener, RunStarted, Warned
+from leadline.core.text.secrets import safe_message
 from leadline.research.report import Finished, Report
 from leadline.research.runs import formats
 from leadline.research.runs.memo import Memo
 from leadline.research.runs.run import Request, Run
-from leadline.text.secrets import safe_message
 
 T = TypeVar("T")
 

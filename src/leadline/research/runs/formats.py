@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from leadline.errors import RunError
+from leadline.core.errors import RunError
 
 Part = Literal["run", "event", "memo", "report"]
 Plain = dict[str, Any]

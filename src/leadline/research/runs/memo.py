@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from leadline.records import Record
+from leadline.core.records import Record
 from leadline.research.runs import formats
 
 T = TypeVar("T")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from leadline.errors import SettingsError, did_you_mean
-from leadline.records import Record
+from leadline.core.errors import SettingsError, did_you_mean
+from leadline.core.records import Record
+from leadline.core.settings import Settings
 from leadline.research.report import Report
-from leadline.settings import Settings
 
 State = Literal["running", "finished", "interrupted", "failed"]
 

@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from leadline import events
-from leadline.client import AsyncLeadline
-from leadline.errors import RunError
+from leadline.app.client import AsyncLeadline
+from leadline.core import events
+from leadline.core.errors import RunError
 from leadline.research.report import Report
 
 KEPT = 32

@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from leadline.records import Collection, Hit
+from leadline.core.records import Collection, Hit
 from leadline.research.report import Report
 
 OUTPUT_CHARS = 20_000

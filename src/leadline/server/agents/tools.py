@@ -12,12 +12,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 from pydantic import Field
 
-from leadline.client import AsyncLeadline
-from leadline.errors import LeadlineError, RunError, SearchError, did_you_mean
+from leadline.app.client import AsyncLeadline
+from leadline.core.errors import LeadlineError, RunError, SearchError, did_you_mean
+from leadline.core.text.secrets import safe_message
 from leadline.server.agents import results
 from leadline.server.agents.background import Job, Jobs
 from leadline.server.flows import ServedFlows
-from leadline.text.secrets import safe_message
 
 INSTRUCTIONS = (
     "Leadline searches the user's own documents. Use search for passages, and ask for a question that needs several "

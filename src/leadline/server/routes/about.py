@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, Response
 
-from leadline.records import Record
+from leadline.core.records import Record
 from leadline.server.replies import as_json, returns
 from leadline.server.service import Serving
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
-from leadline.events import Event, Listener
+from leadline.core.events import Event, Listener
+from leadline.core.records import Collection, Hit, Record
 from leadline.ingest.result import AddResult
-from leadline.records import Collection, Hit, Record
 from leadline.server.bodies import DescriptionBody, StrictJson, UploadBody
 from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Serving

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 import msgspec
 from fastapi import APIRouter, Query, Response
 
-from leadline.errors import RunError
-from leadline.events import Event, Listener, ignore
-from leadline.records import Record
+from leadline.core.errors import RunError
+from leadline.core.events import Event, Listener, ignore
+from leadline.core.records import Record
+from leadline.core.threads import run_blocking
 from leadline.research.export.html import to_html
 from leadline.research.export.markdown import to_markdown
 from leadline.research.report import Finished, Report
@@ -17,7 +18,6 @@ from leadline.server.blocks import blocks
 from leadline.server.bodies import AskBody, StrictJson
 from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Service, Serving
-from leadline.threads import run_blocking
 
 BUDGETS = ("max_rounds", "token_budget", "time_budget")
 MEDIA_TYPES = {"md": "text/markdown", "html": "text/html", "json": "application/json"}

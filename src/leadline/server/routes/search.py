@@ -5,16 +5,16 @@ from typing import Any, Literal
 import msgspec
 from fastapi import APIRouter, Response
 
-from leadline.errors import SearchError, UsageError
+from leadline.core.errors import SearchError, UsageError
+from leadline.core.records import Hit, Record
+from leadline.core.threads import run_blocking
 from leadline.flow.faults import SHOWN, Fault
 from leadline.flow.flow import Flow
 from leadline.flow.result import NodeTrace, SearchResult
-from leadline.records import Hit, Record
 from leadline.server.bodies import DefinitionBody, SearchBody, StrictJson
 from leadline.server.flows import ServedFlows
 from leadline.server.replies import as_json, returns
 from leadline.server.service import Serving
-from leadline.threads import run_blocking
 
 EXCERPT_CHARS = 240
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from leadline.errors import LeadlineError, NotFoundError
-from leadline.records import Record
+from leadline.core.errors import LeadlineError, NotFoundError
+from leadline.core.records import Record
 from leadline.server.failures import Refusal
 from leadline.server.replies import as_json, returns
 from leadline.server.service import Serving

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.records import Hit
+from leadline.core.records import Hit
 from leadline.research.reasoners.extractive.page import repeats
 from leadline.research.reasoners.extractive.quotations import quotations
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from leadline import Leadline
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
 from leadline.research.reasoners.extractive.reading import Reader
 
 EXAMPLES = Path(__file__).parents[4] / "examples"

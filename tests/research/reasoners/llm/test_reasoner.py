@@ -1,7 +1,7 @@
 import pytest
 
-from leadline.errors import ModelRefusedError
-from leadline.events import Drafted, Writing
+from leadline.core.errors import ModelRefusedError
+from leadline.core.events import Drafted, Writing
 from leadline.models.tokens import estimate_tokens
 from tests.models.scripted import Fail, Say, ScriptedServer
 from tests.research.harbour import CHAIN, FARE, searched, steps

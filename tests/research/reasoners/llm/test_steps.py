@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
 from leadline.research.plan import Step
 from leadline.research.reasoners.llm.steps import read_proposal
 

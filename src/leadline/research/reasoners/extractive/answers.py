@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from itertools import pairwise
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.names import names
+from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.reasoners.extractive.links import (
     OPENING_CHARS,
@@ -22,8 +24,6 @@ from leadline.research.reasoners.extractive.question import Question
 from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
-from leadline.text.names import names
-from leadline.text.words import content_terms
 
 # Fitted by benchmarks/answer_weights.py: one set for sentences that the ranker reads, and one for the embedder.
 WEIGHTS: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))

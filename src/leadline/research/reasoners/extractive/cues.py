@@ -1,6 +1,6 @@
 """The patterns in `cues.toml`."""
 
-from leadline.text.cues import Cues
+from leadline.core.text.cues import Cues
 
 _CUES = Cues(__package__)
 cue, shows = _CUES.pattern, _CUES.shows

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from leadline.core.text.names import name_spans
+from leadline.core.text.words import content_terms, normalize
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.text.names import name_spans
-from leadline.text.words import content_terms, normalize
 
 _LAST_WORDS = re.compile(r"(?<= )([a-z]+)(?: (?:of|in|at|from|to|for|by|with|on|up|out|after|as))?$")
 

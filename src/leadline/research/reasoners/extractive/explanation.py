@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from leadline.records import Hit
+from leadline.core.records import Hit
 from leadline.research.reasoners.extractive.answers import Candidate, by_own_match, in_context
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import best_answer, note_gaps

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.words import content_terms
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.answers import Candidate, candidates
 from leadline.research.reasoners.extractive.cues import shows
@@ -13,7 +14,6 @@ from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.reasoners.extractive.referents import answer_by_name
-from leadline.text.words import content_terms
 
 # Other sentences are offered until the chance that the answer is on the page reaches this.
 _SURE = 0.7

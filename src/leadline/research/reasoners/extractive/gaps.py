@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.language import language
+from leadline.core.text.words import content_terms
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.answers import Candidate, focus
 from leadline.research.reasoners.extractive.cues import shows
@@ -11,8 +13,6 @@ from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.question import Question
 from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.relevance import coverage, setting
-from leadline.text.language import language
-from leadline.text.words import content_terms
 
 _CONSIDERED = 3
 # Pairs of a model's match and the share of what is asked that the passages put into words: the surer the one, the less

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.names import name_key, names
+from leadline.core.text.words import content_terms, spelling
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.question import Question
 from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
-from leadline.text.names import name_key, names
-from leadline.text.words import content_terms, spelling
 
 OPENING_CHARS = 100
 # "Who invented the telephone?" has no room for two steps.

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from leadline.records import Hit, Span
+from leadline.core.records import Hit, Span
+from leadline.core.text.language import language
+from leadline.core.text.markdown import escape
+from leadline.core.text.words import negations
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.quotations import Quotation
-from leadline.text.language import language
-from leadline.text.markdown import escape
-from leadline.text.words import negations
 
 # Two sentences that share this much of the shorter one's terms, say the same thing.
 _SAME_SENTENCE = 0.8

@@ -3,8 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from leadline.errors import ModelError
-from leadline.records import Collection, Hit
+from leadline.core.errors import ModelError
+from leadline.core.records import Collection, Hit
+from leadline.core.text.language import language
+from leadline.core.text.names import names
+from leadline.core.text.words import content_terms
+from leadline.index.outside.visited import WEB
 from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.plan import LATER_STEPS, Step
@@ -19,10 +23,6 @@ from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.reasoners.extractive.referents import answer_by_name, referents
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
 from leadline.research.relevance import coverage
-from leadline.stores.outside.visited import WEB
-from leadline.text.language import language
-from leadline.text.names import names
-from leadline.text.words import content_terms
 
 # A collection is searched if it is at least this like the step, as a share of the likest collection.
 _ROUTING_SHARE = 0.6

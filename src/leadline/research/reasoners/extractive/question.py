@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from leadline.records import Scope
+from leadline.core.records import Scope
+from leadline.core.text.language import language
+from leadline.core.text.names import names, searchable_names
+from leadline.core.text.words import content_terms
+from leadline.index.base import Store
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.relevance import rarity
-from leadline.stores.base import Store
-from leadline.text.language import language
-from leadline.text.names import names, searchable_names
-from leadline.text.words import content_terms
 
 Shape = Literal["fact", "explanation", "survey"]
 ANSWER_TYPES = ("date", "number", "place", "person")

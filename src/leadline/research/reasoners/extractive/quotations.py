@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.language import HAN, language
+from leadline.core.text.names import names
+from leadline.core.text.sentences import sentence_spans
+from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.text.language import HAN, language
-from leadline.text.names import names
-from leadline.text.sentences import sentence_spans
-from leadline.text.words import content_terms
 
 Form = Literal["sentence", "item", "row", "fragment"]
 

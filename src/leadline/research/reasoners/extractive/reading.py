@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
+from leadline.core.records import Hit
+from leadline.core.text.language import language
 from leadline.models.base import Embedder
-from leadline.records import Hit
 from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.extractive.question import Question, analyse
 from leadline.research.reasoners.extractive.quotations import Link, Quotation, may_have_footnotes, quotations
-from leadline.text.language import language
 
 # How far to look for the list items that a passage is nested under, and for footnote marks.
 _AROUND_CHARS = 6000

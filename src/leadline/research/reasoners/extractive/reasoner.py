@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from leadline.errors import ModelError
-from leadline.records import Hit
+from leadline.core.errors import ModelError
+from leadline.core.records import Hit
+from leadline.core.threads import run_blocking
 from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.plan import Step
@@ -19,7 +20,6 @@ from leadline.research.reasoners.extractive.question import as_asked, parts, sid
 from leadline.research.reasoners.extractive.reading import Notes, Reader
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
-from leadline.threads import run_blocking
 
 T = TypeVar("T")
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.names import candidate_keys, is_code, is_inside, name_key, name_spans, names
+from leadline.core.text.words import content_terms, family, normalize
 from leadline.research.reasoners.extractive.answers import Candidate, by_own_match, candidates, in_context
 from leadline.research.reasoners.extractive.description import Description
 from leadline.research.reasoners.extractive.gaps import best_answer
@@ -12,8 +14,6 @@ from leadline.research.reasoners.extractive.links import mentions, topics
 from leadline.research.reasoners.extractive.quotations import Link, Quotation
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage
-from leadline.text.names import candidate_keys, is_code, is_inside, name_key, name_spans, names
-from leadline.text.words import content_terms, family, normalize
 
 _SENTENCES = 10
 _BRIDGES = 4

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import takewhile
 from statistics import median_low
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.language import language
+from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.reasoners.extractive.quotations import Quotation, years_in
 from leadline.research.reasoners.extractive.reading import Reader
 from leadline.research.relevance import coverage, setting
-from leadline.text.language import language
-from leadline.text.words import content_terms
 
 DocumentKey = tuple[str, str, str]
 SectionKey = tuple[DocumentKey, tuple[str, ...], int]

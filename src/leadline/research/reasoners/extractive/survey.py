@@ -7,7 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
-from leadline.records import Hit
+from leadline.core.records import Hit
+from leadline.core.text.names import names
+from leadline.core.text.words import content_terms
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.gaps import note_gaps
@@ -21,8 +23,6 @@ from leadline.research.reasoners.extractive.subject import (
     section_around,
     section_of,
 )
-from leadline.text.names import names
-from leadline.text.words import content_terms
 
 _MOST_SECTIONS = 6
 _ENOUGH_SECTIONS = 3

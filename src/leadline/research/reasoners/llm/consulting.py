@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
-from leadline.errors import ContextOverflowError, ModelError
+from leadline.core.errors import ContextOverflowError, ModelError
+from leadline.core.records import Record
 from leadline.models.chat import Chat, Prompt, Watcher
 from leadline.models.replies import Reply
 from leadline.models.tokens import estimate_tokens
-from leadline.records import Record
 from leadline.research.budget import LEAST_CALL_TOKENS, LEAST_WRITING_TOKENS
 from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.llm.prompts import prompt

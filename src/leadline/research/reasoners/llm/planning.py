@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
-from leadline.errors import LeadlineError, ModelError
+from leadline.core.errors import LeadlineError, ModelError
+from leadline.core.records import Collection
+from leadline.core.text.language import language
+from leadline.core.text.words import content_terms
+from leadline.core.threads import run_blocking
 from leadline.models.replies import json_values
-from leadline.records import Collection
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step
 from leadline.research.reasoners.extractive.question import shape
 from leadline.research.reasoners.llm.consulting import Consultant, Task
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
 from leadline.research.reasoners.llm.steps import object_of, read_proposal, schema, within
-from leadline.text.language import language
-from leadline.text.words import content_terms
-from leadline.threads import run_blocking
 
 REFLECTION_TOKENS = 2000
 """About thirty passages in brief: enough to see what is covered, at a quarter of the writer's cost."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 
-from leadline.records import Hit
+from leadline.core.records import Hit
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
 from leadline.research.relevance import setting

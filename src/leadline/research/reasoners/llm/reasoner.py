@@ -3,8 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
-from leadline.errors import BudgetError, LeadlineError, ModelRefusedError, ModelUnavailableError
-from leadline.events import Writing
+from leadline.core.errors import BudgetError, LeadlineError, ModelRefusedError, ModelUnavailableError
+from leadline.core.events import Writing
+from leadline.core.settings import Role
 from leadline.models.chat import Chat
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
@@ -13,7 +14,6 @@ from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.reasoners.llm.consulting import Consultant
 from leadline.research.reasoners.llm.planning import Planner, answer
 from leadline.research.reasoners.llm.writing import write
-from leadline.settings import Role
 
 T = TypeVar("T")
 

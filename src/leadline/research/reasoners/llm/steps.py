@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from leadline.errors import ModelError
+from leadline.core.errors import ModelError
+from leadline.core.text.names import searchable_names
+from leadline.core.text.words import content_terms
 from leadline.models.replies import json_values, list_items
 from leadline.research.plan import REFERENCE, Step
 from leadline.research.reasoners.llm.prompts import prompt
-from leadline.text.names import searchable_names
-from leadline.text.words import content_terms
 
 LONGEST_QUESTION = 300
 

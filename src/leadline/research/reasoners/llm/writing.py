@@ -3,16 +3,16 @@
 import re
 from dataclasses import replace
 
-from leadline.errors import BudgetError, ModelError, ModelRefusedError
-from leadline.events import Drafted, Writing
+from leadline.core.errors import BudgetError, ModelError, ModelRefusedError
+from leadline.core.events import Drafted, Writing
+from leadline.core.text.language import language
+from leadline.core.threads import run_blocking
 from leadline.research.citations.cues import shows
 from leadline.research.citations.statements import read_draft
 from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.llm.consulting import Consultant, Task
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
-from leadline.text.language import language
-from leadline.threads import run_blocking
 
 NOTHING = "NO EVIDENCE"
 CONTINUATIONS = 2

@@ -1,0 +1,42 @@
+"""What the client's methods take, and the checks that they make before any work."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from leadline.core.errors import LimitError, UsageError
+from leadline.core.settings import Limits
+
+Source = str | os.PathLike[str]
+Sources = Source | Iterable[Source]
+Names = str | Iterable[str] | None
+
+
+def listed(items: Sources | None) -> list[str]:
+    return [os.fspath(items)] if isinstance(items, str | os.PathLike) else [os.fspath(item) for item in items or ()]
+
+
+def absolute(sources: Sources | None) -> tuple[str, ...]:
+    """Sources as they go into a saved run and a collection's name: the same from any folder and in any order."""
+    given = listed(sources)
+    if not all(source.strip() for source in given):  # An unset shell variable must not stand for the working folder.
+        raise UsageError("A source is empty. Name a file, a folder or a URL.")
+    if any(re.match(r"\w+://[^/?#]*@", source) for source in given):
+        raise UsageError("A source's URL may hold no user name or password.")
+    return tuple(sorted({source if "://" in source else str(Path(source).expanduser().resolve()) for source in given}))
+
+
+def check_count(name: str, number: int | None) -> None:
+    if number is not None and number < 0:
+        raise UsageError(f"{name} must be 0 or more, not {number}.")
+
+
+def check_question(text: str, limits: Limits, noun: str = "question") -> None:
+    most = limits.question_chars
+    if len(text) > most:
+        raise LimitError(f"The {noun} has {len(text):,} characters; limits.question_chars allows {most:,}.")
+    if not text.strip():
+        raise UsageError(f"The {noun} is empty.")
+    if re.search("[\ud800-\udfff]", text):
+        raise UsageError(f"The {noun} is not valid Unicode. Check the terminal's encoding.")

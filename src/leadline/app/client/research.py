@@ -1,0 +1,191 @@
+"""The client's methods that research a question, and those over the runs that this leaves.
+
+A run is named by its id, by the end of its id, or as `last`.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from leadline.app.client.arguments import Names, Sources, absolute, check_count, check_question, listed
+from leadline.app.client.wiring import Wiring, together
+from leadline.core.errors import NotFoundError, RunError
+from leadline.core.events import Event, Listener, RunStarted
+from leadline.core.threads import run_blocking
+
+if TYPE_CHECKING:
+    from leadline.flow.catalogue import FlowLike
+    from leadline.research.report import Report
+    from leadline.research.runs.archive import Archive
+    from leadline.research.runs.run import Run
+
+
+class Research(Wiring):
+    async def ask(
+        self,
+        /,
+        question: str,
+        *,
+        sources: Sources | None = (),
+        collections: Names = (),
+        where: Mapping[str, Any] | None = None,
+        flow: FlowLike = "deep",
+        web: bool = False,
+        listener: Listener | None = None,
+        **settings: Any,
+    ) -> Report:
+        """Research a question and write a cited report.
+
+        `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. The
+        `settings` are this run's models and budgets, such as `llm`, `max_rounds`, `token_budget` and `time_budget`.
+        With `web`, the run's queries also go to a search engine.
+        """
+        from leadline.research.runs.archive import new_run
+        from leadline.research.runs.run import Request, saved_flow
+
+        check_question(question, self.settings.limits)
+        await self._flow(flow)  # A flow that the catalogue refuses must not be looked for as a file.
+        request = Request(
+            question=question.strip(),
+            sources=absolute(sources),
+            collections=tuple(listed(collections)),
+            where=dict(where or {}),
+            flow=saved_flow(flow),
+            web=web,
+        )
+        await self._find(request.collections)
+        return await self._attempt(new_run(request), flow, settings, listener)
+
+    async def start(self, /, question: str, *, listener: Listener | None = None, **options: Any) -> str:
+        """Begin an `ask` in the background, and return its run's id. `get_run` and `events` follow it."""
+        started: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+
+        def watch(event: Event) -> None:
+            if isinstance(event, RunStarted):
+                started.set_result(event.run_id)
+
+        run = asyncio.create_task(self.ask(question, listener=together(watch, listener), **options))
+        run.add_done_callback(lambda _: run.cancelled() or run.exception())  # The saved run holds a late failure.
+        either: list[asyncio.Future[Any]] = [started, run]
+        try:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            run.cancel()  # Nobody has its id, so nobody else could.
+            raise
+        return started.result() if started.done() else run.result().run_id
+
+    async def stream(
+        self, question: str, *, listener: Listener | None = None, **options: Any
+    ) -> AsyncGenerator[Event, None]:
+        """The events of an `ask` with these options. The last is `Finished`; leaving early cancels the run."""
+        loop = asyncio.get_running_loop()
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+
+        def put(event: Event | None) -> None:
+            with suppress(RuntimeError):  # A thread that was left behind may outlive the loop.
+                loop.call_soon_threadsafe(events.put_nowait, event)
+
+        run = asyncio.create_task(self.ask(question, listener=together(put, listener), **options))
+        run.add_done_callback(lambda _: put(None))
+        try:
+            while event := await events.get():
+                yield event
+            await run
+        finally:
+            run.cancel()
+            await asyncio.gather(run, return_exceptions=True)
+
+    async def runs(self, *, limit: int | None = None) -> list[Run]:
+        """The saved runs of every process that uses this home folder, newest first, without their reports."""
+        check_count("limit", limit)
+        return await run_blocking(self._archive.runs, limit)
+
+    async def get_run(self, run_id: str) -> Run:
+        """A run as it stands, with its report if it has one."""
+        return await run_blocking(self._archive.run, run_id)
+
+    async def events(self, run_id: str, *, after: int = 0) -> list[Event]:
+        """A run's events so far, but for the first `after`."""
+        check_count("after", after)
+        return await run_blocking(self._archive.events, run_id, after)
+
+    async def resume(
+        self, /, run_id: str, *, flow: FlowLike | None = None, listener: Listener | None = None, **settings: Any
+    ) -> Report:
+        """Run again with the same models and budgets, or these `settings`, and repeat no finished search or call."""
+        run = await self.get_run(run_id)
+        if (flow := flow or run.request.flow) is None:
+            raise RunError(f"The run {run.run_id} was given a Flow object. Pass it again: resume(run_id, flow=flow).")
+        return await self._attempt(run, flow, settings, listener)
+
+    async def cancel(self, run_id: str) -> None:
+        """Stop a run of this client's, by its whole id, and wait until it has stopped. It can be resumed."""
+        if run_id not in self._running:
+            raise RunError(f"The run {(await self.get_run(run_id)).run_id} is not running in this process.")
+        self._running[run_id].cancel()
+        await asyncio.wait([self._running[run_id]])
+
+    async def remove_run(self, run_id: str) -> str:
+        """Delete a saved run, with the passages that it holds, and return its id."""
+        return await run_blocking(self._archive.remove, run_id)
+
+    async def close(self) -> None:
+        """Stop the runs under way, which can be resumed, and let go of the store. A later call opens it again."""
+        await asyncio.gather(*map(self.cancel, list(self._running)), return_exceptions=True)
+        await super().close()
+
+    @cached_property
+    def _running(self) -> dict[str, asyncio.Task[Report]]:
+        return {}
+
+    @cached_property
+    def _archive(self) -> Archive:
+        from leadline.research.runs.archive import FOLDER, Archive
+
+        return Archive(self.settings.home / FOLDER, self.settings.save_runs)
+
+    async def _attempt(
+        self, run: Run, flow: FlowLike, overrides: Mapping[str, Any], listener: Listener | None
+    ) -> Report:
+        await run_blocking(import_module, "leadline.research.runner")  # It would hold the loop up for half a second.
+        from leadline.research.runner import Material, attempt, choose_reasoner
+
+        emit = self._telling(listener)
+
+        async def gather() -> Material:
+            names, warnings = list(request.collections), list[str]()
+            if request.sources:
+                names.append(await self._sync_ad_hoc(request.sources, emit, warnings))
+            return Material([*await self._find(names), *beyond], warnings)
+
+        request, settings = run.request.settle(self.settings, overrides)
+        loaded, services = await self._flow(flow), replace(await self._open(), settings=settings)
+        beyond = []
+        if request.web:
+            from leadline.retrieval.with_web import web_collection, with_web
+
+            loaded, beyond = with_web(loaded, settings), [web_collection(settings, request.question)]
+        reasoner = await run_blocking(choose_reasoner, services)
+        with self._archive.recording(run.replace(request=request), emit) as recording:
+            self._running[run.run_id] = asyncio.create_task(attempt(recording, services, loaded, reasoner, gather))
+            try:
+                return await self._running[run.run_id]
+            finally:
+                del self._running[run.run_id]
+
+    async def _sync_ad_hoc(self, sources: Sequence[str], listener: Listener, warnings: list[str]) -> str:
+        """Sync sources into the collection that is named after them, and return its name."""
+        name = "from " + " + ".join(sources)
+        result = await self._sync(sources, name, ad_hoc=True, prune=True, listener=listener)
+        problems = [f"{each.source}: {each.reason}" for each in result.failed]
+        if not result.added + result.updated + result.unchanged:
+            problems += [f"{each.source}: {each.reason}" for each in result.skipped]
+            raise NotFoundError("\n".join([f"Nothing could be read in {', '.join(sources)}.", *problems[:10]]))
+        warnings += [*result.warnings, *problems]
+        return name

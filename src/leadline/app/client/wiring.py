@@ -1,0 +1,131 @@
+"""What all of the client's methods stand on: the settings, the flows, and the store and models, opened on first use."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from inspect import iscoroutinefunction
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from leadline.app.client.arguments import Source
+from leadline.core.errors import NotFoundError, UsageError, did_you_mean
+from leadline.core.events import Event, Listener
+from leadline.core.records import Collection
+from leadline.core.settings import Settings
+from leadline.core.threads import run_blocking
+from leadline.flow.services import Services
+
+if TYPE_CHECKING:
+    from leadline.flow.catalogue import Catalogue, FlowLike
+    from leadline.flow.flow import Flow
+    from leadline.ingest.result import AddResult
+
+T = TypeVar("T")
+
+
+class Wiring:
+    """The event loop is the caller's, so whatever opens a file or imports a heavy package runs on a thread."""
+
+    def __init__(
+        self, home: Source | None = None, *, llm: str | None = None, listener: Listener | None = None, **settings: Any
+    ) -> None:
+        self.settings = Settings.load(home, llm=llm, **settings)
+        self._listener = together(listener)
+        self._opened: Services | None = None
+        self._opening = threading.Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Let go of the store. A later call opens it again."""
+        await run_blocking(self._let_go)
+
+    @cached_property
+    def flows(self) -> Catalogue:
+        """The presets, and the flows in the home folder."""
+        from leadline.flow.catalogue import Catalogue
+        from leadline.retrieval import PRESETS
+
+        return Catalogue(self.settings.home, self.settings.limits, PRESETS)
+
+    async def _flow(self, flow: FlowLike) -> Flow:
+        is_loaded = not isinstance(flow, str | PathLike | Mapping)
+        return self.flows.get(flow) if is_loaded else await run_blocking(lambda: self.flows.get(flow))
+
+    async def _open(self) -> Services:
+        return self._opened or await run_blocking(lambda: self._services)
+
+    @property
+    def _services(self) -> Services:
+        with self._opening:
+            if self._opened is None:
+                from leadline.index.opening import open_store
+                from leadline.index.outside.federated import FederatedStore
+                from leadline.index.outside.sources import Outside
+                from leadline.ingest.pages import PageReader
+                from leadline.models.pool import ModelPool
+
+                store = open_store(self.settings)
+                outside = Outside(self.settings)
+                pages = PageReader(self.settings, outside.visited)
+                whole, models = FederatedStore(store, outside), ModelPool(self.settings, self._listener)
+                self._opened = Services(whole, models, self.settings, outside, pages)
+            return self._opened
+
+    def _let_go(self) -> None:
+        with self._opening:
+            opened, self._opened = self._opened, None
+        if opened:
+            opened.close()
+
+    def _telling(self, listener: Listener | None) -> Listener:
+        """One call's listener, together with the client's own."""
+        return together(self._listener, listener)
+
+    async def _collections(self) -> list[Collection]:
+        return await run_blocking(lambda: self._services.store.collections())
+
+    async def _find(self, names: Sequence[str]) -> list[Collection]:
+        """These collections, or with no names, all that a query searches by default."""
+        known = {collection.name: collection for collection in await self._collections()}
+        for name in names:
+            if name not in known:
+                cure = did_you_mean(name, known) or " `leadline collections` lists them."
+                raise NotFoundError(f"There is no collection {name!r}.{cure}")
+        return [known[name] for name in dict.fromkeys(names)] or [each for each in known.values() if not each.ad_hoc]
+
+    async def _sync(self, sources: Sequence[str], collection: str, **options: Any) -> AddResult:
+        def work(stop: threading.Event) -> AddResult:
+            from leadline.ingest.sync import sync
+
+            return sync(self._services, sources, collection, stop=stop, **options)
+
+        return await stoppable(work)
+
+
+async def stoppable(work: Callable[..., T], *arguments: Any) -> T:
+    """Blocking work that watches for `stop`, which is set if the caller is cancelled."""
+    stop = threading.Event()
+    try:
+        return await run_blocking(work, *arguments, stop=stop)
+    finally:
+        stop.set()
+
+
+def together(*listeners: Listener | None) -> Listener:
+    """One listener that tells each of these."""
+    given = [listener for listener in listeners if listener is not None]
+    if any(map(iscoroutinefunction, given)):
+        raise UsageError("A listener is a plain function, and is never awaited. To await events, use `stream`.")
+
+    def emit(event: Event) -> None:
+        for listener in given:
+            listener(event)
+
+    return emit

@@ -1,0 +1,1 @@
+"""What every layer shares: records, errors, events, settings and text."""

@@ -1,0 +1,63 @@
+"""A condition in a subset of Go's expr, compiled once."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from leadline.core.errors import RuleError, did_you_mean
+from leadline.core.records import Hit
+from leadline.flow.rules.values import HIT_FIELDS, Budget
+
+BUILT_IN_NAMES = ("Hits", "Query", "Lang")
+FROM_OTHER_LANGUAGES = {"null": "nil", "none": "nil", "true": "true", "false": "false"}
+
+
+class Rule:
+    """Raises `RuleError` with a column. A rule over `each_hit` also sees one hit's fields, as `Score` or `.Score`."""
+
+    def __init__(self, text: str, *, each_hit: bool = False, max_chars: int = 2000, max_depth: int = 32) -> None:
+        # Most flows have no rule, and need not wait for the parser to load.
+        from leadline.flow.rules.compiler import Compiler, Frame
+        from leadline.flow.rules.syntax import parse
+
+        if len(text) > max_chars:
+            raise RuleError(f"The rule is longer than {max_chars:,} characters (limits.rule_chars).", 1)
+        compiler = Compiler(each_hit)
+        try:
+            self._evaluate = compiler.condition(parse(text, max_depth))
+        except (RecursionError, ValueError) as error:  # Python's own limits, if ours have been set higher.
+            raise RuleError("The rule is too deep, or a number in it too long.", 1) from error
+        self.text = text
+        self._frame = Frame
+        self._each_hit = each_hit
+        self.names = compiler.names
+        """The column at which each name is first used."""
+
+    def __repr__(self) -> str:
+        return f"Rule({self.text!r})"
+
+    def unknown_names(self, variables: Collection[str]) -> Iterator[tuple[str, int, str]]:
+        """Each name that is neither built in nor one of `variables`, with its column and a suggestion."""
+        for name, column in self.names.items():
+            if name not in variables and name not in BUILT_IN_NAMES:
+                if name.casefold() in FROM_OTHER_LANGUAGES:
+                    yield name, column, f" Write {FROM_OTHER_LANGUAGES[name.casefold()]!r}."
+                else:
+                    fields = HIT_FIELDS if self._each_hit else ()
+                    yield name, column, did_you_mean(name, [*variables, *BUILT_IN_NAMES, *fields])
+
+    def holds(
+        self,
+        variables: Mapping[str, Any],
+        hits: Sequence[Hit] = (),
+        hit: Hit | None = None,
+        budget: Budget | None = None,
+    ) -> bool:
+        """Evaluate the rule, or raise `RuleError`. `variables` includes `Query` and `Lang`; a missing one is nil."""
+        if "Hits" in self.names:
+            variables = {**variables, "Hits": hits}
+        try:
+            return self._evaluate(self._frame(variables, budget or Budget(), hit, hit))
+        except (OverflowError, RecursionError) as error:
+            raise RuleError("A value in the rule is too large.") from error
+        except (TypeError, ValueError) as error:  # A variable can hold any object.
+            raise RuleError(f"A value is of no type that rules know: {error}") from error

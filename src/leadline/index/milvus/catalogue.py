@@ -1,0 +1,127 @@
+"""Which collections there are, and which tables hold each. It lives on the server, so every machine sees the same."""
+
+import re
+import secrets
+import threading
+from typing import Any
+
+import msgspec
+
+from leadline.core.errors import NotFoundError, StoreError, did_you_mean
+from leadline.core.records import Collection, Record
+from leadline.core.text.words import terms_version
+from leadline.index.milvus.ledger import LAYOUT, Item, Ledger, digest
+from leadline.index.milvus.tables import Server, Table
+
+TABLE = "leadline_catalogue"
+FORMAT = 1
+"""Raise it with any change to the tables or to the values in them, and go on reading the shelves of earlier formats."""
+
+
+class Shelf(Record, frozen=True, kw_only=True):
+    """A collection's entry. Saving one with another `prefix` swaps all of its contents at once."""
+
+    collection: Collection
+    prefix: str
+    """How the names of its two tables begin."""
+    terms: str
+    """The `terms_version` under which its chunks were indexed."""
+    dimensions: int = 0
+    """Zero until its first chunk, and it has no table of chunks until then."""
+    length: int = 0
+    """The terms in all its chunks."""
+    placed: int = 0
+    """How many chunks it has ever been given. Of two with equal scores, the earlier comes first."""
+    generation: int = 0
+    format: int
+    unsettled: bool = False
+    """A change is under way, or was cut short, so the counts may be off."""
+
+    @classmethod
+    def new(cls, collection: Collection) -> "Shelf":
+        prefix = f"{_family(collection.name)}_{secrets.token_hex(4)}"
+        empty = collection.replace(documents=0, chunks=0)
+        return cls(collection=empty, prefix=prefix, terms=terms_version(), format=FORMAT)
+
+    def chunks(self, server: Server, exact: bool = False) -> Table:
+        return Table(server, f"{self.prefix}_chunks", exact)
+
+    def ledger(self, server: Server, exact: bool = False) -> Ledger:
+        """Its stamps, documents and texts."""
+        return Ledger(Table(server, f"{self.prefix}_ledger", exact))
+
+
+class Catalogue:
+    """Reading it creates nothing, so a token that may only read will do."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self._ledger = Ledger(Table(server, TABLE))
+        self._ready = False
+        self._preparing = threading.Lock()
+
+    def shelves(self) -> list[Shelf]:
+        found = [self._read(shelf) for _, shelf in self._ledger.find("shelf", dict)] if self._exists() else []
+        return sorted(found, key=lambda shelf: shelf.collection.name)
+
+    def named(self, *names: str) -> list[Shelf]:
+        """Those of these collections that exist, in this order."""
+        keys = dict.fromkeys(map(digest, names))
+        found = self._ledger.get("shelf", keys, dict) if keys and self._exists() else {}
+        return [self._read(found[key]) for key in keys if key in found]
+
+    def required(self, name: str) -> Shelf:
+        for shelf in self.named(name):
+            return shelf
+        known = [shelf.collection.name for shelf in self.shelves()]
+        raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")
+
+    def save(self, shelf: Shelf) -> None:
+        key = digest(shelf.collection.name)
+        self.create()
+        self._ledger.put([Item("shelf", key, shelf, key)])
+
+    def forget(self, name: str) -> None:
+        self._ledger.table.delete(f'sort == "shelf" and source == "{digest(name)}"')
+
+    def sweep(self, name: str) -> None:
+        """Drop the tables that were made for a collection and that it does not use."""
+        used = tuple(shelf.prefix for shelf in self.named(name))
+        for table in self.server.call("list_collections"):
+            ours = re.fullmatch(rf"{_family(name)}_[0-9a-f]{{8}}_(chunks|ledger)", table)
+            if ours and not table.startswith(used):
+                self.server.call("drop_collection", table)
+
+    def create(self) -> None:
+        if not self._exists():
+            with self._preparing:
+                self._ledger.table.create(LAYOUT)
+                self._ready = True
+
+    def _exists(self) -> bool:
+        if not self._ready and self.server.call("has_collection", TABLE):
+            fields = {field["name"] for field in self.server.call("describe_collection", TABLE)["fields"]}
+            if not fields >= LAYOUT.fields.keys():
+                raise StoreError(
+                    f"{TABLE} in Milvus at {self.server.address} is another program's. Name another database: "
+                    "milvus://HOST:PORT/DATABASE."
+                )
+            with self._preparing:
+                if not self._ledger.table.is_loaded():
+                    self._ledger.table.create(LAYOUT)
+                self._ready = True
+        return self._ready
+
+    def _read(self, saved: dict[str, Any]) -> Shelf:
+        """The format is looked at first, since a newer one may have any shape."""
+        if saved["format"] > FORMAT:
+            raise StoreError(
+                f"A collection in Milvus at {self.server.address} was written by a newer Leadline "
+                f"(format {saved['format']}; this one reads up to {FORMAT}). Upgrade Leadline."
+            )
+        return msgspec.convert(saved, Shelf)
+
+
+def _family(name: str) -> str:
+    """A name of any script as one that Milvus takes, and that its keeper can still recognise."""
+    return "_".join(["leadline", *re.findall("[a-z0-9]+", name.lower()[:32]), digest(name)[:16]])

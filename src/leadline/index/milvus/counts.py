@@ -1,0 +1,45 @@
+"""How many of a shelf's chunks pass a filter, or hold a term. A count is remembered until the collection changes."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+
+from leadline.index.milvus.catalogue import Shelf
+from leadline.index.milvus.rows import Conditions
+from leadline.index.milvus.tables import Server, pages
+
+RARE = 64
+"""A term in fewer chunks than this is cheaper to list with others than to count by itself. Most names have one."""
+_KEPT = 50_000
+
+
+class Counts:
+    def __init__(self, server: Server, pool: Executor) -> None:
+        self._server, self._pool = server, pool
+        self._kept: dict[tuple[str, int, str], int] = {}
+
+    def passing(self, shelf: Shelf, where: str) -> int:
+        if (count := self._recall(shelf, where)) is None:
+            count = self._keep(shelf, where, shelf.chunks(self._server).count(where))
+        return count
+
+    def holding(self, shelf: Shelf, tokens: Iterable[str], where: str = "") -> dict[str, int]:
+        """Milvus counts for one filter in a request, but searches for many texts in one."""
+        conditions, also = Conditions(scanning=self._server.is_lite), f"{where} and " if where else ""
+        filters = {token: also + conditions.any_of("terms", [token]) for token in tokens}
+        counts = {token: count for token in filters if (count := self._recall(shelf, filters[token])) is not None}
+        for page in pages(token for token in filters if token not in counts):
+            for token, found in zip(page, shelf.chunks(self._server).search("words", page, where, RARE), strict=True):
+                if len(found) < RARE:
+                    counts[token] = self._keep(shelf, filters[token], len(found))
+        common = [token for token in filters if token not in counts]
+        counted = self._pool.map(lambda token: self.passing(shelf, filters[token]), common)
+        return counts | dict(zip(common, counted, strict=True))
+
+    def _recall(self, shelf: Shelf, where: str) -> int | None:
+        return self._kept.get((shelf.prefix, shelf.generation, where))
+
+    def _keep(self, shelf: Shelf, where: str, count: int) -> int:
+        if len(self._kept) > _KEPT:
+            self._kept = {}
+        self._kept[shelf.prefix, shelf.generation, where] = count
+        return count

@@ -1,0 +1,99 @@
+"""Values of any length by key, in a table. Milvus's strings are short, so a long value takes several rows."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, TypeVar
+
+import msgspec
+
+from leadline.core.errors import StoreError
+from leadline.index.milvus.filters import literal
+from leadline.index.milvus.tables import LONGEST, Layout, Row, Table, pages
+
+T = TypeVar("T")
+Sort = Literal["shelf", "claim", "stamp", "document", "text"]
+
+_KEY = ("VARCHAR", {"max_length": 64})
+LAYOUT = Layout(
+    fields={
+        "sort": _KEY,
+        "source": _KEY,
+        "document": _KEY,
+        "part": ("INT32", {}),
+        "parts": ("INT32", {}),
+        "body": ("VARCHAR", {"max_length": LONGEST}),
+        "vector": ("FLOAT_VECTOR", {"dim": 2}),  # Milvus has no table without one.
+    },
+    indexes={
+        "vector": {"index_type": "AUTOINDEX", "metric_type": "L2"},
+        "source": {"index_type": "INVERTED"},
+        "document": {"index_type": "INVERTED"},
+    },
+)
+_FIELDS = ("id", "parts", "body")
+
+
+class Item(NamedTuple):
+    """A value to keep. It can also be found, or deleted, by its sort and by the keys of its source and document."""
+
+    sort: Sort
+    key: str
+    value: object
+    source: str = ""
+    document: str = ""
+
+
+def digest(*names: str) -> str:
+    """A key for any names. Filters hold only these, so no user's text is ever part of one."""
+    return hashlib.blake2b(ascii(names).encode(), digest_size=16).hexdigest()
+
+
+def encode(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=str)
+    except UnicodeEncodeError as error:
+        raise StoreError(f"The library cannot hold {error.object[:80]!r}, which is not valid Unicode.") from error
+
+
+class Ledger:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def put(self, items: Iterable[Item]) -> None:
+        """In order. A value is found only by its first row, which is written last."""
+        for page in pages(row for item in items for row in reversed(_rows(item))):
+            self.table.upsert(page)
+
+    def get(self, sort: Sort, keys: Iterable[str], shape: type[T]) -> dict[str, T]:
+        rows = self.table.get((f"{sort}-{key}" for key in keys), _FIELDS)
+        return dict(self._values(rows, shape))
+
+    def find(self, sort: Sort, shape: type[T], *sources: str) -> Iterator[tuple[str, T]]:
+        """The key and value of all of one sort, or of those that belong to these sources."""
+        where = f"sort == {literal(sort)} and part == 0" + (f" and source in {literal(sources)}" if sources else "")
+        return self._values(self.table.every(where, _FIELDS, wide=sort != "document"), shape)
+
+    def count(self, sort: Sort) -> int:
+        return self.table.count(f"sort == {literal(sort)} and part == 0")
+
+    def _values(self, rows: Iterable[Row], shape: type[T]) -> Iterator[tuple[str, T]]:
+        for row in rows:
+            ids = [f"{row['id']}-{part}" for part in range(1, row["parts"])]
+            rest = {found["id"]: found["body"] for found in self.table.get(ids, _FIELDS)}
+            if len(rest) == len(ids):  # Else it is being deleted.
+                body = "".join((row["body"], *map(rest.__getitem__, ids)))
+                yield row["id"].partition("-")[2], msgspec.json.decode(body, type=shape)
+
+
+def _rows(item: Item) -> list[Row]:
+    data, bodies, start = encode(item.value), [], 0
+    while start < len(data):
+        # A character that the cut splits is dropped here, and begins the next part.
+        bodies.append(data[start : start + LONGEST].decode(errors="ignore"))
+        start += len(bodies[-1].encode())
+    shared = {"sort": item.sort, "source": item.source, "document": item.document, "parts": len(bodies)}
+    first = f"{item.sort}-{item.key}"
+    return [
+        {"id": f"{first}-{part}" if part else first, "part": part, "body": body, "vector": [0.0, 0.0], **shared}
+        for part, body in enumerate(bodies)
+    ]

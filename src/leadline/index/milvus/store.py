@@ -1,0 +1,248 @@
+"""The `Store` interface over a Milvus server."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline.core.errors import StoreError
+from leadline.core.records import Collection, Document, Hit, Kind, Scope
+from leadline.index.base import Entry, Found, SourceState
+from leadline.index.milvus.catalogue import Catalogue, Shelf
+from leadline.index.milvus.connection import Address
+from leadline.index.milvus.counts import Counts
+from leadline.index.milvus.filters import literal
+from leadline.index.milvus.lease import Lease
+from leadline.index.milvus.ledger import LAYOUT, digest
+from leadline.index.milvus.rows import Text
+from leadline.index.milvus.tables import Server, pages
+from leadline.index.milvus.view import OvertakenError, View
+from leadline.index.milvus.writing import Change, Filed, Stamped
+
+T = TypeVar("T")
+
+_REQUESTS_AT_ONCE = 16
+_TEXTS_AT_ONCE = 32
+_SORTED_AT_ONCE = 4000
+
+
+class MilvusStore:
+    """Any number of machines may search it at once. Whoever changes a collection holds `syncing` for it.
+
+    `locks` is a folder on this machine, and nothing of the library is kept there.
+    """
+
+    def __init__(self, address: Address, locks: Path) -> None:
+        self._server = Server(address)
+        self._catalogue = Catalogue(self._server)
+        self._locks = locks
+        self._leases: dict[str, Lease] = {}
+        self._changing: dict[str, threading.RLock] = {}
+        self._pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE, "leadline-milvus")
+        self._counts = Counts(self._server, self._pool)
+
+    # The catalogue
+
+    def collections(self) -> list[Collection]:
+        return [shelf.collection for shelf in self._catalogue.shelves()]
+
+    def save_collection(self, collection: Collection) -> None:
+        with self._turn(collection.name):
+            self._catalogue.create()
+            [shelf] = self._catalogue.named(collection.name) or [self._new(collection)]
+            was = shelf.collection
+            embedder = was.embedder if was.chunks or shelf.unsettled else collection.embedder
+            now = collection.replace(documents=was.documents, chunks=was.chunks, embedder=embedder)
+            dimensions = shelf.dimensions if embedder == was.embedder else 0
+            self._catalogue.save(shelf.replace(collection=now, dimensions=dimensions))
+
+    def drop_collection(self, name: str) -> None:
+        with self._turn(name):
+            self._catalogue.required(name)
+            self._catalogue.forget(name)
+            self._catalogue.sweep(name)
+
+    # Writing
+
+    @contextmanager
+    def syncing(self, collection: str) -> Iterator[None]:
+        with Lease(self._catalogue, collection, self._locks) as self._leases[collection]:
+            try:
+                self._catalogue.sweep(collection)
+                before = self._catalogue.named(collection)
+                if any(shelf.unsettled for shelf in before):
+                    with self._change(collection):
+                        pass
+                yield
+                if self._server.is_lite and (after := self._catalogue.named(collection)) != before:
+                    self._seal(after)
+            finally:
+                del self._leases[collection]
+
+    def sources(self, collection: str) -> dict[str, SourceState]:
+        for shelf in self._catalogue.named(collection):
+            ledger = shelf.ledger(self._server, exact=True)
+            counts = Counter(filed.source for _, filed in ledger.find("document", Filed))
+            stamps = {each.source: each.stamp for _, each in ledger.find("stamp", Stamped)}
+            return {source: SourceState(stamps.get(source, ""), counts[source]) for source in {*stamps, *counts}}
+        return {}
+
+    def fingerprints(self, collection: str, source: str) -> dict[str, str]:
+        shelves = self._catalogue.named(collection)
+        return {filed.id: filed.fingerprint for shelf in shelves for filed in self._filed(shelf, source)}
+
+    def write(self, collection: str, entries: Sequence[Entry]) -> None:
+        with self._change(collection, entries) as change:
+            change.stamp({entry.document.source for entry in entries})
+            change.put(entries)
+
+    def finish_source(self, collection: str, source: str, stamp: str, keep: Iterable[str] | None = None) -> int:
+        with self._turn(collection):
+            shelf, kept = self._catalogue.required(collection), set(keep or ())
+            gone = [] if keep is None else [filed for filed in self._filed(shelf, source) if filed.id not in kept]
+            if gone:
+                with self._change(collection) as change:
+                    change.stamp([source])
+                    change.remove(gone)
+            Change(self._server, shelf).stamp([source], stamp)
+            return len(gone)
+
+    def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
+        removed = 0
+        for page in pages(set(sources)):
+            with self._change(collection) as change:
+                change.stamp(page)
+                change.remove(gone := self._filed(change.shelf, *page))
+                change.ledger.table.delete(f"source in {literal(list(map(digest, page)))}")
+                removed += len(gone)
+        return removed
+
+    def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
+        shelf = self._catalogue.required(collection)
+        ledger = shelf.ledger(self._server, exact=True)
+        # A caller may want only the first few of millions, so the order of writing is kept only within a run.
+        runs = pages((filed for _, filed in ledger.find("document", Filed)), _SORTED_AT_ONCE)
+        in_order = (filed for run in runs for filed in sorted(run, key=lambda filed: filed.place))
+        for page in pages(in_order, _TEXTS_AT_ONCE):
+            texts = ledger.get("text", [filed.version for filed in page], Text)
+            yield from ((texts[filed.version].document, filed.fingerprint) for filed in page if filed.version in texts)
+
+    def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
+        with self._turn(collection.name):
+            old = self._catalogue.required(collection.name).ledger(self._server, exact=True)
+            try:
+                change = Change(self._server, self._new(collection))
+                for page in pages(entries):
+                    change.make_room(page)
+                    change.put(page)
+                change.ledger.put(stamped.item() for _, stamped in old.find("stamp", Stamped))
+                with self._turn(collection.name):
+                    self._catalogue.save(change.shelf)
+            finally:
+                # Whichever tables lost. If this fails, the next sync drops them.
+                with suppress(StoreError), self._turn(collection.name):
+                    self._catalogue.sweep(collection.name)
+
+    # Searching
+
+    def keyword(self, query: str, scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+        return self._look(lambda view: view.keyword(query, k), scope, without)
+
+    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+        return self._look(lambda view: view.dense(vector, k), scope, without)
+
+    def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
+        wanted = list(keys)
+        return self._look(lambda view: view.about(wanted, k), scope, without)
+
+    def mentioning(
+        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
+    ) -> dict[str, Found]:
+        wanted = list(names)
+        return self._look(lambda view: view.mentioning(wanted, query, k), scope, without)
+
+    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
+        return self._look(lambda view: view.keyword_scores(query, ids), scope)
+
+    def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
+        return self._look(lambda view: view.vectors(ids), scope)
+
+    def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
+        wanted = list(terms)
+        return self._look(lambda view: view.frequencies(wanted), scope)
+
+    def passages(self, ids: Iterable[str], scope: Scope) -> list[Hit]:
+        wanted = list(ids)
+        return self._look(lambda view: view.passages(wanted), scope)
+
+    def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
+        return self._look(lambda view: view.chunks(source, document_id), scope)
+
+    def text(self, hit: Hit) -> str | None:
+        return self._look(lambda view: view.text(hit.id), Scope((hit.collection,)))
+
+    def close(self) -> None:
+        self._server.close()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
+        """A read that a writer overtakes is done again, for as long as the collections go on changing.
+
+        A writer saves the shelf before each change and after it. So if the shelves stand still through two reads,
+        what is amiss will not mend by waiting.
+        """
+        shelves, unchanged = self._catalogue.named(*scope.collections), 0
+        while True:
+            strict = unchanged < 2
+            try:
+                return read(View(self._server, self._pool, self._counts, shelves, scope.where, without, strict))
+            except StoreError as error:
+                # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
+                if not strict or not (isinstance(error, OvertakenError) or "collection" in str(error).lower()):
+                    raise
+            before, shelves = shelves, self._catalogue.named(*scope.collections)
+            unchanged = unchanged + 1 if shelves == before else 0
+
+    def _new(self, collection: Collection) -> Shelf:
+        shelf = Shelf.new(collection)
+        shelf.ledger(self._server).table.create(LAYOUT)
+        return shelf
+
+    def _filed(self, shelf: Shelf, *sources: str) -> list[Filed]:
+        """The documents of these sources."""
+        found = shelf.ledger(self._server, exact=True).find("document", Filed, *map(digest, sources))
+        return [filed for _, filed in found]
+
+    def _seal(self, shelves: Sequence[Shelf]) -> None:
+        """Milvus seals and indexes new rows by itself. Milvus Lite would go through them one by one in every search."""
+        for shelf in shelves:
+            self._server.call("flush", shelf.ledger(self._server).table.name)
+            if shelf.dimensions:
+                self._server.call("flush", shelf.chunks(self._server).name)
+
+    @contextmanager
+    def _turn(self, collection: str) -> Iterator[None]:
+        with self._changing.setdefault(collection, threading.RLock()):
+            if lease := self._leases.get(collection):
+                lease.confirm()
+            yield
+
+    @contextmanager
+    def _change(self, collection: str, entries: Sequence[Entry] = ()) -> Iterator[Change]:
+        """The shelf is marked as unsettled until the block has ended well."""
+        with self._turn(collection):
+            change = Change(self._server, self._catalogue.required(collection))
+            if change.shelf.unsettled:
+                change.settle()
+            if entries:
+                change.make_room(entries)
+            self._catalogue.save(change.shelf.replace(unsettled=True))
+            yield change
+            with self._turn(collection):
+                self._catalogue.save(change.shelf.replace(unsettled=False, generation=change.shelf.generation + 1))

@@ -1,0 +1,255 @@
+"""One outside index, whatever its server: its rows as hits, within its timeout and the caller's filters."""
+
+import base64
+import hashlib
+import re
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import PureWindowsPath
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline.core.errors import SourceError, UsageError
+from leadline.core.records import Hit
+from leadline.core.settings import Connection
+from leadline.core.text.secrets import safe_message
+from leadline.index import lexical
+from leadline.index.outside import words
+from leadline.index.outside.backend import Backend, Row, Where, direction
+from leadline.index.outside.layout import Fields, Schema, dig, lay_out
+from leadline.index.outside.patience import Patience
+from leadline.index.outside.pieces import focused, pieces
+
+T = TypeVar("T")
+Passage = tuple[Hit, NDArray[np.float32] | None]
+"""A hit, and its row's vector if that was asked for and can be had."""
+
+FRESH_SECONDS = 60
+"""How long an index's schema and its counts of terms are trusted."""
+_COUNTED_TERMS = 100
+_REMEMBERED_TERMS = 10_000
+_ROWS_OF_A_SOURCE = 200
+_MEASURED_HITS = 5
+_SHORTEST_VECTOR = 64
+_LEAST_MATCH = 0.1
+"""The match of a row that the server found by none of the query's own words, such as through a synonym."""
+_WRAPPED = re.compile(r"(?<=[^\s.!?:])\n(?=[a-z])")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Index:
+    """Methods block, may be called from any thread, and raise `SourceError`, or `UsageError` for a wrong field.
+
+    A hit belongs to no collection, and has the same id whichever processor found it.
+    """
+
+    def __init__(self, name: str, connection: Connection, index: str, given: Mapping[str, str | None]) -> None:
+        self.label = f"{name}/{index}"
+        self._address = f"{connection.kind}://{quote(name)}/{quote(index)}/"
+        self._mark = hashlib.blake2b(self._address.encode(), digest_size=4).hexdigest()
+        self._backend = _backend(name, connection, index)
+        self._patience = Patience(name, connection.timeout)
+        self._given = given
+        self._known: tuple[Schema, Fields, float] | None = None
+        self._holders: dict[str, int] = {}
+        self._total: int | None = None
+
+    def layout(self) -> tuple[Schema, Fields]:
+        return self._ask(lambda schema, fields: (schema, fields))
+
+    def count(self) -> int:
+        return self._ask(lambda *_: self._backend.count())
+
+    def browse(self, size: int, offset: int = 0) -> list[Hit]:
+        return self._ask(lambda _, fields: self._hits(self._backend.browse(fields, {}, size, offset), fields, {}))
+
+    def specimens(self, size: int) -> list[tuple[Hit, Any]]:
+        """A few rows that have text, each with what it shows of its vector."""
+
+        def fetch(_: Schema, fields: Fields) -> list[tuple[Hit, Any]]:
+            rows = self._backend.browse(fields, {}, size, vectors=True)
+            return [(hit, dig(row.values, fields.vector)) for row in rows for hit in self._hits([row], fields, {})]
+
+        return self._ask(fetch)
+
+    def keyword(self, query: str, where: Where, k: int) -> list[Hit]:
+        """Hits in the server's order. Servers score on scales of their own, so the score is a share of a full match."""
+
+        def search(schema: Schema, fields: Fields) -> list[Hit]:
+            paths = _paths(where, schema, fields)
+            if not (hits := self._hits(self._backend.keyword(fields, query, paths, k), fields, paths)):
+                return []
+            hits = focused(hits, query)
+            worth = words.rarities(query, *self._frequencies(fields, list(lexical.query_terms(query))))
+            best = max(words.bm25(worth, [words.counted(hit) for hit in hits[:_MEASURED_HITS]]))
+            scale = max(best / (sum(worth.values()) or 1.0), _LEAST_MATCH) / (hits[0].score or 1.0)
+            return [hit.replace(score=hit.score * scale, signals={"keyword": hit.score}) for hit in hits]
+
+        return self._ask(search)
+
+    def dense(self, vector: NDArray[np.float32], where: Where, k: int, *, exact: bool = False) -> list[Hit]:
+        """Hits by cosine. An index without vectors has none."""
+
+        def search(schema: Schema, fields: Fields) -> list[Hit]:
+            if not fields.vector:
+                return []
+            if (size := schema.columns[fields.vector].dimensions) and size != len(vector):
+                raise UsageError(
+                    f"The field {fields.vector!r} of {self.label} holds vectors of {size} numbers, and the embedder "
+                    f"gives {len(vector)}. Name the embedder that made them."
+                )
+            paths = _paths(where, schema, fields)
+            hits = self._hits(self._backend.dense(fields, vector, paths, k, exact), fields, paths)
+            return [hit.replace(signals={"dense": hit.score}) for hit in sorted(hits, key=lambda hit: -hit.score)]
+
+        return self._ask(search)
+
+    def frequencies(self, terms: Sequence[str]) -> tuple[dict[str, int], int]:
+        """About how many rows of the whole index hold each term, and how many rows it has."""
+        return self._ask(lambda _, fields: self._frequencies(fields, terms))
+
+    def rows(self, source: str, id_: str | None, where: Where) -> list[Hit]:
+        """The rows of a source, or one of them."""
+        if id_ is None and source.startswith(self._address):
+            id_ = source.removeprefix(self._address)
+
+        def fetch(schema: Schema, fields: Fields) -> list[Hit]:
+            paths = _paths(where, schema, fields)
+            if id_ is not None:
+                rows = self._backend.fetch(fields, [id_])
+            else:
+                own = {fields.source: source} if fields.source else _paths({"source": source}, schema, fields)
+                rows = self._backend.browse(fields, own | paths, _ROWS_OF_A_SOURCE)
+            return [hit for hit in self._hits(rows, fields, paths) if hit.source == source]
+
+        return self._ask(fetch)
+
+    def passages(self, ids: Iterable[str], where: Where, *, vectors: bool = False) -> list[Passage]:
+        """The hits that have these ids, which name their index and their row. Others' ids cost no request."""
+        wanted, rows = set(ids), set()
+        for mark, row, *_ in (f"{id_}.".split(".") for id_ in wanted):
+            with suppress(ValueError):
+                if mark == self._mark:
+                    rows.add(base64.urlsafe_b64decode(f"{row}==").decode())
+
+        def fetch(schema: Schema, fields: Fields) -> list[Passage]:
+            return [
+                (piece, direction(dig(row.values, fields.vector)))
+                for row in self._backend.fetch(fields, sorted(rows), vectors=vectors)
+                for hit in self._hits([row], fields, _paths(where, schema, fields))
+                for piece in pieces(hit)
+                if piece.id in wanted
+            ]
+
+        return self._ask(fetch) if rows else []
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def _ask(self, work: Callable[[Schema, Fields], T]) -> T:
+        def attempt() -> T:
+            try:
+                if not (known := self._known) or time.monotonic() > known[2]:
+                    schema = self._backend.schema()
+                    known = schema, lay_out(schema, self._given, self.label), time.monotonic() + FRESH_SECONDS
+                    self._known, self._holders, self._total = known, {}, None
+                return work(*known[:2])
+            except SourceError:
+                self._known = None  # It may come back as another index.
+                raise
+            except UsageError:
+                raise
+            except Exception as error:  # Whatever one server sends, the other sources are still searched.
+                said = safe_message(f"{type(error).__name__}: {error}")
+                raise SourceError(f"The reply of {self.label} makes no sense ({said}). Check its url.") from error
+
+        return self._patience.wait_for(attempt)
+
+    def _frequencies(self, fields: Fields, terms: Sequence[str]) -> tuple[dict[str, int], int]:
+        if len(self._holders) > _REMEMBERED_TERMS:
+            self._holders = {}
+        holders, total = self._holders, self._total
+        new = [term for term in terms if term not in holders][:_COUNTED_TERMS]
+        if new or total is None:
+            counts, total = self._backend.frequencies(fields, new)
+            holders.update(counts)
+            self._total = total
+        return {term: holders.get(term, 1) for term in terms}, total
+
+    def _hits(self, rows: Sequence[Row], fields: Fields, paths: Where) -> list[Hit]:
+        allowed = (row for row in rows if all(_holds(dig(row.values, path), value) for path, value in paths.items()))
+        return [hit for row in allowed if (hit := self._hit(row, fields)).text.strip()]
+
+    def _hit(self, row: Row, fields: Fields) -> Hit:
+        inner = dig(row.values, fields.metadata)
+        metadata = _without(row.values, (fields.text, fields.vector, fields.metadata))
+        metadata = (inner if isinstance(inner, dict) else {}) | metadata
+        source = _text(dig(row.values, fields.source) or metadata.get("source") or metadata.get("url"))
+        title = _text(dig(row.values, fields.title) or metadata.get("title"))
+        page = dig(row.values, fields.page)
+        return Hit(
+            id=f"{self._mark}.{base64.urlsafe_b64encode(row.id.encode()).decode().rstrip('=')}",
+            # Text from a PDF is often stored line by line, and here a line's end would end a sentence.
+            text=_WRAPPED.sub(" ", _text(dig(row.values, fields.text))),
+            score=row.score,
+            document_id=row.id,
+            source=source or self._address + row.id,
+            title=" ".join(title.split()) or ("" if "://" in source else PureWindowsPath(source).stem),
+            page=page if type(page) is int and page > 0 else None,
+            metadata=metadata,
+        )
+
+
+def _backend(name: str, connection: Connection, index: str) -> Backend:
+    if connection.kind == "milvus":
+        from leadline.index.outside.milvus import MilvusBackend
+
+        return MilvusBackend(name, connection, index)
+    from leadline.index.outside.elastic import ElasticBackend
+
+    return ElasticBackend(name, connection, index)
+
+
+def _paths(where: Where, schema: Schema, fields: Fields) -> dict[str, Any]:
+    """A key names a field of the index, or else one inside its metadata."""
+
+    def path(key: str) -> str:
+        own = key in schema.columns or key.partition(".")[0] in schema.columns or not fields.metadata
+        return key if own else f"{fields.metadata}.{key}"
+
+    paths: dict[str, Any] = {}
+    for key, value in where.items():
+        # A flow's filter and its caller's may name one field in two ways, and neither may lift the other.
+        if paths.setdefault(path(key), value) != value:
+            raise UsageError(f"The filters give {path(key)!r} two different values, so no row can match.")
+    return paths
+
+
+def _holds(stored: Any, wanted: Any) -> bool:
+    def equal(value: Any) -> bool:
+        return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)
+
+    return equal(stored) or (isinstance(stored, list) and any(map(equal, stored)))
+
+
+def _without(values: Mapping[str, Any], paths: Sequence[str]) -> dict[str, Any]:
+    kept = {}
+    for key, value in values.items():
+        inner = [path[len(key) + 1 :] for path in paths if path.startswith(f"{key}.")]
+        if key not in paths and not _is_vector(value):
+            kept[key] = _without(value, inner) if inner and isinstance(value, Mapping) else value
+    return kept
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, list) and len(value) >= _SHORTEST_VECTOR and isinstance(value[0], float)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(_text, value))
+    return "" if value is None or isinstance(value, Mapping) else _SURROGATE.sub("\ufffd", str(value))

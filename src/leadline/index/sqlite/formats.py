@@ -1,0 +1,81 @@
+"""The file's format version, and the steps from each format to the next."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from leadline.core.errors import StoreError
+
+APPLICATION_ID = int.from_bytes(b"Lead")
+
+
+class DamageError(sqlite3.DatabaseError):
+    """Damage that SQLite itself did not raise. It is explained in the same way."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
+def _create_tables(db: sqlite3.Connection) -> None:
+    # `executescript` would commit first, and a file must get all of its tables or none.
+    for statement in (Path(__file__).parent / "schema.sql").read_text(encoding="utf-8").split(";\n"):
+        db.execute(statement)
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables]
+"""Step N takes a file from format N to N + 1. To change the format, append a step; never edit one.
+
+All the steps that a file needs run in one transaction, with foreign keys off, so a step may build a table anew.
+"""
+
+
+def check_sqlite() -> None:
+    """Refuse a build of SQLite that lacks what the library is made of."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("CREATE VIRTUAL TABLE words USING fts5(terms)")
+            db.execute("CREATE TABLE names (name UNIQUE)")
+            db.execute("INSERT INTO names SELECT value FROM json_each('[]') WHERE 1 ON CONFLICT DO NOTHING")
+    except sqlite3.OperationalError as error:
+        raise StoreError(
+            f"This Python's SQLite {sqlite3.sqlite_version} will not do ({error}). Leadline needs 3.24 or later, with "
+            "FTS5 and JSON. Use a Python from python.org, conda-forge or uv."
+        ) from error
+
+
+def pending(db: sqlite3.Connection, path: Path) -> list[Callable[[sqlite3.Connection], None]]:
+    """The steps that a file still needs. A newer Leadline's file is refused, and so is another program's."""
+    application, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if tables and application != APPLICATION_ID:
+        raise StoreError(f"{path} is another program's database. Move it away, or use another home folder.")
+    refuse_newer(version, path)
+    return MIGRATIONS[version:]
+
+
+def refuse_newer(version: int, path: Path) -> None:
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{path} was written by a newer Leadline (format {version}; this one reads up to {len(MIGRATIONS)}). "
+            "Upgrade Leadline, or use another home folder."
+        )
+
+
+def migrate(db: sqlite3.Connection, path: Path) -> None:
+    """Bring a file up to date, or change nothing. The connection is of no use afterwards: its foreign keys are off."""
+    check_sqlite()
+    db.execute("PRAGMA page_size = 8192")  # five vectors of 384 fill a page; two leave a quarter of 4096 empty
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA foreign_keys = OFF")  # or dropping a table would empty those that refer to it
+    db.execute("BEGIN IMMEDIATE")
+    for step in pending(db, path):
+        step(db)
+    if stray := db.execute("PRAGMA foreign_key_check").fetchone():
+        raise StoreError(
+            f"Cannot upgrade {path}: rows of {stray[0]} would lose theirs in {stray[2]}. The file is unchanged, and "
+            "the Leadline that wrote it still opens it."
+        )
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    db.commit()

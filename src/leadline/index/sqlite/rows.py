@@ -1,0 +1,133 @@
+"""Records as table rows, and back."""
+
+import sqlite3
+from collections.abc import Collection, Iterable
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline.core.errors import NotFoundError, did_you_mean
+from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
+from leadline.index.facets import facets
+from leadline.index.sqlite.formats import DamageError
+
+# As one row, since Python lets go of the GIL for each, and among busy threads that costs more than the row does.
+_HITS = """
+    SELECT json_group_array(json_array(
+        chunks.id, passage, chunks.text, documents.name, collections.name, source, title, page,
+        CAST(headings AS TEXT), start, "end", kind, context, CAST(metadata AS TEXT)
+    ))
+    FROM json_each(?) AS wanted
+    CROSS JOIN chunks ON chunks.id = wanted.value
+    CROSS JOIN documents ON documents.id = chunks.document
+    CROSS JOIN collections ON collections.id = chunks.collection
+"""
+_HITS_PER_READ = 64
+_headings = msgspec.json.Decoder(tuple[str, ...])
+_layout = msgspec.json.Decoder(tuple[tuple[Page, ...], tuple[Heading, ...], tuple[Block, ...]])
+encode = msgspec.json.Encoder(enc_hook=str).encode
+decode_headings = _headings.decode
+
+
+class Shelf(Record, frozen=True):
+    """A collection's row, as one transaction sees it."""
+
+    id: int
+    dimensions: int
+    generation: int
+
+    @property
+    def words(self) -> str:
+        """The name of its FTS5 table."""
+        return f"words_{self.id}"
+
+
+def shelf(db: sqlite3.Connection, name: str) -> Shelf | None:
+    row = db.execute("SELECT id, dimensions, generation FROM collections WHERE name = ?", (name,)).fetchone()
+    return Shelf(*row) if row else None
+
+
+def required_shelf(db: sqlite3.Connection, name: str) -> Shelf:
+    if found := shelf(db, name):
+        return found
+    known = [str(known) for (known,) in db.execute("SELECT name FROM collections")]
+    raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")
+
+
+def listed(values: Iterable[int] | Iterable[str]) -> str:
+    """Values as one parameter, for `json_each`: a statement can take only so many."""
+    return msgspec.json.encode(list(values)).decode()
+
+
+def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
+    """The hit of each of these distinct chunks, with no score."""
+    ids = list(chunk_ids)
+    found = {
+        row[0]: Hit(
+            id=row[1],
+            text=row[2],
+            document_id=row[3],
+            collection=row[4],
+            source=row[5],
+            title=row[6],
+            page=row[7],
+            headings=decode_headings(row[8]),
+            start=row[9],
+            end=row[10],
+            kind=row[11],
+            context=row[12],
+            metadata=msgspec.json.decode(row[13]),
+        )
+        for page in range(0, len(ids), _HITS_PER_READ)
+        for row in msgspec.json.decode(db.execute(_HITS, (listed(ids[page : page + _HITS_PER_READ]),)).fetchone()[0])
+    }
+    if len(found) < len(chunk_ids):
+        raise DamageError("a passage is missing")
+    return found
+
+
+def chunks(db: sqlite3.Connection, source: str, name: str | None, scope: Scope) -> list[Hit]:
+    """The hits of a source, or of its document with this name, in reading order."""
+    allowed, parameters = _allowed(scope, "documents.id", "documents.collection")
+    found = db.execute(
+        f"SELECT chunks.id FROM documents JOIN chunks ON document = documents.id WHERE {allowed} AND source = ? "
+        f"AND {'? IS NULL' if name is None else 'name = ?'} ORDER BY documents.id, start",
+        (*parameters, source, name),
+    )
+    ids = [chunk for (chunk,) in found]
+    return list(map(hits(db, ids).__getitem__, ids))
+
+
+def vectors(db: sqlite3.Connection, passages: Iterable[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
+    allowed, parameters = _allowed(scope, "chunks.document", "+chunks.collection")
+    found = db.execute(
+        "SELECT passage, vector FROM json_each(?) AS wanted CROSS JOIN chunks ON passage = wanted.value "
+        f"CROSS JOIN vectors ON chunk = chunks.id WHERE {allowed}",
+        (listed(passages), *parameters),
+    )
+    return {passage: np.frombuffer(vector, "<f4") for passage, vector in found}
+
+
+def _allowed(scope: Scope, document: str, collection: str) -> tuple[str, list[str | bytes]]:
+    """A scope as a condition on these columns. It costs less than a snapshot, which each write makes stale."""
+    digests = facets(scope.where)
+    conditions = [
+        f"{collection} IN (SELECT id FROM collections WHERE name IN (SELECT value FROM json_each(?)))",
+        *[f"EXISTS (SELECT 1 FROM facets WHERE digest = ? AND facets.document = {document})"] * len(digests),
+    ]
+    return " AND ".join(conditions), [listed(scope.collections), *digests]
+
+
+def document(name: str, source: str, title: str, text: str, layout: bytes, metadata: bytes) -> Document:
+    pages, headings, blocks = _layout.decode(layout)
+    return Document(
+        id=name,
+        source=source,
+        title=title,
+        text=text,
+        pages=pages,
+        headings=headings,
+        blocks=blocks,
+        metadata=msgspec.json.decode(metadata),
+    )

@@ -1,0 +1,228 @@
+"""The `Store` interface over one SQLite file."""
+
+import hashlib
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from leadline.core.errors import unwritable
+from leadline.core.records import Collection, Document, Hit, Kind, Scope
+from leadline.index.base import Entry, Found, SourceState
+from leadline.index.sqlite import integrity, rows, writing
+from leadline.index.sqlite.database import Database
+from leadline.index.sqlite.snapshot import Snapshot
+from leadline.index.sqlite.view import View
+
+
+class SQLiteStore:
+    """Opens the file, or creates it. Any number of threads and processes may use it at once."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._database = Database(Path(path))
+        self._snapshots: dict[str, Snapshot] = {}
+        self._refreshing = threading.Lock()
+        with self._database.reading() as db:
+            current = writing.terms_are_current(db)
+        if not current:
+            with self._database.writing() as db:
+                writing.renew_terms(db)
+
+    # The catalogue
+
+    def collections(self) -> list[Collection]:
+        with self._database.reading() as db:
+            found = db.execute(
+                "SELECT name, description, documents, chunks, embedder, ad_hoc FROM collections ORDER BY name"
+            )
+            return [
+                Collection(
+                    name=name,
+                    description=about,
+                    documents=documents,
+                    chunks=chunks,
+                    embedder=model,
+                    ad_hoc=bool(ad_hoc),
+                )
+                for name, about, documents, chunks, model, ad_hoc in found
+            ]
+
+    def save_collection(self, collection: Collection) -> None:
+        with self._database.writing() as db:
+            self._save(db, collection)
+
+    def drop_collection(self, name: str) -> None:
+        with self._database.writing() as db:
+            shelf = rows.required_shelf(db, name)
+            writing.drop_words(db, shelf)
+            db.execute("DELETE FROM documents WHERE collection = ?", (shelf.id,))
+            db.execute("DELETE FROM collections WHERE id = ?", (shelf.id,))
+        self._snapshots.pop(name, None)
+
+    # Writing
+
+    @contextmanager
+    def syncing(self, collection: str) -> Iterator[None]:
+        name = hashlib.sha256(ascii(collection).encode()).hexdigest()[:16]
+        lock = FileLock(self._database.path.parent / "locks" / f"{name}.lock", thread_local=False)
+        try:
+            lock.acquire()
+        except OSError as error:
+            raise unwritable(self._database.path.parent, error) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def sources(self, collection: str) -> dict[str, SourceState]:
+        with self._database.reading() as db:
+            if not (shelf := rows.shelf(db, collection)):
+                return {}
+            stamps = dict(db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (shelf.id,)).fetchall())
+            counted = db.execute("SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1", (shelf.id,))
+            counts = dict(counted.fetchall())
+        return {source: SourceState(stamps.get(source, ""), counts.get(source, 0)) for source in stamps | counts}
+
+    def fingerprints(self, collection: str, source: str) -> dict[str, str]:
+        with self._database.reading() as db:
+            if not (shelf := rows.shelf(db, collection)):
+                return {}
+            sql = "SELECT name, fingerprint FROM documents WHERE collection = ? AND source = ?"
+            return dict(db.execute(sql, (shelf.id, source)).fetchall())
+
+    def write(self, collection: str, entries: Sequence[Entry]) -> None:
+        with self._database.writing() as db:
+            writing.renew_terms(db)
+            writing.put(db, collection, entries)
+            shelf = rows.required_shelf(db, collection)
+            sources = {(shelf.id, entry.document.source) for entry in entries}
+            db.executemany("DELETE FROM stamps WHERE collection = ? AND source = ?", sources)
+
+    def finish_source(self, collection: str, source: str, stamp: str, keep: Iterable[str] | None = None) -> int:
+        with self._database.writing() as db:
+            shelf = rows.required_shelf(db, collection)
+            db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", (shelf.id, source, stamp))
+            if keep is None:
+                return 0
+            kept = set(keep)
+            held = db.execute("SELECT id, name FROM documents WHERE collection = ? AND source = ?", (shelf.id, source))
+            return writing.delete(db, shelf, [row for row, name in held if name not in kept])
+
+    def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
+        with self._database.writing() as db:
+            shelf = rows.required_shelf(db, collection)
+            these = "WHERE collection = ? AND source IN (SELECT value FROM json_each(?))"
+            parameters = (shelf.id, rows.listed(sources))
+            db.execute(f"DELETE FROM stamps {these}", parameters)
+            held = db.execute(f"SELECT id FROM documents {these}", parameters)
+            return writing.delete(db, shelf, [row for (row,) in held])
+
+    def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
+        # One transaction throughout: the caller may be replacing these documents as it reads them.
+        with self._database.reading() as db:
+            found = db.execute(
+                "SELECT documents.name, source, title, text, layout, metadata, fingerprint FROM documents "
+                "CROSS JOIN texts ON document = documents.id WHERE +collection = ? ORDER BY documents.id",
+                (rows.required_shelf(db, collection).id,),
+            )
+            try:
+                for *fields, fingerprint in found:
+                    yield rows.document(*fields), fingerprint
+            finally:
+                found.close()
+
+    def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
+        with self._database.writing() as db:
+            writing.empty(db, rows.required_shelf(db, collection.name))
+            writing.renew_terms(db)
+            self._save(db, collection)
+            writing.put(db, collection.name, entries)
+
+    # Searching
+
+    def keyword(self, query: str, scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+        with self._view(scope, without) as view:
+            return view.keyword(query, k)
+
+    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+        with self._view(scope, without) as view:
+            return view.dense(vector, k)
+
+    def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
+        with self._view(scope, without) as view:
+            return view.about(keys, k)
+
+    def mentioning(
+        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
+    ) -> dict[str, Found]:
+        with self._view(scope, without) as view:
+            return view.mentioning(names, query, k)
+
+    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
+        with self._view(scope) as view:
+            return view.keyword_scores(query, ids)
+
+    def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
+        with self._database.reading() as db:
+            return rows.vectors(db, ids, scope)
+
+    def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
+        with self._view(scope) as view:
+            return view.frequencies(terms)
+
+    def passages(self, ids: Iterable[str], scope: Scope) -> list[Hit]:
+        with self._view(scope) as view:
+            return view.passages(list(ids))
+
+    def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
+        with self._database.reading() as db:
+            return rows.chunks(db, source, document_id, scope)
+
+    def text(self, hit: Hit) -> str | None:
+        with self._database.reading() as db:
+            found = db.execute(
+                "SELECT texts.text FROM chunks JOIN texts USING (document) WHERE passage = ?", (hit.id,)
+            ).fetchone()
+        return found[0] if found else None
+
+    def faults(self) -> list[str]:
+        """Read the whole file, and say where its tables disagree. Damage to the file itself is a `StoreError`."""
+        with self._database.reading() as db:
+            return list(integrity.faults(db))
+
+    def close(self) -> None:
+        self._database.close()
+        self._snapshots.clear()
+
+    def _save(self, db: sqlite3.Connection, collection: Collection) -> None:
+        db.execute(
+            "INSERT INTO collections (name, description, embedder, ad_hoc) VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (name) DO UPDATE SET description = excluded.description, ad_hoc = excluded.ad_hoc, "
+            "embedder = CASE WHEN chunks THEN embedder ELSE excluded.embedder END, "
+            "dimensions = CASE WHEN chunks THEN dimensions ELSE 0 END",
+            (collection.name, collection.description, collection.embedder, collection.ad_hoc),
+        )
+        writing.create_words(db, rows.required_shelf(db, collection.name))
+
+    @contextmanager
+    def _view(self, scope: Scope, without: Sequence[Kind] = ()) -> Iterator[View]:
+        """A collection that has just been dropped counts as empty."""
+        with self._database.reading() as db:
+            snapshots = [self._snapshot(db, name) for name in dict.fromkeys(scope.collections)]
+            yield View(db, [found for found in snapshots if found and len(found.ids)], scope.where, without)
+
+    def _snapshot(self, db: sqlite3.Connection, name: str) -> Snapshot | None:
+        if not (shelf := rows.shelf(db, name)):
+            self._snapshots.pop(name, None)
+            return None
+        with self._refreshing:
+            known = self._snapshots.get(name)
+            if not known or known.shelf != shelf:
+                known = self._snapshots[name] = Snapshot(db, shelf, known)
+            return known

@@ -1,0 +1,68 @@
+"""Files to documents.
+
+In a document's text, a newline ends a paragraph, a list item, a heading or a table row, and nothing else.
+Errors and warnings leave it to the caller to name the file.
+"""
+
+import os
+from pathlib import Path
+
+from leadline.core.errors import EmptyError, ReadError, UnsupportedError
+from leadline.core.records import Document, Record
+from leadline.core.settings import Settings
+from leadline.core.sources import source_of
+from leadline.parsers import formats
+from leadline.parsers.assembly import assemble
+from leadline.parsers.draft import File
+from leadline.parsers.ocr import ocr_installed
+
+VERSION = "4"
+"""Raise it when the same file would give another document, so that `add` reads files again."""
+
+
+class Reading(Record, frozen=True):
+    """The documents of one file, and what could not be read of it."""
+
+    documents: tuple[Document, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def version(source: str) -> str:
+    """What, besides its bytes, decides how a source is read. Installing OCR changes it for PDFs alone."""
+    return f"{VERSION}+ocr" if source.lower().endswith(".pdf") and ocr_installed() else VERSION
+
+
+def read(path: str | os.PathLike[str], settings: Settings) -> Reading:
+    """Read a file. Raises `UnsupportedError` if it is no document, and `ReadError` if it is one that cannot be read."""
+    file = Path(path).absolute()
+    return read_bytes(load(file, settings), source_of(file), settings)
+
+
+def load(file: Path, settings: Settings) -> bytes:
+    """A file's bytes, unless its start or its size shows that it will not be read."""
+    try:
+        if file.exists() and not file.is_file():
+            raise UnsupportedError("It is a folder." if file.is_dir() else "It is not a regular file.")
+        with file.open("rb") as stream:
+            # Asked first, so that a film is passed over unread, and not refused for its size.
+            formats.choose(File(stream.read(formats.HEAD_BYTES), str(file), settings.limits))
+            _check_size(os.fstat(stream.fileno()).st_size, settings)
+            stream.seek(0)
+            return stream.read()
+    except OSError as error:
+        raise ReadError(f"It cannot be opened: {error.strerror or error}.") from error
+
+
+def read_bytes(data: bytes, source: str, settings: Settings, media_type: str | None = None) -> Reading:
+    """Read what came from `source`, a path or a URL. `media_type` is a Content-Type header, with any charset."""
+    _check_size(len(data), settings)
+    file = File(data, source, settings.limits, media_type or "")
+    documents = [assemble(draft, file) for draft in formats.drafts(file)]
+    if not (filled := tuple(document for document in documents if document.text)):
+        raise (UnsupportedError if file.warnings else EmptyError)(" ".join(["It holds no text.", *file.warnings]))
+    return Reading(filled, tuple(file.warnings))
+
+
+def _check_size(size: int, settings: Settings) -> None:
+    if (megabytes := size / 2**20) > (limit := settings.limits.file_mb):
+        raise ReadError(f"It is {megabytes:.4g} MB, past the limit of {limit:g} MB. Split it, or raise limits.file_mb.")

@@ -1,0 +1,61 @@
+"""What a format's reader is given, and what it hands back."""
+
+import re
+from pathlib import PurePath, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from leadline.core.decoding import decode
+from leadline.core.records import Kind
+from leadline.core.settings import Limits
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+
+
+class File(msgspec.Struct):
+    """The bytes to read. A reader adds to `warnings` what it had to leave out."""
+
+    data: bytes
+    source: str
+    limits: Limits
+    media_type: str = ""
+    warnings: list[str] = msgspec.field(default_factory=list)
+
+    @property
+    def name(self) -> PurePath:
+        """The last step of the path or URL."""
+        if self.source.startswith(("http://", "https://")):
+            url = urlsplit(self.source)
+            return PurePath(PurePosixPath(unquote(url.path)).name or url.netloc)
+        return PurePath(self.source)
+
+    def text(self, charset: str | None = None) -> str:
+        """The bytes as text. The media type's charset counts before the one that the content names."""
+        stated = _CHARSET.search(self.media_type)
+        return decode(self.data, stated[1] if stated else charset)
+
+
+class Part(msgspec.Struct):
+    """A paragraph, a list item or a heading, or a whole table or piece of code."""
+
+    text: str
+    kind: Kind = "prose"
+    level: int = 0
+    """Above 0 for a heading."""
+    depth: int = 0
+    """For a list item, the number of items that it is nested in."""
+    page: int | None = None
+    header: str = ""
+    glue: str = "\n\n"
+    """What goes before it: one newline within a list, and none where a paragraph goes on over a page."""
+
+
+class Draft(msgspec.Struct):
+    """A document before its text is laid out. A `title` of None is one to be taken from the file's name."""
+
+    parts: list[Part]
+    title: str | None = None
+    id: str | None = None
+    metadata: dict[str, Any] = msgspec.field(default_factory=dict)

@@ -1,0 +1,77 @@
+"""The tree of elements that the parser of slides gives, as parts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import office_oxide
+
+from leadline.core.errors import ReadError
+from leadline.parsers.characters import one_line, raised
+from leadline.parsers.draft import Part
+from leadline.parsers.tables import Cell, spread, table
+
+Node = dict[str, Any]
+_RUNNING = {"sldNum", "ftr", "hdr", "dt"}
+"""The placeholders for a slide's number, footer, header and date."""
+
+
+def sections(data: bytes, form: Any) -> list[Node]:
+    """The slides of a deck, or the sections of a Word file."""
+    try:
+        with office_oxide.Document.from_bytes(data, form) as document:
+            found: list[Node] = document.to_ir()["sections"]
+    except office_oxide.OfficeOxideError as error:
+        raise ReadError(str(error)) from error
+    return found
+
+
+def parts_of(elements: list[Node]) -> Iterator[Part]:
+    """The parts of some elements, at any depth."""
+    for element in elements:
+        match element.get("type"):
+            case _ if element.get("placeholder_role") in _RUNNING:
+                pass
+            case "heading":
+                yield Part(_text(element), level=1)
+            case "paragraph":
+                yield Part(_text(element))
+            case "table":
+                yield from table(_grid(element))
+            case "list":
+                yield from _items(element)
+            case "code_block":
+                yield Part(element["content"], "code")
+            case _ if isinstance(element.get("content"), list):
+                yield from parts_of(element["content"])
+
+
+def _items(found: Node, depth: int = 0) -> Iterator[Part]:
+    for number, item in enumerate(found.get("items") or [], 1):
+        if text := _text(item):
+            yield Part(f"{number}. {text}" if found.get("ordered") else f"- {text}", depth=depth, glue="\n")
+        yield from _items(item.get("nested") or {}, depth + bool(text))
+
+
+def _grid(found: Node) -> list[list[str]]:
+    return spread(
+        (Cell(_text(cell), cell.get("row_span", 1), cell.get("col_span", 1)) for cell in row.get("cells") or [])
+        for row in found.get("rows") or []
+    )
+
+
+def _text(node: Node) -> str:
+    def pieces(node: Node) -> Iterator[str]:
+        if node.get("type") == "text":
+            yield "" if node.get("strikethrough") else written(node)
+            return
+        for inner in node.get("content") or node.get("items") or []:
+            yield from pieces(inner)
+        yield " "
+
+    return one_line("".join(pieces(node)))
+
+
+def written(run: Node) -> str:
+    """The text of a run, with a raised number written as one."""
+    text: str = run["text"]
+    return raised(text) if run.get("vertical_align") == "superscript" else text

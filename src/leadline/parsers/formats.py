@@ -1,0 +1,118 @@
+"""Which reader a file goes to: by its first bytes where they tell, else by its media type or extension."""
+
+import re
+from collections.abc import Iterator
+from importlib import import_module
+
+from leadline.core.errors import EmptyError, ReadError, UnsupportedError
+from leadline.parsers.draft import Draft, File
+
+HEAD_BYTES = 4096
+"""How much of a file `choose` looks at."""
+
+
+def _each(names: str, value: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), value)
+
+
+_OFFICE = _each(
+    "doc docx docm dot dotx rtf wps odt epub xls xlsx xlsm xlsb et ods ppt pptx pptm pps ppsx dps odp", "office"
+)
+_EXTENSIONS = {
+    **_OFFICE,
+    "pdf": "pdf",
+    **_each("txt text rst adoc org", "plain"),
+    **_each("md markdown mdx mdown qmd rmd", "markdown"),
+    **_each("html htm xhtml", "html"),
+    **_each("csv tsv tab", "delimited"),
+    **_each("json jsonl ndjson", "structured"),
+    **_each("eml mbox mht mhtml", "mail"),
+    **_each("log xml yaml yml toml ini cfg conf sql sh ps1 bat py r js jsx ts tsx c h cc cpp hpp cs go rs", "code"),
+    **_each("java kt scala swift rb php pl lua", "code"),
+}
+_MEDIA_TYPES = {
+    **_each("text/html application/xhtml+xml", "html"),
+    **_each("text/markdown text/x-markdown", "markdown"),
+    **_each("text/csv text/tab-separated-values", "delimited"),
+    **_each("application/json application/jsonl application/x-ndjson", "structured"),
+    "message/rfc822": "mail",
+}
+_REFUSED = {
+    **_each("png jpg jpeg gif bmp tif tiff webp heic svg ico", "It is an image. Save a scan as a PDF to have it read."),
+    **_each("mp3 wav m4a flac ogg mp4 mov mkv avi webm", "It is sound or video."),
+    **_each("zip gz tgz bz2 xz zst 7z rar tar jar whl", "It is an archive. Unpack it to have its files read."),
+    **_each("pages numbers key", "Files of this kind are not read. If it is a document, export it as a PDF."),
+    "msg": "Outlook's own format is not read. Save the message as an .eml file.",
+    **_each("css map lock pem env bak tmp swp ps eps ai ipynb", "Files of this kind are not read."),
+}
+_ZIP, _OLE, _RTF = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf"
+_PDF = re.compile(rb"\s*(\xef\xbb\xbf)?%PDF-")
+_HTML = re.compile(
+    r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL
+)
+_MAIL = re.compile(
+    r"(From [^\n]*\n)?(?=[\w-]+: )(?=.*^(From|Received): )(?=.*^(MIME-Version|Message-ID): )", re.I | re.M | re.S
+)
+_WEB_ARCHIVE = re.compile(
+    r"(?=[\w-]+: )(?=.*^MIME-Version: )(?=.*^Content-Type:\s*multipart/related)", re.I | re.M | re.S
+)
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c\x1d\x1f\ufffd]")
+
+
+def choose(file: File) -> str:
+    """The name of the reader for a file, of which only the start is needed."""
+    head = file.data[:HEAD_BYTES]
+    extension = file.name.suffix.lower().removeprefix(".")
+    declared = _MEDIA_TYPES.get(file.media_type.partition(";")[0].strip().lower())
+    named = declared or _EXTENSIONS.get(extension)
+    if not head:
+        raise EmptyError("It is empty.")
+    if extension in _REFUSED and not declared:
+        raise UnsupportedError(_REFUSED[extension])
+    if _PDF.match(head) or (named == "pdf" and b"%PDF-" in head):
+        return "pdf"
+    if head.startswith((_ZIP, _OLE)) or head.lstrip().startswith(_RTF):
+        return "office"
+
+    text = head.decode() if head.isascii() and b"\0" not in head else File(head, "", file.limits).text()
+    if len(_CONTROL.findall(text)) > len(text) * 0.02 + 2:
+        if named:
+            raise ReadError(
+                f"Its content does not match its type ({extension or declared}): it is damaged or encrypted."
+            )
+        raise UnsupportedError("It is a binary file of a kind that is not read.")
+    if "PRIVATE KEY-----" in text[:100]:
+        raise UnsupportedError("It is a private key.")
+    if named == "pdf":
+        found = "a web page, perhaps from a failed download" if _HTML.match(text) else "something else"
+        raise ReadError(f"It is named as a PDF, but holds {found}.")
+    # Programs export web pages and separated values under Office's extensions, since Office opens them.
+    if named in (None, "office", "plain") and _HTML.match(text):
+        return "html"
+    if named in (None, "office") and (_MAIL.match(text) or _WEB_ARCHIVE.match(text)):
+        return "mail"
+    if named == "office":
+        if "<Workbook" in text or "<w:wordDocument" in text:
+            raise ReadError("It is in the XML format of Office 2003, which is not read. Save it as XLSX or DOCX.")
+        if "<table" in text.lower():
+            return "html"
+        if extension == "xls" and re.search("[\t,;]", text) and not text.startswith("<"):
+            return "delimited"
+        if extension not in ("doc", "rtf", "dot"):
+            raise ReadError(f"Its content does not match its type ({extension}): it is damaged, or wrongly named.")
+    return "plain" if named in (None, "office") else named
+
+
+def drafts(file: File) -> Iterator[Draft]:
+    """What the file's reader makes of it. Readers are imported on first use, as their libraries are slow to load."""
+    name = choose(file)
+    module, function = {"code": ("plain", "read_code"), "pdf": ("pdf.document", "read")}.get(name, (name, "read"))
+    try:
+        yield from getattr(import_module(f"{__package__}.{module}"), function)(file)
+    except RecursionError as error:
+        raise ReadError("It nests too deeply to be read.") from error
+
+
+def is_named_as_office(file: File) -> bool:
+    """Whether the extension promises an office document."""
+    return file.name.suffix.lower().removeprefix(".") in _OFFICE

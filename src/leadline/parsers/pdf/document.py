@@ -1,0 +1,93 @@
+"""Reads a PDF, page by page."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from typing import Any
+
+import pypdfium2
+
+from leadline.core.errors import ReadError
+from leadline.core.extras import install_extra
+from leadline.parsers.draft import Draft, File
+from leadline.parsers.ocr import ocr_installed
+from leadline.parsers.pdf.lines import Line, page_lines
+from leadline.parsers.pdf.margins import body_size, drop_running, mark_footnotes
+from leadline.parsers.pdf.outline import mark_headings
+from leadline.parsers.pdf.paragraphs import paragraphs
+from leadline.parsers.pdf.rows import find_rows
+from leadline.parsers.pdf.scans import needs_ocr, read_scan
+from leadline.parsers.titles import choose_title
+
+_PDFIUM = threading.Lock()
+"""PDFium is not thread-safe, even for different documents."""
+_OCR_SHARE = 0.8
+"""The share of `limits.read_seconds` after which OCR stops, so that the pages read so far are kept."""
+
+
+def read(file: File) -> Iterator[Draft]:
+    with _PDFIUM, closing(_open(file.data)) as pdf:
+        pages = _pages(pdf, file)
+        size = body_size(pages)
+        drop_running(pages, size)
+        for lines in pages:
+            mark_footnotes(lines, size)
+        found = paragraphs(pages)
+        mark_headings(found, pdf, size)
+        try:
+            stated = pdf.get_metadata_value("Title")
+        except UnicodeDecodeError:
+            stated = None
+    parts = [paragraph.part for paragraph in found]
+    if not parts and file.warnings:
+        raise ReadError(" ".join(file.warnings))
+    yield Draft(parts, choose_title(parts, stated))
+
+
+def _open(data: bytes) -> Any:
+    try:
+        return pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            raise ReadError("It is locked with a password. Save a copy without one.") from error
+        raise ReadError("It is a damaged or incomplete PDF. Download or export it again.") from error
+
+
+def _pages(pdf: Any, file: File) -> list[list[Line]]:
+    deadline = time.monotonic() + file.limits.read_seconds * _OCR_SHARE
+    pages: list[list[Line]] = [[] for _ in range(len(pdf))]
+    scans, broken = [], []
+    for index in range(len(pdf)):
+        try:
+            with closing(pdf[index]) as page, closing(page.get_textpage()) as textpage:
+                pages[index] = page_lines(textpage)
+                if needs_ocr(page, pages[index], textpage.count_chars()):
+                    scans.append(index)
+        except pypdfium2.PdfiumError:
+            broken.append(index)
+    while scans and ocr_installed() and time.monotonic() < deadline:
+        index = scans.pop(0)
+        with closing(pdf[index]) as page:
+            lines = read_scan(page)
+        # A slide's own few words are better than OCR's reading of them.
+        if sum(len(line.text) for line in lines) > sum(len(line.text) for line in pages[index]) * 1.2:
+            pages[index] = lines
+
+    if broken:
+        file.warnings.append(f"Left out as damaged: {_listed(broken)}.")
+    if scans and ocr_installed():
+        file.warnings.append(
+            f"OCR ran out of time before {_listed(scans)}. Raise limits.read_seconds, or split the file."
+        )
+    elif scans:
+        file.warnings.append(f"OCR is needed for the scanned {_listed(scans)}. Install it with: {install_extra('ocr')}")
+    return [find_rows(lines) for lines in pages]
+
+
+def _listed(indexes: list[int]) -> str:
+    """Such as "page 2" or "pages 1-3, 7"."""
+    runs = [[index + 1 for _, index in run] for _, run in groupby(enumerate(indexes), lambda pair: pair[1] - pair[0])]
+    ranges = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"page{'s' if len(indexes) > 1 else ''} {ranges}"

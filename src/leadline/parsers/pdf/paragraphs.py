@@ -1,0 +1,181 @@
+"""Lines to paragraphs and tables, across columns and pages."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from statistics import median, mode
+
+import msgspec
+
+from leadline.parsers.draft import Part
+from leadline.parsers.headings import numbering
+from leadline.parsers.lists import nest
+from leadline.parsers.pdf.lines import HYPHEN, Line
+from leadline.parsers.tables import row
+from leadline.parsers.wrapping import ends_sentence, is_item, is_wide, seam
+
+_BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")
+_LEADER = re.compile(r"(\. ?){4}\s*\d+$")
+CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*\d", re.IGNORECASE)
+_NARROWEST_EMS = 12
+"""No column of prose is narrower, so a shorter line is a label, or the last of its paragraph."""
+
+
+class Paragraph(msgspec.Struct):
+    """A part, with the type that it is set in."""
+
+    part: Part
+    size: float
+    bold: bool
+    aside: bool = False
+    columns: int = 0
+    """For a table, the number of cells that most of its rows have."""
+
+
+def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
+    """The paragraphs of a document. One that goes on over a page is two, with no newline between them."""
+    leading = _leading(pages)
+    bodies = [[line for line in lines if not line.aside] for lines in pages]
+    found: list[Paragraph] = []
+    last: Paragraph | None = None
+    glue = "\n\n"
+    for number, (lines, body, following) in enumerate(zip(pages, bodies, [*bodies[1:], []], strict=True), 1):
+        groups = list(_groups(body, leading))
+        page = [_paragraph(group, number) for group in groups]
+        if page:
+            _carry_header(last, page[0])
+            page[0].part.glue, last = glue, page[-1]
+        nest(((each.part, group[0].left) for each, group in zip(page, groups, strict=True)), step=8, leap=80)
+        _step_over_figures(page)
+        asides = [_paragraph(group, number) for group in _groups([line for line in lines if line.aside], leading)]
+        glue = "\n\n"
+        if body and following and _goes_on(body, len(body) - 1, following[0], None):
+            glue = "" if body[-1].text.endswith(HYPHEN) else seam(body[-1].text, following[0].text)
+            # Footnotes go before the last paragraph, so that they do not cut its sentence in two.
+            if len(page) > 1 or page[0].part.glue == "\n\n" or not asides:
+                page[-1:-1], asides = asides, []
+            else:
+                glue = "\n\n"
+        found += page + asides
+    _mend_hyphens([paragraph.part for paragraph in found])
+    return found
+
+
+def _carry_header(last: Paragraph | None, first: Paragraph) -> None:
+    """A table that opens a page goes on from one of as many columns that closed the page before."""
+    if last and last.columns and last.columns == first.columns:
+        first.part.header = last.part.header
+
+
+def _step_over_figures(page: list[Paragraph]) -> None:
+    """Rejoin a sentence that a figure or a table, with its caption, was set in the middle of."""
+    for n, first in enumerate(page):
+        text = first.part.text
+        if first.part.kind != "prose" or len(text) < 100 or ends_sentence(text):
+            continue
+        for m, rest in enumerate(page[n + 1 : n + 7], n + 1):
+            if rest.part.kind == "prose" and abs(rest.size - first.size) < 0.3 and not CAPTION.match(rest.part.text):
+                if m > n + 1 and rest.part.text[0].islower() and not is_item(rest.part.text):
+                    first.part.text += ("" if text.endswith(HYPHEN) else " ") + page.pop(m).part.text
+                break
+
+
+def _leading(pages: list[list[Line]]) -> float:
+    """The usual step from one line of a paragraph to the next, in ems."""
+    steps = [
+        step
+        for lines in pages
+        for line, after in pairwise(lines)
+        if line.right - line.left > line.size * _NARROWEST_EMS and not line.cells and not ends_sentence(line.text)
+        if 0.8 < (step := (after.bottom - line.bottom) / line.size) < 3
+    ]
+    return median(steps) if steps else 1.2
+
+
+def _groups(lines: list[Line], leading: float) -> Iterator[list[Line]]:
+    for tabular, run in groupby(lines, lambda line: bool(line.cells)):
+        block = list(run)
+        start = 0
+        for n, after in enumerate([] if tabular else block[1:]):
+            if not _goes_on(block, n, after, leading):
+                yield block[start : n + 1]
+                start = n + 1
+        yield block[start:]
+
+
+def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> bool:
+    """Whether `after` belongs to the paragraph of line `n`. `leading` is None across pages."""
+    line = lines[n]
+    if line.cells or after.cells or abs(line.size - after.size) > line.size * 0.13 or _LEADER.search(line.text[-30:]):
+        return False
+    if line.text.endswith(HYPHEN):
+        return True
+    ended = ends_sentence(line.text)
+    runs_on = not ended and after.text[0].islower()
+    if is_item(after.text) or (ended and numbering(after.text)) or (line.bold != after.bold and (ended or after.bold)):
+        return runs_on and not is_item(after.text)
+
+    wide = line.right - line.left > line.size * _NARROWEST_EMS
+    margin = _right_margin(lines, n)
+    in_column = wide or (runs_on and margin - line.left > line.size * _NARROWEST_EMS)
+    ragged = 0 if ended else (margin - line.left) * 0.08
+    # A line is full if the next word would not have fitted on it.
+    full = in_column and line.right + _first_word(after) + line.size >= margin - ragged
+
+    step = (after.bottom - line.bottom) / line.size
+    if leading is None or step < 0.5:  # It is on the next page, or in the next column.
+        return not ended and wide and (runs_on or (full and not line.bold))
+    if step > max(leading, 1.2) * 1.25:  # A gap parts them, unless this paragraph is spaced more widely than the rest.
+        return full and not ended and step < (3 if is_wide(line.text[-1]) else 2.2 if runs_on else 0)
+    if line.bold and not after.bold:
+        return runs_on or (full and not numbering(line.text))
+    if ended:
+        hangs = is_item(line.text)
+        return full and (hangs or abs(after.left - line.left) < line.size * 0.6 or after.left < line.left)
+    centred = abs(line.left + line.right - after.left - after.right) < line.size and line.bold
+    return full or (wide and (runs_on or centred))
+
+
+def _right_margin(lines: list[Line], n: int) -> float:
+    """Where the longest of the lines around line `n` ends, of those in its column and its type."""
+    line = lines[n]
+    column = [other for other in lines[max(0, n - 5) : n + 6] if other.shares_column(line)]
+    return max((other.right for other in column if abs(other.size - line.size) < 1), default=line.right)
+
+
+def _first_word(line: Line) -> float:
+    """About how wide a line's first word is, with its space."""
+    characters = 2 if is_wide(line.text[0]) else len(line.text.partition(" ")[0]) + 1
+    return (line.right - line.left) * characters / len(line.text)
+
+
+def _paragraph(lines: list[Line], page: int) -> Paragraph:
+    size = median(line.size for line in lines)
+    if lines[0].cells:
+        rows = [row(cell.text for cell in line.cells) for line in lines]
+        columns = mode(len(line.cells) for line in lines)
+        return Paragraph(Part("\n".join(rows), "table", page=page, header=rows[0]), size, bold=False, columns=columns)
+    text = lines[0].text + "".join(
+        after.text if line.text.endswith(HYPHEN) else seam(line.text, after.text) + after.text
+        for line, after in pairwise(lines)
+    )
+    # Word draws its bullets from the private-use part of a symbol font.
+    text = f"•{text[1:]}" if "\ue000" <= text[0] <= "\uf8ff" else text
+    return Paragraph(Part(text, page=page), size, all(line.bold for line in lines), lines[0].aside)
+
+
+def _mend_hyphens(parts: list[Part]) -> None:
+    """Join the words that were broken at the end of a line, and keep the hyphen where the document spells them so."""
+    whole = " ".join(_BROKEN.sub(" ", part.text) if HYPHEN in part.text else part.text for part in parts).lower()
+    words = set(re.findall(r"\w+(?:-\w+)*", whole))
+
+    def mend(match: re.Match[str]) -> str:
+        chained, first, second = match.groups()
+        a, b = first.lower(), second.lower()
+        compound = f"{a}-{b}" in words or (len(a) > 3 and len(b) > 3 and a in words and b in words)
+        keep = a + b not in words and (chained or compound or (second and not second[0].islower()))
+        return f"{chained}{first}{'-' if keep else ''}{second}"
+
+    for part in parts:
+        if HYPHEN in part.text:
+            part.text, part.header = _BROKEN.sub(mend, part.text), _BROKEN.sub(mend, part.header)

@@ -1,0 +1,102 @@
+"""Recall from indexes that others built."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_validator
+
+from leadline.core.errors import FlowError, SourceError
+from leadline.core.records import Hit
+from leadline.flow.fields import Loading, ModelName
+from leadline.flow.processor import Conf, Context, Recall
+from leadline.index.outside.patience import noting_troubles
+from leadline.index.outside.pieces import focused
+from leadline.index.outside.sources import ELASTIC
+from leadline.models.base import ENGLISH_EMBEDDER
+
+
+def gathered(ctx: Context, search: Callable[[], list[Hit]]) -> list[Hit]:
+    """A search's hits. An index that failed degrades the result, and fails the node if nothing else was found."""
+    with noting_troubles() as troubles:
+        hits = search()
+    if troubles and not hits:
+        raise SourceError(" ".join(troubles))
+    for message in troubles:
+        ctx.warn(message, degraded=True)
+    return focused(hits, ctx.query)
+
+
+def _index(name: str, info: ValidationInfo) -> str:
+    if not Loading.of(info).trusted:
+        raise ValueError("A flow that comes with a request may not name an index. Attach it as a collection.")
+    return name
+
+
+class FieldNames(Conf):
+    text: str | None = None
+    """The passage."""
+    vector: str | None = None
+    """Its vector. An array of numbers can be one too, and is searched exactly."""
+    title: str | None = None
+    """Its document's title."""
+    source: str | None = None
+    """The path or URL to cite."""
+    page: str | None = None
+    """Its page, counted from 1."""
+    metadata: str | None = None
+    """An object whose keys join the hit's metadata, beside the row's other fields."""
+
+
+class AnnEs(Recall):
+    """Searches one Elasticsearch or OpenSearch index, by vector or by BM25.
+
+    The caller's filters are sent with the search. Sets the signal `dense`, the cosine, or `keyword` and `match`. For
+    both kinds of search, give two nodes to `fuse`. [Sources](sources.md) has the details.
+    """
+
+    index: Annotated[str, Field(min_length=1), AfterValidator(_index)]
+    """An index, an alias or a pattern."""
+    connection: str | None = None
+    """Its server, by the name in the settings. Unset, the only Elasticsearch or OpenSearch connection."""
+    mode: Literal["knn", "exact", "bm25"] | None = None
+    """`knn` uses any ANN index, and `exact` scores every row. Unset, `knn`; or `bm25` if there are no vectors."""
+    fields: FieldNames = FieldNames()
+    """The field that holds each of these. One that is left out is guessed, and `""` means that there is none."""
+    embedder: ModelName | None = None
+    """The model that made the vectors. Unset, the `embedder` setting, or else the default for English."""
+    where: dict[str, Any] = Field(default={})
+    """The value that each of these fields must have."""
+    depth: PositiveInt = 50
+    """How many hits to fetch. If the caller asks for more, it fetches that many."""
+
+    @model_validator(mode="after")
+    def _has_what_its_mode_needs(self) -> Self:
+        if self.mode in ("knn", "exact") and self.fields.vector == "":
+            raise ValueError(f"The mode {self.mode!r} needs a vector field.")
+        return self
+
+    def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
+        if any(ctx.scope.where.get(key, value) != value for key, value in self.where.items()):
+            return []
+        return gathered(ctx, lambda: self._search(ctx, self._where(ctx), max(self.depth, ctx.k)))
+
+    def _where(self, ctx: Context) -> dict[str, Any]:
+        return self.where | {key: value for key, value in ctx.scope.where.items() if key not in self.where}
+
+    def _search(self, ctx: Context, where: dict[str, Any], depth: int) -> list[Hit]:
+        services = ctx.services
+        if services.outside is None:
+            raise FlowError("This processor needs a client. Run the flow with `client.search(query, flow=flow)`.")
+        connection, _ = services.settings.connection(self.connection, *ELASTIC)
+        given = self.fields.model_dump() | ({"vector": self.fields.vector or ""} if self.mode == "bm25" else {})
+        index = services.outside.index(connection, self.index, given)
+        _, fields = index.layout()
+        if self.mode == "bm25" or not (self.mode or fields.vector):
+            found = index.keyword(ctx.query, where, depth)
+            return [
+                hit.replace(score=hit.signals["keyword"], signals={**hit.signals, "match": hit.score}) for hit in found
+            ]
+        if not fields.vector:
+            raise SourceError(f"{index.label} has no vector field. Name an array of numbers as fields.vector.")
+        embedder = services.models.embedder(self.embedder or services.settings.embedder or ENGLISH_EMBEDDER)
+        return index.dense(embedder.embed_query(ctx.query), where, depth, exact=self.mode == "exact")

@@ -1,0 +1,69 @@
+"""Fine ranking: a model reads the query and each of the best passages together."""
+
+import math
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from leadline.core.records import Hit
+from leadline.core.text.language import language
+from leadline.flow.fields import ModelName
+from leadline.flow.processor import Context, Transform
+from leadline.models.base import Ranker
+from leadline.retrieval.fuse import scaled
+
+LOG_ODDS_RANGE = 12.0
+"""Cross-encoders' log-odds lie within about this of zero."""
+
+
+class Rank(Transform):
+    """Reorders the first hits with a cross-encoder, and sets their signal `rank`, its estimate of relevance.
+
+    A hit in a language that the model cannot read keeps its place, and so do all if it cannot read the query.
+    """
+
+    model: ModelName | None = None
+    """The ranker, by hub name or folder. Unset, it is the `ranker` setting."""
+    top: int = Field(12, ge=1, le=200)
+    """How many hits the model reads. The rest follow them, in the order in which they came."""
+    weight: float = Field(0.6, ge=0, le=1)
+    """The model's share of the new order. The rest is the incoming score's, so 1 ignores that."""
+
+    def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
+        if not hits:
+            return []
+        ranked = [*judged(ctx.services.models.ranker(self.model), ctx.query, hits[: self.top]), *hits[self.top :]]
+        places = [place for place, hit in enumerate(ranked[: self.top]) if hit is not hits[place]]
+        incoming = scaled([hit.score for hit in hits])
+        blended = {
+            place: (1 - self.weight) * incoming[place]
+            + self.weight * log_odds(ranked[place].signals["rank"]) / LOG_ODDS_RANGE
+            for place in places
+        }
+        # Each place keeps its score, so that scores still fall down a list of which the model read only a part.
+        moved = dict(zip(places, sorted(places, key=lambda place: -blended[place]), strict=True))
+        return [ranked[moved.get(place, place)].replace(score=hit.score) for place, hit in enumerate(hits)]
+
+
+def judged(ranker: Ranker, query: str, hits: Sequence[Hit]) -> list[Hit]:
+    """The hits with the signal `rank`. One that the ranker cannot read comes back as the same object."""
+    if not ranker.reads(language(query)):
+        return list(hits)
+    texts = {place: labelled(hit) for place, hit in enumerate(hits) if ranker.reads(language(hit.text))}
+    scores = dict(zip(texts, ranker.score(query, list(texts.values())), strict=True)) if texts else {}
+    return [
+        hit.replace(signals={**hit.signals, "rank": scores[place]}) if place in scores else hit
+        for place, hit in enumerate(hits)
+    ]
+
+
+def labelled(hit: Hit) -> str:
+    """A hit's text, under its title, headings and context."""
+    labels = dict.fromkeys(filter(None, (hit.title, *hit.headings, hit.context)))
+    return ". ".join((*(label.rstrip(".") for label in labels), hit.text))
+
+
+def log_odds(probability: float) -> float:
+    """Undoes a ranker's sigmoid, which crowds its scores against 0 and 1."""
+    limit = math.exp(-LOG_ODDS_RANGE)
+    return math.log((max(probability, 0) + limit) / (max(1 - probability, 0) + limit))

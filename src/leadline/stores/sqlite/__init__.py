@@ -1,5 +1,0 @@
-"""The default store: one SQLite file, in which documents, chunks, words and vectors change together."""
-
-from leadline.stores.sqlite.store import SQLiteStore
-
-__all__ = ["SQLiteStore"]

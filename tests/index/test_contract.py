@@ -1,0 +1,270 @@
+"""What every store must do."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from leadline.core.errors import NotFoundError, StoreError
+from leadline.core.records import Block, Collection, Heading, Page, Scope
+from leadline.core.text.names import name_key
+from leadline.index.base import SourceState
+from tests.index.entries import entry, unit
+
+PORT = "港口 o'records"
+SCOPE = Scope((PORT,))
+
+
+@pytest.fixture
+def store(open_store):
+    store = open_store()
+    store.save_collection(Collection(name=PORT, embedder="first"))
+    return store
+
+
+def found(hits):
+    return [hit.document_id for hit in hits]
+
+
+def test_collections_are_listed_by_name_with_their_counts(store):
+    store.save_collection(Collection(name="a", description="Notes", embedder="other", ad_hoc=True))
+    store.write(PORT, [entry("one", "Tides.", "Ferries."), entry("empty")])
+    assert store.collections() == [
+        Collection(name="a", description="Notes", embedder="other", ad_hoc=True),
+        Collection(name=PORT, embedder="first", documents=2, chunks=2),
+    ]
+
+
+def test_the_embedder_can_change_only_while_a_collection_is_empty(store):
+    store.save_collection(Collection(name=PORT, embedder="second"))
+    store.write(PORT, [entry("one", "Tides.")])
+    store.save_collection(Collection(name=PORT, description="New", embedder="third"))
+    assert [(each.description, each.embedder) for each in store.collections()] == [("New", "second")]
+
+
+def test_a_dropped_collection_leaves_nothing_to_one_of_the_same_name(store):
+    store.write(PORT, [entry("one", "Tides.")])
+    store.finish_source(PORT, "/docs/one", "stamp")
+    assert store.keyword("tides", SCOPE, 5)
+    store.drop_collection(PORT)
+    assert store.collections() == store.keyword("tides", SCOPE, 5) == []
+    store.save_collection(Collection(name=PORT, embedder="first"))
+    assert store.sources(PORT) == {}
+    assert store.keyword("tides", SCOPE, 5) == store.dense(unit(1, 0, 0), SCOPE, 5) == []
+
+
+def test_writing_to_an_unknown_collection_names_it(store):
+    with pytest.raises(NotFoundError, match="atlantis"):
+        store.write("atlantis", [entry("one", "Tides.")])
+
+
+def test_a_hit_has_all_that_its_chunk_and_document_had(store):
+    fields = {"page": 3, "headings": ("Fares", "Cars"), "kind": "table", "context": "Ticket | Price"}
+    store.write(PORT, [entry("one", "Intro.", "Lorry | 90", title="Tariff", metadata={"tags": ["a"]}, **fields)])
+    [hit] = store.keyword("lorry", SCOPE, 5)
+    assert (hit.collection, hit.source, hit.title, hit.metadata) == (PORT, "/docs/one", "Tariff", {"tags": ["a"]})
+    assert {name: getattr(hit, name) for name in fields} == fields
+    assert store.text(hit)[hit.start : hit.end] == hit.text == "Lorry | 90"
+    assert hit.signals == {"keyword": hit.score}
+
+
+@pytest.mark.parametrize("query", ["tariff", "fares", "price"])
+def test_a_chunk_is_found_by_its_title_headings_and_context(store, query):
+    store.write(PORT, [entry("one", "Lorry | 90", title="Tariff", headings=("Fares",), context="Ticket | Price")])
+    assert found(store.keyword(query, SCOPE, 5)) == ["one"]
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("The ferries sailed.", "FERRY sailing"),
+        ("灯塔每晚八点点亮。", "灯塔几点点亮"),
+        ("公司由沈若舟于2009年创办。", "沈若舟"),
+        ("⼈⺠币汇率", "人民币"),
+        ("ＨＴ－２２９１", "ht2291"),
+        ("Mülheim", "mulheim"),
+        ("To be or not to be", "to be"),
+    ],
+)
+def test_keyword_search_sees_through_spelling(store, text, query):
+    store.write(PORT, [entry("wanted", text), entry("other", "Cranes lift timber. 起重机。")])
+    assert found(store.keyword(query, SCOPE, 5)) == ["wanted"]
+
+
+@pytest.mark.parametrize("query", ["", '"unclosed', "a AND OR", "fare:*", "'; DROP TABLE x", "NEAR(", "🙂", "\0\ud800"])
+def test_no_query_is_syntax(store, query):
+    store.write(PORT, [entry("one", "Cranes lift timber.")])
+    assert store.keyword(query, SCOPE, 5) == []
+
+
+def test_rare_words_count_for_more_even_among_three_chunks(store):
+    store.write(PORT, [entry("a", "ferry quay"), entry("b", "ferry crane"), entry("c", "tide quay")])
+    hits = store.keyword("ferry tide", SCOPE, 5)
+    assert found(hits) == ["c", "a", "b"]
+    assert hits[-1].score > 0.1
+    assert store.keyword_scores("ferry tide", [hit.id for hit in hits], SCOPE) == {hit.id: hit.score for hit in hits}
+    assert store.frequencies(["ferri", "whale"], SCOPE) == ({"ferri": 2, "whale": 0}, 3)
+
+
+def test_dense_search_gives_the_nearest_first_with_their_cosines(store):
+    store.write(
+        PORT, [entry(name, name, vector=at) for name, at in {"a": (0, 1, 0), "b": (1, 0, 0), "c": (1, 1, 0)}.items()]
+    )
+    hits = store.dense(unit(1, 0, 0), SCOPE, 2)
+    assert found(hits) == ["b", "c"]
+    assert [hit.signals["dense"] for hit in hits] == pytest.approx([1, 0.7071], abs=1e-3)
+    np.testing.assert_allclose(store.vectors([hits[1].id, "unknown"], SCOPE)[hits[1].id], unit(1, 1, 0))
+
+
+def test_vectors_of_another_size_are_refused_with_the_cure(store):
+    store.write(PORT, [entry("one", "Tides.")])
+    with pytest.raises(StoreError, match="reindex"):
+        store.write(PORT, [entry("two", "Tides.", vector=(1, 0))])
+    with pytest.raises(StoreError, match="reindex"):
+        store.dense(unit(1, 0), SCOPE, 5)
+
+
+def test_a_name_leads_to_the_first_chunk_about_it_and_to_those_that_mention_it(store):
+    about = entry("about", "She surveyed reefs.", "She was born in Lowmarket.", title="Edith Quarrendon (engineer)")
+    store.write(PORT, [about, entry("tower", "A tower by Edith Quarrendon."), entry("other", "A song by Edith Piaf.")])
+    subjects = store.about([name_key("Edith Quarrendon"), "nobody"], SCOPE, 5)
+    assert {key: [hit.text for hit in some.hits] for key, some in subjects.items()} == {
+        "edith quarrendon": ["She surveyed reefs."]
+    }
+    [mentions] = store.mentioning(["Edith Quarrendon", "Josiah Pell", "?"], "where born", SCOPE, 1).values()
+    assert ([hit.text for hit in mentions.hits], mentions.total) == (["She was born in Lowmarket."], 3)
+
+
+def everything_seen(store, scope, ids, without=()):
+    """The documents that each way of searching gives."""
+    return [
+        found(store.keyword("hesk", scope, 1, without)),
+        found(store.dense(unit(1, 0, 0), scope, 1, without)),
+        found(hit for some in store.about(["hesk"], scope, 1, without).values() for hit in some.hits),
+        found(hit for some in store.mentioning(["Hesk"], "", scope, 1, without).values() for hit in some.hits),
+        *([] if without else [found(store.passages(ids, scope)), found(store.chunks("/docs/all", scope))]),
+    ]
+
+
+def test_nothing_outside_the_scope_is_seen_or_takes_a_place(store):
+    store.save_collection(Collection(name="other", embedder="first"))
+    common = {"source": "/docs/all", "title": "Hesk"}
+    store.write("other", [entry("elsewhere", "Hesk", metadata={"team": "port", "year": 2024}, **common)])
+    store.write(
+        PORT,
+        [
+            entry("hidden", "Hesk", metadata={"team": "port", "year": "2024"}, **common),
+            entry("seen", "Hesk lies far away", vector=(1, 1, 0), metadata={"team": "port", "year": 2024}, **common),
+        ],
+    )
+    ids = [hit.id for hit in store.keyword("hesk", Scope((PORT, "other")), 5)]
+    assert len(ids) == 3
+    narrow = Scope((PORT,), {"team": "port", "year": 2024.0})
+    assert everything_seen(store, narrow, ids) == [["seen"]] * 6
+    assert len(store.vectors(ids, narrow)) == len(store.keyword_scores("hesk", ids, narrow)) == 1
+    assert store.frequencies(["hesk"], narrow) == ({"hesk": 1}, 1)
+    for empty in (Scope(), Scope((PORT,), {"team": 'x" or "1"="1'}), Scope((PORT,), {"missing": None})):
+        assert everything_seen(store, empty, ids) == [[]] * 6
+
+
+def test_kinds_can_be_left_out(store):
+    store.write(PORT, [entry("code", "Hesk", title="Hesk", kind="code")])
+    store.write(PORT, [entry("prose", "Hesk lies far away", title="Hesk", vector=(1, 1, 0))])
+    assert everything_seen(store, SCOPE, [], without=["code"]) == [["prose"]] * 4
+
+
+def test_a_document_is_replaced_whole_and_its_unchanged_passages_keep_their_ids(store):
+    store.write(PORT, [entry("one", "Tides turn.", "The fare is 10 euros.")])
+    kept, stale = store.chunks("/docs/one", SCOPE)
+    store.write(PORT, [entry("one", "Tides turn.", "The fare is 20 euros.")])
+    assert [hit.text for hit in store.keyword("fare", SCOPE, 5)] == ["The fare is 20 euros."]
+    assert len(store.dense(unit(1, 0, 0), SCOPE, 5)) == 2
+    assert store.passages([stale.id, kept.id], SCOPE) == [kept]
+    assert store.text(stale) is None
+
+
+def test_records_with_one_id_in_two_files_are_two_documents(store):
+    store.write(PORT, [entry("1", "Tides.", source="/a"), entry("1", "Tides.", source="/b")])
+    assert len({hit.id for hit in store.keyword("tides", SCOPE, 5)}) == 2
+    assert len(store.chunks("/a", SCOPE, "1")) == 1
+    assert store.chunks("/a", SCOPE, "2") == []
+
+
+def test_a_source_has_a_stamp_only_while_it_is_finished(store):
+    store.write(PORT, [entry(name, name, source="/a") for name in ("one", "two")])
+    assert store.sources(PORT) == {"/a": SourceState("", 2)}
+    assert store.finish_source(PORT, "/a", "stamp", keep=["two"]) == 1
+    store.finish_source(PORT, "/skipped", "no text")
+    assert store.sources(PORT) == {"/a": SourceState("stamp", 1), "/skipped": SourceState("no text", 0)}
+    assert store.fingerprints(PORT, "/a") == {"two": "print of two"}
+    store.write(PORT, [entry("three", "three", source="/a")])
+    assert store.sources(PORT)["/a"] == SourceState("", 2)
+    assert store.remove_sources(PORT, ["/a", "/skipped", "/unknown"]) == 2
+    assert store.sources(PORT) == {}
+    assert store.keyword("two three", SCOPE, 5) == []
+
+
+def test_documents_come_back_whole(store):
+    plain = entry("one", "# Tides\0", "a | b", metadata={"n": 1})
+    layout = {"pages": (Page(1, 0, 9),), "headings": (Heading(1, "Tides", 0, 7),), "blocks": (Block("table", 9, 14),)}
+    laid_out = plain.replace(document=plain.document.replace(**layout))
+    store.write(PORT, [laid_out])
+    assert list(store.documents(PORT)) == [(laid_out.document, laid_out.fingerprint)]
+
+
+def test_a_rebuild_changes_the_embedder_and_every_chunk_or_nothing(store):
+    store.write(PORT, [entry("one", "Tides turn.")])
+    store.finish_source(PORT, "/docs/one", "stamp")
+    new = Collection(name=PORT, embedder="second")
+
+    def failing():
+        yield entry("one", "Tides", "turn.", vector=(1, 0))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        store.rebuild(new, failing())
+    assert [hit.text for hit in store.dense(unit(1, 0, 0), SCOPE, 5)] == ["Tides turn."]
+    store.rebuild(new, (entry(old.id, *old.text.split(), vector=(1, 0)) for old, _ in store.documents(PORT)))
+    assert store.collections() == [new.replace(documents=1, chunks=2)]
+    assert len(store.dense(unit(1, 0), SCOPE, 5)) == 2
+    assert store.sources(PORT)["/docs/one"].stamp == "stamp"
+
+
+def test_another_client_s_writes_are_seen_at_once(store, open_store):
+    store.write(PORT, [entry("gone", "Tides."), entry("kept", "Tides.", vector=(0, 1, 0))])
+    assert len(store.dense(unit(1, 0, 0), SCOPE, 5)) == len(store.keyword("tides", SCOPE, 5)) == 2
+    other = open_store()
+    other.remove_sources(PORT, ["/docs/gone"])
+    other.write(PORT, [entry("new", "Tides.", vector=(0, 0, 1))])
+    assert found(store.keyword("tides", SCOPE, 5)) == ["kept", "new"]
+    assert [(hit.document_id, hit.score) for hit in store.dense(unit(0, 1, 0), SCOPE, 5)] == [("kept", 1), ("new", 0)]
+
+
+def test_a_search_during_writes_sees_one_whole_version(store):
+    def version(number):
+        return [entry("one", f"fare {number}", f"tide {number}")]
+
+    store.write(PORT, version(0))
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [store.write(PORT, version(number)) for number in range(1, 40)])
+        while not writing.done():
+            for hits in (store.keyword("fare tide", SCOPE, 5), store.dense(unit(1, 0, 0), SCOPE, 5)):
+                assert len(hits) == 2
+                assert hits[0].text.split()[1] == hits[1].text.split()[1]
+        writing.result()
+
+
+def test_one_sync_of_a_collection_waits_for_another(store, open_store):
+    entered = threading.Event()
+
+    def second_sync():
+        with open_store().syncing(PORT):
+            entered.set()
+
+    with ThreadPoolExecutor(1) as pool:
+        with store.syncing(PORT), store.syncing("another"):
+            waiting = pool.submit(second_sync)
+            assert not entered.wait(0.2)
+        waiting.result(timeout=30)
+    assert entered.is_set()

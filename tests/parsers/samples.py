@@ -1,0 +1,86 @@
+"""Makes small files, reads them, and shows what came out."""
+
+import io
+import zipfile
+
+from leadline.core.settings import Settings
+from leadline.parsers import read_bytes
+
+SENTENCES = "The harbour master keeps a log of every vessel that enters the bay, and reads it aloud on Fridays. "
+PARAGRAPH = (SENTENCES * 3).strip()
+
+
+def reading(name, content, media_type=None, **limits):
+    data = content.encode() if isinstance(content, str) else content
+    return read_bytes(data, name, Settings(limits=limits), media_type)
+
+
+def document(name, content, **options):
+    (only,) = reading(name, content, **options).documents
+    return only
+
+
+def lines(doc):
+    return [line for line in doc.text.split("\n") if line]
+
+
+def outline(doc):
+    assert all(doc.text[heading.start : heading.end] == heading.title for heading in doc.headings)
+    return [(heading.level, heading.title) for heading in doc.headings]
+
+
+def marked(doc, kind):
+    texts = [doc.text[block.start : block.end] for block in doc.blocks if block.kind == kind]
+    return [line for text in texts for line in text.split("\n") if line]
+
+
+def pages(doc):
+    return {page.page: doc.text[page.start : page.end] for page in doc.pages}
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as package:
+        for name, content in files.items():
+            package.writestr(name, content)
+    return buffer.getvalue()
+
+
+def at(x, y, text, size=10, font="R"):
+    """Text at a place measured from the top left of the page. The fonts are Courier (R) and its bold (B)."""
+    escaped = text.replace("(", r"\(").replace(")", r"\)")
+    return f"BT /{font} {size} Tf {x} {800 - y} Td ({escaped}) Tj ET"
+
+
+def column(x, y, texts):
+    return [at(x, y + 12 * n, text) for n, text in enumerate(texts)]
+
+
+def pdf(*contents, title="", bookmarks=()):
+    """A PDF with a page for each list of drawing operators. A bookmark is a title and a page's index."""
+    first = 7 + len(bookmarks)
+    kids = " ".join(f"{first + 2 * n} 0 R" for n in range(len(contents)))
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R/Outlines 6 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(contents)}>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Courier>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Courier-Bold>>",
+        f"<</Title({title})>>",
+        f"<</First 7 0 R/Last {first - 1} 0 R>>" if bookmarks else "<<>>",
+    ]
+    for n, (name, page) in enumerate(bookmarks):
+        following = f"/Next {8 + n} 0 R" if n + 1 < len(bookmarks) else ""
+        objects.append(f"<</Title({name})/Parent 6 0 R/Dest[{first + 2 * page} 0 R/Fit]{following}>>")
+    for n, operators in enumerate(contents):
+        stream = "\n".join(operators)
+        resources = "/Resources<</Font<</R 3 0 R/B 4 0 R>>>>"
+        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]{resources}/Contents {first + 2 * n + 1} 0 R>>")
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    body, offsets = "%PDF-1.4\n", []
+    for number, content in enumerate(objects, 1):
+        offsets.append(len(body))
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    index = "".join(f"{offset:010} 00000 n \n" for offset in offsets)
+    count = len(objects) + 1
+    trailer = f"trailer<</Size {count}/Root 1 0 R/Info 5 0 R>>\nstartxref\n{len(body)}\n%%EOF"
+    return f"{body}xref\n0 {count}\n0000000000 65535 f \n{index}{trailer}".encode("latin-1")

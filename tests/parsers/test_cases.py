@@ -1,0 +1,68 @@
+"""Files with traits that have broken other tools."""
+
+from pathlib import Path
+
+import pytest
+
+from leadline.core.settings import Settings
+from leadline.parsers import read
+from tests.parsers.samples import lines, marked, pages
+
+CASES = Path(__file__).with_name("cases")
+
+
+def case(name):
+    return read(CASES / name, Settings()).documents[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "phrases"),
+    [
+        ("short-gbk.csv", ["仓库", "成都"]),
+        ("text-box.docx", ["Close the amber valve first", "Boiler service notes"]),
+        ("null-relationship.docx", ["orchard lease runs nine years", "Rent is due in October"]),
+        ("really-rtf.docx", ["Kiln firing takes eleven hours", "窑炉温度"]),
+        ("lone-surrogate.pdf", ["stays constant in the tunnel", "Drag rises with the square"]),
+        ("kangxi-radicals.pdf", ["文件方案", "长江大桥"]),
+    ],
+)
+def test_the_text_is_whole_and_can_be_stored(name, phrases):
+    text = case(name).text.encode().decode()
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+def test_a_table_stays_between_its_heading_and_the_next():
+    assert lines(case("table-order.docx"))[:4] == [
+        "Spring prices",
+        "Crop | March | April",
+        "Leek | 40 | 40",
+        "Autumn outlook",
+    ]
+
+
+def test_a_title_row_is_no_header_and_na_is_a_value():
+    doc = case("title-row-na.xlsx")
+    assert lines(doc)[0] == "Depot list"
+    assert marked(doc, "table") == ["Zone | | State", "NA | Tacoma | None"]
+
+
+def test_grouped_and_odd_shapes_are_read_on_their_slide():
+    assert pages(case("odd-shape.pptx"))[2] == "Grouped lighthouse label\n\nShape with no geometry"
+
+
+def test_a_chinese_name_with_a_capital_extension_gives_the_title():
+    assert case("年度 总结.PDF").title == "年度 总结"
+
+
+def test_a_stamp_does_not_hide_that_a_page_is_a_scan(monkeypatch):
+    monkeypatch.setattr("leadline.parsers.pdf.document.ocr_installed", lambda: False)
+    (warning,) = read(CASES / "scan-with-stamp.pdf", Settings()).warnings
+    assert "page 1" in warning
+    assert "pip install" in warning and "rapidocr" in warning
+
+
+def test_ocr_that_runs_out_of_time_names_the_pages_left(monkeypatch):
+    monkeypatch.setattr("leadline.parsers.pdf.document.ocr_installed", lambda: True)
+    (warning,) = read(CASES / "scan-with-stamp.pdf", Settings(limits={"read_seconds": 1e-9})).warnings
+    assert "page 1" in warning
+    assert "limits.read_seconds" in warning

@@ -1,0 +1,53 @@
+import pytest
+
+from leadline.core.records import Hit
+from leadline.core.settings import Settings
+from leadline.flow.processor import QUERY, Context, Request
+from leadline.flow.services import Services
+from leadline.models.pool import ModelPool
+from leadline.retrieval.rank import Rank
+
+TEXTS = {
+    "paint": "The ferry was painted blue last year.",
+    "chinese": "渡轮每天早上八点出发。",
+    "answer": "The ferry fare is ten euros.",
+    "tide": "The tide turns at noon.",
+}
+HITS = [Hit(id=name, text=text, score=1 - place / 10) for place, (name, text) in enumerate(TEXTS.items())]
+
+
+@pytest.fixture(scope="module")
+def rank():
+    services = Services(None, ModelPool(Settings()), Settings())
+
+    def rank(hits, query="How much is the ferry fare?", **conf):
+        return Rank(**conf).process(Context(Request(services=services), {QUERY: query}), hits)
+
+    return rank
+
+
+def test_the_answer_rises_past_text_that_the_model_cannot_read(rank):
+    hits = rank(HITS, weight=1)
+    assert [hit.id for hit in hits] == ["answer", "chinese", "paint", "tide"]
+    assert [hit.signals.get("rank", 0) > 0.9 for hit in hits] == [True, False, False, False]
+    assert "rank" not in hits[1].signals
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+def test_a_query_that_the_model_cannot_read_changes_nothing(rank):
+    assert rank(HITS, "渡轮的票价是多少？") == HITS
+
+
+def test_only_the_top_is_read(rank):
+    assert rank(HITS, top=2, weight=1)[2:] == HITS[2:]
+
+
+def test_a_weight_of_nothing_adds_the_signal_and_keeps_the_order(rank):
+    hits = rank(HITS, weight=0)
+    assert [hit.id for hit in hits] == list(TEXTS)
+    assert hits[2].signals["rank"] > 0.9
+
+
+def test_the_model_reads_a_passage_s_title_and_headings(rank):
+    bare = Hit(id="bare", text="It is ten euros.")
+    assert rank([bare, bare.replace(id="placed", title="Ferry", headings=("Fare",))], weight=1)[0].id == "placed"
