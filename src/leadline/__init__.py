@@ -21,7 +21,8 @@ _MODULES = {
     "flow.result": "SearchResult",
     "ingest.result": "AddResult",
     "core.records": "Collection Document Hit Span",
-    "research.report": "Report Citation Claim Finished",
+    "research.citations.records": "Citation Claim",
+    "research.report": "Report Finished",
     "research.runs.run": "Run",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -41,8 +41,8 @@ from leadline.flow.processor import Recall as Recall
 from leadline.flow.processor import Transform as Transform
 from leadline.flow.result import SearchResult as SearchResult
 from leadline.ingest.result import AddResult as AddResult
-from leadline.research.report import Citation as Citation
-from leadline.research.report import Claim as Claim
+from leadline.research.citations.records import Citation as Citation
+from leadline.research.citations.records import Claim as Claim
 from leadline.research.report import Finished as Finished
 from leadline.research.report import Report as Report
 from leadline.research.runs.run import Run as Run

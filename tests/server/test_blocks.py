@@ -1,4 +1,5 @@
-from leadline.research.report import Citation, Claim, Report, Usage
+from leadline.research.citations.records import Citation, Claim
+from leadline.research.report import Report, Usage
 from leadline.server.blocks import blocks
 
 

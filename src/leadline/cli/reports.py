@@ -11,25 +11,18 @@ from rich.theme import Theme
 
 from leadline.cli.display import counted, printable, stderr, stdout
 from leadline.core.errors import LeadlineError, UsageError
-from leadline.research.export.markdown import place, to_markdown
+from leadline.research.export.markdown import place
 from leadline.research.phrases import phrase
 from leadline.research.report import Report
 
 WIDTH = 100
 
-
-def _to_html(report: Report) -> str:
-    from leadline.research.export.html import to_html
-
-    return to_html(report)
-
-
 FORMATS: dict[str, Callable[[Report], str]] = {
-    ".md": to_markdown,
-    ".markdown": to_markdown,
-    ".txt": to_markdown,
-    ".html": _to_html,
-    ".htm": _to_html,
+    ".md": Report.to_markdown,
+    ".markdown": Report.to_markdown,
+    ".txt": Report.to_markdown,
+    ".html": Report.to_html,
+    ".htm": Report.to_html,
     ".json": lambda report: report.to_json() + "\n",
 }
 
@@ -55,7 +48,7 @@ def deliver(report: Report, output: Path | None, as_json: bool) -> None:
     elif not output and stdout.is_terminal:
         _draw(report)
     elif not output:
-        click.echo(to_markdown(report), nl=False)
+        click.echo(report.to_markdown(), nl=False)
     stderr.print(_tally(report), style="dim", soft_wrap=True)
 
 

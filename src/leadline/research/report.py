@@ -4,30 +4,11 @@ from typing import Literal
 
 from leadline.core.events import Event
 from leadline.core.records import Hit, Record
+from leadline.research.citations.records import Citation, Claim
+from leadline.research.export.markdown import to_markdown
 from leadline.research.plan import Step
 
 Status = Literal["complete", "partial", "no_evidence"]
-
-
-class Citation(Hit, frozen=True, kw_only=True):
-    """The passage behind the mark `[n]`. `quote` is verbatim from its text."""
-
-    n: int
-    quote: str
-
-
-class Claim(Record, frozen=True):
-    """A sentence of the report's markdown, with its marks. `support` runs from 0 to 1, and is None across languages.
-
-    An `inferred` citation is one that the writer left out, and that code found by matching words and figures.
-    """
-
-    start: int
-    end: int
-    citations: tuple[int, ...]
-    support: float | None
-    weak: bool
-    inferred: bool = False
 
 
 class SearchedStep(Step, frozen=True, kw_only=True):
@@ -70,13 +51,11 @@ class Report(Record, frozen=True, kw_only=True):
 
     def to_markdown(self) -> str:
         """The whole report: the question, the body and the list of sources."""
-        from leadline.research.export.markdown import to_markdown
-
         return to_markdown(self)
 
     def to_html(self) -> str:
         """The report as one printable page, which has no script and loads nothing."""
-        from leadline.research.export.html import to_html
+        from leadline.research.export.html import to_html  # Jinja is slow to import.
 
         return to_html(self)
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from leadline.core.records import Hit, Span
 from leadline.core.text.words import content_terms
 from leadline.research.citations.cleaning import MARK
+from leadline.research.citations.records import Citation, Claim
 from leadline.research.citations.statements import Passage, Statement, read_draft
 from leadline.research.citations.support import Scorer, Support, cover
 from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.base import Draft
-from leadline.research.report import Citation, Claim
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
 

@@ -1,1 +1,19 @@
 """A report as a document of its own: the question, the body and the numbered sources."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from leadline.research.citations.records import Citation
+
+
+class Exportable(Protocol):
+    """What the exports read of a `Report`, whose methods call them."""
+
+    @property
+    def question(self) -> str: ...
+    @property
+    def status(self) -> str: ...
+    @property
+    def markdown(self) -> str: ...
+    @property
+    def citations(self) -> Sequence[Citation]: ...

@@ -14,15 +14,16 @@ from markupsafe import Markup
 
 from leadline.core.text.language import language
 from leadline.research.citations.cleaning import MARK
+from leadline.research.citations.records import Citation
+from leadline.research.export import Exportable
 from leadline.research.export.markdown import place
 from leadline.research.phrases import phrase
-from leadline.research.report import Citation, Report
 
 CONTEXT_CHARACTERS = 110
 CARD_CHARACTERS = 320
 
 
-def to_html(report: Report) -> str:
+def to_html(report: Exportable) -> str:
     return _template().render(
         report=report,
         lang={"en": "en", "zh": "zh"}.get(language(report.question), ""),
@@ -45,7 +46,7 @@ def _template() -> Template:
     return environment.from_string(folder.joinpath("report.html.jinja").read_text("utf-8"), {"style": style})
 
 
-def _body(report: Report) -> Markup:
+def _body(report: Exportable) -> Markup:
     citations = {citation.n: citation for citation in report.citations}
 
     def read_mark(state: StateInline, silent: bool) -> bool:

@@ -4,11 +4,11 @@ from pathlib import PurePath
 
 from leadline.core.records import Hit
 from leadline.core.text.markdown import escape
+from leadline.research.export import Exportable
 from leadline.research.phrases import phrase
-from leadline.research.report import Report
 
 
-def to_markdown(report: Report) -> str:
+def to_markdown(report: Exportable) -> str:
     parts = [f"# {escape(report.question)}", report.markdown]
     if report.status == "partial":
         parts.insert(1, f"*{phrase('partial', report.question)}*")
@@ -18,7 +18,7 @@ def to_markdown(report: Report) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def place(hit: Hit, report: Report) -> str:
+def place(hit: Hit, report: Exportable) -> str:
     """Where a reader finds a cited passage: its file or URL, then its record, page and heading."""
     parts = [_short_source(hit.source, {cited.source for cited in report.citations}) or hit.title or hit.id]
     if hit.document_id not in ("", hit.source):

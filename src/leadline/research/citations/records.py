@@ -1,0 +1,24 @@
+"""What a report claims, and the passages that it cites."""
+
+from leadline.core.records import Hit, Record
+
+
+class Citation(Hit, frozen=True, kw_only=True):
+    """The passage behind the mark `[n]`. `quote` is verbatim from its text."""
+
+    n: int
+    quote: str
+
+
+class Claim(Record, frozen=True):
+    """A sentence of the report's markdown, with its marks. `support` runs from 0 to 1, and is None across languages.
+
+    An `inferred` citation is one that the writer left out, and that code found by matching words and figures.
+    """
+
+    start: int
+    end: int
+    citations: tuple[int, ...]
+    support: float | None
+    weak: bool
+    inferred: bool = False
