@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from leadline import Leadline
-from leadline.core.errors import RunError
+from leadline.core.errors import NotFoundError, RunError
 from leadline.core.records import Hit
 from leadline.index.sqlite import SQLiteStore, writing
 from leadline.ingest import chunking
@@ -74,6 +74,17 @@ def test_it_is_searched_by_words_by_meaning_and_by_metadata(expected, monkeypatc
         nearest = best(client, "What does the boat crossing cost?", "dense", collections="port")
         assert "12 euros" in nearest.text and nearest.signals["dense"] > 0.3
         assert best(client, QUESTION, "dense", where={"year": 1931}).document_id == "m"
+
+
+def test_its_documents_are_listed_in_order_and_filtered(expected):
+    with Leadline() as client:
+        listing = client.list_documents("port")
+        assert [Path(each.source).name for each in listing.documents] == ["fares.md", "people.jsonl", "tides.pdf"]
+        [marsh] = client.list_documents("port", contains="ODILE ").documents
+        assert "Varde" in client.get_document("port", marsh.source, marsh.id).text
+        assert len(client.get_document("port", listing.documents[-1].source).pages) == 2
+        with pytest.raises(NotFoundError, match=r"no document .*people\.jsonl"):
+            client.get_document("port", marsh.source)
 
 
 def test_another_chunker_cuts_it_again_from_its_stored_text(expected, monkeypatch):

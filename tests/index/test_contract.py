@@ -10,6 +10,7 @@ from leadline.core.errors import NotFoundError, StoreError
 from leadline.core.records import Block, Collection, Heading, Page, Scope
 from leadline.core.text.names import name_key
 from leadline.index.base import SourceState
+from leadline.index.listing import Selection
 from tests.index.entries import entry, unit
 
 PORT = "港口 o'records"
@@ -57,6 +58,55 @@ def test_a_dropped_collection_leaves_nothing_to_one_of_the_same_name(store):
 def test_writing_to_an_unknown_collection_names_it(store):
     with pytest.raises(NotFoundError, match="atlantis"):
         store.write("atlantis", [entry("one", "Tides.")])
+
+
+def listed(store, **selection):
+    listing = store.listing(PORT, Selection(**selection))
+    return [document.id for document in listing.documents], listing.total
+
+
+def test_documents_are_listed_by_source_in_any_case_without_their_text(store):
+    names = ["éb", "Zed", "Éa", "apple", "ÉC", "Apple", "港"]
+    store.write(PORT, [entry(name, "Tides.", title="Tariff", metadata={"year": 1931}) for name in names])
+    assert listed(store) == (["Apple", "apple", "Zed", "Éa", "éb", "ÉC", "港"], 7)
+    assert listed(store, offset=2, limit=2) == (["Zed", "Éa"], 7)
+    assert listed(store, offset=7) == listed(store, limit=0) == ([], 7)
+    [first] = store.listing(PORT, Selection(limit=1)).documents
+    assert first == entry("Apple", title="Tariff", metadata={"year": 1931}).document
+
+
+def test_a_page_follows_the_last_even_if_that_one_s_documents_are_gone(store):
+    store.write(PORT, [entry("a"), entry("c"), *(entry(name, source="/docs/b") for name in "xyz")])
+    assert listed(store, after=("/docs/b", "x"), limit=3) == (["y", "z", "c"], 5)
+    store.remove_sources(PORT, ["/docs/b"])
+    assert listed(store, after=("/docs/b", "x")) == (["c"], 2)
+
+
+@pytest.mark.parametrize(
+    ("contains", "names"),
+    [("MÜLLER", "a"), ("strasse", "b"), ("home", "c"), ("2024/", "a"), ("%", "c"), ("_", ""), (".txt", "abc")],
+)
+def test_a_listing_is_filtered_by_title_or_source_but_not_by_a_hidden_folder(store, contains, names):
+    store.write(
+        PORT,
+        [
+            entry("a", "home", source="/home/Straße/2024/a.txt", title="Müller"),
+            entry("b", source="/home/Straße/Straße.txt"),
+            entry("c", source="/other/home/100%.txt"),
+        ],
+    )
+    assert listed(store, contains=contains, hidden="/home/Straße/") == (list(names), len(names))
+    assert listed(store, contains=contains, hidden="/home/Straße/", offset=1) == (list(names[1:]), len(names))
+
+
+def test_one_document_is_fetched_whole_and_is_listed_as_it_was_last_written(store):
+    old, new = entry("one", "Tides.", title="Old"), entry("one", "Fares", "Ferries.", title="New")
+    new = new.replace(document=new.document.replace(pages=(Page(1, 0, 14),), headings=(Heading(1, "Fares", 0, 5),)))
+    store.write(PORT, [old, entry("two", "Cranes.", source="/docs/one")])
+    store.write(PORT, [new])
+    assert store.document(PORT, "/docs/one", "one") == new.document
+    assert store.document(PORT, "/docs/two", "two") is None
+    assert listed(store, contains="new") == (["one"], 1)
 
 
 def test_a_hit_has_all_that_its_chunk_and_document_had(store):

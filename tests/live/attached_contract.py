@@ -12,6 +12,9 @@ class Attached:
         [found] = client.collections()
         assert (found.name, found.chunks, found.attached) == ("subs", len(ROWS), "there/subs")
         assert sorted(each.title for each in client.documents()) == sorted(title for title, _, _ in ROWS)
+        [last] = client.list_documents(found.name, offset=len(ROWS) - 1).documents
+        assert not last.text and last.source == max((each.source for each in client.documents()), key=str.casefold)
+        assert client.get_document(found.name, last.source, last.id).text in [text for _, text, _ in ROWS]
 
     def test_dense_finds_by_meaning_and_gives_true_cosines(self, client):
         assert titles(client.search("a recipe for pastry", flow="dense"))[0] == "Scones"

@@ -15,6 +15,7 @@ import pytest
 from leadline import Leadline
 from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Scope
+from leadline.index.listing import Selection
 from leadline.index.milvus import catalogue, lease, tables, view, writing
 from leadline.index.milvus.connection import Address, connect
 from leadline.index.milvus.filters import literal
@@ -283,6 +284,8 @@ def test_a_library_of_the_first_format_is_searched_and_added_to(open_milvus, mil
     assert [hit.text for hit in store.dense(unit(1, 0, 0), scope, 5)] == ["Tides turn.", "灯塔亮了。"]
     assert store.about(["hesk"], scope, 5)["hesk"].hits[0].text == "Tides turn."
     assert store.sources("港口")["/docs/one"].stamp == "stamp"
+    assert [each.title for each in store.listing("港口", Selection(contains="hesk")).documents] == ["Hesk"]
+    assert store.document("港口", "/docs/one", "one").text == store.text(hit)
     monkeypatch.setattr(writing, "terms_version", lambda: "as it was")
     store.write("港口", [entry("one", "Cranes.")])
     assert [hit.text for hit in store.chunks("/docs/one", Scope(("港口",)))] == ["Cranes."]

@@ -53,6 +53,8 @@ class Leadline:
     read = _blocking(AsyncLeadline.read)
     collections = _blocking(AsyncLeadline.collections)
     documents = _blocking(AsyncLeadline.documents)
+    list_documents = _blocking(AsyncLeadline.list_documents)
+    get_document = _blocking(AsyncLeadline.get_document)
     get_passage = _blocking(AsyncLeadline.get_passage)
     describe = _blocking(AsyncLeadline.describe)
     remove = _blocking(AsyncLeadline.remove)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.records import Chunk, Collection, Document, Hit, Kind, Record, Scope
+from leadline.index.listing import Listing, Selection
 
 
 class Entry(Record, frozen=True):
@@ -54,6 +55,12 @@ class Store(Protocol):
 
     def drop_collection(self, name: str) -> None:
         """Remove a collection and all in it."""
+
+    def listing(self, collection: str, selection: Selection) -> Listing:
+        """A page of a collection's documents, without their text."""
+
+    def document(self, collection: str, source: str, document_id: str) -> Document | None:
+        """One document, whole."""
 
     # Writing: each call is one transaction
 

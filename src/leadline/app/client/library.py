@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from leadline.app.client.arguments import Names, Source, Sources, listed
 from leadline.app.client.wiring import Wiring, stoppable
+from leadline.core.errors import NotFoundError, UsageError
 from leadline.core.events import Listener
 from leadline.core.records import Collection, Document
 from leadline.core.threads import run_blocking
+from leadline.index.listing import Listing, Selection
 
 if TYPE_CHECKING:
     from leadline.ingest.attach import Attached
@@ -88,8 +90,38 @@ class Library(Wiring):
     async def documents(self, collections: Names = ()) -> list[Document]:
         """The id, source, title and metadata of every document in these collections, without its text."""
         found, store = await self._find(listed(collections)), (await self._open()).store
-        stored = (document for each in found for document, _ in store.documents(each.name))
-        return await run_blocking(lambda: [each.replace(text="", pages=(), headings=(), blocks=()) for each in stored])
+        listings = [await run_blocking(store.listing, each.name, Selection()) for each in found]
+        return [document for listing in listings for document in listing.documents]
+
+    async def list_documents(
+        self,
+        collection: str,
+        *,
+        contains: str = "",
+        hidden: str = "",
+        after: tuple[str, str] | None = None,
+        offset: int = 0,
+        limit: int = 100,
+    ) -> Listing:
+        """A page of a collection's documents in the order of their sources, without their text, and their total.
+
+        `contains` keeps those that have it in their title or source, where a leading `hidden` does not count. `after`
+        is the source and id of the last document of the page before. Unlike `offset`, it costs the same on every page.
+        """
+        if offset < 0 or limit < 0:
+            raise UsageError("The offset and the limit of a page cannot be negative.")
+        selection = Selection(contains=contains.strip(), hidden=hidden, after=after, offset=offset, limit=limit)
+        await self._find([collection])
+        return await run_blocking((await self._open()).store.listing, collection, selection)
+
+    async def get_document(self, collection: str, source: str, document_id: str | None = None) -> Document:
+        """A stored document, with its text, pages and headings. The id is needed only if it is not the source."""
+        await self._find([collection])
+        store, wanted = (await self._open()).store, source if document_id is None else document_id
+        if not (document := await run_blocking(store.document, collection, source, wanted)):
+            which = repr(source) if wanted == source else f"{wanted!r} from {source!r}"
+            raise NotFoundError(f"The collection {collection!r} has no document {which}.")
+        return document
 
     async def describe(self, collection: str, description: str) -> Collection:
         """Change the description that research routes by."""

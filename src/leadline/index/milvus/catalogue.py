@@ -14,7 +14,7 @@ from leadline.index.milvus.ledger import LAYOUT, Item, Ledger, digest
 from leadline.index.milvus.tables import Server, Table
 
 TABLE = "leadline_catalogue"
-FORMAT = 1
+FORMAT = 2
 """Raise it with any change to the tables or to the values in them, and go on reading the shelves of earlier formats."""
 
 

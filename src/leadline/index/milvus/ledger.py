@@ -11,7 +11,7 @@ from leadline.index.milvus.filters import literal
 from leadline.index.milvus.tables import LONGEST, Layout, Row, Table, pages
 
 T = TypeVar("T")
-Sort = Literal["shelf", "claim", "stamp", "document", "text"]
+Sort = Literal["shelf", "claim", "stamp", "document", "listed", "text"]
 
 _KEY = ("VARCHAR", {"max_length": 64})
 LAYOUT = Layout(

@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index.base import Entry, Found, SourceState
-from leadline.index.milvus.catalogue import Catalogue, Shelf
+from leadline.index.listing import Listing, Selection, without_text
+from leadline.index.milvus.catalogue import FORMAT, Catalogue, Shelf
 from leadline.index.milvus.connection import Address
 from leadline.index.milvus.counts import Counts
 from leadline.index.milvus.filters import literal
 from leadline.index.milvus.lease import Lease
-from leadline.index.milvus.ledger import LAYOUT, digest
+from leadline.index.milvus.ledger import LAYOUT, Ledger, digest
 from leadline.index.milvus.rows import Text
 from leadline.index.milvus.tables import Server, pages
 from leadline.index.milvus.view import OvertakenError, View
@@ -67,6 +68,20 @@ class MilvusStore:
             self._catalogue.required(name)
             self._catalogue.forget(name)
             self._catalogue.sweep(name)
+
+    def listing(self, collection: str, selection: Selection) -> Listing:
+        """Milvus cannot sort, so the source and id of every document are read for each page."""
+        ledger = self._catalogue.required(collection).ledger(self._server, exact=True)
+        filed = [each for _, each in ledger.find("document", Filed)]
+        if not selection.contains:
+            return Listing(_listed(ledger, selection.page(filed)), len(filed))
+        matching = list(filter(selection.matches, _listed(ledger, filed)))
+        return Listing(selection.page(matching), len(matching))
+
+    def document(self, collection: str, source: str, document_id: str) -> Document | None:
+        ledger = self._catalogue.required(collection).ledger(self._server, exact=True)
+        filed = ledger.get("document", [digest(source, document_id)], Filed).values()
+        return next((document for document, _ in _whole(ledger, filed)), None)
 
     # Writing
 
@@ -129,9 +144,8 @@ class MilvusStore:
         # A caller may want only the first few of millions, so the order of writing is kept only within a run.
         runs = pages((filed for _, filed in ledger.find("document", Filed)), _SORTED_AT_ONCE)
         in_order = (filed for run in runs for filed in sorted(run, key=lambda filed: filed.place))
-        for page in pages(in_order, _TEXTS_AT_ONCE):
-            texts = ledger.get("text", [filed.version for filed in page], Text)
-            yield from ((texts[filed.version].document, filed.fingerprint) for filed in page if filed.version in texts)
+        for document, filed in _whole(ledger, in_order):
+            yield document, filed.fingerprint
 
     def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
         with self._turn(collection.name):
@@ -237,7 +251,7 @@ class MilvusStore:
     def _change(self, collection: str, entries: Sequence[Entry] = ()) -> Iterator[Change]:
         """The shelf is marked as unsettled until the block has ended well."""
         with self._turn(collection):
-            change = Change(self._server, self._catalogue.required(collection))
+            change = Change(self._server, self._catalogue.required(collection).replace(format=FORMAT))
             if change.shelf.unsettled:
                 change.settle()
             if entries:
@@ -246,3 +260,16 @@ class MilvusStore:
             yield change
             with self._turn(collection):
                 self._catalogue.save(change.shelf.replace(unsettled=False, generation=change.shelf.generation + 1))
+
+
+def _whole(ledger: Ledger, documents: Iterable[Filed]) -> Iterator[tuple[Document, Filed]]:
+    for page in pages(documents, _TEXTS_AT_ONCE):
+        texts = ledger.get("text", [filed.version for filed in page], Text)
+        yield from ((texts[filed.version].document, filed) for filed in page if filed.version in texts)
+
+
+def _listed(ledger: Ledger, documents: Sequence[Filed]) -> list[Document]:
+    found = ledger.get("listed", [filed.key for filed in documents], Document)
+    of_format_1 = [filed for filed in documents if filed.key not in found]
+    found |= {filed.key: without_text(document) for document, filed in _whole(ledger, of_format_1)}
+    return [found[filed.key] for filed in documents if filed.key in found]

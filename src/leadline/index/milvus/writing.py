@@ -10,6 +10,7 @@ from leadline.core.errors import StoreError
 from leadline.core.records import Record
 from leadline.core.text.words import terms_version
 from leadline.index.base import Entry
+from leadline.index.listing import without_text
 from leadline.index.milvus import rows
 from leadline.index.milvus.catalogue import Shelf
 from leadline.index.milvus.filters import literal
@@ -94,6 +95,7 @@ class Change:
             new = Filed(entry.document.source, entry.document.id, entry.fingerprint, version, place)
             filed.append(new)
             texts.append(Item("text", version, text, *new.owners))
+            texts.append(Item("listed", new.key, without_text(text.document), *new.owners))
             chunks[new.key] = own
             place += len(own) or 1
         old = self.ledger.get("document", chunks, Filed)

@@ -14,6 +14,7 @@ from leadline.core.errors import SourceError, UsageError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index import lexical
 from leadline.index.base import Found, Store
+from leadline.index.listing import Listing, Selection, without_text
 from leadline.index.outside.attachments import Attachment
 from leadline.index.outside.patience import begin, trouble
 from leadline.index.outside.pieces import pieces
@@ -65,15 +66,24 @@ class FederatedStore:
         with self._outside.attachments.changing() as attached:
             attached.pop(name, None)
 
+    def listing(self, collection: str, selection: Selection) -> Listing:
+        if collection not in self._outside.attachments.all():
+            return self._own.listing(collection, selection)
+        matching = [without_text(each) for each, _ in self.documents(collection) if selection.matches(each)]
+        return Listing(selection.page(matching), len(matching))
+
+    def document(self, collection: str, source: str, document_id: str) -> Document | None:
+        if not (attachment := self._outside.attachments.all().get(collection)):
+            return self._own.document(collection, source, document_id)
+        return next(map(_as_document, self._index(attachment).rows(source, document_id, {})), None)
+
     def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
         if not (attachment := self._outside.attachments.all().get(collection)):
             yield from self._own.documents(collection)
             return
         index = self._index(attachment)
         for offset in range(0, min(total := index.count(), _LISTED_ROWS), _PAGE):
-            for hit in index.browse(_PAGE, offset):
-                parts = {name: getattr(hit, name) for name in ("source", "title", "text", "metadata")}
-                yield Document(id=hit.document_id, **parts), ""
+            yield from ((_as_document(hit), "") for hit in index.browse(_PAGE, offset))
         if total > _LISTED_ROWS:
             raise SourceError(f"{index.label} has {total:,} rows, and only {_LISTED_ROWS:,} can be listed.")
 
@@ -190,6 +200,10 @@ class FederatedStore:
 
         futures = [begin(partial(attempt, each)) for each in attached]
         return (result for future in futures for result in future.result())
+
+
+def _as_document(row: Hit) -> Document:
+    return Document(id=row.document_id, source=row.source, title=row.title, text=row.text, metadata=row.metadata)
 
 
 def _full_match(store: Store, query: str, scope: Scope) -> float:

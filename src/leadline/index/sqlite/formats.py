@@ -22,7 +22,16 @@ def _create_tables(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables]
+def _index_the_listing(db: sqlite3.Connection) -> None:
+    # SQLite folds the case of ASCII letters alone, so what Python folded is stored.
+    db.create_function("casefold", 1, str.casefold)
+    for column in ("source", "title"):
+        db.execute(f"ALTER TABLE documents ADD COLUMN folded_{column} TEXT NOT NULL DEFAULT ''")
+    db.execute("UPDATE documents SET folded_source = casefold(source), folded_title = casefold(title)")
+    db.execute("CREATE INDEX documents_in_order ON documents (collection, folded_source, source, name, folded_title)")
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _index_the_listing]
 """Step N takes a file from format N to N + 1. To change the format, append a step; never edit one.
 
 All the steps that a file needs run in one transaction, with foreign keys off, so a step may build a table anew.

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from leadline.core.errors import NotFoundError, did_you_mean
 from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
 from leadline.index.facets import facets
+from leadline.index.listing import Listing, Selection, sort_key
 from leadline.index.sqlite.formats import DamageError
 
 # As one row, since Python lets go of the GIL for each, and among busy threads that costs more than the row does.
@@ -24,10 +26,16 @@ _HITS = """
     CROSS JOIN collections ON collections.id = chunks.collection
 """
 _HITS_PER_READ = 64
-_headings = msgspec.json.Decoder(tuple[str, ...])
-_layout = msgspec.json.Decoder(tuple[tuple[Page, ...], tuple[Heading, ...], tuple[Block, ...]])
+Headings = tuple[str, ...]
+_Layout = tuple[tuple[Page, ...], tuple[Heading, ...], tuple[Block, ...]]
 encode = msgspec.json.Encoder(enc_hook=str).encode
-decode_headings = _headings.decode
+
+
+def decode(stored: object, shape: Any = dict) -> Any:
+    """A column of JSON. Damage can leave a value of any type there."""
+    if not isinstance(stored, bytes | str):
+        raise DamageError("a value is missing")
+    return msgspec.json.decode(stored, type=shape)
 
 
 class Shelf(Record, frozen=True):
@@ -72,12 +80,12 @@ def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
             source=row[5],
             title=row[6],
             page=row[7],
-            headings=decode_headings(row[8]),
+            headings=decode(row[8], Headings),
             start=row[9],
             end=row[10],
             kind=row[11],
             context=row[12],
-            metadata=msgspec.json.decode(row[13]),
+            metadata=decode(row[13]),
         )
         for page in range(0, len(ids), _HITS_PER_READ)
         for row in msgspec.json.decode(db.execute(_HITS, (listed(ids[page : page + _HITS_PER_READ]),)).fetchone()[0])
@@ -119,8 +127,33 @@ def _allowed(scope: Scope, document: str, collection: str) -> tuple[str, list[st
     return " AND ".join(conditions), [listed(scope.collections), *digests]
 
 
+def listing(db: sqlite3.Connection, collection: int, selection: Selection) -> Listing:
+    """The index is in the listing's order, and holds all that the filter reads. Only a filter has to be counted."""
+    where, counted = "collection = ?", "SELECT documents FROM collections WHERE id = ?"
+    parameters: list[int | str] = [collection]
+    if wanted := selection.contains.casefold():
+        shown = "substr(folded_source, 1 + ? * (instr(source, ?) = 1))"
+        where += f" AND (instr(folded_title, ?) OR instr({shown}, ?))"
+        parameters += [wanted, len(selection.hidden.casefold()), selection.hidden, wanted]
+        counted = f"SELECT count(*) FROM documents WHERE {where}"
+    (total,) = db.execute(counted, parameters).fetchone()
+    if selection.after:
+        where += " AND (folded_source, source, name) > (?, ?, ?)"
+        parameters += sort_key(*selection.after)
+    found = db.execute(
+        f"SELECT name, source, title, metadata FROM documents WHERE {where} "
+        "ORDER BY folded_source, source, name LIMIT ? OFFSET ?",
+        (*parameters, -1 if selection.limit is None else selection.limit, selection.offset),
+    )
+    documents = [
+        Document(id=name, source=source, title=title, text="", metadata=decode(metadata))
+        for name, source, title, metadata in found
+    ]
+    return Listing(documents, total)
+
+
 def document(name: str, source: str, title: str, text: str, layout: bytes, metadata: bytes) -> Document:
-    pages, headings, blocks = _layout.decode(layout)
+    pages, headings, blocks = decode(layout, _Layout)
     return Document(
         id=name,
         source=source,
@@ -129,5 +162,5 @@ def document(name: str, source: str, title: str, text: str, layout: bytes, metad
         pages=pages,
         headings=headings,
         blocks=blocks,
-        metadata=msgspec.json.decode(metadata),
+        metadata=decode(metadata),
     )

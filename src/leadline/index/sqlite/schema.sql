@@ -1,4 +1,5 @@
--- Format 1. Each collection also has an FTS5 table of its own, which `writing` creates.
+-- Format 1, which the steps in `formats` bring up to date.
+-- Each collection also has an FTS5 table of its own, which `writing` creates.
 
 CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from leadline.core.errors import unwritable
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index.base import Entry, Found, SourceState
+from leadline.index.listing import Listing, Selection
 from leadline.index.sqlite import integrity, rows, writing
 from leadline.index.sqlite.database import Database
 from leadline.index.sqlite.snapshot import Snapshot
@@ -64,6 +65,19 @@ class SQLiteStore:
             db.execute("DELETE FROM documents WHERE collection = ?", (shelf.id,))
             db.execute("DELETE FROM collections WHERE id = ?", (shelf.id,))
         self._snapshots.pop(name, None)
+
+    def listing(self, collection: str, selection: Selection) -> Listing:
+        with self._database.reading() as db:
+            return rows.listing(db, rows.required_shelf(db, collection).id, selection)
+
+    def document(self, collection: str, source: str, document_id: str) -> Document | None:
+        with self._database.reading() as db:
+            found = db.execute(
+                "SELECT name, source, title, text, layout, metadata FROM documents JOIN texts ON document = id "
+                "WHERE collection = ? AND source = ? AND name = ?",
+                (rows.required_shelf(db, collection).id, source, document_id),
+            ).fetchone()
+            return rows.document(*found) if found else None
 
     # Writing
 

@@ -64,9 +64,10 @@ def put(db: sqlite3.Connection, collection: str, entries: Iterable[Entry]) -> No
         old = db.execute("SELECT id FROM documents WHERE collection = ? AND source = ? AND name = ?", identity)
         delete(db, shelf, [row for (row,) in old])
         metadata = rows.encode(document.metadata)
+        folded = document.source.casefold(), document.title.casefold()
         row = db.execute(
-            "INSERT INTO documents (collection, source, name, fingerprint, title, metadata) VALUES (?, ?, ?, ?, ?, ?)",
-            (*identity, entry.fingerprint, document.title, metadata),
+            "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*identity, entry.fingerprint, document.title, metadata, *folded),
         ).lastrowid
         layout = rows.encode((document.pages, document.headings, document.blocks))
         db.execute("INSERT INTO texts VALUES (?, ?, ?)", (row, layout, document.text))
@@ -117,7 +118,9 @@ def _stored_chunks(db: sqlite3.Connection, document: int) -> dict[int, Chunk]:
         'SELECT id, text, start, "end", headings, kind, context FROM chunks WHERE document = ? ORDER BY id', (document,)
     )
     return {
-        row: Chunk(text=text, start=start, end=end, headings=rows.decode_headings(above), kind=kind, context=context)
+        row: Chunk(
+            text=text, start=start, end=end, headings=rows.decode(above, rows.Headings), kind=kind, context=context
+        )
         for row, text, start, end, above, kind, context in found
     }
 
