@@ -10,7 +10,7 @@ from leadline.app.client import AsyncLeadline
 from leadline.core.errors import LeadlineError
 from leadline.server import failures, replies
 from leadline.server.access import PROBES, Access
-from leadline.server.gate import Gate
+from leadline.server.middleware import RequestMiddleware
 from leadline.server.routes import about, library, research, search, site
 from leadline.server.service import Service
 
@@ -34,7 +34,7 @@ class Application(FastAPI):
         )
         self.state.service = service
         self._keyed = bool(access.key)
-        self.add_middleware(Gate, access, client.settings, service.metrics)
+        self.add_middleware(RequestMiddleware, access, client.settings, service.metrics)
         for resource in search, research, library, about:
             self.include_router(resource.router, prefix="/v1")
         self.include_router(site.router)

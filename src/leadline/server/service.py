@@ -12,7 +12,7 @@ from leadline.app.client import AsyncLeadline
 from leadline.core.errors import LeadlineError
 from leadline.server.access import Access
 from leadline.server.flows import ServedFlows
-from leadline.server.lanes import Lanes
+from leadline.server.limiter import ConcurrencyLimiter
 from leadline.server.metrics import Metrics
 from leadline.server.uploads import Uploads
 
@@ -23,7 +23,7 @@ class Service:
         self.metrics = Metrics()
         self.flows = client.flows = ServedFlows(client.settings, dynamic=dynamic_flows, observe=self.metrics.flow_run)
         self.uploads = Uploads(client, access.key)
-        self.lanes = Lanes()
+        self.searches = ConcurrencyLimiter()
         self.warm = False
 
     @asynccontextmanager

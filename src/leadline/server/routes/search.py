@@ -70,7 +70,7 @@ async def search(body: SearchBody, service: Serving) -> Response:
     else:
         flow = service.flows.named("hybrid" if body.flow is None else body.flow)
     options = body.model_dump(include={"collections", "where", "k", "variables"}, exclude_none=True)
-    async with service.lanes.taken():
+    async with service.searches.slot():
         result = await service.client.search(body.query, flow=flow, **options)
     if body.explain:
         return as_json(await run_blocking(_explained, flow, result))

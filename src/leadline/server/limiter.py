@@ -9,21 +9,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from time import process_time
 
-LANES = min(max(os.cpu_count() or 1, 2), 4)
-"""One for each core. Much of a search holds the GIL: on two cores, four lanes spent a third more CPU than two."""
+SLOTS = min(max(os.cpu_count() or 1, 2), 4)
+"""One for each core. Much of a search holds the GIL: on two cores, four slots spent a third more CPU than two."""
 LOOK_SECONDS = 0.1
 IDLE_SHARE = 0.25
-"""If the process uses less of a core than this, its searches are waiting on a service, and go on without a lane."""
+"""If the process uses less of a core than this, its searches are waiting on a service, and go on without a slot."""
 MOST_LOOKS = 20
-"""Other work may be what keeps the process busy, so no lane is held for longer than this."""
+"""Other work may be what keeps the process busy, so no slot is held for longer than this."""
 
 
-class Lanes:
-    def __init__(self, count: int = LANES) -> None:
+class ConcurrencyLimiter:
+    def __init__(self, count: int = SLOTS) -> None:
         self._free = asyncio.Semaphore(count)
 
     @asynccontextmanager
-    async def taken(self) -> AsyncIterator[None]:
+    async def slot(self) -> AsyncIterator[None]:
         await self._free.acquire()
         holding = asyncio.create_task(_while_busy())
         holding.add_done_callback(lambda _: self._free.release())

@@ -6,7 +6,7 @@ import pytest
 from starlette.datastructures import Headers
 
 from leadline.core.errors import UsageError
-from leadline.server import gate
+from leadline.server import middleware
 from leadline.server.access import Access
 from leadline.server.failures import Refusal
 from tests.server.serving import eventually, failure, serving, upload
@@ -79,7 +79,7 @@ def test_bodies_past_a_limit_are_refused_by_its_name_with_or_without_a_length(ho
 )
 def test_a_body_that_stops_coming_gives_up_its_place(monkeypatch, path, kind, start):
     with serving() as http, closing(HTTPConnection(http.base_url.host, http.base_url.port, timeout=120)) as stalled:
-        monkeypatch.setattr(gate, "SILENT_SECONDS", 0.1)
+        monkeypatch.setattr(middleware, "SILENT_SECONDS", 0.1)
         stalled.request("POST", path, start, {"Content-Type": kind, "Content-Length": "100"})
         reply = stalled.getresponse()
         assert (reply.status, json.load(reply)["error"]["code"]) == (408, "request_timeout")

@@ -32,7 +32,7 @@ HEADERS = {
 }
 
 
-class Gate:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, access: Access, settings: Settings, metrics: Metrics) -> None:
         self._app, self._access, self._settings, self._metrics = app, access, settings, metrics
         self._busy = 0
