@@ -1,4 +1,5 @@
 import json
+import threading
 from contextlib import closing
 from http.client import HTTPConnection
 
@@ -71,6 +72,22 @@ def test_a_client_that_leaves_cancels_its_run_and_frees_its_place(library, serve
         eventually(lambda: http.post("/v1/search", json={"query": "fare"}).is_success)
 
 
+@pytest.mark.parametrize("body", [ASK, STREAM], ids=["json", "stream"])
+def test_a_detached_run_outlives_its_client_and_keeps_its_place_until_it_ends(library, server, body):
+    left = threading.Event()
+    server.script["plan"] = lambda _: left.wait(300) and {"steps": []}
+    with serving(llm=server.model, server={"concurrency": 1}) as http:
+        with closing(HTTPConnection(http.base_url.host, http.base_url.port)) as leaving:
+            leaving.request(
+                "POST", "/v1/ask", json.dumps(body | {"detach": True}), {"Content-Type": "application/json"}
+            )
+            eventually(lambda: server.requests)
+        assert states(http) == ["running"]
+        assert failure(http.post("/v1/search", json={"query": "fare"})) == (429, "busy")
+        left.set()
+        assert eventually(lambda: set(states(http)) - {"running"}) == {"finished"}
+
+
 def test_a_full_server_answers_429_and_can_still_be_told_to_cancel(library, server, monkeypatch):
     monkeypatch.setattr(replies, "KEEP_ALIVE_SECONDS", 0.05)
     server.script["plan"] = Say("{}", delay=300)
@@ -79,11 +96,11 @@ def test_a_full_server_answers_429_and_can_still_be_told_to_cancel(library, serv
         http.stream("POST", "/v1/ask", json=STREAM) as reply,
     ):
         lines = reply.iter_lines()
-        assert next(line for line in lines if line.startswith(":")) == ": still working"
+        assert any(line.startswith(":") for line in lines)
         refused = http.post("/v1/search", json={"query": "fare"})
         assert (*failure(refused), refused.headers["Retry-After"]) == (429, "busy", "1")
         assert http.post(f"/v1/runs/{http.get('/v1/runs').json()[0]['run_id']}/cancel").is_success
-        assert "cancelled" in list(lines)[-2]
+        assert "cancelled" in [line for line in lines if line.startswith("data: ")][-1]
         assert states(http) == ["interrupted"]
 
 

@@ -41,6 +41,8 @@ class AskBody(Scoped):
     question: Annotated[str, Field(min_length=1, examples=["Who built the ferry?"])]
     stream: bool = False
     """Reply with server-sent events."""
+    detach: bool = False
+    """Let the run go on if the connection closes. It is then found under `/v1/runs`, and stopped there."""
     max_rounds: Annotated[int, Field(ge=1, le=10**9)] | None = None
     """Like the two budgets, it can lower the server's setting and never raise it."""
     token_budget: Annotated[int, Field(ge=1, le=10**9)] | None = None

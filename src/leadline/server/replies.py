@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 import msgspec
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
@@ -56,9 +58,8 @@ class EventStream(Response):
     media_type = "text/event-stream"
 
     def __init__(self, work: Callable[[Listener], Awaitable[Event]]) -> None:
+        super().__init__()
         self._work = work
-        self.status_code, self.background = 200, None
-        self.init_headers({"X-Accel-Buffering": "no"})  # nginx would otherwise hold the events back.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         loop = asyncio.get_running_loop()
@@ -68,31 +69,23 @@ class EventStream(Response):
             with suppress(RuntimeError):  # A thread that was left behind may outlive the loop.
                 loop.call_soon_threadsafe(events.put_nowait, event)
 
-        async def write(text: str, more: bool = True) -> None:
-            await send({"type": "http.response.body", "body": text.encode(), "more_body": more})
+        async def frames(event: Event | None) -> AsyncIterator[ServerSentEvent]:
+            while event is not None:
+                yield _frame(event)
+                event = await events.get()
+            yield _frame(_outcome(work))
 
         work = asyncio.ensure_future(self._work(put))
         work.add_done_callback(lambda _: put(None))
         try:
-            if (event := await events.get()) is None:
+            if (first := await events.get()) is None:
                 work.result()
-            await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-            while event is not None:
-                await write(_frame(event))
-                event = await _next(events, lambda: write(": still working\n\n"))
-            await write(_frame(_outcome(work)), more=False)
+            # At shutdown it is `server.drain_seconds` that ends a stream.
+            stream = EventSourceResponse(frames(first), ping=KEEP_ALIVE_SECONDS, sep="\n", shutdown_grace_period=inf)
+            await stream(scope, receive, send)
         finally:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
-
-
-async def _next(events: asyncio.Queue[Event | None], keep_alive: Callable[[], Awaitable[None]]) -> Event | None:
-    while True:
-        try:
-            async with asyncio.timeout(KEEP_ALIVE_SECONDS):
-                return await events.get()
-        except TimeoutError:
-            await keep_alive()
 
 
 def _outcome(work: asyncio.Future[Event]) -> Event:
@@ -104,5 +97,5 @@ def _outcome(work: asyncio.Future[Event]) -> Event:
         return Error(explain(error)[1])
 
 
-def _frame(event: Event) -> str:
-    return f"event: {event.__struct_config__.tag}\ndata: {event.to_json()}\n\n"
+def _frame(event: Event) -> ServerSentEvent:
+    return ServerSentEvent(event.to_json(), event=str(event.__struct_config__.tag), sep="\n")

@@ -1,6 +1,7 @@
 """Asking, and the runs that it leaves."""
 
 import asyncio
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -43,7 +44,7 @@ class Cancelled(Record, frozen=True):
 
 @router.post("/ask", responses=returns(Report, EventStream.media_type))
 async def ask(body: AskBody, service: Serving) -> Response:
-    """Research a question and write a cited report. Closing the connection stops the run."""
+    """Research a question and write a cited report. Closing the connection stops the run, unless it is detached."""
     if not body.stream:
         return as_json(await _ask(body, service, ignore))
 
@@ -104,16 +105,20 @@ async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:
         service.flows.named(flow)  # The client would first look whether the name is a file.
     asked = body.model_dump(include=set(BUDGETS), exclude_none=True)
     budgets = {name: min(value, getattr(service.settings, name) or value) for name, value in asked.items()}
+    run = service.client.ask(
+        body.question, collections=body.collections or (), where=body.where, flow=flow, listener=listener, **budgets
+    )
     try:
-        return await service.client.ask(
-            body.question,
-            collections=body.collections or (),
-            where=body.where,
-            flow=flow,
-            listener=listener,
-            **budgets,
-        )
+        return await (_to_its_end(asyncio.create_task(run)) if body.detach else run)
     except asyncio.CancelledError:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         raise RunError("The run was cancelled by another request.") from None
+
+
+async def _to_its_end(run: asyncio.Task[Report]) -> Report:
+    """The request stays until its run ends, so that the run still counts towards `server.concurrency`."""
+    while not run.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([run])
+    return run.result()
