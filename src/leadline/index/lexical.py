@@ -1,15 +1,13 @@
 """What a store indexes of a chunk's words and looks up of a query's, so that every store matches alike."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from leadline.core.bm25 import idf
 from leadline.core.records import Chunk
 from leadline.core.text.language import language
 from leadline.core.text.names import subject_keys
 from leadline.core.text.words import content_terms, fragments, terms
 
-K1 = 1.2
-B = 0.75
 _FRAGMENT_WEIGHT = 0.5
 """A fragment repeats what the words around it say, so it counts for less."""
 
@@ -37,13 +35,13 @@ def query_terms(query: str) -> dict[str, float]:
     return weights | dict.fromkeys(content_terms(query) or terms(query), 1.0)
 
 
+def query_idfs(query: str, holders: Mapping[str, int], chunks: int) -> dict[str, float]:
+    """The IDF of each of a query's terms, times its weight. Their sum is the BM25 score of a full match."""
+    return {term: weight * idf(holders.get(term, 0), chunks) for term, weight in query_terms(query).items()}
+
+
 def name_terms(name: str) -> list[str]:
     """The terms that every chunk which mentions a name has, wherever the segmenter cut it there."""
     if language(name) == "zh" and (pieces := fragments(name)):
         return pieces
     return content_terms(name) or terms(name)
-
-
-def rarity(holders: int, chunks: int) -> float:
-    """BM25's inverse document frequency, in the form that stays positive in a collection of two or three chunks."""
-    return math.log1p((max(chunks - holders, 0) + 0.5) / (holders + 0.5))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import Field, PositiveInt
 
+from leadline.core.bm25 import idf
 from leadline.core.records import Hit, Span
 from leadline.core.text.sentences import sentence_spans
 from leadline.core.text.words import content_terms
 from leadline.flow.processor import Context, Transform
-from leadline.index import lexical
 
 _SHARE_OF_BEST = 0.5
 """A sentence that matches less than this share of what the best one does is not marked."""
@@ -31,7 +31,7 @@ class Extract(Transform):
         wanted = [set(content_terms(f"{ctx.query} {hit.via.name if hit.via else ''}")) for hit in hits[:top]]
         holders, chunks = ctx.services.store.frequencies(set().union(*wanted), ctx.scope)
         marked = [
-            self._marked(hit, {term: lexical.rarity(holders.get(term, 0), max(chunks, 1)) for term in terms})
+            self._marked(hit, {term: idf(holders.get(term, 0), max(chunks, 1)) for term in terms})
             for hit, terms in zip(hits, wanted, strict=False)
         ]
         return [*marked, *hits[top:]]

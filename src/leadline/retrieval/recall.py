@@ -55,7 +55,7 @@ def full_match(ctx: Context) -> float:
     """The BM25 score of a passage of usual length that holds each of the query's terms once."""
     weights = lexical.query_terms(ctx.query)
     holders, chunks = ctx.services.store.frequencies(weights, Scope(ctx.scope.collections))
-    return sum(weight * lexical.rarity(holders.get(term, 0), chunks) for term, weight in weights.items()) or 1.0
+    return sum(lexical.query_idfs(ctx.query, holders, chunks).values()) or 1.0
 
 
 def query_vectors(ctx: Context) -> Iterator[tuple[Scope, NDArray[np.float32]]]:

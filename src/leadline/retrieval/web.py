@@ -11,6 +11,7 @@ from leadline.core.settings import Settings
 from leadline.core.text.language import language
 from leadline.core.threads import run_blocking
 from leadline.flow.processor import Context, Recall
+from leadline.index import lexical
 from leadline.index.outside import words
 from leadline.index.outside.visited import WebPage
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
@@ -69,9 +70,9 @@ def _best(query: str, pages: Sequence[WebPage], embedder: Embedder, depth: int) 
         return []
     # Where words do not decide, as across languages, the first passages of every page go first.
     _, hits, texts = zip(*sorted(found.values(), key=lambda each: each[0]), strict=True)
-    worth = words.rarities(query, Counter(term for text in texts for term in text), len(texts))
+    worth = lexical.query_idfs(query, Counter(term for text in texts for term in text), len(texts))
     full = sum(worth.values()) or 1.0
-    chosen = sorted(zip(hits, words.bm25(worth, texts), strict=True), key=lambda pair: -pair[1])[:depth]
+    chosen = sorted(zip(hits, words.scores(worth, texts), strict=True), key=lambda pair: -pair[1])[:depth]
     cosines = (embedder.embed_passages([labelled(hit) for hit, _ in chosen]) @ embedder.embed_query(query)).tolist()
     shares = zip(scaled([score for _, score in chosen]), scaled(cosines), strict=True)
     scored = [

@@ -12,6 +12,7 @@ from typing import Any, get_args
 import msgspec
 import numpy as np
 
+from leadline.core import bm25
 from leadline.core.records import Document, Hit, Kind, Record
 from leadline.index import lexical
 from leadline.index.base import Entry, passage_id
@@ -52,7 +53,7 @@ def layout(dimensions: int) -> Layout:
             "words": {
                 "index_type": "SPARSE_INVERTED_INDEX",
                 "metric_type": "BM25",
-                "params": {"bm25_k1": lexical.K1, "bm25_b": lexical.B},
+                "params": {"bm25_k1": bm25.K1, "bm25_b": bm25.B},
             },
             **{field: {"index_type": "INVERTED"} for field in ("source", "document", "kind")},
         },

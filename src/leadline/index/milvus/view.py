@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from leadline.core.bm25 import bm25, idf
 from leadline.core.errors import StoreError
 from leadline.core.records import Hit, Kind
 from leadline.index import lexical
@@ -58,7 +59,7 @@ class View:
         self._allowed = self._conditions.allowed(where, without)
         self._filtered = bool(where)
         self._total = sum(shelf.collection.chunks for shelf in self._shelves)
-        self._usual_length = max(sum(shelf.length for shelf in self._shelves), 1) / max(self._total, 1)
+        self._average_length = max(sum(shelf.length for shelf in self._shelves), 1) / max(self._total, 1)
 
     def keyword(self, query: str, k: int) -> list[Hit]:
         if not (weights := _tokens(lexical.query_terms(query))) or k <= 0:
@@ -196,13 +197,8 @@ class View:
         return holders
 
     def _bm25(self, weights: Mapping[str, float], found: Sequence[Row], holders: Mapping[str, int]) -> list[float]:
-        counts = [Counter(token for token in row["terms"].split() if token in weights) for row in found]
-        worth = {token: weight * lexical.rarity(holders[token], self._total) for token, weight in weights.items()}
-        scores = []
-        for row, own in zip(found, counts, strict=True):
-            damping = lexical.K1 * (1 - lexical.B + lexical.B * row["length"] / self._usual_length)
-            scores.append(sum(worth[token] * (lexical.K1 + 1) * n / (n + damping) for token, n in sorted(own.items())))
-        return [float(score) for score in scores]
+        idfs = {token: weight * idf(holders[token], self._total) for token, weight in weights.items()}
+        return [bm25(idfs, Counter(row["terms"].split()), row["length"], self._average_length) for row in found]
 
     def _best(self, found: Sequence[Row], scores: Sequence[float], k: int, signal: str = "") -> list[Hit]:
         order = {shelf.prefix: at for at, shelf in enumerate(self._shelves)}

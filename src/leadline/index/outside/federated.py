@@ -15,12 +15,12 @@ from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index import lexical
 from leadline.index.base import Found, Store
 from leadline.index.listing import Listing, Selection, without_text
+from leadline.index.outside import words
 from leadline.index.outside.attachments import Attachment
 from leadline.index.outside.patience import begin, trouble
 from leadline.index.outside.pieces import pieces
 from leadline.index.outside.sources import Outside
 from leadline.index.outside.visited import WEB
-from leadline.index.outside.words import bm25, counted, rarities
 
 if TYPE_CHECKING:
     from leadline.index.outside.index import Index, Passage
@@ -123,7 +123,7 @@ class FederatedStore:
         theirs = self._each(self._attached(scope) if terms else [], search)
         found = self._own.mentioning(terms, query, scope, k, without)
         for collection, (hits, holders) in theirs:
-            held = [(hit.replace(collection=collection, signals={}), counted(hit)) for hit in hits]
+            held = [(hit.replace(collection=collection, signals={}), words.counted(hit)) for hit in hits]
             for name, wanted in terms.items():
                 if wanted and (rows := [hit for hit, counts in held if all(term in counts for term in wanted)]):
                     rows.sort(key=lambda hit: lexical.name_terms(hit.title) != wanted)
@@ -136,9 +136,9 @@ class FederatedStore:
         if not self._attached(scope):
             return scores
         whole, hits = Scope(scope.collections), [hit for hit, _ in self._passages(ids, scope)]
-        worth = rarities(query, *self.frequencies(lexical.query_terms(query), whole))
+        worth = lexical.query_idfs(query, *self.frequencies(lexical.query_terms(query), whole))
         scale = sum(worth.values()) / _full_match(self._own, query, whole)
-        theirs = zip((hit.id for hit in hits), bm25(worth, [counted(hit) for hit in hits]), strict=True)
+        theirs = zip((hit.id for hit in hits), words.scores(worth, [words.counted(hit) for hit in hits]), strict=True)
         return {id_: score * scale for id_, score in scores.items()} | dict(theirs)
 
     def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
@@ -207,7 +207,7 @@ def _as_document(row: Hit) -> Document:
 
 
 def _full_match(store: Store, query: str, scope: Scope) -> float:
-    return sum(rarities(query, *store.frequencies(lexical.query_terms(query), scope)).values()) or 1.0
+    return sum(lexical.query_idfs(query, *store.frequencies(lexical.query_terms(query), scope)).values()) or 1.0
 
 
 def _best(hits: Iterable[Hit], k: int) -> list[Hit]:

@@ -84,8 +84,8 @@ class Index:
             if not (hits := self._hits(self._backend.keyword(fields, query, paths, k), fields, paths)):
                 return []
             hits = focused(hits, query)
-            worth = words.rarities(query, *self._frequencies(fields, list(lexical.query_terms(query))))
-            best = max(words.bm25(worth, [words.counted(hit) for hit in hits[:_MEASURED_HITS]]))
+            worth = lexical.query_idfs(query, *self._frequencies(fields, list(lexical.query_terms(query))))
+            best = max(words.scores(worth, [words.counted(hit) for hit in hits[:_MEASURED_HITS]]))
             scale = max(best / (sum(worth.values()) or 1.0), _LEAST_MATCH) / (hits[0].score or 1.0)
             return [hit.replace(score=hit.score * scale, signals={"keyword": hit.score}) for hit in hits]
 

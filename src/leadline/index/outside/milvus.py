@@ -145,7 +145,7 @@ class MilvusBackend:
         spellings = dict.fromkeys(each for root in roots for each in (root, root.capitalize(), root.upper()))
         holding = " or ".join(f"{fields.text} like {literal(f'%{each}%')}" for each in spellings)
         rows = self._query([*conditions, holding], self._outputs(fields, False), SAMPLE)
-        scores = words.bm25(words.rarities(query, holders, total), [_counted(row, fields) for row in rows])
+        scores = words.scores(lexical.query_idfs(query, holders, total), [_counted(row, fields) for row in rows])
         scored = (row.replace(score=score) for row, score in zip(rows, scores, strict=True) if score)
         return sorted(scored, key=lambda row: -row.score)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from leadline.core.bm25 import idf
 from leadline.core.records import Hit
 from leadline.core.text.sentences import sentence_spans
 from leadline.core.text.words import fold
@@ -36,5 +37,5 @@ def _best(cut: Sequence[Hit], query: str) -> Hit:
     roots = sorted({root(term) for term in lexical.query_terms(query)})
     held = [[word for word in roots if word in text] for text in (fold(piece.text) for piece in cut)]
     holders = Counter(word for words in held for word in words)
-    worth = [sum(lexical.rarity(holders[word], len(cut)) for word in words) for words in held]
+    worth = [sum(idf(holders[word], len(cut)) for word in words) for words in held]
     return cut[worth.index(max(worth))]

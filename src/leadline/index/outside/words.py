@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from leadline.core.bm25 import bm25
 from leadline.core.records import Chunk, Hit
 from leadline.index import lexical
 
@@ -27,18 +28,7 @@ def _counted(title: str, chunk: Chunk) -> Counter[str]:
     return Counter(lexical.chunk_terms(title, chunk))
 
 
-def rarities(query: str, holders: Mapping[str, int], total: int) -> dict[str, float]:
-    """What each of a query's terms is worth. Their sum is the BM25 score of a full match."""
-    weights = lexical.query_terms(query)
-    return {term: weight * lexical.rarity(holders.get(term, 0), total) for term, weight in weights.items()}
-
-
-def bm25(worth: Mapping[str, float], texts: Sequence[Counter[str]]) -> list[float]:
-    usual = max(sum(text.total() for text in texts), 1) / max(len(texts), 1)
-    scores = []
-    for text in texts:
-        damping = lexical.K1 * (1 - lexical.B + lexical.B * text.total() / usual)
-        scores.append(
-            sum(each * (lexical.K1 + 1) * text[term] / (text[term] + damping) for term, each in worth.items())
-        )
-    return scores
+def scores(weights: Mapping[str, float], texts: Sequence[Counter[str]]) -> list[float]:
+    """The BM25 score of each text, whose length is measured against the others'."""
+    average = max(sum(text.total() for text in texts), 1) / max(len(texts), 1)
+    return [bm25(weights, text, text.total(), average) for text in texts]

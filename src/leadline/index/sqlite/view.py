@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from leadline.core.bm25 import idf, saturated_tf
 from leadline.core.errors import StoreError
 from leadline.core.records import Hit, Kind
 from leadline.index import lexical
@@ -30,7 +31,7 @@ class View:
         self._ids = _joined([snapshot.ids for snapshot in snapshots], np.int64)
         self._lengths = _joined([snapshot.lengths for snapshot in snapshots], np.float32)
         self._allowed = _joined([snapshot.allowed(db, where, without) for snapshot in snapshots], np.bool_)
-        self._usual_length = max(sum(snapshot.total_length for snapshot in snapshots), 1) / max(len(self._ids), 1)
+        self._average_length = max(sum(snapshot.total_length for snapshot in snapshots), 1) / max(len(self._ids), 1)
 
     def keyword(self, query: str, k: int) -> list[Hit]:
         scores = self._bm25(lexical.query_terms(query))
@@ -71,7 +72,7 @@ class View:
                 continue
             scores = by_query[places]
             for holders, counts in postings:
-                scores += self._term_scores(places, counts[np.searchsorted(holders, places)], self._worth(len(holders)))
+                scores += idf(len(holders), len(self._ids)) * self._tf(places, counts[np.searchsorted(holders, places)])
             best = _top(scores, k)
             chosen[name] = dict(zip(self._ids[places[best]].tolist(), scores[best].tolist(), strict=True)), len(places)
         return self._found(chosen)
@@ -104,18 +105,12 @@ class View:
             # All terms at once, since numpy lets go of the GIL in every call.
             sizes = [len(places) for places, _ in postings]
             places, counts = (np.concatenate(column) for column in zip(*postings, strict=True))
-            each = np.array([list(weights.values()), list(map(self._worth, sizes))], np.float32)
-            weight, worth = np.repeat(each, sizes, axis=1)
-            np.add.at(scores, places, weight * self._term_scores(places, counts, worth))
+            idfs = [weight * idf(size, len(self._ids)) for weight, size in zip(weights.values(), sizes, strict=True)]
+            np.add.at(scores, places, np.repeat(np.array(idfs, np.float32), sizes) * self._tf(places, counts))
         return scores
 
-    def _worth(self, holders: int) -> float:
-        return lexical.rarity(holders, len(self._ids)) * (lexical.K1 + 1)
-
-    def _term_scores(self, places: Places, counts: NDArray[np.float32], worth: float | Scores) -> Scores:
-        damping = lexical.K1 * (1 - lexical.B + lexical.B / self._usual_length * self._lengths[places])
-        scores: Scores = worth * counts / (counts + damping)
-        return scores
+    def _tf(self, places: Places, counts: NDArray[np.float32]) -> Scores:
+        return saturated_tf(counts, self._lengths[places], self._average_length)
 
     def _best(self, scores: Scores, places: Places, k: int, signal: str) -> list[Hit]:
         best = places[_top(scores[places], k)]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from leadline.core.bm25 import idf
 from leadline.core.text.names import is_code
 from leadline.core.text.words import content_terms, family
 from leadline.retrieval.following.leads import Lead
@@ -46,7 +47,7 @@ class Named(NamedTuple):
     named: float = 0.0
     named_share: float = 0.0
     named_properly: float = 0.0
-    named_rarity: float = 0.0
+    named_idf: float = 0.0
     named_alone: float = 0.0
     named_in_head: float = 0.0
     named_in_text: float = 0.0
@@ -76,7 +77,7 @@ class Link(NamedTuple):
     is_subject: float = 0.0
     in_head: float = 0.0
     in_text: float = 0.0
-    rarity: float = 0.0
+    idf: float = 0.0
     alone: float = 0.0
     has_subjects: float = 0.0
     distinctive: float = 0.0
@@ -105,9 +106,9 @@ class Parent(NamedTuple):
 FEATURES = (*Direct._fields, *Asked._fields, *Named._fields, *Novel._fields, *Link._fields, *Parent._fields)
 
 
-def rarity(mentions: int) -> float:
-    """1 for a name that two passages hold, falling to 0 for one that a thousand do."""
-    return max(0.0, 1 - math.log(max(mentions, 2) / 2) / math.log(500))
+def name_idf(mentions: int) -> float:
+    """The IDF of a name, scaled: 1 if two passages hold it, falling to 0 if a thousand do, in a library of any size."""
+    return idf(max(mentions, 2), 1000) / idf(2, 1000)
 
 
 def head_share(lead: Lead, passage: Passage) -> float:
@@ -136,9 +137,9 @@ def named(question: Question, leads: Sequence[Lead], passage: Passage) -> Named:
     """`leads` are the question's."""
     proper = [lead for lead in leads if lead.proper]
     features = Named(
-        named_in_head=max((head_share(lead, passage) * rarity(lead.mentions) for lead in proper), default=0.0),
+        named_in_head=max((head_share(lead, passage) * name_idf(lead.mentions) for lead in proper), default=0.0),
         named_in_text=max(
-            (rarity(lead.mentions) for lead in proper if f" {lead.key} " in passage.spelled), default=0.0
+            (name_idf(lead.mentions) for lead in proper if f" {lead.key} " in passage.spelled), default=0.0
         ),
     )
     if not (subjects := [lead for lead in leads if lead.key in passage.subjects]):
@@ -148,7 +149,7 @@ def named(question: Question, leads: Sequence[Lead], passage: Passage) -> Named:
         named=1.0,
         named_share=question.share(question.held_by(lead.name)),
         named_properly=lead.proper,
-        named_rarity=rarity(lead.mentions),
+        named_idf=name_idf(lead.mentions),
         named_alone=1 / max(lead.subjects, 1),
     )
 
@@ -167,7 +168,7 @@ def outset(question: Question, parent: Passage, text: str, lead: Lead, place: in
         context = max(context, question.share(around - own))
     return Link(
         linked=1.0,
-        rarity=rarity(lead.mentions),
+        idf=name_idf(lead.mentions),
         has_subjects=lead.subjects > 0,
         distinctive=lead.distinctive,
         proper=lead.proper,

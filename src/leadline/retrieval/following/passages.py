@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from leadline.core.bm25 import idf
 from leadline.core.records import Hit, Scope
 from leadline.core.text.names import name_key, opening_keys, subject_keys, title_key
 from leadline.core.text.words import content_words, normalize, spelling, stem, terms
-from leadline.index import lexical
 from leadline.index.base import Store
 
 READ_CHARS = 2000
@@ -23,9 +23,9 @@ class Question:
         self.spelled = f" {name_key(self.text)} "
         self.words = {stem(word): word for word in content_words(self.text)}
         holders, chunks = store.frequencies(self.words, scope)
-        rarities = {term: lexical.rarity(holders.get(term, 0), chunks) for term in self.words}
-        total = sum(rarities.values())
-        self.shares: Mapping[str, float] = {term: rarity / total for term, rarity in rarities.items()}
+        idfs = {term: idf(holders.get(term, 0), chunks) for term in self.words}
+        total = sum(idfs.values())
+        self.shares: Mapping[str, float] = {term: weight / total for term, weight in idfs.items()}
 
     def share(self, held: Iterable[str]) -> float:
         """How much of the question these terms, which must be its own and distinct, amount to."""

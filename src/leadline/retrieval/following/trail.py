@@ -130,7 +130,7 @@ class Trail:
         way = choice.way
         hit = self.pool.passages[way.place].hit
         hit = hit.replace(score=choice.chance, signals=hit.signals | {"follow": choice.chance})
-        unmistakable = way.link.distinctive and way.link.is_subject and way.link.rarity >= features.rarity(_FEW)
+        unmistakable = way.link.distinctive and way.link.is_subject and way.link.idf >= features.name_idf(_FEW)
         telling = choice.chance >= (_WORTH_TELLING / 5 if unmistakable else _WORTH_TELLING) and not way.link.in_question
         if way.parent is None or (self.pool.came_in(hit) and not telling):
             return hit
@@ -146,7 +146,7 @@ class Trail:
             linked=1.0,
             backward=1.0,
             in_text=1.0,
-            rarity=features.rarity(len(holders) + 1),
+            idf=features.name_idf(len(holders) + 1),
             distinctive=" " in key,
             in_question=f" {key} " in self._question.spelled,
         )
@@ -193,7 +193,7 @@ class Trail:
                     likeness=max((self._alike(place, other) for other in chosen), default=0.0),
                     same_subject=passage.own_name in subjects,
                     new_name=max(
-                        (features.head_share(lead, passage) * features.rarity(lead.mentions) for lead in unmet),
+                        (features.head_share(lead, passage) * features.name_idf(lead.mentions) for lead in unmet),
                         default=0.0,
                     ),
                 )
@@ -205,7 +205,7 @@ class Trail:
         named = self.pool.named[place]
         return Parent(
             parent_chance=self.chosen[place].chance,
-            parent_named=max(named.named_rarity, named.named_in_head),
+            parent_named=max(named.named_idf, named.named_in_head),
             parent_coverage=self._question.share(self.pool.passages[place].held),
             parent_rank=self.pool.passages[place].hit.signals.get("rank", 0.0),
             parent_followed=self._depth(place) > 0,
