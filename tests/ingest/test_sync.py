@@ -369,7 +369,7 @@ def test_two_adds_at_once_do_the_work_once(library, folder):
 
 
 def test_an_add_that_has_to_wait_says_so(library, folder, monkeypatch):
-    monkeypatch.setattr("leadline.ingest.sync.PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("leadline.ingest.sync.NOTICE_SECONDS", 0.05)
     events = queue.SimpleQueue()
     with ThreadPoolExecutor() as threads, library.store.syncing("c"):
         adding = threads.submit(library.add, folder({"ferry.md": FERRY}), listener=events.put)

@@ -16,7 +16,7 @@ from leadline.core.settings import Settings
 from leadline.index.base import SourceState
 from leadline.ingest.links import links
 from leadline.ingest.progress import Progress
-from leadline.ingest.visit import Recipe, Stamp, Visit
+from leadline.ingest.visit import IngestConfig, SyncRecord, Visit
 from leadline.ingest.walk import Globs
 from leadline.ingest.workers import Workers, cores
 from leadline.web.fetch import Fetched, Fetcher, StatusError
@@ -36,7 +36,7 @@ class Crawler:
         self,
         known: Mapping[str, SourceState],
         settings: Settings,
-        recipe: Recipe,
+        config: IngestConfig,
         globs: Globs,
         progress: Progress,
         *,
@@ -46,12 +46,12 @@ class Crawler:
         self.warnings: list[str] = []
         self._known = known
         self._settings = settings
-        self._recipe = recipe
+        self._config = config
         self._globs = globs
         self._progress = progress
         self._depth = depth
         self._prune = prune
-        self._met: dict[str, Stamp] = {}
+        self._met: dict[str, SyncRecord] = {}
         """Every page of this sync, so that crawls which overlap fetch it once."""
         self._gone: set[str] = set()
         """Known pages that were found deleted, moved or out of reach."""
@@ -77,17 +77,17 @@ class Crawler:
             stack.enter_context(self._portal.wrap_async_context_manager(self._fetcher))
             for start, first in self._fetch_all(starts, None):
                 yield from self._new(first)
-                if self._depth and not first.stamp.failed:
+                if self._depth and not first.record.failed:
                     yield from self._crawl(start, first)
 
     def _crawl(self, start: str, first: Visit) -> Iterator[Visit]:
         """Breadth first, so that the cap on pages leaves out the farthest."""
         home, room = first.source, self._settings.web.max_pages - 1
         folder = canonical(".", home)
-        seen, level = {start, home}, [first.stamp]
+        seen, level = {start, home}, [first.record]
         whole = True  # Until the cap, or a page that could not be fetched, hides some links.
         for _ in range(self._depth):
-            found = dict.fromkeys(link for stamp in level for link in stamp.links if link not in seen)
+            found = dict.fromkeys(link for record in level for link in record.links if link not in seen)
             urls = [url for url in found if not self._globs.excludes(_path(url))]
             urls.sort(key=lambda url: not url.startswith(folder))
             if len(urls) > room:
@@ -97,9 +97,9 @@ class Crawler:
             level = [self._met[url] for url in urls if url in self._met]
             for _, visit in self._fetch_all([url for url in urls if url not in self._met], home):
                 seen.add(visit.source)
-                level.append(visit.stamp)
+                level.append(visit.record)
                 yield from self._new(visit)
-            if any(stamp.failed and not stamp.recipe for stamp in level):
+            if any(record.failed and not record.version for record in level):
                 whole = False
             if not level:
                 break
@@ -113,7 +113,7 @@ class Crawler:
         earlier = [
             url
             for url, state in self._known.items()
-            if url not in seen and url not in self._met and Stamp.of(state).start == home
+            if url not in seen and url not in self._met and SyncRecord.of(state).start == home
         ]
         if self._prune and whole:
             self._gone.update(earlier)
@@ -125,14 +125,14 @@ class Crawler:
         """The visit, unless its page has been met before, or is only a way to the pages that `--include` asks for."""
         if visit.source in self._met:
             return
-        self._met[visit.source] = visit.stamp
+        self._met[visit.source] = visit.record
         if visit.source in self._gone and self._known[visit.source].documents:
             return
-        if self._depth and not visit.stamp.failed and not self._globs.includes(_path(visit.source)):
+        if self._depth and not visit.record.failed and not self._globs.includes(_path(visit.source)):
             if self._prune and visit.source in self._known:
                 self._gone.add(visit.source)
             return
-        if visit.stamp.recipe:
+        if visit.record.version:
             self._kept.add(visit.source)
         yield visit
 
@@ -174,39 +174,39 @@ class Crawler:
         except UnsupportedError as error:
             if self._prune and url in self._known:
                 self._gone.add(url)
-            return Visit(url, Stamp(skipped=str(error)))
+            return Visit(url, SyncRecord(skipped=str(error)))
         except FetchError as error:
             if not (isinstance(error, StatusError) and error.status in _GONE):
-                return Visit(url, Stamp(failed=str(error)))
+                return Visit(url, SyncRecord(failed=str(error)))
             if url in self._known and (home or self._prune):
                 self._gone.add(url)
-            return Visit(url, Stamp(skipped=str(error)) if home else Stamp(failed=str(error)))
+            return Visit(url, SyncRecord(skipped=str(error)) if home else SyncRecord(failed=str(error)))
         last = self._last(page.url, home)
         visit = await asyncio.get_running_loop().run_in_executor(self._pool, self._read, page, last)
-        if page.url != url and url in self._known and not (visit.stamp.failed or visit.stamp.skipped):
+        if page.url != url and url in self._known and not (visit.record.failed or visit.record.skipped):
             self._gone.add(url)
-        start = home or Stamp.of(self._known.get(page.url)).start
-        return visit.replace(stamp=visit.stamp.replace(start=start))
+        start = home or SyncRecord.of(self._known.get(page.url)).start
+        return visit.replace(record=visit.record.replace(start=start))
 
-    def _last(self, url: str, home: str | None) -> Stamp:
-        """A page's stamp, if it still holds for the same content. One that failed is tried again when it is named."""
-        stamp = Stamp.of(self._known.get(url))
-        return stamp if self._recipe.made(url, stamp) and (home or not stamp.failed) else Stamp()
+    def _last(self, url: str, home: str | None) -> SyncRecord:
+        """A page's record, if it still holds for the same content. One that failed is tried again when it is named."""
+        record = SyncRecord.of(self._known.get(url))
+        return record if self._config.is_current(url, record) and (home or not record.failed) else SyncRecord()
 
-    def _read(self, page: Fetched, last: Stamp) -> Visit:
+    def _read(self, page: Fetched, last: SyncRecord) -> Visit:
         if page.unchanged:
             return Visit(page.url, last)
         digest = hashlib.sha256(page.media_type.encode() + page.data).hexdigest()[:32]
         if digest == last.digest:
             return Visit(page.url, last.replace(etag=page.etag, modified=page.modified))
         arguments = (page.data, page.url, self._settings, page.media_type or None)
-        visit = self._recipe.attempt(page.url, lambda: self._workers.call(parsers.read_bytes, *arguments))
+        visit = self._config.attempt(page.url, lambda: self._workers.call(parsers.read_bytes, *arguments))
         found: tuple[str, ...] = ()
         if "html" in page.media_type.lower() or not page.media_type:
             with suppress(ReadError):  # The reader has met the same fault, and reported it.
                 found = self._workers.call(links, page.data, page.url)
         return visit.replace(
-            stamp=visit.stamp.replace(digest=digest, etag=page.etag, modified=page.modified, links=found)
+            record=visit.record.replace(digest=digest, etag=page.etag, modified=page.modified, links=found)
         )
 
 

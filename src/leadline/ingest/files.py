@@ -16,7 +16,7 @@ from leadline.index.base import SourceState
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import Problem
-from leadline.ingest.visit import Recipe, Stamp, Visit
+from leadline.ingest.visit import IngestConfig, SyncRecord, Visit
 from leadline.ingest.walk import File, Globs, Listing, walk
 from leadline.ingest.workers import Workers, cores
 from leadline.parsers import Reading, read
@@ -30,7 +30,7 @@ BYTES_AHEAD = 64 * 2**20
 BYTES_PER_WORKER = 200_000
 """A few small files are read sooner than a second worker starts. Each file counts as a twentieth of this at least."""
 
-_Pending = deque[tuple[str, File, Stamp]]
+_Pending = deque[tuple[str, File, SyncRecord]]
 
 
 class Files:
@@ -60,7 +60,7 @@ class Files:
         if not new:
             return
         staying = self._known.keys() - self.gone
-        names = {_real(source): source for source in staying if Stamp.of(self._known[source]).linked}
+        names = {_real(source): source for source in staying if SyncRecord.of(self._known[source]).linked}
         for source, real in sorted(new.items(), key=lambda pair: pair[0] != pair[1]):
             name = real if real in staying else names.setdefault(real, source)
             if name != source and source == real:  # Or the file would leave the collection along with the link.
@@ -120,27 +120,27 @@ class Files:
             self.warnings.append(f"--include and --exclude leave no file in {root}.")
 
     def visits(
-        self, recipe: Recipe, progress: Progress, cluster: Cluster | None = None
+        self, config: IngestConfig, progress: Progress, cluster: Cluster | None = None
     ) -> Generator[Visit, None, None]:
         """Every file: first those that need not be opened, then the others as they are read."""
         pending: _Pending = deque()
         for source, file in self.found.items():
-            stamp = Stamp.of(self._known.get(source))
-            if not recipe.made(source, stamp) or (stamp.failed and file.named):
-                pending.append((source, file, Stamp()))
-            elif stamp.status == _status(file.status):
-                yield Visit(source, stamp)
+            record = SyncRecord.of(self._known.get(source))
+            if not config.is_current(source, record) or (record.failed and file.named):
+                pending.append((source, file, SyncRecord()))
+            elif record.status == _status(file.status):
+                yield Visit(source, record)
             else:
-                pending.append((source, file, stamp))
+                pending.append((source, file, record))
 
         for source, file, _ in pending:
             progress.expect(source, file.status.st_size)
         if cluster:
-            yield from self._read_on(cluster, pending, recipe, progress)
+            yield from self._read_on(cluster, pending, config, progress)
         else:
-            yield from self._read_here(pending, recipe, progress)
+            yield from self._read_here(pending, config, progress)
 
-    def _read_here(self, pending: _Pending, recipe: Recipe, progress: Progress) -> Generator[Visit, None, None]:
+    def _read_here(self, pending: _Pending, config: IngestConfig, progress: Progress) -> Generator[Visit, None, None]:
         work = sum(max(file.status.st_size, BYTES_PER_WORKER // 20) for _, file, _ in pending)
         threads = min(cores(), work // BYTES_PER_WORKER + 1)
         running: dict[Future[Visit], int] = {}
@@ -150,22 +150,22 @@ class Files:
         ):
             while pending or running:
                 while pending and len(running) < 2 * threads and sum(running.values()) < BYTES_AHEAD:
-                    source, file, stamp = pending.popleft()
-                    running[pool.submit(self._visit, source, file, stamp, recipe, workers)] = file.status.st_size
+                    source, file, record = pending.popleft()
+                    running[pool.submit(self._visit, source, file, record, config, workers)] = file.status.st_size
                 done, _ = wait(running, 0.1, FIRST_COMPLETED)
                 progress.advance()
                 while done:
                     del running[future := done.pop()]
                     yield future.result()
 
-    def _visit(self, source: str, file: File, last: Stamp, recipe: Recipe, workers: Workers) -> Visit:
+    def _visit(self, source: str, file: File, last: SyncRecord, config: IngestConfig, workers: Workers) -> Visit:
         now = time.time_ns()
         return _settled(source, file, last, now) or _attempt(
-            source, file, recipe, lambda: workers.call(read, Path(file.path), self._settings), now
+            source, file, config, lambda: workers.call(read, Path(file.path), self._settings), now
         )
 
     def _read_on(
-        self, cluster: Cluster, pending: _Pending, recipe: Recipe, progress: Progress
+        self, cluster: Cluster, pending: _Pending, config: IngestConfig, progress: Progress
     ) -> Generator[Visit, None, None]:
         changed, now = {}, time.time_ns()
         for source, file, last in pending:
@@ -175,10 +175,10 @@ class Files:
             else:
                 changed[source] = Path(file.path)
         for source, outcome in cluster.read(changed, progress.advance):
-            yield _attempt(source, self.found[source], recipe, outcome, now)
+            yield _attempt(source, self.found[source], config, outcome, now)
 
 
-def _settled(source: str, file: File, last: Stamp, now: int) -> Visit | None:
+def _settled(source: str, file: File, last: SyncRecord, now: int) -> Visit | None:
     """The visit of a file that need not be read, since its content is the same, or that cannot be opened."""
     try:
         if last.digest and last.digest == _digest(Path(file.path)):
@@ -191,21 +191,21 @@ def _settled(source: str, file: File, last: Stamp, now: int) -> Visit | None:
     return None
 
 
-def _attempt(source: str, file: File, recipe: Recipe, outcome: Callable[[], Reading], now: int) -> Visit:
+def _attempt(source: str, file: File, config: IngestConfig, outcome: Callable[[], Reading], now: int) -> Visit:
     """`now` is a time before the file was read."""
     path, status = Path(file.path), _status(file.status)
-    visit = recipe.attempt(source, outcome)
-    visit = visit.replace(stamp=visit.stamp.replace(linked=_real(file.path) != source))
+    visit = config.attempt(source, outcome)
+    visit = visit.replace(record=visit.record.replace(linked=_real(file.path) != source))
     # Only what was read is hashed, which spares a folder's photos and videos.
-    if visit.stamp.failed or visit.stamp.skipped:
-        return visit.replace(stamp=visit.stamp.replace(status=status))
+    if visit.record.failed or visit.record.skipped:
+        return visit.replace(record=visit.record.replace(status=status))
     try:
         digest = _digest(path)
         if _status(path.stat()) != status:
             return visit  # It changed meanwhile, so the next sync reads it again.
     except OSError as error:
         return _unopened(source, error)
-    return visit.replace(stamp=visit.stamp.replace(status=_trusted_status(file, now), digest=digest))
+    return visit.replace(record=visit.record.replace(status=_trusted_status(file, now), digest=digest))
 
 
 def _real(path: str) -> str:
@@ -213,7 +213,7 @@ def _real(path: str) -> str:
 
 
 def _unopened(source: str, error: OSError) -> Visit:
-    return Visit(source, Stamp(failed=f"Cannot open it: {error.strerror}."))
+    return Visit(source, SyncRecord(failed=f"Cannot open it: {error.strerror}."))
 
 
 def _trusted_status(file: File, now: int) -> str:

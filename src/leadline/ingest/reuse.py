@@ -7,7 +7,7 @@ from leadline.core.records import Document, Scope
 from leadline.index.base import SourceState, Store
 from leadline.ingest import chunking
 from leadline.ingest.stage import Vectors, likeness
-from leadline.ingest.visit import Stamp
+from leadline.ingest.visit import SyncRecord
 
 
 class Reuse:
@@ -17,11 +17,11 @@ class Reuse:
         self._store, self._scope, self._known = store, Scope((collection,)), known
         self._forerunners: dict[str, str] = {}
 
-    def note(self, source: str, stamp: Stamp) -> None:
+    def note(self, source: str, record: SyncRecord) -> None:
         """A source has been read, and some of its documents are to be embedded."""
-        if twin := self._by_digest.get(stamp.digest):
+        if twin := self._by_digest.get(record.digest):
             self._forerunners[source] = twin
-        elif Stamp.of(self._known.get(source)).chunker == chunking.VERSION:
+        elif SyncRecord.of(self._known.get(source)).chunker == chunking.VERSION:
             self._forerunners[source] = source
 
     def vectors(self, document: Document) -> Vectors:
@@ -36,5 +36,7 @@ class Reuse:
 
     @cached_property
     def _by_digest(self) -> dict[str, str]:
-        stamps = ((source, Stamp.of(state)) for source, state in self._known.items())
-        return {stamp.digest: source for source, stamp in stamps if stamp.digest and stamp.chunker == chunking.VERSION}
+        records = ((source, SyncRecord.of(state)) for source, state in self._known.items())
+        return {
+            record.digest: source for source, record in records if record.digest and record.chunker == chunking.VERSION
+        }

@@ -16,12 +16,12 @@ from leadline.ingest.progress import Progress, Stopped
 from leadline.ingest.result import AddResult
 from leadline.ingest.services import Services
 from leadline.ingest.upkeep import changeable, check_text, is_url
-from leadline.ingest.visit import Recipe, Visit
+from leadline.ingest.visit import IngestConfig, Visit
 from leadline.ingest.walk import Globs, absolute
 from leadline.ingest.writing import Writer
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 
-PATIENCE_SECONDS = 2
+NOTICE_SECONDS = 2
 
 
 def sync(
@@ -51,7 +51,7 @@ def sync(
     store, settings, metadata = services.store, services.settings, dict(metadata or {})
     urls = list(dict.fromkeys(filter(is_url, sources)))
     paths = list(dict.fromkeys(absolute(source) for source in sources if not is_url(source)))
-    globs, recipe, progress = Globs(include, exclude), Recipe(settings, metadata), Progress(listener, stop)
+    globs, config, progress = Globs(include, exclude), IngestConfig(settings, metadata), Progress(listener, stop)
     cluster = None if ray is None else Cluster(ray, settings)
 
     with _turn(services, collection, listener), closing(cluster) if cluster else nullcontext():
@@ -70,11 +70,11 @@ def sync(
         choose = untended or not target.embedder
 
         def visits() -> Generator[Visit, None, None]:
-            yield from files.visits(recipe, progress, cluster)
+            yield from files.visits(config, progress, cluster)
             if urls:
                 from leadline.ingest.crawl import Crawler
 
-                crawler = Crawler(known, settings, recipe, globs, progress, depth=depth, prune=prune)
+                crawler = Crawler(known, settings, config, globs, progress, depth=depth, prune=prune)
                 yield from crawler.visits(urls)
                 gone.update(crawler.gone)
                 writer.warnings += crawler.warnings
@@ -110,7 +110,7 @@ def _turn(services: Services, collection: str, listener: Listener) -> Iterator[N
     """Hold the collection's sync lock. A long wait for it would look like a hang, so it is explained."""
     services.store.collections()  # Reaching a server takes time too, and is no wait for another writer.
     waiting = Warned(f"Waiting for another change to the collection {collection!r} to finish.")
-    notice = threading.Timer(PATIENCE_SECONDS, listener, [waiting])
+    notice = threading.Timer(NOTICE_SECONDS, listener, [waiting])
     notice.daemon = True
     notice.start()
     try:

@@ -1,4 +1,4 @@
-"""What a look at a source found, and the note that spares the next sync from reading it again."""
+"""What a look at a source found, and the record that spares the next sync from reading it again."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -14,10 +14,10 @@ from leadline.index.base import SourceState
 from leadline.ingest import chunking
 
 
-class Stamp(Record, frozen=True, kw_only=True, omit_defaults=True):
+class SyncRecord(Record, frozen=True, kw_only=True, omit_defaults=True):
     """A source as it was last read, and what came of it."""
 
-    recipe: str = ""
+    version: str = msgspec.field(default="", name="recipe")
     """Everything besides its content that decided the outcome."""
     digest: str = ""
     chunker: int = 0
@@ -47,43 +47,43 @@ class Stamp(Record, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Visit(Record, frozen=True):
-    """`documents` replace the source's stored ones; if None, those stay. A `stamp` with no recipe is not saved."""
+    """`documents` replace the source's stored ones; if None, those stay. A `record` with no version is not saved."""
 
     source: str
-    stamp: Stamp
+    record: SyncRecord
     documents: tuple[Document, ...] | None = None
 
 
-class Recipe:
-    """The versions, metadata and limits of this sync, to compare with those of a stamp."""
+class IngestConfig:
+    """The versions, metadata and limits of this sync, to compare with those of a record."""
 
     def __init__(self, settings: Settings, metadata: Mapping[str, Any]) -> None:
         limits = settings.limits
         self._always = _hash(chunking.VERSION, metadata)
         self._limits = _hash(limits.file_mb, limits.unpacked_mb, limits.read_seconds, limits.json_depth)
 
-    def made(self, source: str, stamp: Stamp) -> bool:
+    def is_current(self, source: str, record: SyncRecord) -> bool:
         """Whether the same content would have the same outcome now."""
-        return stamp.recipe == self._of(source, stamp)
+        return record.version == self._of(source, record)
 
     def attempt(self, source: str, read: Callable[[], parsers.Reading]) -> Visit:
         """Read a source, and note the outcome, good or bad."""
         try:
             reading = read()
         except EmptyError as error:  # What it used to say is stale.
-            return self._visit(source, Stamp(skipped=str(error)), ())
+            return self._visit(source, SyncRecord(skipped=str(error)), ())
         except UnsupportedError as error:
-            return self._visit(source, Stamp(skipped=str(error)))
+            return self._visit(source, SyncRecord(skipped=str(error)))
         except ReadError as error:
-            return self._visit(source, Stamp(failed=str(error)))
-        return self._visit(source, Stamp(chunker=chunking.VERSION, warnings=reading.warnings), reading.documents)
+            return self._visit(source, SyncRecord(failed=str(error)))
+        return self._visit(source, SyncRecord(chunker=chunking.VERSION, warnings=reading.warnings), reading.documents)
 
-    def _visit(self, source: str, stamp: Stamp, documents: tuple[Document, ...] | None = None) -> Visit:
-        return Visit(source, stamp.replace(recipe=self._of(source, stamp)), documents)
+    def _visit(self, source: str, record: SyncRecord, documents: tuple[Document, ...] | None = None) -> Visit:
+        return Visit(source, record.replace(version=self._of(source, record)), documents)
 
-    def _of(self, source: str, stamp: Stamp) -> str:
+    def _of(self, source: str, record: SyncRecord) -> str:
         # Other limits can only change the outcome for a source that was not read in full.
-        limits = self._limits if stamp.failed or stamp.skipped or stamp.warnings else ""
+        limits = self._limits if record.failed or record.skipped or record.warnings else ""
         return f"{parsers.version(source)}:{self._always}:{limits}"
 
 

@@ -19,16 +19,16 @@ from leadline.ingest.services import Services
 from leadline.ingest.spool import spooled
 from leadline.ingest.stage import embed, fingerprint, labelled
 from leadline.ingest.upkeep import rebuild
-from leadline.ingest.visit import Stamp, Visit
+from leadline.ingest.visit import SyncRecord, Visit
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
 
 
 @dataclass
 class _Change:
-    """A source that was read. Its stamp is saved after its last document, so an interrupted sync reads it again."""
+    """A source that was read. Its record is saved after its last document, so an interrupted sync reads it again."""
 
     source: str
-    stamp: Stamp
+    record: SyncRecord
     keep: list[str] | None = None
     documents: list[Document] = field(default_factory=list)
     replaces: set[str] = field(default_factory=set)
@@ -91,30 +91,30 @@ class Writer:
         return AddResult(**self._counts, skipped=skipped, failed=failed, warnings=tuple(self.warnings))
 
     def _compare(self, visit: Visit) -> _Change | None:
-        source, stamp = visit.source, visit.stamp
+        source, record = visit.source, visit.record
         state = self._known.get(source, SourceState("", 0))
-        self.warnings += (text if source in text else f"{source}: {text}" for text in stamp.warnings)
-        reason = stamp.failed or stamp.skipped
+        self.warnings += (text if source in text else f"{source}: {text}" for text in record.warnings)
+        reason = record.failed or record.skipped
         if reason and state.documents and visit.documents is None:
             self.failed.append(Problem(source, f"{reason} Its earlier text stays in the collection."))
         elif reason:
-            (self.failed if stamp.failed else self.skipped).append(Problem(source, reason))
+            (self.failed if record.failed else self.skipped).append(Problem(source, reason))
         elif visit.documents is None:
             self._counts["unchanged"] += state.documents
 
         if visit.documents is None:
             self._progress.was_read(source)
-            return _Change(source, stamp) if stamp.recipe and stamp.to_json() != state.stamp else None
+            return _Change(source, record) if record.version and record.to_json() != state.stamp else None
         stored = self._services.store.fingerprints(self.collection.name, source) if state.documents else {}
         documents = {document.id: document for document in labelled(visit.documents, self._metadata)}
         changed = [new for new in documents.values() if new.id not in stored or stored[new.id] != fingerprint(new)]
         self._counts["unchanged"] += len(documents) - len(changed)
         self._progress.was_read(source, changed)
         if changed:
-            self._reuse.note(source, stamp)
+            self._reuse.note(source, record)
         foreign = foreign_languages(visit.documents) if changed else Foreign()
         keep = list(documents) if stored.keys() - documents else None  # None spares the store a look for stale ones.
-        return _Change(source, stamp, keep, changed, set(stored), foreign)
+        return _Change(source, record, keep, changed, set(stored), foreign)
 
     def _choose_embedder(self, changes: Iterator[_Change]) -> Iterator[_Change]:
         """Read on until the choice is certain, so that it depends neither on order nor on interruptions."""
@@ -150,7 +150,7 @@ class Writer:
         while self.exists and self._open and self._open[0].written == len(self._open[0].documents):
             change = self._open.popleft()
             self._counts["removed"] += self._services.store.finish_source(
-                self.collection.name, change.source, change.stamp.to_json(), change.keep
+                self.collection.name, change.source, change.record.to_json(), change.keep
             )
             self._progress.advance()
 
