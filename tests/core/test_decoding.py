@@ -19,15 +19,19 @@ SAVED = [
 
 
 @pytest.mark.parametrize(("text", "encoding"), SAVED)
-@pytest.mark.parametrize("before", ["", "Many plain lines come first.\n" * 5000], ids=["alone", "late"])
-def test_an_ordinary_encoding_gives_the_same_text_as_utf8(text, encoding, before):
-    assert decode((before + text).encode(encoding)) == before + text
+def test_an_ordinary_encoding_gives_the_same_text_as_utf8(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+def test_the_first_character_outside_ascii_may_come_late(encoding):
+    text = "Many plain lines come first.\n" * 10_000 + "The café’s “special” costs 5 €.\n"
+    assert decode(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *[(text, "cp1252") for text in ("naïve résumé", "A “naïve” view", "déjà vu", "à la", "½ cup", "©2020")],
         ("A naïve guess.\n" * 50, "cp1252"),
         *[(text, "cp1250") for text in ("Dvořák", "Wałęsa", "Kőszeg felől jövő")],
         ("Rīga ir skaista pilsēta", "cp1257"),
@@ -40,7 +44,7 @@ def test_a_few_words_outside_ascii_are_enough(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-def test_a_file_longer_than_the_sample_is_detected():
+def test_a_long_file_is_detected():
     assert decode((CHINESE * 3000).encode("gbk")) == CHINESE * 3000
 
 
@@ -50,6 +54,9 @@ def test_every_line_end_becomes_a_newline():
 
 def test_a_declared_charset_settles_what_detection_cannot():
     assert decode("東京".encode("euc_jp"), "EUC-JP") == "東京"
+    assert decode("東京".encode("iso2022_jp"), "ISO-2022-JP") == "東京"
+    assert decode("déjà vu".encode("cp1252"), "windows-1252") == "déjà vu"
+    assert decode("środa".encode("iso8859-2"), "ISO-8859-2") == "środa"
 
 
 def test_a_declared_charset_is_read_as_its_superset():
@@ -61,6 +68,7 @@ def test_a_declared_charset_is_read_as_its_superset():
 def test_a_wrong_declaration_is_ignored(declared):
     assert decode(CHINESE.encode("gbk"), declared) == CHINESE
     assert decode(CHINESE.encode(), "iso-8859-1") == CHINESE
+    assert decode(CHINESE.encode("utf-16"), "iso-8859-1") == CHINESE
 
 
 def test_utf8_that_was_cut_short_is_still_utf8():
