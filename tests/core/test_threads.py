@@ -75,21 +75,24 @@ async def test_a_call_cancelled_in_the_queue_never_runs(gate):
 
 @pytest.mark.parametrize(
     ("work", "output"),
-    [("threading.Event().wait()", "gave up\n"), ("while True: hashlib.sha256(bytes(2**20))", "gave up\nunwound\n")],
+    [
+        ("threading.Event().wait()", "gave up\n"),
+        ("while not exiting.is_set(): hashlib.sha256(bytes(2**20))", "gave up\nfinished\n"),
+    ],
 )
-def test_exit_leaves_a_hung_call_behind_and_unwinds_a_busy_one(work, output):
+def test_exit_leaves_a_hung_call_behind_and_waits_for_a_busy_one(work, output):
     script = f"""
-import asyncio, hashlib, threading
+import asyncio, atexit, hashlib, threading
 from leadline.core.threads import run_blocking
 
-started = threading.Event()
+started, exiting = threading.Event(), threading.Event()
+atexit.register(exiting.set)
 
 def call():
-    try:
-        started.set()
-        {work}
-    finally:
-        print("unwound")
+    started.set()
+    {work}
+    hashlib.sha256(bytes(2**24))
+    print("finished")
 
 async def main():
     task = asyncio.create_task(run_blocking(call))

@@ -1,7 +1,8 @@
 """Blocking work off the event loop.
 
-Python cannot stop a thread, so a call whose caller has timed out runs on. In the standard executor such a call
-keeps its slot, and is joined at exit. Here it gives its slot up, and its thread is a daemon.
+Python cannot stop a thread, so a call whose caller has timed out runs on. Here such a call gives its slot up, only so
+many may linger, and exit does not wait for one that hangs. The standard executor would keep their slots, anyio would
+let any number linger, and both would join them at exit.
 """
 
 import asyncio
@@ -40,7 +41,7 @@ class Pool:
         """Forget all threads, as a forked child must."""
         self._changed = threading.Condition()
         self._queue: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
-        self._running: dict[Future[Any], int] = {}
+        self._running: set[Future[Any]] = set()
         self._abandoned: set[Future[Any]] = set()
         self._threads = 0
 
@@ -59,19 +60,13 @@ class Pool:
             raise
 
     def wind_down(self) -> None:
-        """Interrupt the calls under way, and wait only as long as they compute.
+        """Wait for the calls under way, but only as long as they compute.
 
         A daemon thread that returns from ONNX Runtime while the interpreter shuts down aborts the process. One that
         is asleep or waiting on a socket does no harm.
         """
         with self._changed:
             self._queue.clear()
-            if not self._running:
-                return
-            import ctypes
-
-            for thread in self._running.values():
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
         deadline, used = time.monotonic() + EXIT_SECONDS, 0.0
         while self._running and time.monotonic() < deadline and time.process_time() - used > 0.001:
             used = time.process_time()
@@ -101,7 +96,7 @@ class Pool:
             future, call = self._queue.popleft()
             if not future.set_running_or_notify_cancel():
                 return True
-            self._running[future] = threading.get_ident()
+            self._running.add(future)
         try:
             settle = partial(future.set_result, call())
         except StopIteration as error:  # An asyncio future refuses it, and its caller would wait for ever.
@@ -109,7 +104,7 @@ class Pool:
         except BaseException as error:
             settle = partial(future.set_exception, error)
         with self._changed:
-            del self._running[future]
+            self._running.remove(future)
             self._abandoned.discard(future)
         with contextlib.suppress(RuntimeError):  # The caller's loop has closed.
             settle()
