@@ -1,154 +1,134 @@
-"""JSON with comments and trailing commas.
+"""JSON with comments and trailing commas, read with positions.
 
-Libraries stop at the first slip and forget positions. This parser notes each slip, reads on as the writer meant it,
-and records where every value lies, so that one load can report everything.
+The grammar admits the common slips, so that one load can report them all and still check what the writer meant.
 """
 
 import json
 import math
 import re
 import unicodedata
-from typing import Any, NamedTuple
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from leadline.flow.source import Address, Source
 
-_TOKEN = re.compile(
-    r"""(?P<skip>[ \t\r\n]+|//[^\n]*|/\*.*?\*/)
-      | (?P<string>"(?:[^"\\\n]|\\[^\n])*")
-      | (?P<quoted>'[^'\n]*'|[“”][^“”"\n]*[“”"]|‘[^’\n]*’)
-      | (?P<mark>[][{}:,［］｛｝：，、;；=])
-      | (?P<word>[\w.+$-]+)
-      | (?P<hash>\#[^\n]*)
-      | (?P<space>[\s\u200b\ufeff]+)
-      | (?P<other>/\*|.)""",
-    re.VERBOSE | re.DOTALL,
-)
 _LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{,99})(\.[0-9]+)?([eE][+-]?[0-9]+)?")
-_MEANT_MARKS = {"、": ",", ";": ",", "；": ",", "=": ":"}
 _MEANT_WORDS = {"true": True, "false": False, "none": None, "null": None, "nil": None}
-_MARK_NAMES = {",": "comma", ":": "colon"}
+_MARKS = {"COMMA": ",", "COLON": ":", "OPEN_OBJECT": "{", "CLOSE_OBJECT": "}", "OPEN_ARRAY": "[", "CLOSE_ARRAY": "]"}
+_CLOSERS = {"OPEN_OBJECT": "}", "OPEN_ARRAY": "]"}
+_UNCLOSED = {'"': "This string has no closing quote on its line.", "/": "Write a comment as '// …' or '/* … */'."}
 _MOST_SLIPS = 100
 
 
-class Token(NamedTuple):
-    kind: str
-    text: str
-    start: int
-    end: int
+@cache
+def _parser() -> Lark:
+    return Lark.open("json.lark", rel_to=__file__, parser="lalr", lexer="basic")
 
 
 def parse_json(source: Source) -> None:
     """Fill in a source's data and positions from its text."""
-    parser = _Parser(source)
-    source.data = parser.value(())
-    if parser.token.kind != "end":
-        parser.stop("The flow has ended, but the file goes on. Look for a '}' too many above this.")
+    lark = _parser()
+    parser, opened = lark.parse_interactive(), list[Any]()
+    try:
+        for token in lark.lex(source.text or "", dont_ignore=True):
+            _check_spelling(source, token)
+            if token.type not in lark.ignore_tokens:
+                parser.feed_token(token)
+            if token.type in _CLOSERS:
+                opened.append(token)
+                source.check_limits(depth=len(opened), offset=token.start_pos)
+            elif token.type.startswith("CLOSE"):
+                opened.pop()
+        source.data = _value(source, parser.feed_eof(), ())
+    except UnexpectedCharacters as error:
+        source.give_up(_UNCLOSED.get(error.char, f"{error.char!r} does not belong here."), error.pos_in_stream)
+    except UnexpectedToken as error:
+        culprit = opened[-1] if opened and error.token.type == "$END" else error.token
+        source.give_up(_out_of_place(error.token, parser.accepts(), opened), culprit.start_pos, len(culprit))
 
 
-class _Parser:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.matches = _TOKEN.finditer(source.text or "")
-        self.token = self.last = Token("start", "", 0, 0)
-        self.advance()
+def _out_of_place(token: Token, accepted: set[str], opened: list[Any]) -> str:
+    if opened and token.type == "$END":
+        return f"This {opened[-1].value!r} is never closed. Add a {_CLOSERS[opened[-1].type]!r}."
+    if "$END" in accepted:
+        return "The flow has ended, but the file goes on. Look for a '}' too many above this."
+    if "COMMA" not in accepted:
+        return "A value is missing here."
+    if "CLOSE_OBJECT" in accepted and token.type != "CLOSE_ARRAY":
+        return "Expected a key in double quotes, or a '}' to close the object above."
+    last = opened[-1]
+    return f"The {last.value!r} on line {last.line} is still open. Add a {_CLOSERS[last.type]!r} before this."
 
-    def advance(self) -> Token:
-        """Move on, and return the token that is left behind."""
-        self.last = self.token
-        for match in self.matches:
-            kind = match.lastgroup or ""
-            self.token = token = Token(kind, match[0], *match.span())
-            if kind == "mark":
-                meant = _MEANT_MARKS.get(token.text) or unicodedata.normalize("NFKC", token.text)
-                if meant != token.text:
-                    wide = f"a full-width {_MARK_NAMES.get(meant, 'bracket')}" if token.text > "~" else "not JSON"
-                    self.slip(token, f"{token.text!r} is {wide}. Use {meant!r}.")
-                self.token = token._replace(kind=meant)
-            elif kind == "hash":
-                self.slip(token, "A comment starts with '//', not '#'.")
-            elif kind == "space":
-                name = unicodedata.name(token.text[0], "control code").lower()
-                self.slip(token, f"This is not a plain space ({name}, U+{ord(token.text[0]):04X}). Delete it.")
-            if kind not in ("skip", "hash", "space"):
-                return self.last
-        self.token = Token("end", "", self.last.end, self.last.end)
-        return self.last
 
-    def slip(self, token: Token, message: str) -> None:
-        self.source.fault_at(token.start, token.end - token.start, message)
-        if len(self.source.faults) >= _MOST_SLIPS:
-            self.source.give_up("This does not look like JSON, so the rest was not read.")
+def _check_spelling(source: Source, token: Token) -> None:
+    if token.type in _MARKS and token != _MARKS[token.type]:
+        name = token.type.lower() if token.type in ("COMMA", "COLON") else "bracket"
+        fault = "not JSON" if token.isascii() else f"a full-width {name}"
+        _slip(source, token.start_pos, 1, f"{token.value!r} is {fault}. Use {_MARKS[token.type]!r}.")
+    elif token.type == "HASH":
+        _slip(source, token.start_pos, len(token), "A comment starts with '//', not '#'.")
+    elif token.type == "ODD_SPACE":
+        name = f"{unicodedata.name(token[0], 'control code').lower()}, U+{ord(token[0]):04X}"
+        _slip(source, token.start_pos, len(token), f"This is not a plain space ({name}). Delete it.")
 
-    def stop(self, message: str) -> None:
-        unclosed = {'"': "This string has no closing quote on its line.", "/*": "This comment has no closing '*/'."}
-        self.source.give_up(unclosed.get(self.token.text, message), self.token.start, len(self.token.text))
 
-    def value(self, address: Address) -> Any:
-        token = self.token
-        self.source.values[address] = token.start, token.end
-        if token.kind in ("{", "["):
-            self.source.check_limits(depth=len(address) + 1, offset=token.start)
-            return self.container(address)
-        if token.kind in ("string", "quoted"):
-            return self.string()
-        if token.kind != "word":
-            self.stop("A value is missing here.")
-        self.advance()
-        if _LITERAL.fullmatch(token.text) and (value := json.loads(token.text)) not in (math.inf, -math.inf):
-            return value
-        try:
-            meant: Any = float(token.text) if math.isfinite(float(token.text)) else token.text
-        except ValueError:
-            meant = _MEANT_WORDS.get(token.text.lower(), token.text)
-        self.slip(token, f"{token.text} is not JSON. Write {json.dumps(meant, ensure_ascii=False)}.")
-        return meant
+def _value(source: Source, node: Any, address: Address) -> Any:
+    token: Any = node if isinstance(node, Token) else node.children[0]
+    source.values[address] = token.start_pos, token.end_pos
+    if token is node:
+        return _word(source, token) if token.type == "WORD" else _string(source, token)
+    members: dict[Any, Any] = {}
+    comma_due = None
+    for child in node.children[1:-1]:
+        if isinstance(child, Token) and child.type == "COMMA":
+            if comma_due is None:
+                _slip(source, child.start_pos, 1, "This comma is one too many. Delete it.")
+            comma_due = None
+            continue
+        if comma_due:
+            _slip(source, comma_due, 1, "A comma is missing here.")
+        key, value = _pair(source, child, address, members) if node.data == "object" else (len(members), child)
+        members[key] = _value(source, value, (*address, key))
+        comma_due = (value if isinstance(value, Token) else value.children[-1]).end_pos
+    return members if node.data == "object" else list(members.values())
 
-    def string(self) -> str:
-        token = self.advance()
-        if token.kind != "string":
-            self.slip(token, 'JSON puts keys and strings in straight double quotes: "…".')
-            return token.text if token.kind == "word" else token.text[1:-1]
-        try:
-            text: str = json.loads(token.text, strict=False)
-            text.encode()
-        except ValueError as error:
-            offset = token.start + getattr(error, "pos", 0)
-            self.slip(token._replace(start=offset, end=offset + 2), "JSON has no such escape. Double the backslash.")
-            return token.text[1:-1]
-        return text
 
-    def container(self, address: Address) -> Any:
-        opener = self.advance()
-        closer = "}" if opener.kind == "{" else "]"
-        members: dict[Any, Any] = {}
-        while self.token.kind != closer:
-            if self.token.kind == "end":
-                self.source.give_up(f"This {opener.kind!r} is never closed. Add a {closer!r}.", opener.start)
-            if self.token.kind in ("}", "]") or (self.token.kind == ":" and closer == "]"):
-                line = (self.source.text or "").count("\n", 0, opener.start) + 1
-                self.stop(f"The {opener.kind!r} on line {line} is still open. Add a {closer!r} before this.")
-            if self.token.kind == ",":
-                self.slip(self.advance(), "This comma is one too many. Delete it.")
-                continue
-            key = self.key(address, members) if closer == "}" else len(members)
-            members[key] = self.value((*address, key))
-            if self.token.kind == ",":
-                self.advance()
-            elif self.token.kind in ("string", "quoted", "word", "{", "["):
-                self.slip(Token("", "", self.last.end, self.last.end + 1), "A comma is missing here.")
-        self.advance()
-        return members if closer == "}" else list(members.values())
+def _pair(source: Source, pair: Any, address: Address, members: dict[Any, Any]) -> tuple[str, Any]:
+    token, colon, value = pair.children
+    key = _string(source, token)
+    source.keys[(*address, key)] = token.start_pos, token.end_pos
+    if key in members:
+        _slip(source, token.start_pos, len(token), f"The key {key!r} is repeated. Keep one.")
+    if not colon:
+        _slip(source, token.end_pos, 1, "A colon is missing here.")
+    return key, value
 
-    def key(self, address: Address, members: dict[Any, Any]) -> str:
-        token = self.token
-        if token.kind not in ("string", "quoted", "word"):
-            self.stop("Expected a key in double quotes, or a '}' to close the object above.")
-        key = self.string()
-        if key in members:
-            self.slip(token, f"The key {key!r} is repeated. Keep one.")
-        self.source.keys[(*address, key)] = token.start, token.end
-        if self.token.kind == ":":
-            self.advance()
-        else:
-            self.slip(Token("", "", token.end, token.end + 1), "A colon is missing here.")
-        return key
+
+def _word(source: Source, token: Token) -> Any:
+    if _LITERAL.fullmatch(token) and (value := json.loads(token)) not in (math.inf, -math.inf):
+        return value
+    meant = _MEANT_WORDS.get(token.lower(), token.value)
+    with suppress(ValueError):
+        meant = float(token) if math.isfinite(float(token)) else meant
+    _slip(source, token.start_pos, len(token), f"{token} is not JSON. Write {json.dumps(meant, ensure_ascii=False)}.")
+    return meant
+
+
+def _string(source: Source, token: Any) -> str:
+    if token.type != "STRING":
+        _slip(source, token.start_pos, len(token), 'JSON puts keys and strings in straight double quotes: "…".')
+        return str(token if token.type == "WORD" else token[1:-1])
+    try:
+        return str(json.loads(token, strict=False).encode().decode())  # Encoding refuses half a surrogate pair.
+    except ValueError as error:
+        _slip(source, token.start_pos + getattr(error, "pos", 0), 2, "JSON has no such escape. Double the backslash.")
+        return str(token[1:-1])
+
+
+def _slip(source: Source, offset: int | None, length: int, message: str) -> None:
+    source.fault_at(offset or 0, length, message)
+    if len(source.faults) >= _MOST_SLIPS:
+        source.give_up("This does not look like JSON, so the rest was not read.")
