@@ -21,7 +21,7 @@ def register(folder, package, entry):
     info = folder / f"{package}-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text(f"Name: {package}\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(f"[leadline.retrieval]\n{entry}\n")
+    (info / "entry_points.txt").write_text(f"[leadline.processors]\n{entry}\n")
 
 
 async def test_an_installed_package_adds_its_processor(tmp_path, monkeypatch):

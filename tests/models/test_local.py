@@ -128,7 +128,7 @@ def test_a_folder_s_own_pooling_prompts_length_and_language_are_obeyed(folder):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("model.onnx", None, "Name a BERT checkpoint"),
+        ("model.onnx", None, "Name a BERT or RoBERTa checkpoint"),
         ("tokenizer.json", None, "no tokenizer.json"),
         ("config.json", "{", "damaged"),
         ("model.safetensors", "cut short", "damaged"),

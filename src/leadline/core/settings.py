@@ -155,6 +155,8 @@ class Settings(Section):
     """The embedder of new collections. Unset, it is chosen by the language of their text."""
     ranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The model of `rank` nodes that name none."""
+    qa_model: str = "deepset/tinyroberta-squad2"
+    """The extractive question-answering model of the `answer` processor, by hub name or folder."""
     llm: str | None = None
     """The language model, as `PROVIDER:MODEL`. Unset, none is used."""
     llm_url: str | None = None

@@ -1,4 +1,4 @@
-"""What embedders and rankers offer. Methods block, and may be called from any thread."""
+"""What embedders, rankers and readers offer. Methods block, and may be called from any thread."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,8 +6,20 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from leadline.core.records import Record
+
 ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_RANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+REVISIONS = {
+    ENGLISH_EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    MULTILINGUAL_RANKER: "1427fd652930e4ba29e8149678df786c240d8825",
+    ENGLISH_RANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+}
+"""The commit of each default model. Stored vectors and fitted weights depend on its exact output."""
 
 
 class Embedder(Protocol):
@@ -35,3 +47,22 @@ class Ranker(Protocol):
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """How relevant each text is to the query, from 0 to 1."""
+
+
+class Extract(Record, frozen=True):
+    """A span that may answer. `margin` is its log-odds against "no answer", and `share` its chance among all spans."""
+
+    start: int
+    end: int
+    margin: float
+    share: float
+
+
+class Reader(Protocol):
+    name: str
+
+    def reads(self, language: str) -> bool:
+        """Whether it understands text in this language."""
+
+    def read(self, question: str, texts: Sequence[str]) -> list[list[Extract]]:
+        """The few best spans of each text, best first, none of which overlap. A text may be of any length."""

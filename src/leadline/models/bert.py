@@ -1,4 +1,4 @@
-"""Builds an ONNX graph for a BERT checkpoint from its safetensors, with ONNX Runtime's fused operators.
+"""Builds an ONNX graph for a BERT or RoBERTa checkpoint from its safetensors, with ONNX Runtime's fused operators.
 
 The graph takes one unpadded sequence of word vectors. Their table, which is most of a checkpoint, stays outside it in
 a file that is mapped into memory: loading does not read it, and only the rows in use become resident.
@@ -13,24 +13,33 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
+from leadline.models.card import Task
+
 _FUSED = "com.microsoft"
 _WEIGHT_RANGE = 64
 """Without VNNI, x86 adds two u8 × s8 products in 16 bits, which overflows unless weights stay within ±64."""
 
 
-def build(checkpoint: Path, config: dict[str, Any], graph: Path, table: Path, *, ranks: bool, int8: bool) -> None:
-    """Write the graph and the table of word vectors. A ranker's graph gives logits; any other, a row for each token."""
+def build(checkpoint: Path, config: dict[str, Any], graph: Path, table: Path, *, task: Task, int8: bool) -> None:
+    """Write the graph and the table of word vectors.
+
+    A ranker's graph gives logits, a reader's those of a start and of an end, and an embedder's a row for each token.
+    """
+    prefix = "bert." if config["model_type"] == "bert" else "roberta."
     weights = {
-        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
+        name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
         for name, tensor in load_file(checkpoint).items()
     }
+    if prefix == "roberta.":  # Its positions are counted from after the padding token's id.
+        positions = "embeddings.position_embeddings.weight"
+        weights[positions] = weights[positions][config["pad_token_id"] + 1 :]
     np.save(table, weights.pop("embeddings.word_embeddings.weight").astype(np.float16 if int8 else np.float32))
     builder = _Builder(weights, config, int8)
     hidden = builder.embeddings()
     layers = config["num_hidden_layers"]
     for layer in range(layers):
-        hidden = builder.layer(f"encoder.layer.{layer}", hidden, first_token_only=ranks and layer == layers - 1)
-    onnx.save(builder.model(builder.classifier(hidden) if ranks else hidden), graph)
+        hidden = builder.layer(f"encoder.layer.{layer}", hidden, task == "rank" and layer == layers - 1)
+    onnx.save(builder.model(builder.head(task, hidden)), graph)
 
 
 class _Builder:
@@ -65,16 +74,23 @@ class _Builder:
         wide = self._node("Gelu", self._linear(f"{name}.intermediate.dense", hidden), domain=_FUSED)
         return self._add_and_norm(f"{name}.output", self._linear(f"{name}.output.dense", wide), hidden)
 
-    def classifier(self, hidden: str) -> str:
-        return self._exact_linear("classifier", self._node("Tanh", self._exact_linear("pooler.dense", hidden)))
+    def head(self, task: Task, hidden: str) -> list[str]:
+        if task == "answer":
+            logits = self._exact_linear("qa_outputs", hidden)
+            return [self._node("Gather", logits, self._constant(np.array(at, np.int64)), axis=2) for at in (0, 1)]
+        if task == "rank":
+            roberta = "classifier.dense.weight" in self._weights
+            inner, outer = ("classifier.dense", "classifier.out_proj") if roberta else ("pooler.dense", "classifier")
+            return [self._exact_linear(outer, self._node("Tanh", self._exact_linear(inner, hidden)))]
+        return [hidden]
 
-    def model(self, output: str) -> onnx.ModelProto:
+    def model(self, names: list[str]) -> onnx.ModelProto:
         inputs = [
             helper.make_tensor_value_info("word_vectors", TensorProto.FLOAT, [1, "n", self._config["hidden_size"]]),
             helper.make_tensor_value_info("position_ids", TensorProto.INT64, [1, "n"]),
             helper.make_tensor_value_info("token_type_ids", TensorProto.INT64, [1, "n"]),
         ]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
         graph = helper.make_graph(self._nodes, "bert", inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)

@@ -11,10 +11,11 @@ from filelock import FileLock
 from leadline.core.errors import ModelError
 from leadline.core.events import Listener
 from leadline.core.records import Record
-from leadline.models import checkpoint
+from leadline.models import checkpoint, tokenizer
+from leadline.models.base import REVISIONS
 from leadline.models.card import Card, read_card
 
-_BUILD_VERSION = 2
+_BUILD_VERSION = 3
 """Raise it when `bert` or `Card` changes, and models are made ready again."""
 
 
@@ -64,7 +65,7 @@ def _places(name: str, int8: bool) -> tuple[Path | None, Path]:
     local = source.is_dir()
     if not local and (source.is_absolute() or name.startswith((".", "~"))):
         raise ModelError(f"The model folder {source} does not exist.")
-    identity = f"{_BUILD_VERSION} {int8} {_state(source) if local else name}"
+    identity = f"{_BUILD_VERSION} {int8} {_state(source) if local else (name, REVISIONS.get(name))}"
     label = re.sub(r"[^\w.-]+", "--", source.name if local else name)[:80]
     folder = _root() / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
     return source.resolve() if local else None, folder
@@ -89,11 +90,11 @@ def _load(folder: Path) -> Ready | None:
         manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=_Manifest)
     except (OSError, msgspec.DecodeError):
         return None
-    tokenizer = folder / "tokenizer.json"
+    tokens = folder / "tokenizer.json"
     if manifest.published_graph:
-        ready = Ready(manifest.card, tokenizer, Path(manifest.published_graph), None)
+        ready = Ready(manifest.card, tokens, Path(manifest.published_graph), None)
     else:
-        ready = Ready(manifest.card, tokenizer, folder / "graph.onnx", folder / "words.npy")
+        ready = Ready(manifest.card, tokens, folder / "graph.onnx", folder / "words.npy")
     return ready if all(file.is_file() for file in (ready.tokenizer, ready.graph, ready.table) if file) else None
 
 
@@ -108,16 +109,16 @@ def _make(name: str, source: Path, folder: Path, int8: bool) -> None:
         try:
             weights = checkpoint.local_weights(name, source)
             card = read_card(name, source)
+            tokenizer.rewrite(source / "tokenizer.json", draft / "tokenizer.json", card.max_tokens)
             if built := weights.name == checkpoint.SAFETENSORS:
                 from leadline.models import bert
 
                 config = checkpoint.read_json(source / "config.json")
-                bert.build(weights, config, draft / "graph.onnx", draft / "words.npy", ranks=card.ranks, int8=int8)
+                bert.build(weights, config, draft / "graph.onnx", draft / "words.npy", task=card.task, int8=int8)
         except (ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
             raise ModelError(
                 f"The files of the model {name} in {source} are damaged or incomplete ({error!r}). Get them again."
             ) from error
-        shutil.copyfile(source / "tokenizer.json", draft / "tokenizer.json")
         manifest = _Manifest(card, None if built else str(weights))
         (draft / "manifest.json").write_text(manifest.to_json(), encoding="utf-8")
         shutil.rmtree(folder, ignore_errors=True)

@@ -12,6 +12,9 @@ _USUAL_TOKENS = 512
 _MULTILINGUAL_VOCABULARY = 100_000  # multilingual BERT has 119,547 tokens and XLM-R 250,002; English models 50,000
 _CHINESE_VOCABULARY = 5_000  # tokens that are Chinese characters; English BERT has under 500
 
+Task = Literal["embed", "rank", "answer"]
+_HEADS: dict[str, Task] = {"SequenceClassification": "rank", "QuestionAnswering": "answer"}
+
 Pooling = Literal["mean", "cls", "max", "lasttoken"]
 _POOLINGS: dict[str, Pooling] = {
     "mean": "mean",
@@ -28,7 +31,7 @@ _POOLINGS: dict[str, Pooling] = {
 class Card(Record, frozen=True, kw_only=True):
     """How a model is used. `max_tokens` includes the special ones."""
 
-    ranks: bool
+    task: Task
     pooling: Pooling
     max_tokens: int
     query_prompt: str
@@ -48,8 +51,9 @@ def read_card(name: str, folder: Path) -> Card:
     stated = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
     positions = config.get("max_position_embeddings", _USUAL_TOKENS)
     by_tokenizer = read_json(folder / "tokenizer_config.json").get("model_max_length", _USUAL_TOKENS)
+    heads = [kind.rpartition("For")[2] for kind in config.get("architectures") or ()]
     return Card(
-        ranks=any(kind.endswith("ForSequenceClassification") for kind in config.get("architectures") or ()),
+        task=next((_HEADS[head] for head in heads if head in _HEADS), "embed"),
         pooling=_pooling(name, read_json(folder / "1_Pooling" / "config.json")),
         max_tokens=int(min(stated or min(by_tokenizer, _USUAL_TOKENS), positions)),
         query_prompt=prompts.get("query") or "",

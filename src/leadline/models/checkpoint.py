@@ -5,11 +5,13 @@ import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from leadline.core.errors import DownloadError, ModelError, disk_is_full
 from leadline.core.events import Downloading, Listener
+from leadline.models.base import REVISIONS
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub's client reads it on import.
 
@@ -34,7 +36,7 @@ def read_json(file: Path) -> Any:
 def weights_file(name: str, config: dict[str, Any], files: Collection[str]) -> str:
     """Which file to run: safetensors where the architecture is one that `bert` builds, else the published graph."""
     plain_bert = (
-        config.get("model_type") == "bert"
+        config.get("model_type") in ("bert", "roberta", "xlm-roberta")
         and config.get("hidden_act", "gelu") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
     )
@@ -44,8 +46,8 @@ def weights_file(name: str, config: dict[str, Any], files: Collection[str]) -> s
         if file in files:
             return file
     raise ModelError(
-        f"Cannot run the model {name} (type {config.get('model_type', 'unknown')}). Name a BERT checkpoint with "
-        f"{SAFETENSORS}, or a model that publishes {ONNX_FILES[0]}."
+        f"Cannot run the model {name} (type {config.get('model_type', 'unknown')}). Name a BERT or RoBERTa checkpoint "
+        f"with {SAFETENSORS}, or a model that publishes {ONNX_FILES[0]}."
     )
 
 
@@ -59,16 +61,16 @@ def download(name: str, listener: Listener) -> Path:
     """Bring a model into the hub's cache, and return its folder. If the hub is out of reach, a cached copy will do."""
     from huggingface_hub import hf_hub_download
 
-    progress = _progress_class(name, listener)
+    fetch = partial(hf_hub_download, name, revision=REVISIONS.get(name), tqdm_class=_progress_class(name, listener))
     try:
         files = published_files(name)
         with _asking_the_hub(name):
-            config = Path(hf_hub_download(name, "config.json", tqdm_class=progress))
+            config = Path(fetch("config.json"))
             weights = weights_file(name, read_json(config), files)
             # The weights come last, so a cache that has them has the rest.
             for file in (*_SMALL_FILES, f"{weights}_data", f"{weights}.data", weights):
                 if file in files:
-                    hf_hub_download(name, file, tqdm_class=progress)
+                    fetch(file)
     except DownloadError:
         if folder := downloaded(name):
             return folder
@@ -81,7 +83,7 @@ def published_files(name: str) -> set[str]:
     from huggingface_hub import model_info
 
     with _asking_the_hub(name):
-        return {file.rfilename for file in model_info(name, timeout=20).siblings or ()}
+        return {file.rfilename for file in model_info(name, revision=REVISIONS.get(name), timeout=20).siblings or ()}
 
 
 def downloaded(name: str) -> Path | None:
@@ -90,7 +92,7 @@ def downloaded(name: str) -> Path | None:
 
     with suppress(errors.HFValidationError, OSError):
         for file in (SAFETENSORS, *ONNX_FILES):
-            if isinstance(cached := try_to_load_from_cache(name, file), str):
+            if isinstance(cached := try_to_load_from_cache(name, file, revision=REVISIONS.get(name)), str):
                 return Path(cached).parents[file.count("/")]
     return None
 

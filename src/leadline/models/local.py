@@ -13,60 +13,51 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer, Truncation
 
 from leadline.core.errors import ModelError
 from leadline.core.events import Listener, ignore
-from leadline.core.text.words import normalize
 from leadline.models.cache import prepare
+from leadline.models.tokenizer import Tokenizer, Tokens
 
 T = TypeVar("T")
 
-_CHARACTERS_PER_TOKEN = 32
-"""More than any real text has, so cutting a text by this measure saves work and loses no token that would be read."""
 
-
-class _Encoder:
+class Encoder:
     def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
         self.name = name
         self._files = prepare(name, listener, int8=int8)
         self._card = self._files.card
         try:
-            tokenizer = Tokenizer.from_file(self._files.tokenizer)
-            tokenizer.padding = tokenizer.truncation = None
-            self._tokenizer = tokenizer.compile()
-        except ValueError as error:
+            self._tokenizer = Tokenizer(self._files.tokenizer, self._card.max_tokens)
+        except Exception as error:  # `tokenizers` raises nothing narrower before 1.0
             raise self._unloadable(error) from error
-        self._truncation = Truncation(max_length=self._card.max_tokens)
         self._opening = threading.Lock()
         self._session: Any = None
 
     def reads(self, language: str) -> bool:
         return language in self._card.languages
 
-    def _encode(self, *texts: str) -> Encoding:
-        cut = [normalize(text[: self._card.max_tokens * _CHARACTERS_PER_TOKEN]) for text in texts]
-        sequence = cut if len(cut) > 1 else cut[0]
-        return self._tokenizer.encode(sequence, encode_special_tokens=True, truncation=self._truncation)
-
     def _run(self, *texts: str) -> NDArray[np.float32]:
-        """The graph's first output for a text or a pair, without the batch axis."""
+        """The graph's first output for a text or a pair."""
+        return self._outputs(self._tokenizer.encode(*texts))[0]
+
+    def _outputs(self, tokens: Tokens) -> list[NDArray[np.float32]]:
+        """The graph's outputs, without the batch axis."""
         self._open()
-        encoding = self._encode(*texts)
-        ids = np.array([encoding.ids], np.int64)
+        ids = np.array([tokens.ids], np.int64)
         offered = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.array([encoding.type_ids], np.int64),
+            "token_type_ids": np.array([tokens.type_ids], np.int64),
             "position_ids": np.arange(ids.size, dtype=np.int64)[None],
         }
         if self._table is not None:
             offered["word_vectors"] = self._table[ids].astype(np.float32)
         try:
-            output: NDArray[np.float32] = self._session.run(None, {name: offered[name] for name in self._inputs})[0][0]
+            outputs = self._session.run(None, {name: offered[name] for name in self._inputs})
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"The model {self.name} cannot be run: {error!r}") from error
-        return output
+        return [output[0] for output in outputs]
 
     def _open(self) -> None:
         """Load the graph on first use: a sync that finds nothing to do needs only the tokenizer."""
@@ -96,22 +87,22 @@ class _Encoder:
         return ModelError(f"Cannot load the model {self.name}: {error}. Delete {folder} to have it prepared again.")
 
 
-class LocalEmbedder(_Encoder):
+class LocalEmbedder(Encoder):
     """A sentence embedder, by hub name or folder."""
 
     def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
         super().__init__(name, listener, int8=int8)
-        if self._card.ranks:
-            raise ModelError(f"{name} is a ranker, not an embedder.")
-        self.max_tokens = self._card.max_tokens - len(self._encode(self._card.passage_prompt))
+        if self._card.task != "embed":
+            raise ModelError(f"{name} is a {'ranker' if self._card.task == 'rank' else 'reader'}, not an embedder.")
+        self.max_tokens = self._card.max_tokens - len(self._tokenizer.encode(self._card.passage_prompt).ids)
 
     def count_tokens(self, text: str) -> int:
-        return len(self._tokenizer.encode(normalize(text), add_special_tokens=False, encode_special_tokens=True))
+        return self._tokenizer.count(text)
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
         if not texts:
             return np.empty((0, len(self._embed(""))), np.float32)
-        return np.stack(_on_all_cores(lambda text: self._embed(self._card.passage_prompt + text), texts))
+        return np.stack(on_all_cores(lambda text: self._embed(self._card.passage_prompt + text), texts))
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         return self._embed(self._card.query_prompt + text)
@@ -131,16 +122,16 @@ class LocalEmbedder(_Encoder):
         return (output / max(float(np.linalg.norm(output)), 1e-12)).astype(np.float32)
 
 
-class LocalRanker(_Encoder):
+class LocalRanker(Encoder):
     """A cross-encoder, by hub name or folder."""
 
     def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
         super().__init__(name, listener, int8=int8)
-        if not self._card.ranks:
+        if self._card.task != "rank":
             raise ModelError(f"{name} is not a ranker: it has no classification head. Name a cross-encoder.")
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        return _on_all_cores(lambda text: self._score(query, text), texts)
+        return on_all_cores(lambda text: self._score(query, text), texts)
 
     def _score(self, query: str, text: str) -> float:
         logits = self._run(query, text).ravel().astype(np.float64)
@@ -150,7 +141,7 @@ class LocalRanker(_Encoder):
         return float(np.exp(-np.logaddexp(0, -odds)))
 
 
-def _on_all_cores(function: Callable[[str], T], texts: Sequence[str]) -> list[T]:
+def on_all_cores(function: Callable[[str], T], texts: Sequence[str]) -> list[T]:
     """Longest first, so that no core is left with a long one at the end; a few at a time, so that a query gets in."""
     if len(texts) < 2:
         return [function(text) for text in texts]

@@ -9,7 +9,7 @@ from leadline.core.errors import DownloadError
 from leadline.core.events import Listener, ignore
 from leadline.core.settings import Settings
 from leadline.models.address import is_hosted
-from leadline.models.base import Embedder, Ranker
+from leadline.models.base import Embedder, Ranker, Reader
 
 if TYPE_CHECKING:
     from leadline.models.chat import Chat
@@ -51,6 +51,13 @@ class ModelPool:
         from leadline.models.local import LocalRanker
 
         return self._once("ranker", chosen, lambda: LocalRanker(chosen, self._listener))
+
+    def reader(self, name: str | None = None) -> Reader:
+        """The question-answering model with this name, or the one in the settings. Raises `ModelError`."""
+        from leadline.models.reader import LocalReader
+
+        chosen = name or self._settings.qa_model
+        return self._once("reader", chosen, lambda: LocalReader(chosen, self._listener))
 
     def chat(self, name: str) -> "Chat":
         """The language model `PROVIDER:MODEL[@URL]`. It blocks for an import, so call it on a thread."""

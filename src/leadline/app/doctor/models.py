@@ -19,7 +19,7 @@ _REPLY_TOKENS = 16
 class Wanted(NamedTuple):
     """A model that is not `needed` is one that a new collection might choose."""
 
-    role: Literal["embedder", "ranker"]
+    role: Literal["embedder", "ranker", "reader"]
     name: str
     needed: bool
 
@@ -31,11 +31,11 @@ def wanted(settings: Settings, collections: Iterable[Collection]) -> list[Wanted
     defaults = () if settings.embedder else (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
     needed = needed or [ENGLISH_EMBEDDER]
     embedders = [Wanted("embedder", name, name in needed) for name in dict.fromkeys((*needed, *defaults))]
-    return [*embedders, Wanted("ranker", settings.ranker, needed=True)]
+    return [*embedders, Wanted("ranker", settings.ranker, True), Wanted("reader", settings.qa_model, True)]
 
 
 def encoder(model: Wanted, settings: Settings, download: bool, listener: Listener) -> list[Note]:
-    """Run an embedder or a ranker once. Of one that is not here yet, the hub is only asked whether it has it."""
+    """Run an encoder once. Of one that is not here yet, the hub is only asked whether it has it."""
     from leadline.models import cache, checkpoint
     from leadline.models.pool import ModelPool
 
@@ -50,6 +50,8 @@ def encoder(model: Wanted, settings: Settings, download: bool, listener: Listene
     pool = ModelPool(_impatient(settings), listener)
     if model.role == "embedder":
         pool.embedder(model.name).embed_query(_PROBE)
+    elif model.role == "reader":
+        pool.reader(model.name).read(_PROBE, [_PROBE])
     else:
         pool.ranker(model.name).score(_PROBE, [_PROBE])
     return [("ok", f"The {model.role} {model.name} runs.")]
