@@ -18,6 +18,11 @@ def test_hidden_files_lock_files_and_the_home_folder_are_passed_over(folder):
     assert names(root, root / "home") == ["a/年度 总结.PDF", "b.md"]
 
 
+def test_a_folder_that_is_also_the_home_gives_its_documents_and_not_the_library(folder):
+    root = folder(dict.fromkeys(["b.md", "a/runs/c.md", "library.db-wal", "runs/1/memo.jsonl", "uploads/d.md"], "x"))
+    assert names(root, root) == ["a/runs/c.md", "b.md"]
+
+
 @posix
 def test_links_are_followed_once_and_loops_and_pipes_are_passed_over(folder, tmp_path):
     root = folder({"real/a.md": "x", "../outside/b.md": "x", "../private.md": "x"})

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from leadline.core.home import belongs_to_library
 from leadline.core.sources import source_of, within
 from leadline.ingest.result import Problem
 
@@ -92,7 +93,7 @@ def walk(root: Path, globs: Globs, home: Path) -> Listing:
             continue
         for entry in entries:
             source, relative = source_of(entry.path), prefix + entry.name
-            if _hidden(entry) or entry.path == str(home):
+            if _hidden(entry) or entry.path == str(home) or (folder == str(home) and belongs_to_library(entry.name)):
                 listing.hidden.add(source)
                 continue
             if globs.excludes(relative):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from leadline.app.client.arguments import Source
 from leadline.core.errors import NotFoundError, UsageError, did_you_mean
 from leadline.core.events import Event, Listener
+from leadline.core.home import make_private
 from leadline.core.records import Collection
 from leadline.core.settings import Settings
 from leadline.core.threads import run_blocking
@@ -71,6 +72,7 @@ class Wiring:
                 from leadline.ingest.pages import PageReader
                 from leadline.models.pool import ModelPool
 
+                make_private(self.settings.home)
                 store = open_store(self.settings)
                 outside = Outside(self.settings)
                 pages = PageReader(self.settings, outside.visited)

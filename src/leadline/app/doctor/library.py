@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from leadline.app.doctor.findings import Note
 from leadline.core.errors import SettingsError, unwritable
+from leadline.core.home import make_private
 from leadline.core.records import Collection
 from leadline.core.settings import FILE_NAME as SETTINGS_FILE
 from leadline.core.settings import Settings
@@ -41,6 +42,8 @@ def home(settings: Settings) -> Iterator[Note]:
     finally:
         with suppress(OSError):
             probe.unlink()
+    for path in make_private(folder) if nearest == folder else ():
+        yield "warning", f"Other accounts can read {path}, and its mode cannot be changed. Name another with --home."
     free = shutil.disk_usage(nearest).free / 2**20
     if free < LOW_MB:
         yield "warning", f"{folder} has only {free:,.0f} MB free. Free some disk space, or name another with --home."

@@ -78,6 +78,7 @@ class Attachments:
             with FileLock(self._file.parent / "locks" / "attached.lock"):
                 attachments = self.all()
                 yield attachments
+                draft.touch(0o600)
                 draft.write_bytes(msgspec.json.format(msgspec.json.encode(_Saved(FORMAT, list(attachments.values())))))
                 draft.replace(self._file)
         except OSError as error:

@@ -30,7 +30,7 @@ class Database:
         self._pool_lock = threading.Lock()
         self._closed = False
         # SQLite's own lock gives up after a while, and a writer may have to wait for a whole rebuild.
-        self._writer = FileLock(f"{path}.lock")
+        self._writer = FileLock(f"{path}.lock", mode=0o600)
         try:
             with self.reading() as db:
                 outdated = formats.pending(db, path)
@@ -96,6 +96,8 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # SQLite would let everyone read a new file. Its side files take this one's mode.
+            self.path.touch(0o600, exist_ok=False)
         db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             db.execute("PRAGMA foreign_keys = ON")

@@ -96,7 +96,7 @@ class Archive:
             try:
                 if folder:
                     self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    folder.mkdir(exist_ok=True)
+                    folder.mkdir(mode=0o700, exist_ok=True)
                     held.enter_context(self._holding(folder))
                     (folder / EVENTS).unlink(missing_ok=True)
             except OSError as error:
