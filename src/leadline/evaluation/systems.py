@@ -1,12 +1,12 @@
 """What can be evaluated: anything that searches like a flow, or writes a report like the research loop."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
 
 from leadline.core.errors import SearchError
 from leadline.core.records import Hit, Record
 from leadline.flow.result import SearchResult
 from leadline.models.replies import Reply, meter
+from leadline.research.report import Report
 
 
 class Response(Record, frozen=True, kw_only=True):
@@ -25,28 +25,6 @@ class System(Record, frozen=True):
 
     respond: Callable[[str], Response]
     writes: bool = False
-
-
-class Usage(Protocol):
-    @property
-    def llm_calls(self) -> int: ...
-    @property
-    def input_tokens(self) -> int: ...
-    @property
-    def output_tokens(self) -> int: ...
-
-
-class Report(Protocol):
-    @property
-    def status(self) -> str: ...
-    @property
-    def markdown(self) -> str: ...
-    @property
-    def evidence(self) -> Sequence[Hit]: ...
-    @property
-    def warnings(self) -> Sequence[str]: ...
-    @property
-    def usage(self) -> Usage: ...
 
 
 def searcher(search: Callable[[str], SearchResult]) -> System:

@@ -1,7 +1,8 @@
 """What is wrong with a flow's file, and where, shown as a compiler would show it."""
 
-import unicodedata
 from collections.abc import Iterable
+
+from rich.cells import cell_len
 
 from leadline.core.errors import FlowError
 from leadline.core.records import Record
@@ -56,14 +57,9 @@ def excerpt(line: str, start: int, length: int, number: int | None = None) -> st
     marked = printable(line[start : min(start + length, right)])
     shown = before + printable(line[start:right]) + "…" * (right < len(line))
     gutter = f"{number or '':>4}"
-    return f"{gutter} | {shown}\n{' ' * len(gutter)} | {' ' * cells(before)}{'^' * max(1, cells(marked))}"
+    return f"{gutter} | {shown}\n{' ' * len(gutter)} | {' ' * cell_len(before)}{'^' * max(1, cell_len(marked))}"
 
 
 def printable(text: str) -> str:
     """One line that cannot drive a terminal."""
     return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
-
-
-def cells(text: str) -> int:
-    """The columns that printable text takes in a terminal."""
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text if not unicodedata.combining(char))

@@ -31,7 +31,8 @@ def _parser() -> Lark:
 def parse_json(source: Source) -> None:
     """Fill in a source's data and positions from its text."""
     lark = _parser()
-    parser, opened = lark.parse_interactive(), list[Any]()
+    parser: Any = lark.parse_interactive()
+    opened: list[Any] = []
     try:
         for token in lark.lex(source.text or "", dont_ignore=True):
             _check_spelling(source, token)

@@ -1,6 +1,7 @@
 """From a source to a plan. Every check runs whatever the others found, unless its fault would be a mere echo."""
 
 from collections.abc import Collection, Iterator
+from graphlib import CycleError
 from inspect import iscoroutinefunction
 from itertools import pairwise
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 
 from leadline.core.errors import FlowError, RuleError, did_you_mean
-from leadline.flow.dag.graph import CycleError, Graph
+from leadline.flow.dag.graph import Graph
 from leadline.flow.faults import InvalidFlowError
 from leadline.flow.fields import Loading
 from leadline.flow.plan import Node, Plan
@@ -158,9 +159,9 @@ class _Loader:
         try:
             return Graph(self.nodes, self.edges)
         except CycleError as cycle:
-            ring = [str(name) for name in cycle.path]
+            ring = cycle.args[1]
             last = max(self.edges[edge] for edge in pairwise(ring))
-            self.source.fault((*last, "target"), f"The edges form a cycle: {cycle}. Remove one of them.")
+            self.source.fault((*last, "target"), f"The edges form a cycle: {' → '.join(ring)}. Remove one of them.")
             return None
 
     def _output(self, graph: Graph[str] | None) -> str | None:

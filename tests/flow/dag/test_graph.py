@@ -1,10 +1,11 @@
+from graphlib import CycleError
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.flow.dag.graph import CycleError, Graph
+from leadline.flow.dag.graph import Graph
 
 
 def reachable(edges, start):
@@ -19,9 +20,10 @@ def test_any_edges_give_an_order_and_its_ancestry_or_a_real_cycle(edges):
     try:
         graph = Graph(range(8), edges)
     except CycleError as cycle:
-        assert cycle.path[0] == cycle.path[-1]
-        assert len(cycle.path) > 1
-        assert set(pairwise(cycle.path)) <= set(edges)
+        path = cycle.args[1]
+        assert path[0] == path[-1]
+        assert len(path) > 1
+        assert set(pairwise(path)) <= set(edges)
     else:
         assert sorted(graph.order) == list(range(8))
         assert all(graph.order.index(a) < graph.order.index(b) for a, b in edges)
@@ -29,9 +31,10 @@ def test_any_edges_give_an_order_and_its_ancestry_or_a_real_cycle(edges):
             assert {b for b in range(8) if graph.leads_to(a, b)} == reachable(edges, a)
 
 
-def test_a_cycle_is_told_from_its_first_node_without_what_hangs_off_it():
-    with pytest.raises(CycleError, match=r"^b → c → d → b$"):
+def test_a_cycle_is_told_without_what_hangs_off_it():
+    with pytest.raises(CycleError) as raised:
         Graph("eabcd", ["ab", "cd", "db", "bc", "de"])
+    assert raised.value.args[1] == list("bcdb")
 
 
 def test_parents_keep_the_order_of_the_edges():

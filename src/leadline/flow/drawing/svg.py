@@ -9,9 +9,11 @@ import textwrap
 from collections.abc import Sequence
 from html import escape
 
+from rich.cells import cell_len
+
 from leadline.flow.drawing.labels import condition, notes
 from leadline.flow.drawing.layout import Box, Size, lay_out
-from leadline.flow.faults import cells, printable
+from leadline.flow.faults import printable
 from leadline.flow.plan import Plan
 from leadline.flow.result import NodeTrace
 
@@ -140,7 +142,7 @@ def _lines(lines: list[str], x: float, y: float, colour: str) -> str:
 
 
 def _width(lines: list[str], size: float) -> float:
-    return max(map(cells, lines)) * size * CELL
+    return max(map(cell_len, lines)) * size * CELL
 
 
 def _xml(text: str) -> str:

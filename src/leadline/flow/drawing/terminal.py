@@ -1,9 +1,10 @@
 """A flow from top to bottom, one node a line, with a lane for each edge as in a log of commits."""
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from leadline.flow.drawing.labels import condition, notes
-from leadline.flow.faults import cells, printable
+from leadline.flow.faults import printable
 from leadline.flow.plan import Plan
 
 Lanes = list[tuple[str, str] | None]
@@ -17,7 +18,7 @@ JOINTS = " │││─╯╮┤─╰╭├─┴┬┼"
 def terminal(plan: Plan) -> Text:
     rows: list[tuple[Text, Text]] = []
     lanes: Lanes = []
-    width = max(cells(printable(name)) for name in plan.nodes)
+    width = max(cell_len(printable(name)) for name in plan.nodes)
     for name in plan.graph.order:
         node = plan.nodes[name]
         entering = [index for index, edge in enumerate(lanes) if edge and edge[1] == name]
@@ -26,7 +27,7 @@ def terminal(plan: Plan) -> Text:
             rows.append((_junction(lanes, column, entering, UP), Text()))
         for index in entering:
             lanes[index] = None
-        label = Text.assemble((printable(name), "bold"), " " * (width - cells(printable(name)) + 2))
+        label = Text.assemble((printable(name), "bold"), " " * (width - cell_len(printable(name)) + 2))
         label.append(" · ".join(notes(node)), "dim").append("  → output" * (name == plan.output), "green")
         rows.append((_straight(lanes, column, "●", "cyan" if node.recall else "magenta"), label))
         leaving = []

@@ -5,6 +5,8 @@ from typing import Any
 
 from leadline.core.errors import RuleError, did_you_mean
 from leadline.core.records import Hit
+from leadline.flow.rules.compiler import Compiler, Frame
+from leadline.flow.rules.syntax import parse
 from leadline.flow.rules.values import HIT_FIELDS, Budget
 
 BUILT_IN_NAMES = ("Hits", "Query", "Lang")
@@ -15,10 +17,6 @@ class Rule:
     """Raises `RuleError` with a column. A rule over `each_hit` also sees one hit's fields, as `Score` or `.Score`."""
 
     def __init__(self, text: str, *, each_hit: bool = False, max_chars: int = 2000, max_depth: int = 32) -> None:
-        # Most flows have no rule, and need not wait for the parser to load.
-        from leadline.flow.rules.compiler import Compiler, Frame
-        from leadline.flow.rules.syntax import parse
-
         if len(text) > max_chars:
             raise RuleError(f"The rule is longer than {max_chars:,} characters (limits.rule_chars).", 1)
         compiler = Compiler(each_hit)
@@ -27,7 +25,6 @@ class Rule:
         except (RecursionError, ValueError) as error:  # Python's own limits, if ours have been set higher.
             raise RuleError("The rule is too deep, or a number in it too long.", 1) from error
         self.text = text
-        self._frame = Frame
         self._each_hit = each_hit
         self.names = compiler.names
         """The column at which each name is first used."""
@@ -56,7 +53,7 @@ class Rule:
         if "Hits" in self.names:
             variables = {**variables, "Hits": hits}
         try:
-            return self._evaluate(self._frame(variables, budget or Budget(), hit, hit))
+            return self._evaluate(Frame(variables, budget or Budget(), hit, hit))
         except (OverflowError, RecursionError) as error:
             raise RuleError("A value in the rule is too large.") from error
         except (TypeError, ValueError) as error:  # A variable can hold any object.
