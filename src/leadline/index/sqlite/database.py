@@ -35,8 +35,9 @@ class Database:
             with self.reading() as db:
                 outdated = formats.pending(db, path)
             if outdated:
-                with self._explaining(), self._writer, closing(self._connect()) as db:
+                with self.alone() as db:
                     formats.migrate(db, path)
+            self.was_migrated = bool(outdated)
         except BaseException:
             self.close()
             raise
@@ -73,6 +74,12 @@ class Database:
             finally:
                 self._give_back(db)
 
+    @contextmanager
+    def alone(self) -> Iterator[sqlite3.Connection]:
+        """A writer's turn on a connection of its own, for what cannot be done within a transaction."""
+        with self._explaining(), self._writer, closing(self._connect()) as db:
+            yield db
+
     def close(self) -> None:
         """Close the idle connections now, and those in use as they come back."""
         with self._pool_lock:
@@ -102,6 +109,7 @@ class Database:
         try:
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA synchronous = NORMAL")  # with WAL, a power cut can lose the last commits but no more
+            db.execute("PRAGMA secure_delete = ON")
             db.execute("PRAGMA cache_size = -16000")
             db.execute("PRAGMA journal_size_limit = 67108864")
         except BaseException:

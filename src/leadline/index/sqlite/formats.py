@@ -31,7 +31,15 @@ def _index_the_listing(db: sqlite3.Connection) -> None:
     db.execute("CREATE INDEX documents_in_order ON documents (collection, folded_source, source, name, folded_title)")
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _index_the_listing]
+def _note_residue(db: sqlite3.Connection) -> None:
+    note = "INSERT OR IGNORE INTO properties VALUES ('residue', '')"
+    for table in ("documents", "collections"):
+        db.execute(f"CREATE TRIGGER {table}_leave_residue AFTER DELETE ON {table} BEGIN {note}; END")
+    if db.execute("SELECT 1 FROM properties").fetchone():  # It has been in use, and nothing was ever erased.
+        db.execute(note)
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _index_the_listing, _note_residue]
 """Step N takes a file from format N to N + 1. To change the format, append a step; never edit one.
 
 All the steps that a file needs run in one transaction, with foreign keys off, so a step may build a table anew.

@@ -18,6 +18,7 @@ from leadline.index.base import Entry, Found, SourceState
 from leadline.index.listing import Listing, Selection
 from leadline.index.sqlite import integrity, rows, writing
 from leadline.index.sqlite.database import Database
+from leadline.index.sqlite.erasing import Eraser
 from leadline.index.sqlite.snapshot import Snapshot
 from leadline.index.sqlite.view import View
 
@@ -34,6 +35,9 @@ class SQLiteStore:
         if not current:
             with self._database.writing() as db:
                 writing.renew_terms(db)
+        self._eraser = Eraser(self._database)
+        if self._database.was_migrated:
+            self._eraser.schedule()
 
     # The catalogue
 
@@ -93,6 +97,7 @@ class SQLiteStore:
             yield
         finally:
             lock.release()
+        self._eraser.schedule()
 
     def sources(self, collection: str) -> dict[str, SourceState]:
         with self._database.reading() as db:
@@ -211,6 +216,7 @@ class SQLiteStore:
             return list(integrity.faults(db))
 
     def close(self) -> None:
+        self._eraser.flush()
         self._database.close()
         self._snapshots.clear()
 
