@@ -45,7 +45,11 @@ def test_a_download_is_read_by_its_media_type_and_named_after_its_address():
         ("photo.JPG", BINARY, "image"),
         ("program", BINARY, "binary"),
         ("bundle.xyz", zipped({"a.txt": "a"}), "archive"),
-        ("id_ed25519", "-----BEGIN OPENSSH PRIVATE KEY-----\nabc", "private key"),
+        (
+            "id_ed25519",
+            "-----BEGIN OPENSSH PRIVATE KEY-----\n" + "aB3/" * 16 + "\n-----END OPENSSH PRIVATE KEY-----",
+            "private key",
+        ),
     ],
     ids=["image", "binary", "archive", "key"],
 )

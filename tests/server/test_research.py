@@ -2,6 +2,7 @@ import json
 import threading
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 
@@ -22,7 +23,10 @@ def test_a_report_is_saved_exported_and_deleted(http):
     report = http.post("/v1/ask", json=ASK).json()
     assert "12 euros" in report["citations"][0]["quote"]
     run = f"/v1/runs/{report['run_id']}"
-    assert http.get(run).json()["report"] == report == http.get(f"{run}/export?format=json").json()
+    assert http.get(run).json()["report"] == report
+    exported = http.get(f"{run}/export?format=json")
+    assert exported.json()["markdown"] == report["markdown"]
+    assert exported.json()["citations"][0]["source"] == Path(report["citations"][0]["source"]).name
     assert http.get(f"{run}/export").text.startswith(f"# {FARE}")
     assert http.get(f"{run}/export?format=html").headers["Content-Disposition"].startswith("attachment")
     assert [event["type"] for event in http.get(f"{run}/events?after=1").json()][-1] == "finished"

@@ -12,6 +12,7 @@ from rich.theme import Theme
 from leadline.cli.display import counted, printable, stderr, stdout
 from leadline.core.errors import LeadlineError, UsageError
 from leadline.research.export.markdown import place
+from leadline.research.export.paths import to_json
 from leadline.research.phrases import phrase
 from leadline.research.report import Report
 
@@ -23,7 +24,7 @@ FORMATS: dict[str, Callable[[Report], str]] = {
     ".txt": Report.to_markdown,
     ".html": Report.to_html,
     ".htm": Report.to_html,
-    ".json": lambda report: report.to_json() + "\n",
+    ".json": to_json,
 }
 
 

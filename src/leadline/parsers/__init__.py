@@ -15,8 +15,10 @@ from leadline.parsers import formats
 from leadline.parsers.assembly import assemble
 from leadline.parsers.draft import File
 from leadline.parsers.ocr import ocr_installed
+from leadline.parsers.private_keys import KEY_FILE, KEY_LEFT_OUT, without_private_keys
+from leadline.parsers.reports import marked_if_report
 
-VERSION = "4"
+VERSION = "5"
 """Raise it when the same file would give another document, so that `add` reads files again."""
 
 
@@ -60,7 +62,11 @@ def read_bytes(data: bytes, source: str, settings: Settings, media_type: str | N
     documents = [assemble(draft, file) for draft in formats.drafts(file)]
     if not (filled := tuple(document for document in documents if document.text)):
         raise (UnsupportedError if file.warnings else EmptyError)(" ".join(["It holds no text.", *file.warnings]))
-    return Reading(filled, tuple(file.warnings))
+    if not (safe := tuple(filter(None, map(without_private_keys, filled)))):
+        raise EmptyError(KEY_FILE)
+    if safe != filled:
+        file.warnings.append(KEY_LEFT_OUT)
+    return Reading(tuple(marked_if_report(document, data) for document in safe), tuple(file.warnings))
 
 
 def _check_size(size: int, settings: Settings) -> None:

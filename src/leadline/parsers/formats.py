@@ -81,8 +81,6 @@ def choose(file: File) -> str:
                 f"Its content does not match its type ({extension or declared}): it is damaged or encrypted."
             )
         raise UnsupportedError("It is a binary file of a kind that is not read.")
-    if "PRIVATE KEY-----" in text[:100]:
-        raise UnsupportedError("It is a private key.")
     if named == "pdf":
         found = "a web page, perhaps from a failed download" if _HTML.match(text) else "something else"
         raise ReadError(f"It is named as a PDF, but holds {found}.")

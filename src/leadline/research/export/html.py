@@ -16,7 +16,8 @@ from leadline.core.text.language import language
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.records import Citation
 from leadline.research.export import Exportable
-from leadline.research.export.markdown import place
+from leadline.research.export.markdown import place, signature
+from leadline.research.export.paths import without_paths
 from leadline.research.phrases import phrase
 
 CONTEXT_CHARACTERS = 110
@@ -24,8 +25,10 @@ CARD_CHARACTERS = 320
 
 
 def to_html(report: Exportable) -> str:
+    report = without_paths(report)
     return _template().render(
         report=report,
+        signature=signature(report),
         lang={"en": "en", "zh": "zh"}.get(language(report.question), ""),
         body=_body(report),
         say=partial(_say, report.question),

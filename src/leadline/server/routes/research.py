@@ -11,6 +11,7 @@ from leadline.core.errors import RunError
 from leadline.core.events import Event, Listener, ignore
 from leadline.core.records import Record
 from leadline.core.threads import run_blocking
+from leadline.research.export.paths import to_json
 from leadline.research.report import Finished, Report
 from leadline.research.runs.run import Run
 from leadline.server.blocks import blocks
@@ -80,9 +81,7 @@ async def export_run(run_id: str, service: Serving, format: Literal["md", "html"
     run = await service.client.get_run(run_id)
     if run.report is None:
         raise RunError(f"The run {run.run_id} is {run.state}, and has no report.")
-    text = await run_blocking(
-        {"md": Report.to_markdown, "html": Report.to_html, "json": Report.to_json}[format], run.report
-    )
+    text = await run_blocking({"md": Report.to_markdown, "html": Report.to_html, "json": to_json}[format], run.report)
     name = {"Content-Disposition": f'attachment; filename="report-{run.run_id}.{format}"'}
     return Response(text, headers=name, media_type=MEDIA_TYPES[format])
 

@@ -1,0 +1,82 @@
+"""Keeping private keys out of documents.
+
+Only a key's own characters go, so a manual that shows the lines around one loses nothing. They are looked for in the
+text that was read, which is the same for every format, and are overwritten in place, so that all offsets hold.
+"""
+
+import re
+
+from leadline.core.records import Document
+from leadline.core.rewriting import rewritten
+
+NOTE = "(private key left out)"
+KEY_FILE = "It is a private key."
+KEY_LEFT_OUT = "It holds a private key, which was left out."
+
+_BASE64 = "[A-Za-z0-9+/]"
+_LINE = rf"(?<!{_BASE64}){_BASE64}{{32,}}+=*+"
+_BREAK = r"(?:\\+[rn]|[\s\"'+,>#|\\]){1,24}+"
+"""What lies between a key's lines in prose, in a string of a program, and in a quoted mail."""
+_LINES = rf"{_LINE}(?:{_BREAK}{_LINE})*+(?:{_BREAK}{_BASE64}++=++)?"
+_BEGIN = r"(?:BEGIN [A-Z0-9 ]{0,20}(?:PRIVATE|SECRET) KEY|BEGIN OpenVPN Static key|Private-Lines: )"
+_END = r"(?:END [\w ]{0,30}(?:KEY|key)|Private-(?:MAC|Hash))"
+_GAP = rf"(?:(?!BEGIN |{_END}).){{0,300}}?"
+"""Room for a key's own headers, a log's timestamp, or the foot of a page."""
+
+_KEYS = {
+    # Each pattern's group is the secret. It is tried only on text that has one of its hints, which is much faster.
+    ("BEGIN ", "Private-Lines"): (
+        rf"{_BEGIN}(?>{_GAP}(?={_LINE}))("
+        rf"(?:{_GAP}{_LINE})++{_GAP}(?=[-–— ]*{_END})"  # whole
+        rf"|(?={_LINE}{_BREAK}{_LINE}){_LINES})"  # cut short
+    ),
+    # With no armour: how RSA, elliptic-curve and OpenSSH private keys begin in base64.
+    ("IBAAK", "IBADAN", "MHcCAQEEI", "MIGHAgEA", "MC4CAQAw", "b3BlbnNzaC1r"): (
+        rf"(?=MII...IBA(?:AK|DAN)|MHcCAQEEI|MIGHAgEA|MC4CAQAw|b3BlbnNzaC1r)({_LINES})"
+    ),
+    # A whole key file in base64, as Kubernetes keeps one: "PRIVATE KEY" at each of the three alignments.
+    (_ENCODED := ("UFJJVkFURSBLRV", "BSSVZBVEUgS0VZ", "QUklWQVRFIEtFW")): (
+        rf"(?<!{_BASE64})(?={_BASE64}*?(?:{'|'.join(_ENCODED)}))({_LINES})"
+    ),
+    ("rivate", "RIVATE"): rf"(?i:private[ _-]?key)[\"']? ?[:=] ?[\"']?(?![/.~])({_BASE64}{{40,}}+=*+)(?![._-]\w)",
+    ("AGE-SECRET-KEY-",): r"AGE-SECRET-KEY-(1[A-Z0-9]{50,})",
+    ("kty",): r"\b(?:[dpqk]|d[pq]|qi)\\?[\"']?: ?\\?[\"']?([\w-]{40,})",  # JSON Web Key
+    ("RSAKeyValue",): rf"<(?:[DPQ]|D[PQ]|InverseQ)>({_BASE64}{{40,}}=*)",
+}
+_ONLY_A_KEY = re.compile(
+    r"\W*(?:PuTTY-User-Key-File-\d|type\W+service_account\b|(?:(?>BEGIN .*?END [A-Z0-9 ]+)\W*)++\Z)", re.DOTALL
+)
+
+
+def without_private_keys(document: Document) -> Document | None:
+    """The document itself if it holds no key, None if it is a key file, and else a copy with `NOTE` for each key."""
+    text = _blanked(document.text)
+    if text != document.text and _ONLY_A_KEY.match(text):
+        return None
+    # A line of a key may have been taken for a title, a heading or a table's header.
+    lines = set(re.findall(_LINE, document.text)) - set(re.findall(_LINE, text)) if text != document.text else set()
+
+    def clean(field: str, value: str) -> str:
+        if field in ("id", "source"):
+            return value
+        value = _blanked(f"{field}: {value}")[len(field) + 2 :]
+        return re.sub(_LINE, lambda line: " " * len(line[0]) if line[0] in lines else line[0], value)
+
+    labels = document.title, document.metadata
+    if text == document.text and rewritten(labels, clean) == labels:
+        return document
+    cleaned: Document = rewritten(document.replace(text=""), clean)
+    return cleaned.replace(text=text)
+
+
+def _blanked(text: str) -> str:
+    for hints, pattern in _KEYS.items():
+        if any(hint in text for hint in hints):
+            text = re.sub(pattern, _blank, text, flags=re.DOTALL)
+    return text
+
+
+def _blank(found: re.Match[str]) -> str:
+    """Every pattern ends with its secret."""
+    secret = found[1]
+    return found[0].removesuffix(secret) + NOTE + re.sub(".", " ", secret[len(NOTE) :])
