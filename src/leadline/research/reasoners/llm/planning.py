@@ -14,8 +14,8 @@ from leadline.models.replies import json_values
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step
 from leadline.research.reasoners.extractive.question import shape
-from leadline.research.reasoners.llm.consulting import Consultant, Task
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
+from leadline.research.reasoners.llm.session import ModelSession, Task
 from leadline.research.reasoners.llm.steps import object_of, read_proposal, schema, within
 
 REFLECTION_TOKENS = 2000
@@ -37,7 +37,7 @@ class Planner:
     def __init__(self) -> None:
         self._irrelevant: set[str] = set()
 
-    async def propose(self, model: Consultant, inquiry: Inquiry) -> list[Step]:
+    async def propose(self, model: ModelSession, inquiry: Inquiry) -> list[Step]:
         """The first steps of a run, or the next ones."""
         reflecting = bool(inquiry.rounds)
         collections = [each for each in inquiry.collections if each.name not in self._irrelevant]
@@ -55,7 +55,7 @@ class Planner:
         passages = [passage(hit, brief=True) for hit in inquiry.evidence.best_first()]
         name = "reflect" if reflecting else "plan"
         task = Task(name, values, passages, REFLECTION_TOKENS, schema(names, most, reflecting))
-        reply = (await model.do(task, inquiry)).reply
+        reply = (await model.run(task, inquiry)).reply
         proposal = read_proposal(reply.text, inquiry.question, inquiry.steps, inquiry.next_id)
         if not set(proposal.irrelevant) >= set(names):
             self._irrelevant.update(proposal.irrelevant)
@@ -63,10 +63,10 @@ class Planner:
         return [step for step in steps if step]
 
 
-async def answer(model: Consultant, inquiry: Inquiry, step: Step) -> str:
+async def answer(model: ModelSession, inquiry: Inquiry, step: Step) -> str:
     passages = [passage(hit) for hit in inquiry.evidence.of(step.id)[:ANSWER_PASSAGES]]
     task = Task("answer", {"question": step.question}, passages, ANSWER_TOKENS, object_of(answer={"type": "string"}))
-    reply = (await model.do(task, inquiry)).reply.text
+    reply = (await model.run(task, inquiry)).reply.text
     found = next(
         (value["answer"] for value in json_values(reply) if isinstance(value, dict) and "answer" in value), reply
     )

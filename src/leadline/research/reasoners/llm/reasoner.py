@@ -11,8 +11,8 @@ from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive import ExtractiveReasoner
-from leadline.research.reasoners.llm.consulting import Consultant
 from leadline.research.reasoners.llm.planning import Planner, answer
+from leadline.research.reasoners.llm.session import ModelSession
 from leadline.research.reasoners.llm.writing import write
 
 T = TypeVar("T")
@@ -24,8 +24,8 @@ class LLMReasoner:
     name = "llm"
 
     def __init__(self, chats: Mapping[Role, Chat]) -> None:
-        consultants = {chat: Consultant(chat) for chat in chats.values()}
-        self._models = {role: consultants[chat] for role, chat in chats.items()}
+        sessions = {chat: ModelSession(chat) for chat in chats.values()}
+        self._models = {role: sessions[chat] for role, chat in chats.items()}
         self._planner = Planner()
         self._extractive = ExtractiveReasoner()
         self._down: set[Chat] = set()
@@ -52,7 +52,7 @@ class LLMReasoner:
         return draft
 
     async def _try(
-        self, role: Role, duty: str, inquiry: Inquiry, work: Callable[[Consultant, Inquiry], Awaitable[T]]
+        self, role: Role, duty: str, inquiry: Inquiry, work: Callable[[ModelSession, Inquiry], Awaitable[T]]
     ) -> T | None:
         model = self._models.get(role)
         # After an outage only the report is worth another wait.

@@ -11,8 +11,8 @@ from leadline.research.citations.cues import shows
 from leadline.research.citations.statements import read_draft
 from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.base import Draft
-from leadline.research.reasoners.llm.consulting import Consultant, Task
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
+from leadline.research.reasoners.llm.session import ModelSession, Task
 
 NOTHING = "NO EVIDENCE"
 CONTINUATIONS = 2
@@ -38,7 +38,7 @@ class _Live:
             self.shown = text
 
 
-async def write(model: Consultant, inquiry: Inquiry) -> Draft:
+async def write(model: ModelSession, inquiry: Inquiry) -> Draft:
     hits = inquiry.evidence.best_first()
     steps = trail(inquiry, inquiry.steps[1:], for_planner=False)
     values = {
@@ -50,7 +50,7 @@ async def write(model: Consultant, inquiry: Inquiry) -> Draft:
     task = Task("write", values, [passage(hit) for hit in hits], inquiry.services.settings.evidence_tokens)
     live = _Live(inquiry)
     try:
-        outcome = await model.do(task, inquiry, live)
+        outcome = await model.run(task, inquiry, live)
     except BudgetError:
         if not (text := _whole_sentences(live.shown)):
             raise
@@ -72,14 +72,14 @@ async def write(model: Consultant, inquiry: Inquiry) -> Draft:
     raise ModelError("The model's report cited no passage and matched none.")
 
 
-async def _finish(model: Consultant, task: Task, text: str, inquiry: Inquiry, live: _Live) -> str:
+async def _finish(model: ModelSession, task: Task, text: str, inquiry: Inquiry, live: _Live) -> str:
     """A report that met the output limit, carried on from its last whole sentence as far as it can be."""
     for _ in range(CONTINUATIONS):
         live.kept = text = _whole_sentences(text)
         if not text or _loops(text):
             break
         try:
-            reply = (await model.do(replace(task, so_far=text), inquiry, live)).reply
+            reply = (await model.run(replace(task, so_far=text), inquiry, live)).reply
         except ModelRefusedError:
             raise
         except (ModelError, BudgetError):

@@ -54,7 +54,7 @@ class Outcome(Record, frozen=True):
 
 
 @dataclass
-class Consultant:
+class ModelSession:
     """A model at work for one run. It remembers what an overflow taught it."""
 
     chat: Chat
@@ -63,7 +63,7 @@ class Consultant:
     _most_evidence: int | None = field(default=None, init=False)
     _most_reply: int = field(default=MOST_REPLY_TOKENS, init=False)
 
-    async def do(self, task: Task, inquiry: Inquiry, watch: Watcher | None = None) -> Outcome:
+    async def run(self, task: Task, inquiry: Inquiry, watch: Watcher | None = None) -> Outcome:
         """Raises `ModelError` or `BudgetError`."""
         # The key leaves the packing out, which follows the window, and the URL, which may move.
         key = inquiry.memo.key(str(self.chat.address), task.packed(task.passages))
