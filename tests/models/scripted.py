@@ -15,7 +15,7 @@ class Say:
 
     text: str | None
     reasoning: str | None = None
-    finish: str = "stop"
+    finish: str | None = "stop"
     usage: tuple[int, int] | bool = True
     delay: float = 0
     then: str = "end"
@@ -26,7 +26,8 @@ class Fail:
     status: int
     message: str = "Something went wrong."
     code: str | None = None
-    retry_after: float | None = 0
+    retry_after: float | str | None = 0
+    metadata: dict | None = None
 
 
 @dataclass
@@ -64,7 +65,7 @@ class Request:
 class ScriptedServer:
     """`script` maps a duty, or `any`, to a reply, to a function of the request, or to a list whose last one stays.
 
-    `pages` maps the paths that it answers GET on to their JSON.
+    `pages` maps the paths of a server's other endpoints to their JSON.
     """
 
     def __init__(self):
@@ -114,11 +115,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.startswith("/api/"):
+            self.do_GET()
+            return
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         reply = self.owner.reply_to(request)
         with suppress(OSError):
             if isinstance(reply, Fail):
-                error = {"error": {"message": reply.message, "code": reply.code, "type": "error"}}
+                error = {
+                    "error": {"message": reply.message, "code": reply.code, "type": "error", "metadata": reply.metadata}
+                }
                 self._json(error, reply.status, {} if reply.retry_after is None else {"Retry-After": reply.retry_after})
             elif isinstance(reply, Raw):
                 self._json(reply.body)
@@ -170,7 +176,7 @@ def _openai(say, model, usage):
 
 def _anthropic(say, model, usage):
     counts = {"input_tokens": usage[0], "output_tokens": usage[1]}
-    stop = {"stop_reason": "max_tokens" if say.finish == "length" else "end_turn"}
+    stop = {"stop_reason": {"length": "max_tokens", "stop": "end_turn"}.get(say.finish, say.finish)}
     message = {"id": "1", "type": "message", "role": "assistant", "model": model, "content": [], "usage": counts}
     events = [
         {"type": "message_start", "message": message},

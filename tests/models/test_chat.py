@@ -102,6 +102,107 @@ async def test_a_server_that_cannot_stream_or_take_limits_still_answers(server):
     assert (await chat(server).reply(PROMPT, 100, lambda text: None)).text == "Yes."
 
 
+def reasoning_model(request):
+    if "max_tokens" in request.body:
+        return Fail(400, "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
+    if "temperature" in request.body:
+        return Fail(400, "'temperature' does not support 0.2 with this model.")
+    return "Yes."
+
+
+@pytest.mark.parametrize("name", ["openai:o4-mini", "openai:alias", "azure:prod"])
+async def test_a_reasoning_model_under_any_name_keeps_its_limit_its_stream_and_its_schema(server, name):
+    server.script["any"] = reasoning_model
+    model = Chat(f"{name}@{server.url}", Settings())
+    await model.reply(PROMPT, 77, lambda text: None)
+    assert (server.requests[-1].body["max_completion_tokens"], server.requests[-1].body["stream"]) == (77, True)
+    server.requests.clear()
+    await model.reply(SHAPED, 55)
+    [request] = server.requests
+    assert (request.body["max_completion_tokens"], "response_format" in request.body) == (55, True)
+
+
+async def test_a_deployment_that_takes_only_the_limits_older_name_is_given_that(server):
+    refusal = Fail(422, "Extra inputs are not permitted: max_completion_tokens")
+    server.script["any"] = lambda request: refusal if "max_completion_tokens" in request.body else "Yes."
+    await chat(server, "azure").reply(PROMPT, 77)
+    assert (server.requests[-1].body["max_tokens"], "temperature" in server.requests[-1].body) == (77, True)
+
+
+async def test_a_server_that_cannot_stream_keeps_the_limit(server):
+    server.script["any"] = lambda request: Fail(400) if request.body.get("stream") else "Yes."
+    await chat(server).reply(PROMPT, 77, lambda text: None)
+    assert server.requests[-1].body["max_tokens"] == 77
+
+
+async def test_a_request_that_nothing_makes_acceptable_teaches_nothing(server):
+    server.script["any"] = [*[Fail(400)] * 4, "Yes."]
+    model = chat(server)
+    with pytest.raises(ModelError):
+        await model.reply(SHAPED, 77)
+    await model.reply(SHAPED, 77)
+    assert server.requests[-1].body == server.requests[0].body
+
+
+@pytest.mark.parametrize(
+    ("ending", "version", "path"),
+    [
+        ("/", None, "/openai/v1/chat/completions"),
+        ("/openai/v1/", None, "/openai/v1/chat/completions"),
+        ("/openai/deployments/prod/chat/completions", None, "/openai/v1/chat/completions"),
+        ("/", "2024-10-21", "/openai/deployments/prod/chat/completions?api-version=2024-10-21"),
+    ],
+)
+@pytest.mark.parametrize("in_name", [False, True])
+async def test_azure_needs_only_an_endpoint_and_a_key(server, monkeypatch, ending, version, path, in_name):
+    endpoint = server.url.removesuffix("/v1") + ending
+    for name, value in {"AZURE_OPENAI_ENDPOINT": not in_name and endpoint, "OPENAI_API_VERSION": version}.items():
+        monkeypatch.setenv(name, value) if value else monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
+    server.script["any"] = "Yes."
+    await Chat(f"azure:prod@{endpoint}" if in_name else "azure:prod", Settings()).reply(PROMPT, 100)
+    assert server.requests[0].path == path
+
+
+def test_azure_names_the_variable_that_is_missing(server, monkeypatch):
+    with pytest.raises(ModelRefusedError, match="AZURE_OPENAI_ENDPOINT is not set"):
+        Chat("azure:prod", Settings())
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", server.url)
+    with pytest.raises(ModelRefusedError, match="AZURE_OPENAI_API_KEY is not set"):
+        Chat("azure:prod", Settings())
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    ("provider", "finish", "cut", "broken_off"),
+    [
+        ("openai", "stop", False, ""),
+        ("together", "eos", False, ""),
+        ("openai", "length", True, ""),
+        ("anthropic", "model_context_window_exceeded", True, ""),
+        ("azure", "content_filter", True, "content_filter"),
+        ("anthropic", "refusal", True, "refusal"),
+        ("deepseek", "insufficient_system_resource", True, "insufficient_system_resource"),
+        ("vllm", "abort", True, "abort"),
+    ],
+)
+async def test_a_reply_is_cut_unless_the_model_finished_it(server, provider, finish, cut, broken_off, streamed):
+    server.script["any"] = Say("It carries 20", finish=finish)
+    reply = await chat(server, provider).reply(PROMPT, 100, (lambda text: None) if streamed else None)
+    assert (reply.cut, reply.broken_off) == (cut, broken_off)
+
+
+@pytest.mark.parametrize("provider", ["ollama", "openai", "anthropic"])
+async def test_a_stream_that_ends_with_no_finish_reason_is_cut(server, provider):
+    server.script["any"] = Say("It carries 20", then="quit")
+    assert (await chat(server, provider).reply(PROMPT, 100, lambda text: None)).broken_off == "no finish reason"
+
+
+async def test_a_reply_that_came_in_one_piece_needs_no_finish_reason(server):
+    server.script["any"] = Say("Yes.", finish=None)
+    assert not (await chat(server).reply(PROMPT, 100)).cut
+
+
 async def test_a_server_that_ignores_the_request_to_stream_still_answers(server):
     message = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "Yes."}}
     server.script["any"] = Raw(
@@ -122,7 +223,12 @@ async def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(server):
         (Fail(500), ModelUnavailableError, 4),
         (Fail(429, retry_after=3600), ModelUnavailableError, 1),
         (Fail(429, code="insufficient_quota"), ModelError, 1),
+        (Fail(429, retry_after="Fri, 01 Jan 2100 00:00:00 GMT"), ModelUnavailableError, 1),
         (Fail(401), ModelRefusedError, 1),
+        (Fail(403, "Forbidden"), ModelRefusedError, 1),
+        (Fail(403, "No.", metadata={"reasons": ["violence"], "flagged_input": "..."}), ModelError, 1),
+        (Fail(403, "Request blocked: prompt injection patterns detected"), ModelError, 1),
+        (Fail(400, "The prompt triggered the content management policy."), ModelError, 1),
         (Fail(404), ModelRefusedError, 1),
         (Fail(400, "Model Not Exist"), ModelRefusedError, 1),
         (Fail(400, code="context_length_exceeded"), ContextOverflowError, 1),
@@ -194,13 +300,45 @@ async def test_the_window_is_the_one_that_the_server_runs(server, pages, wanted,
     assert await chat(server).window(wanted) == window
 
 
-async def test_a_prompt_that_the_server_cut_in_silence_is_an_overflow(server):
-    server.pages = {"/api/ps": {"models": [{"name": "m", "context_length": 512}]}}
-    server.script["any"] = Say("Nonsense.", usage=(512, 3))
-    model = chat(server)
+@pytest.mark.parametrize(
+    ("name", "shown", "wanted", "window"),
+    [
+        ("m:120b-cloud", {"model_info": {"gptoss.context_length": 131072}}, None, 131072),
+        ("m:cloud", {"model_info": {"gptoss.context_length": 131072}}, 32000, 32000),
+        ("m:cloud", {}, 32000, 32000),
+        ("copy", {"remote_host": "https://ollama.com:443"}, 32000, 32000),
+        ("local", {"model_info": {"llama.context_length": 131072}}, 32000, 4096),
+    ],
+)
+async def test_only_ollamas_cloud_runs_a_model_with_its_whole_window(server, name, shown, wanted, window):
+    server.pages = {"/api/ps": {"models": []}, "/api/show": shown}
+    assert await Chat(f"ollama:{name}@{server.url}", Settings()).window(wanted) == window
+
+
+async def ollama(server):
+    server.pages = {"/api/ps": {"models": [{"name": "m", "context_length": 4096}]}}
+    model = chat(server, "ollama")
     await model.window()
+    return model
+
+
+@pytest.mark.parametrize("counted", [4096, 4095, 2050, 2060])
+async def test_a_prompt_that_the_server_cut_in_silence_is_an_overflow(server, counted):
+    server.script["any"] = Say("Nonsense.", usage=(counted, 3))
     with pytest.raises(ContextOverflowError):
-        await model.reply(PROMPT, 100)
+        await (await ollama(server)).reply(PROMPT, 100)
+
+
+async def test_a_turn_that_the_server_dropped_in_silence_is_an_overflow(server):
+    server.script["any"] = Say("Nonsense.", usage=(60, 3))
+    with pytest.raises(ContextOverflowError):
+        await (await ollama(server)).reply(PROMPT.replace(turns=("A passage. " * 500, "So far.", "Go on.")), 100)
+
+
+async def test_a_prompt_that_happens_to_fill_half_the_window_is_no_overflow(server):
+    server.script["any"] = "Yes."
+    reply = await (await ollama(server)).reply(PROMPT.replace(turns=("tide" * 2048,)), 100)
+    assert (reply.text, reply.input_tokens) == ("Yes.", 2050)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,30 @@ def test_batches_are_split_by_count_and_by_tokens(server):
     assert np.allclose(np.linalg.norm(rows, axis=1), 1)
 
 
+def numbered(*entries):
+    data = [{"embedding": np.eye(3)[row].tolist()} | ({"index": at} if at is not None else {}) for row, at in entries]
+    return Raw({"model": "m", "data": data})
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        numbered((2, 2), (0, 0), (1, 1)),
+        numbered((1, 1), (2, 2), (0, None)),
+        numbered((0, None), (1, None), (2, None)),
+    ],
+)
+def test_each_vector_goes_to_the_text_that_its_index_names(server, reply):
+    server.script["any"] = reply
+    assert pool().embedder(server.model).embed_passages(["a", "b", "c"]).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_two_vectors_for_one_text_are_an_error(server):
+    server.script["any"] = numbered((0, 0), (1, 1), (2, 1))
+    with pytest.raises(ModelError, match="several vectors for one text"):
+        pool().embedder(server.model).embed_passages(["a", "b", "c"])
+
+
 def test_a_services_own_batch_limit_is_learnt(server):
     server.script["any"] = lambda request: Fail(400) if len(request.body["input"]) > 10 else vectors(request)
     embedder = pool().embedder(server.model)
@@ -127,6 +151,7 @@ def test_a_collection_remembers_where_its_embedder_is_served(server, tmp_path):
             {"results": [{"index": 1, "relevance_score": 0.9}, {"index": 0, "relevance_score": 0.2}]},
         ),
         ("cohere", "documents", {"data": [{"index": 1, "relevance_score": 0.9}, {"index": 0, "relevance_score": 0.2}]}),
+        ("rerank", "documents", {"results": [{"index": 1, "relevance_score": 0.9}, {"relevance_score": 0.2}]}),
         ("tei", "texts", [{"index": 1, "score": 0.9}, {"index": 0, "score": 0.2}]),
     ],
 )

@@ -177,5 +177,6 @@ class HostedRanker(_Service):
             raise ModelHTTPError(response.status_code, self.name, response.text, headers=response.headers)
         body = response.json()
         results = body if isinstance(body, list) else body.get("results") or body["data"]
-        scores = {each["index"]: float(each.get("relevance_score", each.get("score"))) for each in results}
+        # JSON that was made from protobuf leaves out an index of 0.
+        scores = {each.get("index", 0): float(each.get("relevance_score", each.get("score"))) for each in results}
         return [scores[at] for at in range(len(texts))]

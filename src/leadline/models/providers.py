@@ -7,6 +7,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -15,7 +16,7 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
-from leadline.core.errors import ModelRefusedError, did_you_mean
+from leadline.core.errors import ModelError, ModelRefusedError, did_you_mean
 from leadline.core.extras import install, install_extra
 from leadline.core.text.secrets import safe_message
 from leadline.models.address import Address
@@ -65,9 +66,22 @@ def embedding_model(address: Address) -> tuple[EmbeddingModel, Provider[Any]]:
     def build(provider: Provider[Any]) -> tuple[EmbeddingModel, Provider[Any]]:
         if hasattr(provider.client, "max_retries"):
             provider.client.max_retries = 0  # `retrying` owns them.
-        return infer_embedding_model(str(address), provider_factory=lambda _: provider), provider
+        model = infer_embedding_model(str(address), provider_factory=lambda _: provider)
+        if endpoint := getattr(provider.client, "embeddings", None):  # OpenAI's client has it.
+            endpoint.create = partial(_in_order, address, endpoint.create)
+        return model, provider
 
     return _build(address, build)
+
+
+async def _in_order(address: Address, create: Callable[..., Any], **request: Any) -> Any:
+    """A reply with its embeddings in the order of their texts. pydantic-ai drops each one's `index` unread."""
+    response = await create(**request)
+    places = [each.index or 0 for each in response.data]  # Gemini leaves out a 0, and some servers count nothing.
+    if any(places) and len(set(places)) < len(places):
+        raise ModelError(f"{address} gave several vectors for one text.")
+    response.data.sort(key=lambda each: each.index or 0)
+    return response
 
 
 def _build(address: Address, build: Callable[[Provider[Any]], T]) -> T:
@@ -79,7 +93,7 @@ def _build(address: Address, build: Callable[[Provider[Any]], T]) -> T:
         raise ModelRefusedError(f"{address} needs a package that is not installed. Run: {cure}") from error
     except UserError as error:
         # Its messages go on to name constructors, which mean nothing to our users.
-        variable = re.match(r"Set the `(\w+)` environment variable", str(error))
+        variable = re.search(r"[Ss]et the `([A-Z_]+)`", str(error))
         cause = f"{variable[1]} is not set." if variable else safe_message(str(error))
         raise ModelRefusedError(f"Cannot use {address}: {cause}") from None
 
@@ -98,6 +112,8 @@ def _provider(address: Address) -> Provider[Any]:
     try:
         provider = kind(**{argument: url})
     except UserError:  # A server of one's own may need no key, but the clients insist on one.
+        if address.provider == "azure" and not address.url:
+            raise
         provider = kind(**{argument: url}, api_key=_NO_KEY)
     return cast("Provider[Any]", provider)
 
@@ -107,9 +123,15 @@ def _base_url(address: Address) -> str | None:
     url = address.url
     if address.provider == "ollama":
         url = url or os.environ.get("OLLAMA_BASE_URL") or _OLLAMA_URL
+    if address.provider == "azure":
+        url = url or os.environ.get("AZURE_OPENAI_ENDPOINT")
     if not url:
         return None
     url = re.sub(r"/(chat/completions|messages|embeddings)$", "", url.rstrip("/"))
     if address.provider == "anthropic":
         return url.removesuffix("/v1")
+    if address.provider == "azure" and not url.endswith(("/v1", ".models.ai.azure.com")):
+        resource = re.sub(r"(?<!/)/openai(/.*)?$", "", url)
+        # Only the v1 API needs no version.
+        return resource if os.environ.get("OPENAI_API_VERSION") else f"{resource}/openai/v1"
     return f"{url}/v1" if address.provider in ("openai", "ollama", "vllm") and not urlsplit(url).path else url

@@ -24,13 +24,20 @@ _MOST_OPENINGS = 50
 
 
 class Reply(Record, frozen=True):
-    """`text` holds no reasoning. `cut` says that it ended at the output limit. `cost` is in US dollars, if known."""
+    """`text` holds no reasoning. `cost` is in US dollars, if known."""
 
     text: str
     input_tokens: int
     output_tokens: int
     cost: float | None = None
     cut: bool = False
+    """Whether it ended before the model had finished."""
+    broken_off: str = ""
+    """The provider's reason for that, unless it was the output limit."""
+
+    @property
+    def why_cut(self) -> str:
+        return f"by the provider ({self.broken_off})" if self.broken_off else "at the model's output limit"
 
 
 meter: ContextVar[Callable[[Reply], None] | None] = ContextVar("meter", default=None)

@@ -39,6 +39,10 @@ _UNKNOWN_MODEL = re.compile(
     r"|model identifier is invalid",
     re.IGNORECASE,
 )
+_FILTERED = re.compile(
+    r"flagged|moderation|guardrail|request blocked|content[ _](filter|policy|management)|inappropriate content",
+    re.IGNORECASE,
+)
 
 
 async def retrying(call: Callable[[], Awaitable[T]], address: Address, hosted: Hosted, *, patient: bool = False) -> T:
@@ -75,6 +79,10 @@ def _explain(error: Exception, address: Address, hosted: Hosted) -> ModelError:
     status: int = getattr(error, "status_code", 0)
     words = safe_message(_words(error))
     said = f"(HTTP {status}: {words})" if status else f"({words})"
+    if _filtered(error, status, words):
+        return ModelError(f"{name} would not take this text {said}.")
+    if isinstance(error, api.ModelUnavailableError):  # Bedrock says so with a 403.
+        return ModelUnavailableError(f"{name} is failing {said}.")
     if isinstance(error, api.ModelAuthenticationError) or status in (401, 403):
         return ModelRefusedError(f"{name} refused the key {said}. Check the provider's key in the environment.")
     if type(error).__name__ in ("NoCredentialsError", "DefaultCredentialsError"):  # from Bedrock's and Google's clients
@@ -95,6 +103,12 @@ def _explain(error: Exception, address: Address, hosted: Hosted) -> ModelError:
     if status or isinstance(error, api.ModelEmptyResponseError | api.UserError):
         return RequestRejectedError(f"{name} did not take the request {said}.")
     return ModelError(f"{name} gave a reply that cannot be read {said}.")
+
+
+def _filtered(error: Exception, status: int, words: str) -> bool:
+    """Whether a content filter stopped this one request. OpenRouter's gives 403, as others do for a bad key."""
+    flagged = isinstance(error, api.ModelRequestRejectedError) and not isinstance(error, api.ModelAuthenticationError)
+    return (status == 403 and flagged) or (status in (400, 403) and bool(_FILTERED.search(words)))
 
 
 def _overflowed(status: int, words: str) -> bool:

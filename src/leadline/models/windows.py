@@ -15,26 +15,38 @@ async def served_window(address: Address, base_url: str, load_seconds: float) ->
 
     It is often far below the model's own, and Ollama cuts a longer prompt without a word.
     """
-    root = base_url.rstrip("/").removesuffix("/v1")
-    async with httpx.AsyncClient(timeout=_SECONDS) as client:
-
-        async def fetch(path: str, key: str) -> Any:
-            try:
-                return (await client.get(f"{root}{path}")).json()[key]
-            except (httpx.HTTPError, ValueError, LookupError, TypeError):
-                return None
-
-        if (loaded := await fetch("/api/ps", "models")) is not None:
-            if window := _listed(loaded, "name", "context_length", address.model):
+    model = address.model
+    async with httpx.AsyncClient(base_url=base_url.rstrip("/").removesuffix("/v1")) as server:
+        if server.base_url.host == "ollama.com":
+            return _own_window(await _fetch(server, "/api/show", model))
+        if "models" in (loaded := await _fetch(server, "/api/ps")):
+            if window := _listed(loaded["models"], "name", "context_length", model):
                 return window
-            try:  # Only a loaded model has a window, and a request without a prompt loads it.
-                await client.post(f"{root}/api/generate", json={"model": address.model}, timeout=load_seconds)
-            except httpx.HTTPError:
-                return OLLAMA_DEFAULT
-            return _listed(await fetch("/api/ps", "models"), "name", "context_length", address.model) or OLLAMA_DEFAULT
-        if window := _listed(await fetch("/v1/models", "data"), "id", "max_model_len", address.model):
+            shown = await _fetch(server, "/api/show", model)
+            if shown.get("remote_host") or model.endswith((":cloud", "-cloud")):
+                return _own_window(shown)
+            # Only a loaded model has a window, and a request without a prompt loads it.
+            await _fetch(server, "/api/generate", model, load_seconds)
+            loaded = await _fetch(server, "/api/ps")
+            return _listed(loaded.get("models"), "name", "context_length", model) or OLLAMA_DEFAULT
+        if window := _listed((await _fetch(server, "/v1/models")).get("data"), "id", "max_model_len", model):
             return window
-        return _size(await fetch("/props", "default_generation_settings"), "n_ctx")
+        return _size((await _fetch(server, "/props")).get("default_generation_settings"), "n_ctx")
+
+
+async def _fetch(server: httpx.AsyncClient, path: str, model: str = "", seconds: float = _SECONDS) -> dict[str, Any]:
+    """The object at a path, or an empty one. A question about one model is a POST."""
+    method, body = ("POST", {"model": model}) if model else ("GET", None)
+    try:
+        return {**(await server.request(method, path, json=body, timeout=seconds)).json()}
+    except (httpx.HTTPError, ValueError, TypeError):
+        return {}
+
+
+def _own_window(shown: dict[str, Any]) -> int | None:
+    """Ollama's cloud runs a model with the whole of its window, and never lists it as loaded."""
+    facts = shown.get("model_info") or {}
+    return next((_size(facts, key) for key in facts if key.endswith(".context_length")), None)
 
 
 def _listed(models: Any, name_key: str, window_key: str, model: str) -> int | None:

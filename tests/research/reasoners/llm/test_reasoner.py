@@ -127,6 +127,38 @@ def test_a_report_that_stays_cut_off_ends_at_a_whole_sentence(client, server):
     assert "cut off" in report.warnings[0]
 
 
+@pytest.mark.parametrize("end", [{"finish": "content_filter"}, {"finish": "aborted"}, {"then": "quit"}])
+def test_a_report_that_the_provider_broke_off_is_carried_on_or_partial(client, server, end):
+    broken = Say("Children travel free [1]. The ferry fare is 1", **end)
+    server.script["write"] = [broken, "The ferry fare is 12 euros [1].", broken]
+    report = client.ask(FARE, max_rounds=1)
+    assert (report.markdown, report.status) == ("Children travel free [1]. The ferry fare is 12 euros [1].", "complete")
+    report = client.ask(FARE, max_rounds=1)
+    assert (report.markdown, report.status) == ("Children travel free [1].", "partial")
+    assert f"cut off by the provider ({end.get('finish', 'no finish reason')})" in report.warnings[0]
+
+
+@pytest.mark.parametrize("text", ["The ferry fare is 1", None])
+def test_a_report_with_no_whole_sentence_gives_way_to_quotes(client, server, text):
+    server.script["write"] = Say(text, finish="content_filter")
+    report = client.ask(FARE, max_rounds=1)
+    assert (report.reasoner, "12 euros" in report.markdown, len(server.requests)) == ("extractive", True, 1)
+    assert "content_filter" in report.warnings[0]
+
+
+def test_half_an_answer_is_not_searched_for(client, server):
+    server.script["plan"] = steps("Who founded the Kestrel Line?", "Where was #1 born?")
+    server.script["answer"] = Say("Odile", finish="insufficient_system_resource")
+    assert "Where was Odile Marsh born?" in searched(client.ask(CHAIN))
+
+
+def test_flagged_input_costs_one_step_and_not_the_run(client, server):
+    server.script["plan"] = Fail(403, "Your input was flagged.", metadata={"reasons": ["violence"]})
+    report = client.ask(FARE)
+    assert (report.reasoner, len(server.asked("plan"))) == ("llm", 1)
+    assert "flagged" in report.warnings[0] and "key" not in report.warnings[0]
+
+
 @pytest.mark.parametrize("reply", ["NO EVIDENCE", "**No evidence.**", "The passages do not mention the fare for dogs."])
 def test_a_writer_may_find_that_the_passages_do_not_answer(client, server, reply):
     server.script["write"] = reply

@@ -66,9 +66,12 @@ class Planner:
 async def answer(model: ModelSession, inquiry: Inquiry, step: Step) -> str:
     passages = [passage(hit) for hit in inquiry.evidence.of(step.id)[:ANSWER_PASSAGES]]
     task = Task("answer", {"question": step.question}, passages, ANSWER_TOKENS, object_of(answer={"type": "string"}))
-    reply = (await model.run(task, inquiry)).reply.text
+    reply = (await model.run(task, inquiry)).reply
+    if reply.cut:  # What is left of "200" may well be in the passages too.
+        raise ModelError(f"The model's answer was cut off {reply.why_cut}.")
     found = next(
-        (value["answer"] for value in json_values(reply) if isinstance(value, dict) and "answer" in value), reply
+        (value["answer"] for value in json_values(reply.text) if isinstance(value, dict) and "answer" in value),
+        reply.text,
     )
     text = " ".join(re.sub(r"[\[【]\d+[\]】]|[*`\x00-\x1f\ud800-\udfff]", " ", str(found)).split()).strip(" \"'“”。")
     if _NO_ANSWER.match(text):

@@ -74,10 +74,14 @@ class ModelSession:
             return saved
         async with inquiry.budget.in_time(writing=task.name == "write"):
             outcome = await self._fitted(task, inquiry, watch)
-        if not outcome.reply.text:
-            cause = "spent its whole output limit on reasoning" if outcome.reply.cut else "gave an empty reply"
+        reply = outcome.reply
+        if not reply.text and reply.broken_off:
+            raise ModelError(f"The reply of {self.chat.address} was cut off {reply.why_cut}.")
+        if not reply.text:
+            cause = "spent its whole output limit on reasoning" if reply.cut else "gave an empty reply"
             raise ModelError(f"{self.chat.address} {cause}.")
-        inquiry.memo.keep(key, outcome)
+        if not reply.broken_off:  # A resumed run may have better luck.
+            inquiry.memo.keep(key, outcome)
         return outcome
 
     async def _fitted(self, task: Task, inquiry: Inquiry, watch: Watcher | None) -> Outcome:
@@ -107,8 +111,9 @@ class ModelSession:
                     self._most_evidence = int(sum(map(estimate_tokens, passages)) * SHRINK)
                 self._most_reply = max(int(min(most, packed.tokens()) * SHRINK), LEAST_REPLY_TOKENS)
                 continue
-            if reply.text or not reply.cut or thinks or most == MOST_REPLY_TOKENS:
-                pinched = room < window and (reply.cut or len(passages) < len(self._pack(task, window, thinks)[0]))
+            at_limit = reply.cut and not reply.broken_off
+            if reply.text or not at_limit or thinks or most == MOST_REPLY_TOKENS:
+                pinched = room < window and (at_limit or len(passages) < len(self._pack(task, window, thinks)[0]))
                 return Outcome(reply, len(passages), budget.tokens if writing and pinched else None)
             thinks = True
         raise ContextOverflowError(f"The window of {self.chat.address} is too small for this question.")

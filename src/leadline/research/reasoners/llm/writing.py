@@ -7,6 +7,7 @@ from leadline.core.errors import BudgetError, ModelError, ModelRefusedError
 from leadline.core.events import Drafted, Writing
 from leadline.core.text.language import language
 from leadline.core.threads import run_blocking
+from leadline.models.replies import Reply
 from leadline.research.citations.cues import shows
 from leadline.research.citations.statements import read_draft
 from leadline.research.inquiry import Inquiry
@@ -61,7 +62,7 @@ async def write(model: ModelSession, inquiry: Inquiry) -> Draft:
         if outcome.pinched_by:
             inquiry.budget.spent = "token"
         if outcome.reply.cut:
-            text = await _finish(model, replace(task, passages=task.passages[:given]), text, inquiry, live)
+            text = await _finish(model, replace(task, passages=task.passages[:given]), outcome.reply, inquiry, live)
     draft = Draft(text, hits[:given])
     read = await run_blocking(read_draft, draft, inquiry.question)
     if read.cite_anything():
@@ -72,11 +73,14 @@ async def write(model: ModelSession, inquiry: Inquiry) -> Draft:
     raise ModelError("The model's report cited no passage and matched none.")
 
 
-async def _finish(model: ModelSession, task: Task, text: str, inquiry: Inquiry, live: _Live) -> str:
-    """A report that met the output limit, carried on from its last whole sentence as far as it can be."""
+async def _finish(model: ModelSession, task: Task, reply: Reply, inquiry: Inquiry, live: _Live) -> str:
+    """A report that was cut off, carried on from its last whole sentence as far as it can be."""
+    text = reply.text
+    if not _whole_sentences(text):
+        raise ModelError(f"The model's report was cut off {reply.why_cut} in its first sentence.")
     for _ in range(CONTINUATIONS):
         live.kept = text = _whole_sentences(text)
-        if not text or _loops(text):
+        if _loops(text):
             break
         try:
             reply = (await model.run(replace(task, so_far=text), inquiry, live)).reply
@@ -89,7 +93,7 @@ async def _finish(model: ModelSession, task: Task, text: str, inquiry: Inquiry, 
         if not reply.cut:
             return text
     inquiry.budget.spent = inquiry.budget.spent or "output"
-    inquiry.warn("The report was cut off at the model's output limit, and ends at its last whole sentence.")
+    inquiry.warn(f"The report was cut off {reply.why_cut}, and ends at its last whole sentence.")
     return _whole_sentences(text)
 
 
