@@ -1,10 +1,21 @@
 import errno
+import os
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
 
 from leadline.cli import options
 from leadline.cli.main import leadline
+
+
+@pytest.mark.parametrize("asked", ["", "default"])
+def test_a_librarys_warning_is_shown_only_to_those_who_ask(asked):
+    code = "import warnings, leadline.cli.main as m; m.leadline = lambda **_: warnings.warn('Retired.'); m.main()"
+    environment = os.environ | {"PYTHONWARNINGS": asked}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
+    assert ("Retired." in done.stderr) == bool(asked)
 
 
 def test_a_mistyped_command_gets_the_nearest():

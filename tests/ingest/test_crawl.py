@@ -67,6 +67,39 @@ def test_a_crawl_honours_robots_txt_and_nofollow(library, site):
     assert ["robots.txt" in problem.reason for problem in result.skipped] == [True] * 3
 
 
+def test_a_directive_about_images_hides_no_link(library, site):
+    site.pages = {"/": page("Home.", "/a", head='<meta name="robots" content="max-image-preview:none">')}
+    site.pages["/a"] = page("A.")
+    library.add(site.url, depth=1, prune=True)
+    assert library.texts() == ["A.", "Home."]
+
+
+@pytest.mark.parametrize(
+    ("headers", "head"), [({"X-Robots-Tag": "nofollow"}, ""), ({}, '<meta name="leadline" content="none">')]
+)
+def test_nofollow_adds_no_page_and_prunes_none_that_is_still_linked_to(library, site, headers, head):
+    site.pages = {"/": page("Home.", "/a", "/b"), "/a": page("A."), "/b": page("B."), "/new": page("New.")}
+    library.add(site.url, depth=1)
+    site.pages["/"] = (200, {"Content-Type": "text/html", **headers}, page("Home.", "/a", "/new", head=head).encode())
+    library.add(site.url, depth=1, prune=True)
+    assert library.texts() == ["A.", "Home."]
+
+
+def test_a_crawl_that_cannot_leave_its_first_page_says_why(library, site):
+    site.pages["/"] = (200, {"X-Robots-Tag": "noindex, nofollow"}, page("Home.", "/a").encode())
+    assert "nofollow" in library.add(site.url, depth=1).warnings[0]
+    assert (library.texts(), site.asked()) == (["Home."], ["/"])
+
+
+def test_links_that_an_earlier_version_missed_are_found_though_the_page_is_unchanged(library, site, monkeypatch):
+    site.pages = {"/": page("Home.", "/a"), "/a": page("A.")}
+    library.add(site.url)
+    monkeypatch.setattr("leadline.ingest.links.VERSION", "next")
+    site.answers.clear()
+    library.add(site.url, depth=1)
+    assert (site.answers[0], library.texts()) == (("/", 200), ["A.", "Home."])
+
+
 def test_a_crawl_keeps_the_delay_that_a_site_asks_for(library, site):
     times = []
     site.pages = {"/robots.txt": robots("User-agent: leadline\nCrawl-delay: 0.2"), "/": page("Home.", "a", "b", "c")}

@@ -2,7 +2,7 @@ import pytest
 
 from leadline import Flow, Leadline
 from leadline.models.tokens import estimate_tokens
-from tests.models.scripted import Fail
+from tests.models.scripted import Fail, Say
 from tests.research import harbour
 
 library, server, client = harbour.library, harbour.server, harbour.client
@@ -47,6 +47,12 @@ def test_without_a_model_or_a_ranking_the_hits_pass_on_with_a_warning(library, s
             result = client.search(QUERY, flow=flow(**conf))
             assert (result.degraded, ids(result)) == (True, ids(client.search(QUERY, flow="keyword")))
     assert len(server.requests) == 1
+
+
+def test_a_ranking_that_the_provider_broke_off_drops_no_hit(client, server):
+    server.script["write"] = Say('{"relevant": [3, 1', finish="insufficient_system_resource")
+    result = client.search(QUERY, flow=flow(drop=True))
+    assert (result.degraded, ids(result)) == (True, ids(client.search(QUERY, flow="keyword")))
 
 
 def test_its_calls_count_towards_a_runs_usage(library, server):

@@ -79,11 +79,12 @@ async def test_a_missing_or_wrong_key_is_named_and_never_shown(site, kind, monke
     assert len(engine.asked) == 2
 
 
-async def test_a_busy_engine_is_asked_again_unless_it_wants_longer_than_the_timeout(site):
+@pytest.mark.parametrize("long", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])
+async def test_a_busy_engine_is_asked_again_unless_it_wants_longer_than_the_timeout(site, long):
     engine = Engine(site, "tavily")
     engine.faults = [as_json({}, 429, **{"Retry-After": "0"})]
     assert (await search(engine)).results
-    engine.faults = [as_json({}, 429, **{"Retry-After": "3600"})]
+    engine.faults = [as_json({}, 429, **{"Retry-After": long})]
     with pytest.raises(SourceError, match="429 Too Many Requests"):
         await search(engine)
     assert len(engine.asked) == 3

@@ -8,7 +8,7 @@ import pytest
 from leadline.core.errors import FetchError, UnsupportedError
 from leadline.core.settings import Settings
 from leadline.web.addresses import is_public
-from leadline.web.fetch import Fetcher, StatusError
+from leadline.web.fetch import Fetcher, StatusError, retry_after
 from leadline.web.urls import canonical
 
 PUBLIC, PRIVATE = "93.184.216.34", "10.0.0.5"
@@ -69,6 +69,29 @@ async def test_a_busy_server_is_asked_again_but_not_for_ever(site):
     with pytest.raises(StatusError):
         await get(f"{site.url}/never")
     assert site.asked().count("/never") == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        ("7", 7),
+        ("Thu, 01 Jan 2026 00:00:20 GMT", 20),
+        ("Thu Jan  1 00:00:20 2026", 20),
+        ("Wed, 31 Dec 2025 23:00:00 GMT", 0),
+        ("Thu, 01 Jan 99999999999 00:00:20 GMT", 2),
+        ("soon", 2),
+    ],
+)
+def test_retry_after_is_seconds_or_a_date(monkeypatch, header, seconds):
+    monkeypatch.setattr(time, "time", lambda: 1767225600)  # The first second of 2026.
+    assert retry_after(httpx.Response(503, headers={"Retry-After": header}), 2) == seconds
+
+
+async def test_a_server_that_is_busy_until_a_far_date_is_not_asked_again(site):
+    site.pages["/"] = (503, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, b"")
+    with pytest.raises(StatusError):
+        await get(site.url)
+    assert site.asked() == ["/"]
 
 
 class Network:

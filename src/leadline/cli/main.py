@@ -1,6 +1,7 @@
 """The `leadline` command: finds the subcommand, and turns errors into a line and an exit code."""
 
 import io
+import logging
 import os
 import sys
 from importlib import import_module
@@ -80,6 +81,8 @@ def leadline() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the encoders need the cores.
+    # A library's warnings are for programmers, who can ask for them with PYTHONWARNINGS.
+    logging.captureWarnings(not sys.warnoptions)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe on Windows, or in the C locale, could not otherwise carry Chinese.

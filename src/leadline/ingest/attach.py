@@ -129,6 +129,8 @@ def _embedder(
         likeness = max(
             (cosine(stored, unit) or 0.0 for (_, stored), unit in zip(known, fresh, strict=False)), default=1
         )
+        if specimens and not known:
+            warnings.append(f"{field} does not show its vectors, so Leadline cannot check that {name} made them.")
         if named and likeness < SAME_MODEL:
             warnings.append(
                 f"{field} does not seem to come from {name}: its vectors of the same texts are at best {likeness:.2f} "

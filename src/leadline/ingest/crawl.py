@@ -14,7 +14,7 @@ from leadline import parsers
 from leadline.core.errors import FetchError, ReadError, UnsupportedError, UsageError
 from leadline.core.settings import Settings
 from leadline.index.base import SourceState
-from leadline.ingest.links import links
+from leadline.ingest import links
 from leadline.ingest.progress import Progress
 from leadline.ingest.visit import IngestConfig, SyncRecord, Visit
 from leadline.ingest.walk import Globs
@@ -85,6 +85,8 @@ class Crawler:
         home, room = first.source, self._settings.web.max_pages - 1
         folder = canonical(".", home)
         seen, level = {start, home}, [first.record]
+        if not first.record.links:
+            self.warnings.append(f"{start} has no links within its site, or marks them nofollow.")
         whole = True  # Until the cap, or a page that could not be fetched, hides some links.
         for _ in range(self._depth):
             found = dict.fromkeys(link for record in level for link in record.links if link not in seen)
@@ -191,22 +193,26 @@ class Crawler:
     def _last(self, url: str, home: str | None) -> SyncRecord:
         """A page's record, if it still holds for the same content. One that failed is tried again when it is named."""
         record = SyncRecord.of(self._known.get(url))
-        return record if self._config.is_current(url, record) and (home or not record.failed) else SyncRecord()
+        current = self._config.is_current(url, record) and record.digest.startswith(f"{links.VERSION}:")
+        return record if current and (home or not record.failed) else SyncRecord()
 
     def _read(self, page: Fetched, last: SyncRecord) -> Visit:
         if page.unchanged:
             return Visit(page.url, last)
-        digest = hashlib.sha256(page.media_type.encode() + page.data).hexdigest()[:32]
+        content = hashlib.sha256("\n".join((page.media_type, *page.robots)).encode() + page.data)
+        digest = f"{links.VERSION}:{content.hexdigest()[:32]}"
         if digest == last.digest:
             return Visit(page.url, last.replace(etag=page.etag, modified=page.modified))
         arguments = (page.data, page.url, self._settings, page.media_type or None)
         visit = self._config.attempt(page.url, lambda: self._workers.call(parsers.read_bytes, *arguments))
-        found: tuple[str, ...] = ()
+        found: dict[str, bool] = {}
         if "html" in page.media_type.lower() or not page.media_type:
             with suppress(ReadError):  # The reader has met the same fault, and reported it.
-                found = self._workers.call(links, page.data, page.url)
+                found = self._workers.call(links.links, page.data, page.url, page.robots)
+        # `nofollow` keeps new pages out. A page that is still linked to is no page to prune.
+        onward = tuple(link for link, follow in found.items() if follow or link in self._known)
         return visit.replace(
-            record=visit.record.replace(digest=digest, etag=page.etag, modified=page.modified, links=found)
+            record=visit.record.replace(digest=digest, etag=page.etag, modified=page.modified, links=onward)
         )
 
 

@@ -67,7 +67,10 @@ class LLMRank(Transform):
             try:
                 if each < min(_LEAST_PASSAGE_TOKENS, max(map(estimate_tokens, texts))):
                     raise ModelError(f"{len(texts)} hits do not fit the window of {chat.address}. Lower `top`.")
-                return (await chat.reply(prompt(each), reply_tokens)).text
+                reply = await chat.reply(prompt(each), reply_tokens)
+                if reply.broken_off:
+                    raise ModelError(f"The model's ranking was cut off {reply.why_cut}.")
+                return reply.text
             except ContextOverflowError:
                 each, reply_tokens = each // 2, reply_tokens // 2
 

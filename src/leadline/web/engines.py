@@ -15,7 +15,7 @@ from leadline.core.records import Record
 from leadline.core.settings import Connection
 from leadline.core.text.language import language
 from leadline.core.text.secrets import safe_message
-from leadline.web.fetch import AGENT, proxy_for, tls
+from leadline.web.fetch import AGENT, proxy_for, retry_after, tls
 from leadline.web.urls import canonical
 
 ENGINES = ("searxng", "tavily", "brave")
@@ -74,8 +74,7 @@ class _Engine:
                     response = await client.send(request)
                     if response.status_code not in _BUSY or wait is None:
                         break
-                    asked = response.headers.get("retry-after", "")
-                    if (wait := float(asked) if asked.isdecimal() else wait) >= self._connection.timeout:
+                    if (wait := retry_after(response, wait)) >= self._connection.timeout:
                         break
                     await asyncio.sleep(wait)
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ImportError) as error:

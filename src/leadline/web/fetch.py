@@ -2,10 +2,12 @@
 
 import asyncio
 import ssl
+import time
 import urllib.request
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from importlib.metadata import version
 from ipaddress import ip_address
@@ -51,6 +53,8 @@ class Fetched(Record, frozen=True, kw_only=True):
     media_type: str
     etag: str
     modified: str
+    robots: tuple[str, ...]
+    """The X-Robots-Tag headers."""
     unchanged: bool
     """Whether the server answered a conditional request with 304, and so sent no data."""
 
@@ -172,8 +176,7 @@ class Fetcher:
                     return await self._download(response, url)
             if response.status_code not in _BUSY or not waits:
                 raise StatusError(response.status_code)
-            asked, wait = response.headers.get("retry-after", ""), waits.pop(0)
-            wait = float(asked) if asked.isdecimal() else wait
+            wait = retry_after(response, waits.pop(0))
             if asyncio.get_running_loop().time() + wait >= deadline:
                 raise StatusError(response.status_code)
             await asyncio.sleep(wait)
@@ -223,10 +226,24 @@ class Fetcher:
                 raise too_large
         # A header that is not ASCII could not be sent back.
         etag, modified = (v if (v := headers.get(key, "")).isascii() else "" for key in ("etag", "last-modified"))
-        unchanged = response.status_code == 304
         return Fetched(
-            url=url, data=bytes(data), media_type=media_type, etag=etag, modified=modified, unchanged=unchanged
+            url=url,
+            data=bytes(data),
+            media_type=media_type,
+            etag=etag,
+            modified=modified,
+            robots=tuple(headers.get_list("x-robots-tag")),
+            unchanged=response.status_code == 304,
         )
+
+
+def retry_after(response: httpx.Response, default: float) -> float:
+    """The seconds that a busy server asks for, as a number or as a date."""
+    asked = response.headers.get("retry-after", "")
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(asked):
+            return max(mktime_tz(date) - time.time(), 0)
+    return float(asked) if asked.isdecimal() else default
 
 
 @cache

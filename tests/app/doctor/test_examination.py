@@ -105,6 +105,13 @@ async def test_the_language_model_is_asked_once(no_encoders, reply, status, word
         assert len(server.requests) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*deprecated by its provider")
+async def test_a_language_model_that_is_being_retired_is_a_warning(no_encoders):
+    with ScriptedServer() as server:
+        server.script["any"] = "OK"
+        assert "being retired" in said(await diagnose(llm=f"openai:o1-mini@{server.url}"), "warning")["llm"]
+
+
 async def test_a_broken_installation_is_a_finding_and_stops_no_other_check(monkeypatch):
     monkeypatch.setattr(models, "encoder", lambda *_: __import__("a_package_that_is_gone"))
     diagnosis = await diagnose()

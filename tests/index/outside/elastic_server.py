@@ -47,13 +47,16 @@ class Elastic:
 
     def _search(self, body):
         self.bodies.append(body)
-        shown = self.shows_vectors and body.get("_source") is True
+        # Elasticsearch 9.2 gives a vector only to a request that names it.
+        shown = self.shows_vectors and self.kind == "opensearch" and body.get("_source") is True
+        named = self.shows_vectors and "embedding" in body.get("fields", ())
         hits = [
             {
                 "_index": "subs",
                 "_id": str(number),
                 "_score": self.score,
                 "_source": {"content": text, "metadata": more, **({"embedding": vector.tolist()} if shown else {})},
+                **({"fields": {"embedding": vector.tolist()}} if named else {}),
             }
             for number, ((_, text, more), vector) in enumerate(zip(ROWS[:2], vectors(), strict=False))
         ]

@@ -11,6 +11,7 @@ from leadline.core.errors import SettingsError, SourceError, SourceTimeoutError,
 from leadline.core.settings import Connection
 from leadline.index.outside.index import Index
 from leadline.index.outside.patience import noting_troubles
+from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from tests.index.outside.elastic_server import DENSE_VECTOR, KNN_VECTOR, Elastic
 from tests.index.outside.rows import vectors
 from tests.retrieval.library import EXAMPLES, chain
@@ -113,6 +114,28 @@ def test_a_partial_answer_is_used_and_reported(serve):
     with noting_troubles() as troubles:
         assert opened(server).dense(vectors()[0], {}, 5)
     assert "only part of it was searched" in troubles[0] and troubles[1].endswith("node left")
+
+
+@pytest.mark.parametrize("successful", [1, 2])
+def test_a_shard_that_is_unavailable_degrades_the_result_though_none_failed(serve, successful):
+    server = serve("opensearch")
+    with Leadline(connections=server.connections()) as client:
+        client.attach("there", "subs")
+        server.extra = {"_shards": {"total": 2, "successful": successful, "skipped": 1, "failed": 0}}
+        result = client.search("submarine", flow="dense")
+    assert (bool(result.hits), result.degraded) == (True, successful == 1)
+    assert any("1 of 2 unavailable" in warning for warning in result.warnings) == result.degraded
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_attach_tells_the_embedder_notices_a_wrong_one_and_says_when_it_cannot(serve, kind):
+    server = serve(kind)
+    with Leadline(connections=server.connections()) as client:
+        assert client.attach("there", "subs").collection.embedder == ENGLISH_EMBEDDER
+        [wrong] = client.attach("there", "subs", embedder=MULTILINGUAL_EMBEDDER).warnings
+        server.shows_vectors = False
+        [unchecked] = client.attach("there", "subs", embedder=ENGLISH_EMBEDDER).warnings
+    assert "does not seem to come from" in wrong and "cannot check" in unchecked
 
 
 def test_a_server_that_timed_out_is_left_alone_for_a_while(serve):

@@ -63,7 +63,11 @@ async def language_model(name: str, settings: Settings) -> list[Note]:
 
     chat = await run_blocking(Chat, name, _impatient(settings))
     await chat.reply(Prompt("This is a test of the connection.", (_PROBE,)), _REPLY_TOKENS)
-    return [("ok", f"{chat.address} answers, with a window of {await chat.window(settings.context_window):,} tokens.")]
+    window = await chat.window(settings.context_window)
+    notes: list[Note] = [("ok", f"{chat.address} answers, with a window of {window:,} tokens.")]
+    if chat.deprecation:
+        notes.append(("warning", f"{chat.address} is being retired by its maker. See {chat.deprecation.source_url}"))
+    return notes
 
 
 def _impatient(settings: Settings) -> Settings:

@@ -96,12 +96,25 @@ class ElasticBackend:
         bulky = {fields.vector, *(path for path, field in self._mappings.items() if field["type"] in _BULKY)}
         unwanted = sorted(bulky - {"", fields.vector if vectors else ""})
         usual = {"size": min(size, queries.MOST_HITS), "track_total_hits": False, "timeout": self._timeout}
-        reply = self._client.search({**body, **usual, "_source": {"excludes": unwanted} if unwanted else True})
+        body = {**body, **usual, "_source": {"excludes": unwanted} if unwanted else True}
+        # Since 9.2, Elasticsearch leaves these out of `_source`. Earlier versions refuse the flag that puts them back.
+        if vectors and self._mappings.get(fields.vector, {}).get("type") == "dense_vector":
+            body["fields"] = [fields.vector]
+        reply = self._client.search(body)
+        self._note_gaps(reply)
+        return [
+            Row(self._id(hit), hit.get("_source", {}) | hit.get("fields", {}), hit.get("_score") or 0.0)
+            for hit in reply["hits"]["hits"]
+        ]
+
+    def _note_gaps(self, reply: Json) -> None:
+        shards = reply.get("_shards", {})
         if reply.get("timed_out"):
             trouble(f"{self._label} ran out of time, so only part of it was searched.")
-        if failures := reply.get("_shards", {}).get("failures"):
+        if failures := shards.get("failures"):
             trouble(f"Some shards of {self._label} could not be searched: {safe_message(reason(failures[0]))}")
-        return [Row(self._id(hit), hit.get("_source", {}), hit.get("_score") or 0.0) for hit in reply["hits"]["hits"]]
+        elif (missing := shards.get("total", 0) - shards.get("successful", 0)) > 0:  # OpenSearch lists no failure.
+            trouble(f"Some shards of {self._label} could not be searched: {missing} of {shards['total']} unavailable.")
 
     def _id(self, hit: Json) -> str:
         return f"{hit['_index']}/{hit['_id']}" if self._indexes > 1 else str(hit["_id"])

@@ -33,6 +33,7 @@ export const messages = [
   [/uncited or weakly supported/, "部分论断没有引用或证据不足，已在文中标出。"],
   [/cited passages that it was not given/, "模型引用了不存在的段落，这些引用已删除。"],
   [/cut off at the model's output limit/, "报告达到模型的输出上限，止于最后一个完整的句子。"],
+  [/cut off by the provider/, "模型服务中断了回复，报告止于最后一个完整的句子。"],
   [/refused the key|has no credentials/, "模型服务不接受密钥。请检查环境变量。"],
   [/is out of quota/, "模型服务的额度已用尽。"],
   [/The model .* was not found/, "找不到这个模型。请检查模型名称。"],
