@@ -95,8 +95,14 @@ def test_a_listing_is_filtered_by_title_or_source_but_not_by_a_hidden_folder(sto
             entry("c", source="/other/home/100%.txt"),
         ],
     )
-    assert listed(store, contains=contains, hidden="/home/Straße/") == (list(names), len(names))
-    assert listed(store, contains=contains, hidden="/home/Straße/", offset=1) == (list(names[1:]), len(names))
+    assert listed(store, contains=contains, hidden=("/home/other/", "/home/Straße/", "/home/")) == (
+        list(names),
+        len(names),
+    )
+    assert listed(store, contains=contains, hidden=("/home/other/", "/home/Straße/", "/home/"), offset=1) == (
+        list(names[1:]),
+        len(names),
+    )
 
 
 def test_one_document_is_fetched_whole_and_is_listed_as_it_was_last_written(store):

@@ -7,7 +7,14 @@ from difflib import get_close_matches
 
 
 class LeadlineError(Exception):
-    """The root of the tree."""
+    """The root of the tree. `code` names a common cause in a word, by which the page tells it in another language."""
+
+    code = ""
+
+    def __init__(self, *args: object, code: str = "") -> None:
+        super().__init__(*args)
+        if code:
+            self.code = code
 
 
 class UsageError(LeadlineError):
@@ -45,9 +52,13 @@ class ReadError(LeadlineError):
 class UnsupportedError(ReadError):
     """A file is of a kind that holds no text to read, such as a video."""
 
+    code = "unsupported"
+
 
 class EmptyError(UnsupportedError):
     """A source can be read, and holds no text."""
+
+    code = "empty"
 
 
 class FetchError(ReadError):
@@ -65,6 +76,8 @@ class SourceError(LeadlineError):
 class SourceTimeoutError(SourceError):
     """An outside index or a search engine did not answer within its connection's timeout."""
 
+    code = "timeout"
+
 
 class SearchError(LeadlineError):
     """Every recall failed, so an empty result would mislead."""
@@ -81,9 +94,13 @@ class DownloadError(ModelError):
 class ModelRefusedError(ModelError):
     """A service refused the key or does not know the model. Only the user can fix that, so nothing falls back."""
 
+    code = "model_refused"
+
 
 class ModelUnavailableError(ModelError):
     """A service stayed busy, broken, silent or out of reach through every retry."""
+
+    code = "model_unavailable"
 
 
 class RequestRejectedError(ModelError):
@@ -102,6 +119,10 @@ class RunError(LeadlineError):
     """A run is in no state to be resumed, cancelled or removed."""
 
 
+class StoppedError(LeadlineError):
+    """An upload was stopped, and has changed nothing."""
+
+
 def disk_is_full(error: BaseException) -> bool:
     """Whether an error says that a disk, or the user's share of it, has no room left."""
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
@@ -112,7 +133,8 @@ def unwritable(place: object, error: OSError) -> StoreError:
     cure = "The home folder must be a folder that you can write to; --home names another."
     if disk_is_full(error):
         cure = "Free some disk space and try again. Nothing that was stored is lost."
-    return StoreError(f"Cannot write to {place}: {error.strerror or error}. {cure}")
+    message = f"Cannot write to {place}: {error.strerror or error}. {cure}"
+    return StoreError(message, code="disk_full" if disk_is_full(error) else "")
 
 
 def command_line(*words: str) -> str:

@@ -18,9 +18,10 @@ def ignore(event: Event) -> None:
 
 
 class Warned(Event, frozen=True):
-    """Something went wrong and the work goes on."""
+    """Something went wrong and the work goes on. `code` names the cause in a word, if it is a common one."""
 
     message: str
+    code: str = ""
 
 
 class Downloading(Event, frozen=True):

@@ -26,18 +26,18 @@ class Listing(Record, frozen=True):
 class Selection(Record, frozen=True, kw_only=True):
     """Which documents to list.
 
-    `contains` is looked for in the title and the source, less the `hidden` prefix if the source has it. The page
+    `contains` is looked for in the title and the source, less the first `hidden` prefix that it has. The page
     begins `offset` documents past `after`, the source and id of a document that need no longer exist.
     """
 
     contains: str = ""
-    hidden: str = ""
+    hidden: tuple[str, ...] = ()
     after: tuple[str, str] | None = None
     offset: int = 0
     limit: int | None = None
 
     def matches(self, document: Document) -> bool:
-        shown = document.title, document.source.removeprefix(self.hidden)
+        shown = document.title, shown_part(document.source, self.hidden)
         return any(self.contains.casefold() in each.casefold() for each in shown)
 
     def page(self, matching: Iterable[N]) -> list[N]:
@@ -46,6 +46,10 @@ class Selection(Record, frozen=True, kw_only=True):
         if self.after:
             ordered = [each for each in ordered if sort_key(each.source, each.id) > sort_key(*self.after)]
         return ordered[self.offset :][: self.limit]
+
+
+def shown_part(source: str, hidden: Iterable[str]) -> str:
+    return next((source.removeprefix(prefix) for prefix in hidden if source.startswith(prefix)), source)
 
 
 def sort_key(source: str, document_id: str) -> tuple[str, str, str]:

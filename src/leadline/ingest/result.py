@@ -3,11 +3,12 @@
 from leadline.core.records import Record
 
 
-class Problem(Record, frozen=True):
-    """A source that was not read, and why."""
+class Problem(Record, frozen=True, omit_defaults=True):
+    """A source that was not read, and why. For an upload, `code` names a common reason in a word."""
 
     source: str
     reason: str
+    code: str = ""
 
 
 class AddResult(Record, frozen=True, kw_only=True):

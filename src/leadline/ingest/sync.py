@@ -47,15 +47,16 @@ def sync(
     for an `ad_hoc` collection, if any does not. `ray` is the address of a Ray cluster that reads and embeds.
     """
     sources = [os.fspath(source) for source in sources]
-    _check(sources, collection, description, depth)
+    _check(sources, depth)
+    check_collection(collection, description)
     store, settings, metadata = services.store, services.settings, dict(metadata or {})
     urls = list(dict.fromkeys(filter(is_url, sources)))
     paths = list(dict.fromkeys(absolute(source) for source in sources if not is_url(source)))
     globs, config, progress = Globs(include, exclude), IngestConfig(settings, metadata), Progress(listener, stop)
     cluster = None if ray is None else Cluster(ray, settings)
 
-    with _turn(services, collection, listener), closing(cluster) if cluster else nullcontext():
-        target, exists = _target(services, collection, description, embedder, ad_hoc)
+    with turn(services, collection, listener), closing(cluster) if cluster else nullcontext():
+        target, exists = target_of(services, collection, description, embedder, ad_hoc)
         known = store.sources(collection) if exists else {}
         files = Files(paths, known, settings, globs, prune)
         if files.missing and (ad_hoc or len(files.missing) == len(paths) + len(urls)):
@@ -87,29 +88,32 @@ def sync(
         except Stopped:
             writer.warnings.append("Stopped before the end. Add the same sources again to go on.")
         if writer.foreign:
-            writer.warnings.append(_language_warning(writer.collection, list(writer.foreign)))
+            writer.warnings.append(language_warning(writer.collection, list(writer.foreign)))
         return writer.result()
 
 
-def _check(sources: Sequence[str], collection: str, description: str | None, depth: int) -> None:
+def _check(sources: Sequence[str], depth: int) -> None:
     if not sources or not all(source.strip() and "\0" not in source for source in sources):
         raise UsageError("Name a file, a folder or a URL to add.")
     for source in sources:
         if (scheme := re.match(r"(\w[\w+.-]+)://", source)) and not is_url(source):
             raise UsageError(f"Cannot add a {scheme[1]}:// address. Give a path, or an http or https URL.")
-    if not collection.strip():
-        raise UsageError("A collection's name cannot be empty.")
-    check_text(collection, "The collection's name")
-    check_text(description or "", "The description")
     if depth < 0:
         raise UsageError("The depth of a crawl cannot be negative.")
 
 
+def check_collection(collection: str, description: str | None) -> None:
+    if not collection.strip():
+        raise UsageError("A collection's name cannot be empty.")
+    check_text(collection, "The collection's name")
+    check_text(description or "", "The description")
+
+
 @contextmanager
-def _turn(services: Services, collection: str, listener: Listener) -> Iterator[None]:
+def turn(services: Services, collection: str, listener: Listener) -> Iterator[None]:
     """Hold the collection's sync lock. A long wait for it would look like a hang, so it is explained."""
     services.store.collections()  # Reaching a server takes time too, and is no wait for another writer.
-    waiting = Warned(f"Waiting for another change to the collection {collection!r} to finish.")
+    waiting = Warned(f"Waiting for another change to the collection {collection!r} to finish.", "waiting")
     notice = threading.Timer(NOTICE_SECONDS, listener, [waiting])
     notice.daemon = True
     notice.start()
@@ -121,7 +125,7 @@ def _turn(services: Services, collection: str, listener: Listener) -> Iterator[N
         notice.cancel()
 
 
-def _target(
+def target_of(
     services: Services, name: str, description: str | None, embedder: str | None, ad_hoc: bool
 ) -> tuple[Collection, bool]:
     """The collection to write to, and whether it exists. A new one has no embedder if its text is to decide that."""
@@ -140,7 +144,7 @@ def _target(
     return found, True
 
 
-def _language_warning(collection: Collection, sources: list[str]) -> str:
+def language_warning(collection: Collection, sources: list[str]) -> str:
     first, *others = sources
     which = f"{first} and {len(others)} more have" if others else f"{first} has"
     return (

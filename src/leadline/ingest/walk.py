@@ -13,8 +13,8 @@ from leadline.core.home import belongs_to_library
 from leadline.core.sources import source_of, within
 from leadline.ingest.result import Problem
 
-_CLUTTER = {"__macosx", "__pycache__", "node_modules", "$recycle.bin", "thumbs.db", "desktop.ini"}
-_HIDDEN_PREFIXES = (".", "~$")
+CLUTTER = {"__macosx", "__pycache__", "node_modules", "$recycle.bin", "thumbs.db", "desktop.ini"}
+HIDDEN_PREFIXES = (".", "~$")
 
 
 class File(NamedTuple):
@@ -121,7 +121,7 @@ def walk(root: Path, globs: Globs, home: Path) -> Listing:
 
 
 def _hidden(entry: os.DirEntry[str]) -> bool:
-    if entry.name.startswith(_HIDDEN_PREFIXES) or entry.name.lower() in _CLUTTER:
+    if entry.name.startswith(HIDDEN_PREFIXES) or entry.name.lower() in CLUTTER:
         return True
     return os.name == "nt" and bool(
         getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN

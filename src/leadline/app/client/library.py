@@ -98,19 +98,21 @@ class Library(Wiring):
         collection: str,
         *,
         contains: str = "",
-        hidden: str = "",
+        hidden: Names = "",
         after: tuple[str, str] | None = None,
         offset: int = 0,
         limit: int = 100,
     ) -> Listing:
         """A page of a collection's documents in the order of their sources, without their text, and their total.
 
-        `contains` keeps those that have it in their title or source, where a leading `hidden` does not count. `after`
-        is the source and id of the last document of the page before. Unlike `offset`, it costs the same on every page.
+        `contains` keeps those that have it in their title or source, less the first `hidden` prefix that it has.
+        `after` is the source and id that the page before ended with. Unlike `offset`, it costs the same on every page.
         """
         if offset < 0 or limit < 0:
             raise UsageError("The offset and the limit of a page cannot be negative.")
-        selection = Selection(contains=contains.strip(), hidden=hidden, after=after, offset=offset, limit=limit)
+        selection = Selection(
+            contains=contains.strip(), hidden=tuple(listed(hidden)), after=after, offset=offset, limit=limit
+        )
         await self._find([collection])
         return await run_blocking((await self._open()).store.listing, collection, selection)
 

@@ -132,9 +132,10 @@ def listing(db: sqlite3.Connection, collection: int, selection: Selection) -> Li
     where, counted = "collection = ?", "SELECT documents FROM collections WHERE id = ?"
     parameters: list[int | str] = [collection]
     if wanted := selection.contains.casefold():
-        shown = "substr(folded_source, 1 + ? * (instr(source, ?) = 1))"
+        prefixes = [*selection.hidden, ""]
+        shown = f"substr(folded_source, 1 + CASE {'WHEN instr(source, ?) = 1 THEN ? ' * len(prefixes)}END)"
         where += f" AND (instr(folded_title, ?) OR instr({shown}, ?))"
-        parameters += [wanted, len(selection.hidden.casefold()), selection.hidden, wanted]
+        parameters += [wanted, *(value for each in prefixes for value in (each, len(each.casefold()))), wanted]
         counted = f"SELECT count(*) FROM documents WHERE {where}"
     (total,) = db.execute(counted, parameters).fetchone()
     if selection.after:
