@@ -4,10 +4,12 @@ import json
 import threading
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import httpx
 
 from leadline import AsyncLeadline
+from leadline.ingest.progress import Progress
 from leadline.server import listening
 from leadline.server.access import Access
 from leadline.server.app import Application
@@ -42,6 +44,25 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "It never came true."
         time.sleep(0.05)
     return value
+
+
+@contextmanager
+def held_uploads(monkeypatch, after=0):
+    """Uploads but for the first few wait just before their commit, until they are stopped or `release` is set."""
+    held, finish = SimpleNamespace(reached=0, release=threading.Event()), Progress.finish
+
+    def wait(progress):
+        held.reached += 1
+        while held.reached > after and not held.release.wait(0.02):
+            progress.advance()
+        finish(progress)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Progress, "finish", wait)
+        try:
+            yield held
+        finally:
+            held.release.set()
 
 
 def events(reply):

@@ -1,14 +1,13 @@
-import asyncio
-from io import BytesIO
-from pathlib import Path, PureWindowsPath
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from leadline import AsyncLeadline
-from leadline.server import uploads
-from tests.server.serving import events, failure, serving, upload
+from leadline import Leadline
+from leadline.index.sqlite import SQLiteStore
+from leadline.server import links
+from tests.server.serving import events, eventually, failure, held_uploads, serving, upload
 
 PDF = (Path(__file__).parents[2] / "examples" / "suppliers" / "contracts.pdf").read_bytes()
 
@@ -54,35 +53,76 @@ def test_an_upload_with_a_misspelt_field_is_refused_and_an_empty_field_is_left_o
 def test_an_upload_replaces_its_namesake_only_if_it_can_be_read(home):
     with serving() as http:
         upload(http, {"a.pdf": PDF, "b.md": b"The fare is 12 euros."})
-        result = upload(http, {"a.pdf": b"%PDF-1.4 no", "b.md": b"The fare is 13 euros."}).json()
+        result = upload(http, {"a.pdf": b"%PDF-1.4 no", "b.md": b"The fare is 13 euros."}, replace=True).json()
         assert (result["updated"], len(result["failed"])) == (1, 1)
         assert "13 euros" in best(http, "fare")["text"]
-        assert upload(http, {"b.md": b""}).json()["skipped"]
+        assert upload(http, {"b.md": b""}, replace=True).json()["skipped"]
         assert "13 euros" in best(http, "fare")["text"]
         assert best(http, "HT-2291")["source"].endswith("a.pdf")
     assert kept(home) == {"a.pdf": PDF, "b.md": b"The fare is 13 euros."}
 
 
-@pytest.mark.parametrize("late", [False, True], ids=["as it starts", "once it is indexed"])
-async def test_a_cancelled_upload_is_undone_on_disk_and_in_the_index(home, late):
-    def cancel_in_time(event):
-        if not cancelled and (event.done == event.total or not late):
-            cancelled.append(event)
-            asyncio.run_coroutine_threadsafe(cancel(), loop).result()
+def test_a_namesake_is_kept_beside_the_first_unless_the_request_says_to_replace(home):
+    with serving() as http:
+        upload(http, {"minutes.txt": b"The board met in May."})
+        for added in 1, 0:  # Sending it again makes no third.
+            result = upload(http, {"minutes.txt": b"The crew met in June."}).json()
+            assert (result["added"], result["updated"], len(result["warnings"])) == (added, 0, added)
+        assert upload(http, {"minutes.txt": b"The board met in July."}, replace=True).json()["updated"] == 1
+        assert [each["name"] for each in documents(http)] == ["minutes (2).txt", "minutes.txt"]
+    assert kept(home) == {"minutes.txt": b"The board met in July.", "minutes (2).txt": b"The crew met in June."}
 
-    async def cancel():
-        second.cancel()
 
-    loop, cancelled = asyncio.get_running_loop(), []
-    async with AsyncLeadline() as client:
-        shelf = uploads.Uploads(client)
-        await shelf.add("boats", [("a.md", BytesIO(b"The fare is 12 euros."))], None)
-        files = [("a.md", BytesIO(b"The fare is 13 euros.")), ("b.md", BytesIO(b"A new fare."))]
-        second = asyncio.create_task(shelf.add("boats", files, None, cancel_in_time))
-        with pytest.raises(asyncio.CancelledError):
-            await second
-        assert [hit.text for hit in (await client.search("fare", flow="keyword")).hits] == ["The fare is 12 euros."]
-    assert kept(home) == {"a.md": b"The fare is 12 euros."}
+def test_an_upload_that_is_told_to_ask_leaves_out_and_names_what_may_be_a_new_version(home):
+    first = {"Office/2024/report.txt": b"Sales were 12.", "Office/2025/report.txt": b"Sales were 20."}
+    then = {"report.txt": b"Sales were 13.", "2025/report.txt": b"Sales were 20.", "Home/report.txt": b"No sales."}
+    with serving() as http:
+        upload(http, first)
+        told = list(events(upload(http, then, replace="ask", stream=True)))
+    assert [(each["index"], each["stored"]) for each in told if each["type"] == "namesake"] == [(0, list(first))]
+    result = told[-1]["result"]
+    assert (result["added"], result["unchanged"], result["skipped"][0]["code"]) == (1, 1, "namesake")
+
+
+def test_an_upload_tells_of_a_namesake_in_the_users_own_folder(http):
+    own = documents(http, "boats")[0]
+    result = upload(http, {Path(own["source"]).name: b"A newer text."}, collection="boats", replace=True).json()
+    assert own["source"] in result["warnings"][0]
+
+
+@pytest.mark.parametrize("how", ["stop", "remove the collection", "leave"])
+def test_an_upload_that_is_cut_short_changes_nothing(home, monkeypatch, how):
+    with serving() as http:
+        upload(http, {"a.md": b"The fare is 12 euros."})
+        with held_uploads(monkeypatch) as held:
+            form = {"files": [("file", (name, b"The fare is 13 euros.")) for name in ("a.md", "b.md")]}
+            with http.stream("POST", "/v1/uploads", data={"stream": True, "replace": True}, **form) as reply:
+                told = events(reply)
+                upload_id = next(told)["id"]
+                eventually(lambda: held.reached)
+                assert http.get(documents(http)[0]["file"]).content == b"The fare is 12 euros."
+                if how != "leave":
+                    stop = ("POST", f"/v1/uploads/{upload_id}/stop")
+                    assert http.request(*(stop if how == "stop" else ("DELETE", "/v1/collections/default"))).is_success
+                    assert list(told)[-1]["error"]["code"] == "stopped"
+            eventually(lambda: not list((home / "uploads").glob(".*")))
+        if how == "remove the collection":
+            assert failure(upload(http, {"c.md": b"The rest."}, create=False)) == (404, "not_found")
+            assert (http.get("/v1/collections").json(), kept(home)) == ([], {})
+        else:
+            assert [each["name"] for each in documents(http)] == ["a.md"]
+            assert best(http, "fare")["text"].encode() == kept(home)["a.md"] == b"The fare is 12 euros."
+
+
+def test_an_upload_that_waits_for_another_process_can_be_stopped(home):
+    with serving() as http, closing(SQLiteStore(home / "library.db")) as other:
+        form = {"data": {"stream": True}, "files": {"file": ("a.md", b"Text.")}}
+        with other.syncing("default"), http.stream("POST", "/v1/uploads", **form) as reply:
+            told = events(reply)
+            http.post(f"/v1/uploads/{next(told)['id']}/stop")
+            assert list(told)[-1]["error"]["code"] == "stopped"
+        assert upload(http, {"b.md": b"Other text."}).json()["added"] == 1
+    assert list(kept(home)) == ["b.md"]
 
 
 def test_an_upload_with_nothing_readable_leaves_nothing(home):
@@ -100,14 +140,6 @@ def test_names_cannot_leave_the_folder_and_namesakes_in_one_upload_are_both_kept
         assert all(Path(each["source"]).is_relative_to(home.resolve() / "uploads") for each in documents(http))
 
 
-@given(st.text() | st.lists(st.sampled_from(["..", "/", "\\", "C:", " ", ".", "NUL", "a", "长" * 99])).map("".join))
-def test_any_name_becomes_a_relative_path_that_every_system_can_hold(name):
-    path = PureWindowsPath(uploads.safe_path(name))
-    assert path.parts
-    assert not path.anchor
-    assert all(part.strip(". ") and len(part.encode()) < 255 and part.upper() != "NUL" for part in path.parts)
-
-
 def test_only_an_uploaded_file_has_a_link_which_needs_no_key_and_expires(library, monkeypatch):
     with serving(key="a-key-for-tests") as http:
         upload(http, {"contracts.pdf": PDF, "page.html": b"<html><p>A page about gulls and terns.</p></html>"})
@@ -119,8 +151,53 @@ def test_only_an_uploaded_file_has_a_link_which_needs_no_key_and_expires(library
         assert http.get(page).headers["Content-Disposition"].startswith("attachment")
         for other in "page.html", "..%2F..%2Flibrary.db":
             assert http.get(pdf.replace("contracts.pdf", other)).status_code == 404
-        monkeypatch.setattr(uploads, "LINK_SECONDS", -1)
+        monkeypatch.setattr(links, "LINK_SECONDS", -1)
         assert http.get(documents(http)[0]["file"]).status_code == 404
+
+
+def test_a_link_outlives_a_restart_and_a_dead_one_is_explained_to_a_browser(home):
+    with serving() as http:
+        upload(http, {"a.md": b"The fare is 12 euros."})
+        [document] = documents(http)
+    with serving() as http:
+        assert http.get(document["file"]).content == b"The fare is 12 euros."
+        Path(document["source"]).unlink()
+        assert documents(http)[0]["file"] is None
+        assert http.get(document["file"], headers={"Accept": "text/html"}).text.startswith("This link has expired")
+
+
+def test_a_document_is_given_whole(home):
+    with serving() as http:
+        upload(http, {"a.pdf": PDF})
+        asked = {"collection": "default", "source": documents(http)[0]["source"]}
+        found = http.get("/v1/document", params=asked).json()
+        second = found["document"]["pages"][1]
+        assert "HT-2291" in found["document"]["text"][second["start"] : second["end"]]
+        assert http.get(found["file"]).content == PDF
+        assert failure(http.get("/v1/document", params=asked | {"id": "other"})) == (404, "not_found")
+
+
+def test_documents_are_named_and_filtered_without_the_folders_that_they_share(home, tmp_path):
+    names = {"2024/report.txt", "2025/q1/report.txt"}
+    for name in names:
+        (file := tmp_path / "shared" / name).parent.mkdir(parents=True)
+        file.write_text(f"The figures of {name}.")
+    with Leadline() as client:
+        client.add(tmp_path / "shared")
+    with serving() as http:
+        upload(http, {"Office/report.txt": b"Other figures."})
+        first, *rest = listed = documents(http)
+        assert {Path(each["name"]).as_posix() for each in listed} == {*names, "Office/report.txt"}
+        for contains, count in {"shared": 0, "uploads": 0, home.name: 0, "office ": 1, rest[0]["source"]: 1}.items():
+            assert len(documents(http, contains=contains)) == count, contains
+        following = documents(http, after_source=first["source"], after_id=first["id"])
+        assert [each["id"] for each in following] == [each["id"] for each in rest]
+
+
+def test_a_page_of_documents_reads_no_text(http, home):
+    with closing(sqlite3.connect(home / "library.db")) as db, db:
+        db.execute("UPDATE texts SET layout = x'ff'")
+    assert len(documents(http, "logs", limit=5)) == 5
 
 
 def test_a_passage_widens_with_its_offsets(http):

@@ -122,6 +122,9 @@ class RunError(LeadlineError):
 class StoppedError(LeadlineError):
     """An upload was stopped, and has changed nothing."""
 
+    def __init__(self) -> None:
+        super().__init__("The upload was stopped, and none of its files were added.")
+
 
 def disk_is_full(error: BaseException) -> bool:
     """Whether an error says that a disk, or the user's share of it, has no room left."""

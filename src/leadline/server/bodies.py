@@ -1,7 +1,7 @@
 """The JSON and the form that requests bring."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from fastapi import Request, Response, UploadFile
@@ -63,6 +63,10 @@ class UploadBody(Body):
     """One or more files."""
     collection: Annotated[str, Field(max_length=200)] = "default"
     description: Annotated[str | None, Field(max_length=2000)] = None
+    replace: bool | Literal["ask"] = False
+    """Replace a different file of the same name, or keep both. With `ask`, such a file is reported and left out."""
+    create: bool = True
+    """Make the collection if there is none."""
     stream: bool = False
     """Reply with server-sent events."""
 

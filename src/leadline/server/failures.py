@@ -18,6 +18,7 @@ _STATUSES: dict[type[Exception], tuple[int, str]] = {
     DynamicFlowError: (403, "dynamic_flows_refused"),
     errors.NotFoundError: (404, "not_found"),
     errors.RunError: (409, "conflict"),
+    errors.StoppedError: (409, "stopped"),
     errors.LimitError: (422, "limit"),
     errors.UsageError: (422, "invalid_request"),
     InvalidFlowError: (422, "invalid_flow"),
@@ -31,11 +32,15 @@ _LONGEST_MESSAGE = 2000
 
 
 class Cause(Record, frozen=True, omit_defaults=True):
-    """`code` is for programs and `message` for people. `faults` are those of a flow that cannot be loaded."""
+    """`code` is for programs and `message` for people. `subcode` narrows the code down.
+
+    `faults` are those of a flow that cannot be loaded.
+    """
 
     code: str
     message: str
     faults: tuple[Fault, ...] = ()
+    subcode: str = ""
 
 
 class Failure(Record, frozen=True):
@@ -66,7 +71,7 @@ def explain(error: Exception) -> tuple[int, Cause]:
         return 500, Cause("internal", "The server met an error of its own. Its log has the details.")
     status, code = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), (500, "failed"))
     found = error.faults[:SHOWN] if isinstance(error, InvalidFlowError) else ()
-    return status, Cause(code, _sendable(str(error)), found)
+    return status, Cause(code, _sendable(str(error)), found, error.code)
 
 
 def reply_to(error: Exception) -> Response:

@@ -9,12 +9,13 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from leadline.app.client import AsyncLeadline
+from leadline.app.uploads import Uploads
 from leadline.core.errors import LeadlineError
 from leadline.server.access import Access
 from leadline.server.flows import ServedFlows
 from leadline.server.limiter import ConcurrencyLimiter
+from leadline.server.links import Links
 from leadline.server.metrics import Metrics
-from leadline.server.uploads import Uploads
 
 
 class Service:
@@ -22,7 +23,7 @@ class Service:
         self.client, self.settings = client, client.settings
         self.metrics = Metrics()
         self.flows = client.flows = ServedFlows(client.settings, dynamic=dynamic_flows, observe=self.metrics.flow_run)
-        self.uploads = Uploads(client, access.key)
+        self.uploads, self.links = Uploads(client), Links(client.settings, access.key)
         self.searches = ConcurrencyLimiter()
         self.warm = False
 
@@ -35,6 +36,7 @@ class Service:
             for chore in chores:
                 chore.cancel()
             await asyncio.gather(*chores, return_exceptions=True)
+            await self.uploads.close()
             await self.client.close()
 
     async def _warm_up(self) -> None:

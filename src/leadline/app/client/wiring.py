@@ -70,6 +70,7 @@ class Wiring:
                 from leadline.index.outside.federated import FederatedStore
                 from leadline.index.outside.sources import Outside
                 from leadline.ingest.pages import PageReader
+                from leadline.ingest.uploads.recovery import recover
                 from leadline.models.pool import ModelPool
 
                 make_private(self.settings.home)
@@ -77,7 +78,9 @@ class Wiring:
                 outside = Outside(self.settings)
                 pages = PageReader(self.settings, outside.visited)
                 whole, models = FederatedStore(store, outside), ModelPool(self.settings, self._listener)
-                self._opened = Services(whole, models, self.settings, outside, pages)
+                services = Services(whole, models, self.settings, outside, pages)
+                recover(services, self._listener)
+                self._opened = services
             return self._opened
 
     def _let_go(self) -> None:
@@ -99,7 +102,7 @@ class Wiring:
         for name in names:
             if name not in known:
                 cure = did_you_mean(name, known) or " `leadline collections` lists them."
-                raise NotFoundError(f"There is no collection {name!r}.{cure}")
+                raise NotFoundError(f"There is no collection {name!r}.{cure}", code="no_collection")
         return [known[name] for name in dict.fromkeys(names)] or [each for each in known.values() if not each.ad_hoc]
 
     async def _sync(self, sources: Sequence[str], collection: str, **options: Any) -> AddResult:

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from fastapi import APIRouter, Response
 
 from leadline.core.records import Record
+from leadline.ingest.walk import CLUTTER, HIDDEN_PREFIXES
 from leadline.server.replies import as_json, returns
 from leadline.server.service import Serving
 
@@ -14,7 +15,10 @@ router = APIRouter()
 
 
 class About(Record, frozen=True, kw_only=True):
-    """`llm` is the model that writes reports, without its address, or None if they are quoted."""
+    """`llm` is the model that writes reports, without its address, or None if they are quoted.
+
+    `add` passes over what a folder holds under the ignored names, in any case, and so does the page.
+    """
 
     version: str
     llm: str | None
@@ -22,6 +26,8 @@ class About(Record, frozen=True, kw_only=True):
     save_runs: bool
     file_mb: float
     question_chars: int
+    ignored_names: list[str]
+    ignored_prefixes: list[str]
 
 
 @router.get("/about", responses=returns(About))
@@ -36,5 +42,7 @@ async def about(service: Serving) -> Response:
             save_runs=settings.save_runs,
             file_mb=settings.limits.file_mb,
             question_chars=settings.limits.question_chars,
+            ignored_names=sorted(CLUTTER),
+            ignored_prefixes=list(HIDDEN_PREFIXES),
         )
     )

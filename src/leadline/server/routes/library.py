@@ -4,9 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
-from leadline.core.events import Event, Listener
-from leadline.core.records import Collection, Hit, Record
+from leadline.core.events import Event, Listener, ignore
+from leadline.core.records import Collection, Document, Hit, Record
+from leadline.index.listing import shown_part
 from leadline.ingest.result import AddResult
+from leadline.ingest.uploads.upload import Upload
 from leadline.server.bodies import DescriptionBody, StrictJson, UploadBody
 from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Serving
@@ -15,17 +17,28 @@ router = APIRouter(route_class=StrictJson)
 
 
 class Listed(Record, frozen=True):
-    """`file` is a link to the source, from the server's root, if it was uploaded."""
+    """`file` is a link to the source, from the server's root, if it was uploaded.
+
+    `name` is the source without the folders that the collection's files share.
+    """
 
     id: str
     source: str
     title: str
     file: str | None
+    name: str
 
 
 class Listing(Record, frozen=True):
     total: int
     documents: list[Listed]
+
+
+class Stored(Record, frozen=True):
+    """What was read from a source. `file` is a link to it, from the server's root, if it was uploaded."""
+
+    document: Document
+    file: str | None
 
 
 class Passage(Record, frozen=True):
@@ -41,10 +54,17 @@ class Removed(Record, frozen=True):
     removed: int
 
 
+class Stopped(Record, frozen=True):
+    """The id of the upload."""
+
+    stopped: str
+
+
 class Received(Event, frozen=True):
-    """The first event of an upload: its files have arrived."""
+    """The first event of an upload: its files have arrived. `id` serves to stop it."""
 
     files: int
+    id: str
 
 
 class Added(Event, frozen=True):
@@ -76,16 +96,29 @@ async def delete_collection(name: str, service: Serving) -> Response:
 async def list_documents(
     service: Serving,
     collection: str,
-    contains: Annotated[str, Query(description="Keep those with this in their title or source.")] = "",
+    contains: Annotated[str, Query(description="Keep those with this in their title or name.")] = "",
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    after_source: Annotated[str | None, Query(description="Begin after the document with this source and id.")] = None,
+    after_id: str = "",
 ) -> Response:
     """A collection's documents, in the order of their sources."""
-    wanted, stored = contains.casefold(), await service.client.documents(collection)
-    found = [each for each in stored if wanted in f"{each.title}\n{each.source}".casefold()]
-    page = sorted(found, key=lambda each: each.source.casefold())[offset : offset + limit]
-    listed = [Listed(each.id, each.source, each.title, service.uploads.link(each.source)) for each in page]
-    return as_json(Listing(len(found), listed))
+    hidden = await service.uploads.folders(collection)
+    after = None if after_source is None else (after_source, after_id)
+    page = await service.client.list_documents(
+        collection, contains=shown_part(contains, hidden), hidden=hidden, after=after, offset=offset, limit=limit
+    )
+    listed = [
+        Listed(each.id, each.source, each.title, service.links.to(each.source), shown_part(each.source, hidden))
+        for each in page.documents
+    ]
+    return as_json(Listing(page.total, listed))
+
+
+@router.get("/document", responses=returns(Stored))
+async def get_document(service: Serving, collection: str, source: str, id: str | None = None) -> Response:
+    """A document's text, pages and headings. The id is needed only if it is not the source."""
+    return as_json(Stored(await service.client.get_document(collection, source, id), service.links.to(source)))
 
 
 @router.delete("/documents", responses=returns(Removed))
@@ -98,18 +131,25 @@ async def delete_documents(service: Serving, collection: str, source: str) -> Re
 async def get_passage(hit_id: str, service: Serving, context: Annotated[int, Query(ge=0, le=20_000)] = 0) -> Response:
     """A passage, widened by up to `context` characters of its document on each side."""
     hit = await service.client.get_passage(hit_id, context=context)
-    return as_json(Passage(hit, service.uploads.link(hit.source)))
+    return as_json(Passage(hit, service.links.to(hit.source)))
 
 
 @router.post("/uploads", responses=returns(AddResult, EventStream.media_type))
 async def upload(body: Annotated[UploadBody, Form(media_type="multipart/form-data")], service: Serving) -> Response:
-    """Add files to a collection, which is made if it is new. A file replaces an earlier upload of its name."""
-    files = [(each.filename or "", each.file) for each in body.file]
-    if not body.stream:
-        return as_json(await service.uploads.add(body.collection, files, body.description))
+    """Add files to a collection, in one transaction."""
+
+    def of(listener: Listener) -> Upload:
+        files = [(each.filename or "", each.file) for each in body.file]
+        return Upload(body.collection, files, body.description, body.replace, body.create, listener)
 
     async def work(listener: Listener) -> Event:
-        listener(Received(len(files)))
-        return Added(await service.uploads.add(body.collection, files, body.description, listener))
+        return Added(await service.uploads.add(of(listener), lambda id_: listener(Received(len(body.file), id_))))
 
-    return EventStream(work)
+    return EventStream(work) if body.stream else as_json(await service.uploads.add(of(ignore)))
+
+
+@router.post("/uploads/{upload_id}/stop", responses=returns(Stopped))
+async def stop_upload(upload_id: str, service: Serving) -> Response:
+    """Stop an upload. Its own reply says whether that came in time."""
+    await service.uploads.stop(upload_id)
+    return as_json(Stopped(upload_id))

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter, Response
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from leadline.core.errors import LeadlineError, NotFoundError
@@ -37,9 +37,14 @@ async def asset(name: str) -> Response:
 
 
 @router.get("/files/{ticket}/{path:path}", include_in_schema=False)
-async def uploaded_file(ticket: str, path: str, service: Serving) -> Response:
+async def uploaded_file(ticket: str, path: str, request: Request, service: Serving) -> Response:
     """Only a PDF is shown. Anything else is saved, since it might be a page with scripts."""
-    file, headers = service.uploads.file(ticket, path), {"Cache-Control": "no-store"}
+    try:
+        file, headers = service.links.file(ticket, path), {"Cache-Control": "no-store"}
+    except NotFoundError as error:
+        if "text/html" not in request.headers.get("accept", ""):
+            raise
+        return PlainTextResponse(f"{error}\n此链接已过期，或文件已被删除。请回到页面重新打开。", 404)
     if file.suffix.lower() != ".pdf":
         return FileResponse(file, 200, headers, "application/octet-stream", filename=file.name)
     headers["Content-Security-Policy"] = "frame-ancestors 'none'"  # The page's own policy would bar the viewer.
