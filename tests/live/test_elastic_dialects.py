@@ -62,6 +62,8 @@ class Model:
             return self._fits(named["type"], value)
         if named["kind"] == "enum":
             return any(value == member["name"] for member in named["members"])
+        if "shortcutProperty" in named and not isinstance(value, dict):  # It may stand for the whole object.
+            value = {named["shortcutProperty"]: value}
         properties = list(named["properties"])
         while "inherits" in named:
             named = self._named(named["inherits"])

@@ -185,3 +185,16 @@ def test_the_example_flow_fuses_an_index_the_library_and_the_web(server, site, t
             assert names == ["Brandvold", "Orrin"] and f"Cannot reach SearXNG at {searx.url}" in warning
             searx.start()
             assert builders() == (["Brandvold", "Orrin", "Vela"], [])
+
+
+def test_a_shard_that_no_node_holds_degrades_the_result(server, bare):
+    build(server, "half-here", [{"body": "The ferry fare is 12 euros."}])
+    nowhere = {"settings": {"index.routing.allocation.require._name": "a-node-that-is-gone"}}
+    server.admin.put("/half-away?wait_for_active_shards=0", json=nowhere).raise_for_status()
+    try:
+        bare.attach("there", "half-*", "half")
+        result = bare.search("ferry fare", flow="keyword")
+    finally:
+        server.admin.delete("/half-here,half-away")
+    assert (len(result.hits), result.degraded) == (1, True)
+    assert "1 of 2 unavailable" in result.warnings[0]
