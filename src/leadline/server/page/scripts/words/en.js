@@ -67,7 +67,7 @@ export default {
   downloading: "Downloading {name}…",
   writing: ["Writing from 1 passage…", "Writing from {n} passages…"],
   stopped: "Stopped before the report was written.",
-  partial: "A budget ran out, so this report may have gaps.",
+  partial: "The work was cut short, so this report may have gaps.",
   noEvidenceHint: "Try other words or more collections, or add documents that cover it.",
   quoted: "Every claim is a quotation",
   checked: "Citations checked",

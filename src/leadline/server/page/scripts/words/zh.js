@@ -67,7 +67,7 @@ export default {
   downloading: "正在下载 {name}…",
   writing: "正在根据 {n} 个段落撰写…",
   stopped: "报告尚未完成，研究已停止。",
-  partial: "预算已用尽，报告可能不完整。",
+  partial: "研究提前中止，报告可能不完整。",
   noEvidenceHint: "可以换个说法、多选几个文档集，或添加相关文档。",
   quoted: "每条论断均引自原文",
   checked: "引用已核对",
