@@ -11,6 +11,7 @@ import pytest
 from leadline import Leadline
 from leadline.core.errors import NotFoundError, RunError
 from leadline.core.records import Hit
+from leadline.core.tables import rows
 from leadline.index.sqlite import SQLiteStore, writing
 from leadline.ingest import chunking
 from leadline.research.runs import formats
@@ -85,6 +86,15 @@ def test_its_documents_are_listed_in_order_and_filtered(expected):
         assert len(client.get_document("port", listing.documents[-1].source).pages) == 2
         with pytest.raises(NotFoundError, match=r"no document .*people\.jsonl"):
             client.get_document("port", marsh.source)
+
+
+def test_its_table_gets_a_grid_without_its_file(expected):
+    with Leadline() as client:
+        hit = best(client, "tandem", "keyword")
+        assert [[(each.name, each.text) for each in row.values] for row in rows(hit)] == [
+            [("Kind", "Tandem"), ("Euros", "5")]
+        ]
+        assert [block.table for block in client.get_document("port", hit.source).blocks] == [hit.table]
 
 
 def test_another_chunker_cuts_it_again_from_its_stored_text(expected, monkeypatch):

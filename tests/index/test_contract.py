@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from leadline.core.errors import NotFoundError, StoreError
-from leadline.core.records import Block, Collection, Heading, Page, Scope
+from leadline.core.records import Block, Cell, Collection, Heading, Page, Scope, Table
 from leadline.core.text.names import name_key
 from leadline.index.base import SourceState
 from leadline.index.listing import Selection
@@ -117,6 +117,7 @@ def test_one_document_is_fetched_whole_and_is_listed_as_it_was_last_written(stor
 
 def test_a_hit_has_all_that_its_chunk_and_document_had(store):
     fields = {"page": 3, "headings": ("Fares", "Cars"), "kind": "table", "context": "Ticket | Price"}
+    fields["table"] = Table(("Ticket", "Price"), rows=((Cell(0, 7, 12, rows=0), Cell(1, 15, 17, columns=2)),))
     store.write(PORT, [entry("one", "Intro.", "Lorry | 90", title="Tariff", metadata={"tags": ["a"]}, **fields)])
     [hit] = store.keyword("lorry", SCOPE, 5)
     assert (hit.collection, hit.source, hit.title, hit.metadata) == (PORT, "/docs/one", "Tariff", {"tags": ["a"]})
@@ -263,7 +264,8 @@ def test_a_source_has_a_stamp_only_while_it_is_finished(store):
 
 def test_documents_come_back_whole(store):
     plain = entry("one", "# Tides\0", "a | b", metadata={"n": 1})
-    layout = {"pages": (Page(1, 0, 9),), "headings": (Heading(1, "Tides", 0, 7),), "blocks": (Block("table", 9, 14),)}
+    table = Block("table", 9, 14, table=Table(("Day",), rows=((Cell(0, 9, 14),),)))
+    layout = {"pages": (Page(1, 0, 9),), "headings": (Heading(1, "Tides", 0, 7),), "blocks": (table,)}
     laid_out = plain.replace(document=plain.document.replace(**layout))
     store.write(PORT, [laid_out])
     assert list(store.documents(PORT)) == [(laid_out.document, laid_out.fingerprint)]

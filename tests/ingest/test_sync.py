@@ -140,6 +140,20 @@ def test_only_the_changed_chunks_of_an_edited_file_are_embedded(library, folder,
     assert embedded == ["The ferry is free.", TIDE]
 
 
+def test_a_table_from_an_older_parser_gets_its_grid_and_keeps_its_ids_and_vectors(library, folder, embedded):
+    docs = folder({"fares.csv": "Route,Days,Fare\nNorth,Mon | Wed,12\n"})
+    library.add(docs)
+    [hit], [(document, _)] = library.found("north"), library.store.documents("c")
+    [(source, state)] = library.store.sources("c").items()
+    old = document.replace(blocks=tuple(block.replace(table=None) for block in document.blocks))
+    library.store.write("c", next(embed([old], library.pool.embedder(library.collection().embedder))))
+    library.store.finish_source("c", source, state.stamp.replace(f'"{parsers.VERSION}:', '"4:'))
+    embedded.clear()
+    assert library.add(docs).updated == 1
+    assert (library.found("north"), embedded) == ([hit], [])
+    assert hit.table.columns == ("Route", "Days", "Fare")
+
+
 def test_an_embedder_that_has_changed_its_width_asks_for_a_reindex(library, folder, english, monkeypatch):
     text = f"# Port\n\n## Fares\n\n{FERRY}\n\n## Tides\n\n{TIDE}"
     library.add(folder({"port.md": text}))

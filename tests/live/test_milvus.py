@@ -14,7 +14,8 @@ import pytest
 
 from leadline import Leadline
 from leadline.core.errors import StoreError
-from leadline.core.records import Collection, Scope
+from leadline.core.records import Block, Collection, Scope
+from leadline.core.tables import rows as table_rows
 from leadline.index.listing import Selection
 from leadline.index.milvus import catalogue, lease, tables, view, writing
 from leadline.index.milvus.connection import Address, connect
@@ -269,6 +270,18 @@ def test_a_newer_format_and_other_word_rules_are_refused_with_the_cure(store, mo
         served(store)
     with pytest.raises(StoreError, match=r"newer Leadline.*Upgrade"):
         store.collections()
+
+
+def test_a_table_that_the_first_format_stored_as_text_is_read_with_a_grid(store):
+    old = entry("one", "Route | Days\nNorth | Mon|Wed", kind="table", context="Empty\nRoute | Days")
+    blocks = (Block("table", 0, len(old.document.text), "Route | Days"),)
+    store.write("c", [old.replace(document=old.document.replace(blocks=blocks))])
+    [hit] = store.keyword("north", Scope(("c",)), 5)
+    assert [(each.name, each.text) for row in table_rows(hit) for each in row.values] == [
+        ("Route", "North"),
+        ("Days", "Mon|Wed"),
+    ]
+    assert store.document("c", "/docs/one", "one").blocks[0].table == hit.table
 
 
 def test_a_library_of_the_first_format_is_searched_and_added_to(open_milvus, milvus_url, monkeypatch):

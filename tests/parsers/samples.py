@@ -2,8 +2,13 @@
 
 import io
 import zipfile
+from types import SimpleNamespace
 
+import msgspec
+
+from leadline.core.records import Hit
 from leadline.core.settings import Settings
+from leadline.ingest.chunking import split
 from leadline.parsers import read_bytes
 
 SENTENCES = "The harbour master keeps a log of every vessel that enters the bay, and reads it aloud on Fridays. "
@@ -18,6 +23,12 @@ def reading(name, content, media_type=None, **limits):
 def document(name, content, **options):
     (only,) = reading(name, content, **options).documents
     return only
+
+
+def hits(name, content):
+    """A file's chunks as hits, cut for an embedder whose tokens are words."""
+    by_words = SimpleNamespace(max_tokens=256, count_tokens=lambda text: len(text.split()))
+    return [Hit(id=name, **msgspec.structs.asdict(chunk)) for chunk, _ in split(document(name, content), by_words)]
 
 
 def lines(doc):

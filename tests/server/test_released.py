@@ -38,7 +38,10 @@ def inputs(schema):
 
 
 def outputs(schemas):
-    return [f"{name}.{field}: {kind(each)}" for name in schemas for field, each in schemas[name]["properties"].items()]
+    def fields(schema):
+        return schema["properties"].items() if schema["type"] == "object" else enumerate(schema["prefixItems"])
+
+    return [f"{name}.{field}: {kind(each)}" for name in schemas for field, each in fields(schemas[name])]
 
 
 def http_lines(home):

@@ -45,17 +45,42 @@ class Heading(Record, frozen=True):
     end: int
 
 
+class Cell(Record, frozen=True, array_like=True, gc=False):
+    """Where a table's cell lies in its document's text. Columns count from 0. Cells are many, so their JSON is a list.
+
+    It spans `columns` and `rows`. One that spans rows is written again in each of those below, with `rows` of 0.
+    """
+
+    column: int
+    start: int
+    end: int
+    columns: int = 1
+    rows: int = 1
+
+
+class Table(Record, frozen=True):
+    """A table's grid, or the part of it that lies in one chunk. Each row holds its cells that are not empty.
+
+    `columns` has every column's name, even where the `header` rows that give them lie on another page or chunk.
+    """
+
+    columns: tuple[str, ...] = ()
+    header: tuple[tuple[Cell, ...], ...] = ()
+    rows: tuple[tuple[Cell, ...], ...] = ()
+
+
 class Block(Record, frozen=True):
-    """A stretch of a document that is not prose. For a table, `header` is the row that names its columns."""
+    """A stretch of a document that is not prose. For a table, `header` is the text that names its columns."""
 
     kind: Kind
     start: int
     end: int
     header: str = ""
+    table: Table | None = None
 
 
 class Document(Record, frozen=True, kw_only=True):
-    """What a reader gets out of a source. `id` is a record's own id, else the source."""
+    """What a parser gets out of a source. `id` is a record's own id, else the source."""
 
     id: str
     source: str
@@ -80,6 +105,7 @@ class Chunk(Record, frozen=True, kw_only=True):
     headings: tuple[str, ...] = ()
     kind: Kind = "prose"
     context: str = ""
+    table: Table | None = None
 
 
 class Span(Record, frozen=True):
@@ -119,6 +145,7 @@ class Hit(Record, frozen=True, kw_only=True, gc=False):
     end: int | None = None
     kind: Kind = "prose"
     context: str = ""
+    table: Table | None = None
     spans: tuple[Span, ...] = ()
     node: str = ""
     via: Via | None = None

@@ -7,7 +7,8 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from leadline.core.records import Block, Chunk, Document, Heading, Kind
+from leadline.core.records import Block, Chunk, Document, Heading
+from leadline.core.tables import clip
 from leadline.ingest.cutting import CHARS_PER_TOKEN, CODE, PROSE, Cutter, Piece, lines, parts, sentences, trim
 from leadline.ingest.outline import Outline
 from leadline.models.base import Embedder
@@ -35,7 +36,7 @@ _WORTH_INDEXING = re.compile(r"[^\s\-=_*#|`~:.>+]")
 _TABLE_RULE = re.compile(r"[-|: ]+")
 
 
-class Passage(NamedTuple):
+class Embeddable(NamedTuple):
     """A chunk, and the text that is embedded for it: its title, headings and context, then its own; or none."""
 
     chunk: Chunk
@@ -49,13 +50,12 @@ class _Stretch(NamedTuple):
     end: int
     page: int | None
     headings: tuple[str, ...]
-    kind: Kind
-    header: str
+    block: Block
     bare_headings: tuple[str, ...]
     """Nearby headings with no text of their own, such as a slide's that has only a title."""
 
 
-def split(document: Document, embedder: Embedder) -> list[Passage]:
+def split(document: Document, embedder: Embedder) -> list[Embeddable]:
     """A document's chunks, in reading order. A heading is in its chunks' `headings`, and not in their text."""
     window = min(embedder.max_tokens, MAX_TOKENS)
     count = embedder.count_tokens
@@ -73,34 +73,36 @@ def split(document: Document, embedder: Embedder) -> list[Passage]:
     # A document that is all headings is an outline, and they are its text.
     for stretch in _stretches(document) or _stretches(document.replace(headings=())):
         path = line(" > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings)))))
-        header = line(stretch.header)
-        outline = Outline(document.text, stretch.start, stretch.end if stretch.kind == "prose" else stretch.start)
+        block = stretch.block
+        header = line(block.header)
+        outline = Outline(document.text, stretch.start, stretch.end if block.kind == "prose" else stretch.start)
         budget = window - count(path + header) - (window // PARENTS_SHARE if outline else 0)
         for index, (start, end, _) in enumerate(_pieces(Cutter(document.text, count, budget), stretch)):
             text, parents = document.text[start:end], outline.parents(start)
-            context = (*(() if index else stretch.bare_headings), stretch.header, parents)
+            context = (*(() if index else stretch.bare_headings), block.header, parents)
             chunk = Chunk(
                 text=text,
                 start=start,
                 end=end,
                 page=stretch.page,
                 headings=stretch.headings,
-                kind=stretch.kind,
+                kind=block.kind,
                 context="\n".join(filter(None, context)),
+                table=clip(block.table, start, end) if block.table else None,
             )
-            labels = path + ("" if text.startswith(stretch.header) else header) + line(parents, PARENTS_SHARE)
-            passages.append(Passage(chunk, "" if stretch.kind in NOT_EMBEDDED else labels + text))
+            labels = path + ("" if text.startswith(block.header) else header) + line(parents, PARENTS_SHARE)
+            passages.append(Embeddable(chunk, "" if block.kind in NOT_EMBEDDED else labels + text))
     return passages
 
 
 def _pieces(cutter: Cutter, stretch: _Stretch) -> list[Piece]:
-    if stretch.kind != "table":
-        return cutter.cut(stretch.start, stretch.end, CODE if stretch.kind == "code" else PROSE)
-    text = cutter.text
+    if (kind := stretch.block.kind) != "table":
+        return cutter.cut(stretch.start, stretch.end, CODE if kind == "code" else PROSE)
+    text, header = cutter.text, stretch.block.header.split("\n")
     rows = list(parts(text, stretch.start, stretch.end, lines))
     # The header and the rule under it say nothing without a row.
-    for first, (start, end) in enumerate(rows[:3]):
-        if text[start:end] != stretch.header.strip() and not _TABLE_RULE.fullmatch(text, start, end):
+    for first, (start, end) in enumerate(rows[: len(header) + 2]):
+        if text[start:end] not in header and not _TABLE_RULE.fullmatch(text, start, end):
             rows[: first + 1] = [(stretch.start, end)]
             break
     pieces = []
@@ -126,7 +128,7 @@ def _stretches(document: Document) -> list[_Stretch]:
         titles = tuple(heading.title for heading in path)
         bare = tuple(heading.title for heading in unused if heading not in path)
         unused = []
-        stretches.append(_Stretch(*trim(document.text, start, end), page, titles, block.kind, block.header, bare))
+        stretches.append(_Stretch(*trim(document.text, start, end), page, titles, block, bare))
     if stretches and unused:
         last = stretches[-1]
         stretches[-1] = last._replace(bare_headings=(*last.bare_headings, *(heading.title for heading in unused)))

@@ -14,7 +14,7 @@ from leadline.core.errors import ModelError
 from leadline.core.records import Chunk, Document, Hit
 from leadline.index.base import Entry
 from leadline.ingest import chunking
-from leadline.ingest.chunking import Passage
+from leadline.ingest.chunking import Embeddable
 from leadline.ingest.workers import cores
 from leadline.models.base import Embedder
 
@@ -25,7 +25,7 @@ Vectors = Mapping[object, NDArray[np.float32]]
 """Vectors that need not be made again, by `likeness`."""
 
 _Input = str | NDArray[np.float32]
-_Batch = list[tuple[Document, list[Passage]]]
+_Batch = list[tuple[Document, list[Embeddable]]]
 _Calls = list[tuple[Future[NDArray[np.float32]], int]]
 
 
@@ -90,7 +90,7 @@ def _batches(documents: Iterable[Document], embedder: Embedder) -> Iterator[_Bat
         yield batch
 
 
-def _inputs(document: Document, passages: list[Passage], known: Vectors) -> list[_Input]:
+def _inputs(document: Document, passages: list[Embeddable], known: Vectors) -> list[_Input]:
     return [known.get(likeness(document.title, chunk), text) for chunk, text in passages]
 
 

@@ -4,6 +4,7 @@ from leadline.core.records import Block, Document, Heading, Page
 from leadline.parsers.characters import clean, one_line
 from leadline.parsers.contents import mark_contents
 from leadline.parsers.draft import Draft, File, Part
+from leadline.parsers.grids import lay_out
 from leadline.parsers.references import mark_references
 from leadline.parsers.titles import from_name
 
@@ -24,6 +25,9 @@ def assemble(draft: Draft, file: File) -> Document:
         glue = part.glue if pieces else ""
         glue += "  " * part.depth if "\n" in glue and not part.level else ""
         before, start = end, end + len(glue)
+        if part.kind == "table":
+            part.text, block = lay_out(part, start)
+            blocks.append(block)
         end = start + len(part.text)
         pieces += glue, part.text
         if part.page is not None:
@@ -31,10 +35,9 @@ def assemble(draft: Draft, file: File) -> Document:
             pages.append(Page(part.page, pages.pop().start if goes_on else start, end))
         if part.level:
             headings.append(Heading(part.level, part.text, start, end))
-        elif part.kind != "prose":
-            if part.kind != "table" and blocks and (blocks[-1].kind, blocks[-1].end) == (part.kind, before):
-                start = blocks.pop().start
-            blocks.append(Block(part.kind, start, end, clean(part.header).strip() if part.kind == "table" else ""))
+        elif part.kind not in ("prose", "table"):
+            adjoins = blocks and (blocks[-1].kind, blocks[-1].end) == (part.kind, before)
+            blocks.append(Block(part.kind, blocks.pop().start if adjoins else start, end))
     return Document(
         id=draft.id or file.source,
         source=file.source,

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from leadline.parsers.draft import Draft, File
+from leadline.parsers.grids import plain_grid
 from leadline.parsers.tables import sheet
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
@@ -22,7 +23,7 @@ def read(file: File) -> Iterator[Draft]:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
-    yield Draft(sheet(_rows(text, separator, file)))
+    yield Draft(sheet(plain_grid(_rows(text, separator, file))))
 
 
 def _fit(sample: str, separator: str) -> tuple[int, bool]:

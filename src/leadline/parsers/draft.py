@@ -1,6 +1,7 @@
 """What a format's reader is given, and what it hands back."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -37,6 +38,19 @@ class File(msgspec.Struct):
         return decode(self.data, stated[1] if stated else charset)
 
 
+class Slot(msgspec.Struct, frozen=True, gc=False):
+    """A place in a table's grid, with the spans that its `Cell` will have."""
+
+    text: str
+    rows: int = 1
+    columns: int = 1
+    heads: bool = False
+    """Whether the file marks it as a header."""
+
+
+Grid = Sequence[Sequence[Slot]]
+
+
 class Part(msgspec.Struct):
     """A paragraph, a list item or a heading, or a whole table or piece of code."""
 
@@ -47,7 +61,10 @@ class Part(msgspec.Struct):
     depth: int = 0
     """For a list item, the number of items that it is nested in."""
     page: int | None = None
-    header: str = ""
+    grid: Grid = ()
+    """A table's rows, from which its final text is made."""
+    header: Grid = ()
+    """The rows that name its columns: its first, or those on an earlier page."""
     glue: str = "\n\n"
     """What goes before it: one newline within a list, and none where a paragraph goes on over a page."""
 

@@ -7,8 +7,9 @@ import office_oxide
 
 from leadline.core.errors import ReadError
 from leadline.parsers.characters import one_line, raised
-from leadline.parsers.draft import Part
-from leadline.parsers.tables import Cell, spread, table
+from leadline.parsers.draft import Grid, Part, Slot
+from leadline.parsers.grids import spread
+from leadline.parsers.tables import WIDEST_SPAN, table
 
 Node = dict[str, Any]
 _RUNNING = {"sldNum", "ftr", "hdr", "dt"}
@@ -52,11 +53,11 @@ def _items(found: Node, depth: int = 0) -> Iterator[Part]:
         yield from _items(item.get("nested") or {}, depth + bool(text))
 
 
-def _grid(found: Node) -> list[list[str]]:
-    return spread(
-        (Cell(_text(cell), cell.get("row_span", 1), cell.get("col_span", 1)) for cell in row.get("cells") or [])
-        for row in found.get("rows") or []
-    )
+def _grid(found: Node) -> Grid:
+    def slot(cell: Node) -> Slot:
+        return Slot(_text(cell), cell.get("row_span") or 1, min(cell.get("col_span") or 1, WIDEST_SPAN))
+
+    return spread(map(slot, row.get("cells") or []) for row in found.get("rows") or [])
 
 
 def _text(node: Node) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import anydoc
 
 from leadline.parsers.characters import one_line
-from leadline.parsers.draft import Part
+from leadline.parsers.draft import Grid, Part, Slot
+from leadline.parsers.grids import spread
 from leadline.parsers.lists import marker
 from leadline.parsers.tables import sheet, table
 from leadline.parsers.wrapping import unwrap
@@ -87,21 +88,11 @@ class _Lines:
     struck: bool = False
     """Whether any text has been left out."""
 
-    def grid(self, found: anydoc.Table) -> list[list[str]]:
-        """A cell that spans rows is repeated in each, so that every row can be read alone."""
-        grid: list[list[str]] = []
-        for row in found.grid:
-            cells: list[str] = []
-            for slot in row:
-                if cell := slot.cell:
-                    cells.append(self.text(cell.blocks))
-                else:
-                    below = (
-                        slot.origin_col == len(cells) and slot.origin_row is not None and slot.origin_row < len(grid)
-                    )
-                    cells.append(grid[slot.origin_row or 0][len(cells)] if below else "")
-            grid.append(cells)
-        return grid
+    def grid(self, found: anydoc.Table) -> Grid:
+        return spread(
+            [Slot(self.text(cell.blocks), cell.row_span, cell.col_span, n < found.header_rows) for cell in cells]
+            for n, cells in enumerate([slot.cell for slot in row if slot.cell] for row in found.grid)
+        )
 
     def text(self, blocks: Sequence[anydoc.Block]) -> str:
         """Blocks of any kind, on one line."""
@@ -110,7 +101,7 @@ class _Lines:
             if content := block.content:
                 pieces.append(self.inline(content))
             elif block.table:
-                pieces += (text for cells in self.grid(block.table) for text in cells)
+                pieces += (slot.text for cells in self.grid(block.table) for slot in cells)
             elif block.list:
                 pieces.append("; ".join(self.text(item.blocks) for item in block.list.items))
             else:

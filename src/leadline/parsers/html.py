@@ -11,11 +11,12 @@ from leadline.core.errors import ReadError
 from leadline.core.records import Kind
 from leadline.core.text.language import HAN
 from leadline.parsers.characters import one_line, raised
-from leadline.parsers.draft import Draft, File, Part
+from leadline.parsers.draft import Draft, File, Grid, Part, Slot
+from leadline.parsers.grids import spread
 from leadline.parsers.headings import infer_headings
 from leadline.parsers.html_furniture import drop_furniture, kind_of, length
 from leadline.parsers.lists import marker
-from leadline.parsers.tables import Cell, spread, table
+from leadline.parsers.tables import WIDEST_SPAN, table
 from leadline.parsers.titles import choose_title
 from leadline.parsers.wrapping import ends_sentence, join, unwrap
 
@@ -211,7 +212,7 @@ def _line(element: Any) -> str:
     return one_line(_WRAP_IN_CHINESE.sub("", "".join(pieces)))
 
 
-def _grid(element: Any) -> list[list[str]]:
+def _grid(element: Any) -> Grid:
     """The cells of a table of data, each under its column. A table that only lays the page out has none."""
     rows = element.xpath("tr | thead/tr | tbody/tr | form/tr") + element.xpath("tfoot/tr")
     named = bool(element.xpath("tr/th | */tr/th"))
@@ -219,15 +220,17 @@ def _grid(element: Any) -> list[list[str]]:
     if len(rows) < 2 or holds_page or element.get("role") == "presentation":
         return []
     grid = spread([_cell(cell, named) for cell in row.xpath("td | th")] for row in rows)
-    longest = max((len(text) for cells in grid for text in cells), default=0)
-    several = any(sum(map(bool, cells)) > 1 for cells in grid)
+    longest = max((len(slot.text) for cells in grid for slot in cells), default=0)
+    several = any(sum(bool(slot.text) for slot in cells) > 1 for cells in grid)
     return grid if several and (named or longest < 1000) else []
 
 
-def _cell(element: Any, in_data: bool) -> Cell:
+def _cell(element: Any, in_data: bool) -> Slot:
     """In a table of data, a picture that stands alone is a value, such as a tick."""
     text = _line(element) or (" ".join(element.xpath(".//img/@alt")) if in_data else "")
-    return Cell(text, _number(element, "rowspan", 1), _number(element, "colspan", 1))
+    heads = element.tag == "th" or element.getparent().getparent().tag == "thead"
+    rows, columns = (_number(element, span, 1) or 1 for span in ("rowspan", "colspan"))
+    return Slot(text, rows, min(columns, WIDEST_SPAN), heads)
 
 
 def _number(element: Any, attribute: str, default: int) -> int:

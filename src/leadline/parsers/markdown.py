@@ -11,6 +11,7 @@ from markdown_it.token import Token
 from leadline.core.text.language import HAN
 from leadline.parsers.characters import raised
 from leadline.parsers.draft import Draft, File, Part
+from leadline.parsers.grids import plain_grid
 from leadline.parsers.headings import infer_headings
 from leadline.parsers.tables import table
 from leadline.parsers.titles import choose_title
@@ -80,7 +81,7 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
             case "tr_open":
                 rows.append([])
             case "table_close":
-                yield from table(rows)
+                yield from table(plain_grid(rows))
                 rows = []
             case "fence" | "code_block":
                 yield Part(token.content, "code")

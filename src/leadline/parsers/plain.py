@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from leadline.parsers import scraped
 from leadline.parsers.contents import mark_contents
 from leadline.parsers.draft import Draft, File, Part
+from leadline.parsers.grids import plain_grid
 from leadline.parsers.headings import could_be_heading, infer_headings, numbering
 from leadline.parsers.lists import nest
 from leadline.parsers.tables import table
@@ -68,7 +69,7 @@ def _runs(text: str) -> list[tuple[int, list[str]]]:
 
 def _run(lines: list[str], underlines: list[str]) -> list[Part]:
     if rows := _rows(lines):
-        return table(rows)
+        return table(plain_grid(rows))
     parts: list[Part] = []
     pending: list[str] = []
 

@@ -10,9 +10,9 @@ from itertools import groupby
 
 from leadline.parsers.contents import mark_contents
 from leadline.parsers.draft import Part
+from leadline.parsers.grids import plain_grid, table_part
 from leadline.parsers.headings import could_be_heading, infer_headings
 from leadline.parsers.references import mark_references
-from leadline.parsers.tables import row
 from leadline.parsers.wrapping import ends_sentence, is_item, width
 
 Runs = list[tuple[int, list[str]]]
@@ -135,5 +135,4 @@ def _table(parts: list[Part], gaps: list[int], span: list[int]) -> Part | None:
     data = [cells for cells in rows if 2 <= len(cells) <= 30 and any(re.search(r"\d", cell) for cell in cells)]
     if len(data) < max(3, len(rows) / 2):
         return None
-    header = row(rows[0]) if len(rows[0]) > 1 and rows[0] not in data else ""
-    return Part("\n".join(map(row, rows)), "table", header=header)
+    return table_part(plain_grid(rows), header_rows=int(len(rows[0]) > 1 and rows[0] not in data))

@@ -25,6 +25,7 @@ from leadline.index.milvus.rows import Text
 from leadline.index.milvus.tables import Server, pages
 from leadline.index.milvus.view import OvertakenError, View
 from leadline.index.milvus.writing import Change, Filed, Stamped
+from leadline.index.old_tables import with_grids
 
 T = TypeVar("T")
 
@@ -265,7 +266,7 @@ class MilvusStore:
 def _whole(ledger: Ledger, documents: Iterable[Filed]) -> Iterator[tuple[Document, Filed]]:
     for page in pages(documents, _TEXTS_AT_ONCE):
         texts = ledger.get("text", [filed.version for filed in page], Text)
-        yield from ((texts[filed.version].document, filed) for filed in page if filed.version in texts)
+        yield from ((with_grids(texts[each.version].document), each) for each in page if each.version in texts)
 
 
 def _listed(ledger: Ledger, documents: Sequence[Filed]) -> list[Document]:

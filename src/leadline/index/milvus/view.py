@@ -24,6 +24,7 @@ from leadline.index.milvus.counts import RARE, Counts
 from leadline.index.milvus.ledger import digest
 from leadline.index.milvus.tables import Row, Server, pages
 from leadline.index.milvus.writing import wrong_size
+from leadline.index.old_tables import with_grid
 
 _HIT = ("id", "hit", "version", "place")
 _SCORED = ("id", "terms", "length")
@@ -216,7 +217,7 @@ class View:
             if not row["hit"] and row["id"] not in long_hits and (text := self._text(row)):
                 long_hits |= text.hits
         hits = (msgspec.json.decode(row["hit"], type=Hit) if row["hit"] else long_hits.get(row["id"]) for row in found)
-        return [hit for hit in hits if hit]
+        return [with_grid(hit) for hit in hits if hit]
 
     def _text(self, row: Row) -> rows.Text | None:
         shelf: Shelf = row["shelf"]

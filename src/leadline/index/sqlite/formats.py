@@ -1,11 +1,17 @@
 """The file's format version, and the steps from each format to the next."""
 
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
+
 from leadline.core.errors import StoreError
+from leadline.core.records import Block, Document, Heading, Page
+from leadline.core.tables import clip
+from leadline.index.old_tables import with_grids
 
 APPLICATION_ID = int.from_bytes(b"Lead")
 
@@ -39,7 +45,23 @@ def _note_residue(db: sqlite3.Connection) -> None:
         db.execute(note)
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _index_the_listing, _note_residue]
+def _add_grids(db: sqlite3.Connection) -> None:
+    db.execute("ALTER TABLE chunks ADD COLUMN grid BLOB")
+    for (row,) in db.execute("SELECT DISTINCT document FROM chunks WHERE kind = 'table'").fetchall():
+        layout, text = db.execute("SELECT layout, text FROM texts WHERE document = ?", (row,)).fetchone()
+        pages, headings, blocks = msgspec.json.decode(layout, type=tuple[list[Page], list[Heading], tuple[Block, ...]])
+        blocks = with_grids(Document(id="", source="", title="", text=text, blocks=blocks)).blocks
+        layout = msgspec.json.encode((pages, headings, blocks))
+        db.execute("UPDATE texts SET layout = ? WHERE document = ?", (layout, row))
+        tables = {block.start: block.table for block in blocks if block.table}
+        starts = sorted(tables)
+        chunks = db.execute("""SELECT id, start, "end" FROM chunks WHERE document = ? AND kind = 'table'""", (row,))
+        for chunk, start, end in chunks.fetchall() if tables else ():
+            grid = clip(tables[starts[bisect_right(starts, start) - 1]], start, end)
+            db.execute("UPDATE chunks SET grid = ? WHERE id = ?", (msgspec.json.encode(grid), chunk))
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _index_the_listing, _note_residue, _add_grids]
 """Step N takes a file from format N to N + 1. To change the format, append a step; never edit one.
 
 All the steps that a file needs run in one transaction, with foreign keys off, so a step may build a table anew.

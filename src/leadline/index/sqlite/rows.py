@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.errors import NotFoundError, did_you_mean
-from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
+from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope, Table
 from leadline.index.facets import facets
 from leadline.index.listing import Listing, Selection, sort_key
 from leadline.index.sqlite.formats import DamageError
@@ -18,7 +18,7 @@ from leadline.index.sqlite.formats import DamageError
 _HITS = """
     SELECT json_group_array(json_array(
         chunks.id, passage, chunks.text, documents.name, collections.name, source, title, page,
-        CAST(headings AS TEXT), start, "end", kind, context, CAST(metadata AS TEXT)
+        CAST(headings AS TEXT), start, "end", kind, context, CAST(metadata AS TEXT), CAST(grid AS TEXT)
     ))
     FROM json_each(?) AS wanted
     CROSS JOIN chunks ON chunks.id = wanted.value
@@ -86,6 +86,7 @@ def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
             kind=row[11],
             context=row[12],
             metadata=decode(row[13]),
+            table=decode(row[14], Table) if row[14] else None,
         )
         for page in range(0, len(ids), _HITS_PER_READ)
         for row in msgspec.json.decode(db.execute(_HITS, (listed(ids[page : page + _HITS_PER_READ]),)).fetchone()[0])

@@ -77,9 +77,10 @@ def put(db: sqlite3.Connection, collection: str, entries: Iterable[Entry]) -> No
         for chunk, vector, keys in zip(entry.chunks, np.asarray(entry.vectors, "<f4"), subjects, strict=True):
             terms = lexical.chunk_terms(document.title, chunk)
             place = (chunk.start, chunk.end, chunk.page, rows.encode(chunk.headings), chunk.context, chunk.text)
+            grid = rows.encode(chunk.table) if chunk.table else None
             chunk_id = db.execute(
-                "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (shelf.id, row, passage_id(collection, document, chunk), chunk.kind, len(terms), *place),
+                "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (shelf.id, row, passage_id(collection, document, chunk), chunk.kind, len(terms), *place, grid),
             ).lastrowid
             db.execute("INSERT INTO vectors VALUES (?, ?)", (chunk_id, vector.tobytes()))
             _index(db, shelf, chunk_id, terms, keys)

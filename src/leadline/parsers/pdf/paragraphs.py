@@ -7,11 +7,11 @@ from statistics import median, mode
 
 import msgspec
 
-from leadline.parsers.draft import Part
+from leadline.parsers.draft import Grid, Part
+from leadline.parsers.grids import plain_grid, table_part
 from leadline.parsers.headings import numbering
 from leadline.parsers.lists import nest
 from leadline.parsers.pdf.lines import HYPHEN, Line
-from leadline.parsers.tables import row
 from leadline.parsers.wrapping import ends_sentence, is_item, is_wide, seam
 
 _BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")
@@ -152,9 +152,8 @@ def _first_word(line: Line) -> float:
 def _paragraph(lines: list[Line], page: int) -> Paragraph:
     size = median(line.size for line in lines)
     if lines[0].cells:
-        rows = [row(cell.text for cell in line.cells) for line in lines]
-        columns = mode(len(line.cells) for line in lines)
-        return Paragraph(Part("\n".join(rows), "table", page=page, header=rows[0]), size, bold=False, columns=columns)
+        part = table_part(plain_grid([cell.text for cell in line.cells] for line in lines), header_rows=1, page=page)
+        return Paragraph(part, size, bold=False, columns=mode(len(line.cells) for line in lines))
     text = lines[0].text + "".join(
         after.text if line.text.endswith(HYPHEN) else seam(line.text, after.text) + after.text
         for line, after in pairwise(lines)
@@ -176,6 +175,10 @@ def _mend_hyphens(parts: list[Part]) -> None:
         keep = a + b not in words and (chained or compound or (second and not second[0].islower()))
         return f"{chained}{first}{'-' if keep else ''}{second}"
 
+    def mended(grid: Grid) -> Grid:
+        return plain_grid([_BROKEN.sub(mend, slot.text) for slot in row] for row in grid)
+
     for part in parts:
+        part.header = mended(part.header)
         if HYPHEN in part.text:
-            part.text, part.header = _BROKEN.sub(mend, part.text), _BROKEN.sub(mend, part.header)
+            part.text, part.grid = _BROKEN.sub(mend, part.text), mended(part.grid)

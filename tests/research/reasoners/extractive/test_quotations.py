@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from leadline.core.records import Hit
 from leadline.research.reasoners.extractive.page import repeats
 from leadline.research.reasoners.extractive.quotations import quotations
+from tests.parsers.samples import hits
 
 
 def said(text, **fields):
@@ -61,9 +62,19 @@ def test_pointers_and_references_are_not_quoted(line):
     assert not any(word in " ".join(said(line)) for word in ("Main", "ISBN", "uses", "left to right"))
 
 
-def test_a_row_is_named_by_its_header():
-    text = "Ticket | Notes | Fare | Season\nChild | | 6 euros"
-    assert said(text, kind="table", context="Ticket | Notes | Fare | Season") == ["Ticket: Child; Fare: 6 euros"]
+@pytest.mark.parametrize(
+    ("name", "content", "quoted"),
+    [
+        ("a.csv", "Ticket,Notes,Fare,Season\nChild,,6 euros", "Ticket: Child; Fare: 6 euros"),
+        ("a.csv", "Route,Days,Fare,Notes\nNorth,Mon|Wed,12,\n", "Route: North; Days: Mon|Wed; Fare: 12"),
+        ("a.csv", "Route,Days,Fare,Notes\nNorth,Mon | Wed,12,\n", "Route: North; Days: Mon | Wed; Fare: 12"),
+        ("a.md", "# Port\n## Empty\n## Fares\n| Route | Fare |\n|-|-|\n| North | 12 |", "Route: North; Fare: 12"),
+    ],
+)
+def test_a_row_is_named_by_its_header(name, content, quoted):
+    [hit] = hits(name, content)
+    [row] = quotations(hit)
+    assert (row.text, hit.text[row.start : row.end]) == (quoted, hit.text.split("\n")[-1])
 
 
 def test_a_list_item_knows_the_items_above_it_even_in_an_earlier_chunk():

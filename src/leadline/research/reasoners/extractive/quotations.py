@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from leadline.core.records import Hit
+from leadline.core.tables import rows
 from leadline.core.text.language import HAN, language
 from leadline.core.text.names import names
 from leadline.core.text.sentences import sentence_spans
@@ -172,15 +173,9 @@ def _form(text: str, listed: bool) -> Form:
 
 def _rows(hit: Hit) -> Iterator[Quotation]:
     """Each row, with its cells named by the header, since a row means nothing without it."""
-    header = _cells(hit.context)
-    for line in re.finditer(r"\S.*", hit.text):
-        cells = _cells(line[0])
-        if cells != header and not _NOT_TEXT.match(line[0]):
-            # A row with no bars is a title, and one with too many would be named wrongly.
-            named = zip(header, cells, strict=False) if 1 < len(cells) <= len(header) else (("", c) for c in cells)
-            if said := "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell):
-                yield Quotation(hit, *line.span(), said, "row")
-
-
-def _cells(row: str) -> list[str]:
-    return [_clean(cell) for cell in row.split("|")]
+    offset = hit.start or 0
+    for row in rows(hit):
+        named = ((_clean(value.name), _clean(value.text)) for value in row.values)
+        said = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+        if said and not _NOT_TEXT.fullmatch(hit.text, row.start - offset, row.end - offset):
+            yield Quotation(hit, row.start - offset, row.end - offset, said, "row")
