@@ -125,7 +125,7 @@ def test_an_upload_that_the_store_refuses_is_not_made_later(home, services, monk
 
     send(services, before)
     with monkeypatch.context() as patch, pytest.raises(StoreError):
-        patch.setattr(SQLiteStore, "write", full)
+        patch.setattr(services.store, "write", full)
         send(services, NEW, replace=True)
     assert found(home) == before
     assert len(services.store.collections()) == bool(before)

@@ -142,7 +142,7 @@ def test_a_first_add_cut_at_any_request_is_finished_by_the_next(on_milvus, folde
         on_milvus.store = open_milvus()
         on_milvus.add(docs)
         assert served(on_milvus.store) == ["The tide turns."]
-        assert rows_on(raw) == [("catalogue", 1), ("chunks", 1), ("ledger", 3)]
+        assert rows_on(raw) == [("catalogue", 1), ("chunks", 1), ("ledger", 4)]
         if finished:
             break
     assert changes > 10

@@ -10,7 +10,7 @@ def page(body, head=""):
     return document("page.html", f"<html><head>{head}</head><body>{body}</body></html>")
 
 
-def test_the_sites_furniture_is_dropped():
+def test_the_sites_boilerplate_is_dropped():
     doc = page(
         f"<header>Port Ltd</header><nav>{LINKS}</nav><script>go()</script><div hidden>Secret</div>"
         f"<h1>Tides<a href='#t'>¶</a></h1><p>{PARAGRAPH}</p><footer>Privacy</footer>",
@@ -19,7 +19,7 @@ def test_the_sites_furniture_is_dropped():
     assert (doc.title, lines(doc), outline(doc)) == ("Tides", ["Tides", PARAGRAPH], [(1, "Tides")])
 
 
-def test_what_only_looks_like_furniture_is_kept_as_debris():
+def test_what_only_looks_like_boilerplate_is_kept_as_debris():
     doc = page(f"<ul>{LINKS}</ul><p>{PARAGRAPH}</p><div class='cookie-bar'>We use cookies.</div>")
     assert marked(doc, "debris") == ["- Home", "- Ships", "- Jobs", "We use cookies."]
 

@@ -1,4 +1,4 @@
-"""`leadline read`: what the readers get out of a file."""
+"""`leadline read`: what the parsers get out of a file."""
 
 import click
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 Kind = Literal["prose", "table", "code", "references", "debris"]
-"""What a stretch of text is. `debris` is navigation, a table of contents and the like."""
+"""What a stretch of text is. `debris` is boilerplate: navigation, a table of contents and the like."""
 
 
 class Record(msgspec.Struct, frozen=True):

@@ -1,7 +1,7 @@
-"""What every store offers. Methods block, and may be called from any thread."""
+"""What every store offers, in parts by who needs them. Methods block, and may be called from any thread."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -11,11 +11,18 @@ from numpy.typing import NDArray
 from leadline.core.records import Chunk, Collection, Document, Hit, Kind, Record, Scope
 from leadline.index.listing import Listing, Selection
 
+Warn = Callable[[str], None]
+"""Hears what a search had to leave out, such as an attached index that is down. It may be called from any thread."""
+
+
+def unheard(warning: str) -> None:
+    """For a caller that does without what cannot be reached."""
+
 
 class Entry(Record, frozen=True):
     """A document ready to be stored. `fingerprint` is the sync's to compare.
 
-    `vectors` has a row for each chunk: of unit length, or all zero for references and debris, which are not embedded.
+    `vectors` has a row for each chunk: of unit length, or all zero for references and boilerplate.
     """
 
     document: Document
@@ -44,17 +51,11 @@ def passage_id(collection: str, document: Document, chunk: Chunk) -> str:
     return hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
 
 
-class Store(Protocol):
-    # The catalogue
+class Browsable(Protocol):
+    """Collections and whole documents, for the client's lists."""
 
     def collections(self) -> list[Collection]:
         """All collections, by name, with their counts."""
-
-    def save_collection(self, collection: Collection) -> None:
-        """Create a collection, or change its description (and its embedder, while it is empty). Counts are ignored."""
-
-    def drop_collection(self, name: str) -> None:
-        """Remove a collection and all in it."""
 
     def listing(self, collection: str, selection: Selection) -> Listing:
         """A page of a collection's documents, without their text."""
@@ -62,10 +63,65 @@ class Store(Protocol):
     def document(self, collection: str, source: str, document_id: str) -> Document | None:
         """One document, whole."""
 
-    # Writing: each call is one transaction
+    def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
+        """Every stored document, whole, with its fingerprint, in bounded memory."""
+
+
+class Fetchable(Protocol):
+    """Chunks that the caller can name, for citations and for reusing vectors."""
+
+    def passages(self, ids: Iterable[str], scope: Scope) -> list[Hit]:
+        """The chunks with these hit ids that the scope allows, in that order."""
+
+    def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
+        """The chunks of a source, or of one of its documents, that the scope allows, in reading order."""
+
+    def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
+        """The vector of each of these chunks."""
+
+    def text(self, hit: Hit) -> str | None:
+        """The whole text of a hit's document, or None if the store no longer has that passage."""
+
+
+class Searchable(Fetchable, Protocol):
+    """For retrieval. Nothing outside the scope comes back, nor any chunk of a kind in `without`."""
+
+    def keyword(
+        self, query: str, scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
+        """The best `k` chunks by BM25 over the terms of `lexical`, for any text at all."""
+
+    def dense(
+        self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
+        """The nearest `k` chunks by cosine. The scope's collections must share the vector's embedder."""
+
+    def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
+        """The first `k` chunks that have each key as a subject (see `lexical`). Unknown keys are left out."""
+
+    def mentioning(
+        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
+    ) -> dict[str, Found]:
+        """Of the chunks that hold all of a name's terms, the best `k` by BM25 for the name and the query together."""
+
+    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
+        """The score that `keyword` would give each of these chunks."""
+
+    def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
+        """How many of the scope's chunks hold each term (from `text.words.terms`), and how many chunks it has."""
+
+
+class Writable(Browsable, Fetchable, Protocol):
+    """For ingestion. Each call is one transaction."""
 
     def syncing(self, collection: str) -> AbstractContextManager[None]:
         """Wait until no other thread or process syncs this collection, and keep them out. Readers go on."""
+
+    def save_collection(self, collection: Collection) -> None:
+        """Create a collection, or change its description (and its embedder, while it is empty). Counts are ignored."""
+
+    def drop_collection(self, name: str) -> None:
+        """Remove a collection and all in it."""
 
     def sources(self, collection: str) -> dict[str, SourceState]:
         """Every source that has documents or a stamp."""
@@ -82,44 +138,9 @@ class Store(Protocol):
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         """Forget these sources. Returns how many documents went."""
 
-    def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
-        """Every stored document, whole, with its fingerprint, in bounded memory."""
-
     def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
         """Replace all of a collection's chunks, and its embedder, or change nothing. Stamps are kept."""
 
-    # Searching. Nothing outside the scope comes back, nor any chunk of a kind in `without`.
 
-    def keyword(self, query: str, scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
-        """The best `k` chunks by BM25 over the terms of `stores.lexical`, for any text at all."""
-
-    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
-        """The nearest `k` chunks by cosine. The scope's collections must share the vector's embedder."""
-
-    def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
-        """The first `k` chunks that have each key as a subject (see `stores.lexical`). Unknown keys are left out."""
-
-    def mentioning(
-        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
-    ) -> dict[str, Found]:
-        """Of the chunks that hold all of a name's terms, the best `k` by BM25 for the name and the query together."""
-
-    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
-        """The score that `keyword` would give each of these chunks."""
-
-    def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
-        """The vector of each of these chunks."""
-
-    def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
-        """How many of the scope's chunks hold each term (from `text.words.terms`), and how many chunks it has."""
-
-    def passages(self, ids: Iterable[str], scope: Scope) -> list[Hit]:
-        """The chunks with these hit ids that the scope allows, in that order."""
-
-    def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
-        """The chunks of a source, or of one of its documents, that the scope allows, in reading order."""
-
-    def text(self, hit: Hit) -> str | None:
-        """The whole text of a hit's document, or None if the store no longer has that passage."""
-
+class Store(Searchable, Writable, Protocol):
     def close(self) -> None: ...

@@ -207,7 +207,7 @@ class Crawler:
         visit = self._config.attempt(page.url, lambda: self._workers.call(parsers.read_bytes, *arguments))
         found: dict[str, bool] = {}
         if "html" in page.media_type.lower() or not page.media_type:
-            with suppress(ReadError):  # The reader has met the same fault, and reported it.
+            with suppress(ReadError):  # The parser has met the same fault, and reported it.
                 found = self._workers.call(links.links, page.data, page.url, page.robots)
         # `nofollow` keeps new pages out. A page that is still linked to is no page to prune.
         onward = tuple(link for link, follow in found.items() if follow or link in self._known)

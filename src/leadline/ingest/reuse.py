@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from leadline.core.records import Document, Scope
-from leadline.index.base import SourceState, Store
+from leadline.index.base import Fetchable, SourceState
 from leadline.ingest import chunking
 from leadline.ingest.stage import Vectors, likeness
 from leadline.ingest.visit import SyncRecord
@@ -13,7 +13,7 @@ from leadline.ingest.visit import SyncRecord
 class Reuse:
     """For one sync. Only what this version of the chunker cut is used again, since another embedded other text."""
 
-    def __init__(self, store: Store, collection: str, known: Mapping[str, SourceState]) -> None:
+    def __init__(self, store: Fetchable, collection: str, known: Mapping[str, SourceState]) -> None:
         self._store, self._scope, self._known = store, Scope((collection,)), known
         self._forerunners: dict[str, str] = {}
 

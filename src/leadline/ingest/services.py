@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from leadline.core.settings import Settings
-    from leadline.index.base import Store
+    from leadline.index.base import Writable
     from leadline.models.pool import ModelPool
 
 
 class Services(Protocol):
     @property
-    def store(self) -> Store: ...
+    def store(self) -> Writable: ...
 
     @property
     def models(self) -> ModelPool: ...

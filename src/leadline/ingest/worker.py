@@ -66,4 +66,4 @@ def _answer(call: bytes) -> Any:
     except LeadlineError as error:
         return ReadError(str(error))
     except BaseException as error:  # A panic in a Rust parser is not an Exception.
-        return ReadError(f"The reader failed ({type(error).__name__}: {error}). The file may be damaged.")
+        return ReadError(f"The parser failed ({type(error).__name__}: {error}). The file may be damaged.")

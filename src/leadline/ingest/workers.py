@@ -116,7 +116,7 @@ class _Worker:
                 raise ReadError(
                     f"Reading took more than {seconds:g} seconds. Raise limits.read_seconds to allow it longer."
                 ) from None
-            raise ReadError(f"The reader crashed ({self._cause()}). The file may be damaged.") from None
+            raise ReadError(f"The parser crashed ({self._cause()}). The file may be damaged.") from None
         finally:
             timer.cancel()
         if isinstance(reply, ReadError):

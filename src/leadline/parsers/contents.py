@@ -1,4 +1,4 @@
-"""Tables of contents: they are debris themselves, and they tell which lines are headings, and of which level."""
+"""Tables of contents: boilerplate that tells which lines are headings, and of which level."""
 
 import re
 from bisect import bisect_right

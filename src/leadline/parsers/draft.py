@@ -1,4 +1,4 @@
-"""What a format's reader is given, and what it hands back."""
+"""What a format's parser is given, and what it hands back."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 
 
 class File(msgspec.Struct):
-    """The bytes to read. A reader adds to `warnings` what it had to leave out."""
+    """The bytes to read. A parser adds to `warnings` what it had to leave out."""
 
     data: bytes
     source: str

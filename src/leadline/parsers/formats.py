@@ -1,4 +1,4 @@
-"""Which reader a file goes to: by its first bytes where they tell, else by its media type or extension."""
+"""Which parser a file goes to: by its first bytes where they tell, else by its media type or extension."""
 
 import re
 from collections.abc import Iterator
@@ -60,7 +60,7 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c\x1d\x1f\ufffd]")
 
 
 def choose(file: File) -> str:
-    """The name of the reader for a file, of which only the start is needed."""
+    """The name of the parser for a file, of which only the start is needed."""
     head = file.data[:HEAD_BYTES]
     extension = file.name.suffix.lower().removeprefix(".")
     declared = _MEDIA_TYPES.get(file.media_type.partition(";")[0].strip().lower())
@@ -102,7 +102,7 @@ def choose(file: File) -> str:
 
 
 def drafts(file: File) -> Iterator[Draft]:
-    """What the file's reader makes of it. Readers are imported on first use, as their libraries are slow to load."""
+    """What the file's parser makes of it. Parsers are imported on first use, as their libraries are slow to load."""
     name = choose(file)
     module, function = {"code": ("plain", "read_code"), "pdf": ("pdf.document", "read")}.get(name, (name, "read"))
     try:

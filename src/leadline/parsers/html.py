@@ -1,4 +1,4 @@
-"""HTML. Scripts and what the page itself calls furniture are dropped; what only looks like it is kept, as debris."""
+"""HTML. Scripts and what the page itself calls boilerplate are dropped; what only looks like it is kept, and marked."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from lxml import etree
 from leadline.core.errors import ReadError
 from leadline.core.records import Kind
 from leadline.core.text.language import HAN
+from leadline.parsers.boilerplate import drop_boilerplate, kind_of, length
 from leadline.parsers.characters import one_line, raised
 from leadline.parsers.draft import Draft, File, Grid, Part, Slot
 from leadline.parsers.grids import spread
 from leadline.parsers.headings import infer_headings
-from leadline.parsers.html_furniture import drop_furniture, kind_of, length
 from leadline.parsers.lists import marker
 from leadline.parsers.tables import WIDEST_SPAN, table
 from leadline.parsers.titles import choose_title
@@ -57,7 +57,7 @@ def page(html: str) -> tuple[list[Part], str | None]:
     """The parts of a whole page, and its title."""
     root = _marked(parse(html))
     stated = one_line(root.findtext("head/title") or "")
-    walk = _Walk(drop_furniture(root))
+    walk = _Walk(drop_boilerplate(root))
     if sum(part.level > 0 for part in walk.parts) < 2:
         infer_headings(walk.parts, walk.bold, bare=False)
     # A page's <title> tends to add the site's name to its main heading.
@@ -70,7 +70,7 @@ def page(html: str) -> tuple[list[Part], str | None]:
 
 
 def fragment(html: str) -> list[Part]:
-    """The parts of some HTML within another format, where nothing is furniture."""
+    """The parts of some HTML within another format, where nothing is boilerplate."""
     root = _marked(parse(html))
     etree.strip_elements(root, "script", "style", "head", with_tail=False)
     return _Walk(root).parts

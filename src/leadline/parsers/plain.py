@@ -30,7 +30,7 @@ def read_code(file: File) -> Iterator[Draft]:
 
 
 def layout(text: str) -> list[Part]:
-    """The paragraphs, headings, tables and debris of a text."""
+    """The paragraphs, headings, tables and boilerplate of a text."""
     runs = _runs(text)
     if scraped.is_scraped(runs):
         return scraped.layout(runs)

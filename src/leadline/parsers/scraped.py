@@ -92,7 +92,7 @@ def _is_pointer(parts: list[Part], n: int) -> bool:
 
 
 def _boxes(parts: list[Part], gaps: list[int]) -> Iterator[Part]:
-    """The parts, with what lies before and after the article as debris, and the boxes within it as debris or tables."""
+    """The parts, with all around the article as boilerplate, and the boxes within it as boilerplate or tables."""
     paragraphs = [n for n, part in enumerate(parts) if part.kind == "prose" and _is_paragraph(part.text)]
     if not paragraphs:
         yield from parts

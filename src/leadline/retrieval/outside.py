@@ -9,20 +9,20 @@ from leadline.core.errors import FlowError, SourceError
 from leadline.core.records import Hit
 from leadline.flow.fields import Loading, ModelName
 from leadline.flow.processor import Conf, Context, Recall
-from leadline.index.outside.patience import noting_troubles
+from leadline.index.base import Warn
 from leadline.index.outside.pieces import focused
 from leadline.index.outside.sources import ELASTIC
 from leadline.models.base import ENGLISH_EMBEDDER
 
 
-def gathered(ctx: Context, search: Callable[[], list[Hit]]) -> list[Hit]:
+def gathered(ctx: Context, search: Callable[[Warn], list[Hit]]) -> list[Hit]:
     """A search's hits. An index that failed degrades the result, and fails the node if nothing else was found."""
-    with noting_troubles() as troubles:
-        hits = search()
-    if troubles and not hits:
-        raise SourceError(" ".join(troubles))
-    for message in troubles:
-        ctx.warn(message, degraded=True)
+    warnings: list[str] = []
+    hits = search(warnings.append)
+    if warnings and not hits:
+        raise SourceError(" ".join(warnings))
+    for warning in warnings:
+        ctx.warn(warning, degraded=True)
     return focused(hits, ctx.query)
 
 
@@ -78,12 +78,12 @@ class AnnEs(Recall):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if any(ctx.scope.where.get(key, value) != value for key, value in self.where.items()):
             return []
-        return gathered(ctx, lambda: self._search(ctx, self._where(ctx), max(self.depth, ctx.k)))
+        return gathered(ctx, lambda warn: self._search(ctx, self._where(ctx), max(self.depth, ctx.k), warn))
 
     def _where(self, ctx: Context) -> dict[str, Any]:
         return self.where | {key: value for key, value in ctx.scope.where.items() if key not in self.where}
 
-    def _search(self, ctx: Context, where: dict[str, Any], depth: int) -> list[Hit]:
+    def _search(self, ctx: Context, where: dict[str, Any], depth: int, warn: Warn) -> list[Hit]:
         services = ctx.services
         if services.outside is None:
             raise FlowError("This processor needs a client. Run the flow with `client.search(query, flow=flow)`.")
@@ -92,11 +92,11 @@ class AnnEs(Recall):
         index = services.outside.index(connection, self.index, given)
         _, fields = index.layout()
         if self.mode == "bm25" or not (self.mode or fields.vector):
-            found = index.keyword(ctx.query, where, depth)
+            found = index.keyword(ctx.query, where, depth, warn)
             return [
                 hit.replace(score=hit.signals["keyword"], signals={**hit.signals, "match": hit.score}) for hit in found
             ]
         if not fields.vector:
             raise SourceError(f"{index.label} has no vector field. Name an array of numbers as fields.vector.")
         embedder = services.models.embedder(self.embedder or services.settings.embedder or ENGLISH_EMBEDDER)
-        return index.dense(embedder.embed_query(ctx.query), where, depth, exact=self.mode == "exact")
+        return index.dense(embedder.embed_query(ctx.query), where, depth, warn, exact=self.mode == "exact")

@@ -10,6 +10,7 @@ from leadline.core.errors import ModelError
 from leadline.core.records import Hit, Kind, Scope
 from leadline.flow.processor import Context, Recall
 from leadline.index import lexical
+from leadline.index.base import Warn
 from leadline.retrieval.outside import gathered
 
 
@@ -30,7 +31,7 @@ class Keyword(_LibraryRecall):
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         store, depth = ctx.services.store, max(self.depth, ctx.k)
-        found = gathered(ctx, lambda: store.keyword(ctx.query, ctx.scope, depth, self.without))
+        found = gathered(ctx, lambda warn: store.keyword(ctx.query, ctx.scope, depth, self.without, warn))
         full = full_match(ctx) if found else 1.0
         return [hit.replace(signals={**hit.signals, "match": hit.score / full}) for hit in found]
 
@@ -42,12 +43,12 @@ class Dense(_LibraryRecall):
     """
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        return gathered(ctx, lambda: self._nearest(ctx, max(self.depth, ctx.k)))
+        return gathered(ctx, lambda warn: self._nearest(ctx, max(self.depth, ctx.k), warn))
 
-    def _nearest(self, ctx: Context, depth: int) -> list[Hit]:
+    def _nearest(self, ctx: Context, depth: int, warn: Warn) -> list[Hit]:
         found: list[Hit] = []
         for scope, vector in query_vectors(ctx):
-            found += ctx.services.store.dense(vector, scope, depth, self.without)
+            found += ctx.services.store.dense(vector, scope, depth, self.without, warn)
         return sorted(found, key=lambda hit: -hit.score)[:depth]
 
 

@@ -10,7 +10,6 @@ from leadline import Flow, FlowError, Leadline
 from leadline.core.errors import SettingsError, SourceError, SourceTimeoutError, UsageError
 from leadline.core.settings import Connection
 from leadline.index.outside.index import Index
-from leadline.index.outside.patience import noting_troubles
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from tests.index.outside.elastic_server import DENSE_VECTOR, KNN_VECTOR, Elastic
 from tests.index.outside.rows import vectors
@@ -111,9 +110,9 @@ def test_a_server_that_is_something_else_is_an_error_of_that_source(serve, kind,
 def test_a_partial_answer_is_used_and_reported(serve):
     server = serve("opensearch")
     server.extra = {"timed_out": True, "_shards": {"failures": [{"reason": {"reason": "node left"}}]}}
-    with noting_troubles() as troubles:
-        assert opened(server).dense(vectors()[0], {}, 5)
-    assert "only part of it was searched" in troubles[0] and troubles[1].endswith("node left")
+    warnings = []
+    assert opened(server).dense(vectors()[0], {}, 5, warnings.append)
+    assert "only part of it was searched" in warnings[0] and warnings[1].endswith("node left")
 
 
 @pytest.mark.parametrize("successful", [1, 2])

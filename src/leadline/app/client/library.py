@@ -78,7 +78,7 @@ class Library(Wiring):
         return await run_blocking(attach, await self._open(), connection, index, collection, **options)
 
     async def read(self, file: Source) -> Reading:
-        """What the readers get out of a file. Nothing is stored."""
+        """What the parsers get out of a file. Nothing is stored."""
         from leadline.parsers import read
 
         return await run_blocking(read, Path(file), self.settings)

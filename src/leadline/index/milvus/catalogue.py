@@ -10,15 +10,15 @@ import msgspec
 from leadline.core.errors import NotFoundError, StoreError, did_you_mean
 from leadline.core.records import Collection, Record
 from leadline.core.text.words import terms_version
-from leadline.index.milvus.ledger import LAYOUT, Item, Ledger, digest
+from leadline.index.milvus.key_value import LAYOUT, Item, KeyValueTable, digest
 from leadline.index.milvus.tables import Server, Table
 
 TABLE = "leadline_catalogue"
 FORMAT = 2
-"""Raise it with any change to the tables or to the values in them, and go on reading the shelves of earlier formats."""
+"""Raise it with any change to the tables or to the values in them, and go on reading the earlier formats."""
 
 
-class Shelf(Record, frozen=True, kw_only=True):
+class Manifest(Record, frozen=True, kw_only=True):
     """A collection's entry. Saving one with another `prefix` swaps all of its contents at once."""
 
     collection: Collection
@@ -38,7 +38,7 @@ class Shelf(Record, frozen=True, kw_only=True):
     """A change is under way, or was cut short, so the counts may be off."""
 
     @classmethod
-    def new(cls, collection: Collection) -> "Shelf":
+    def new(cls, collection: Collection) -> "Manifest":
         prefix = f"{_family(collection.name)}_{secrets.token_hex(4)}"
         empty = collection.replace(documents=0, chunks=0)
         return cls(collection=empty, prefix=prefix, terms=terms_version(), format=FORMAT)
@@ -46,9 +46,9 @@ class Shelf(Record, frozen=True, kw_only=True):
     def chunks(self, server: Server, exact: bool = False) -> Table:
         return Table(server, f"{self.prefix}_chunks", exact)
 
-    def ledger(self, server: Server, exact: bool = False) -> Ledger:
+    def records(self, server: Server, exact: bool = False) -> KeyValueTable:
         """Its stamps, documents and texts."""
-        return Ledger(Table(server, f"{self.prefix}_ledger", exact))
+        return KeyValueTable(Table(server, f"{self.prefix}_ledger", exact))
 
 
 class Catalogue:
@@ -56,37 +56,37 @@ class Catalogue:
 
     def __init__(self, server: Server) -> None:
         self.server = server
-        self._ledger = Ledger(Table(server, TABLE))
+        self._records = KeyValueTable(Table(server, TABLE))
         self._ready = False
         self._preparing = threading.Lock()
 
-    def shelves(self) -> list[Shelf]:
-        found = [self._read(shelf) for _, shelf in self._ledger.find("shelf", dict)] if self._exists() else []
-        return sorted(found, key=lambda shelf: shelf.collection.name)
+    def manifests(self) -> list[Manifest]:
+        found = [self._read(manifest) for _, manifest in self._records.find("shelf", dict)] if self._exists() else []
+        return sorted(found, key=lambda manifest: manifest.collection.name)
 
-    def named(self, *names: str) -> list[Shelf]:
+    def named(self, *names: str) -> list[Manifest]:
         """Those of these collections that exist, in this order."""
         keys = dict.fromkeys(map(digest, names))
-        found = self._ledger.get("shelf", keys, dict) if keys and self._exists() else {}
+        found = self._records.get("shelf", keys, dict) if keys and self._exists() else {}
         return [self._read(found[key]) for key in keys if key in found]
 
-    def required(self, name: str) -> Shelf:
-        for shelf in self.named(name):
-            return shelf
-        known = [shelf.collection.name for shelf in self.shelves()]
+    def required(self, name: str) -> Manifest:
+        for manifest in self.named(name):
+            return manifest
+        known = [manifest.collection.name for manifest in self.manifests()]
         raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")
 
-    def save(self, shelf: Shelf) -> None:
-        key = digest(shelf.collection.name)
+    def save(self, manifest: Manifest) -> None:
+        key = digest(manifest.collection.name)
         self.create()
-        self._ledger.put([Item("shelf", key, shelf, key)])
+        self._records.put([Item("shelf", key, manifest, key)])
 
     def forget(self, name: str) -> None:
-        self._ledger.table.delete(f'sort == "shelf" and source == "{digest(name)}"')
+        self._records.table.delete(f'sort == "shelf" and source == "{digest(name)}"')
 
     def sweep(self, name: str) -> None:
         """Drop the tables that were made for a collection and that it does not use."""
-        used = tuple(shelf.prefix for shelf in self.named(name))
+        used = tuple(manifest.prefix for manifest in self.named(name))
         for table in self.server.call("list_collections"):
             ours = re.fullmatch(rf"{_family(name)}_[0-9a-f]{{8}}_(chunks|ledger)", table)
             if ours and not table.startswith(used):
@@ -95,7 +95,7 @@ class Catalogue:
     def create(self) -> None:
         if not self._exists():
             with self._preparing:
-                self._ledger.table.create(LAYOUT)
+                self._records.table.create(LAYOUT)
                 self._ready = True
 
     def _exists(self) -> bool:
@@ -107,19 +107,19 @@ class Catalogue:
                     "milvus://HOST:PORT/DATABASE."
                 )
             with self._preparing:
-                if not self._ledger.table.is_loaded():
-                    self._ledger.table.create(LAYOUT)
+                if not self._records.table.is_loaded():
+                    self._records.table.create(LAYOUT)
                 self._ready = True
         return self._ready
 
-    def _read(self, saved: dict[str, Any]) -> Shelf:
+    def _read(self, saved: dict[str, Any]) -> Manifest:
         """The format is looked at first, since a newer one may have any shape."""
         if saved["format"] > FORMAT:
             raise StoreError(
                 f"A collection in Milvus at {self.server.address} was written by a newer Leadline "
                 f"(format {saved['format']}; this one reads up to {FORMAT}). Upgrade Leadline."
             )
-        return msgspec.convert(saved, Shelf)
+        return msgspec.convert(saved, Manifest)
 
 
 def _family(name: str) -> str:

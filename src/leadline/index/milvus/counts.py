@@ -1,9 +1,9 @@
-"""How many of a shelf's chunks pass a filter, or hold a term. A count is remembered until the collection changes."""
+"""How many of a manifest's chunks pass a filter, or hold a term. A count is remembered until the collection changes."""
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
 
-from leadline.index.milvus.catalogue import Shelf
+from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.rows import Conditions
 from leadline.index.milvus.tables import Server, pages
 
@@ -17,29 +17,31 @@ class Counts:
         self._server, self._pool = server, pool
         self._kept: dict[tuple[str, int, str], int] = {}
 
-    def passing(self, shelf: Shelf, where: str) -> int:
-        if (count := self._recall(shelf, where)) is None:
-            count = self._keep(shelf, where, shelf.chunks(self._server).count(where))
+    def passing(self, manifest: Manifest, where: str) -> int:
+        if (count := self._recall(manifest, where)) is None:
+            count = self._keep(manifest, where, manifest.chunks(self._server).count(where))
         return count
 
-    def holding(self, shelf: Shelf, tokens: Iterable[str], where: str = "") -> dict[str, int]:
+    def holding(self, manifest: Manifest, tokens: Iterable[str], where: str = "") -> dict[str, int]:
         """Milvus counts for one filter in a request, but searches for many texts in one."""
         conditions, also = Conditions(scanning=self._server.is_lite), f"{where} and " if where else ""
         filters = {token: also + conditions.any_of("terms", [token]) for token in tokens}
-        counts = {token: count for token in filters if (count := self._recall(shelf, filters[token])) is not None}
+        counts = {token: count for token in filters if (count := self._recall(manifest, filters[token])) is not None}
         for page in pages(token for token in filters if token not in counts):
-            for token, found in zip(page, shelf.chunks(self._server).search("words", page, where, RARE), strict=True):
+            for token, found in zip(
+                page, manifest.chunks(self._server).search("words", page, where, RARE), strict=True
+            ):
                 if len(found) < RARE:
-                    counts[token] = self._keep(shelf, filters[token], len(found))
+                    counts[token] = self._keep(manifest, filters[token], len(found))
         common = [token for token in filters if token not in counts]
-        counted = self._pool.map(lambda token: self.passing(shelf, filters[token]), common)
+        counted = self._pool.map(lambda token: self.passing(manifest, filters[token]), common)
         return counts | dict(zip(common, counted, strict=True))
 
-    def _recall(self, shelf: Shelf, where: str) -> int | None:
-        return self._kept.get((shelf.prefix, shelf.generation, where))
+    def _recall(self, manifest: Manifest, where: str) -> int | None:
+        return self._kept.get((manifest.prefix, manifest.generation, where))
 
-    def _keep(self, shelf: Shelf, where: str, count: int) -> int:
+    def _keep(self, manifest: Manifest, where: str, count: int) -> int:
         if len(self._kept) > _KEPT:
             self._kept = {}
-        self._kept[shelf.prefix, shelf.generation, where] = count
+        self._kept[manifest.prefix, manifest.generation, where] = count
         return count

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from leadline.core.errors import StoreError
 from leadline.index.milvus.catalogue import TABLE, Catalogue
 from leadline.index.milvus.filters import literal
-from leadline.index.milvus.ledger import Item, Ledger, digest
+from leadline.index.milvus.key_value import Item, KeyValueTable, digest
 from leadline.index.milvus.tables import Table
 
 RENEW_SECONDS = 5.0
@@ -31,7 +31,7 @@ class Lease:
         self._catalogue = catalogue
         self._collection = collection
         self._folder = folder
-        self._claims = Ledger(Table(catalogue.server, TABLE, exact=True))
+        self._claims = KeyValueTable(Table(catalogue.server, TABLE, exact=True))
         self._id = secrets.token_hex(16)
         self._alive = FileLock(self._file(self._id), thread_local=False)
         self._renewals = 0

@@ -1,7 +1,7 @@
 """Chunks as rows, and the conditions that select them.
 
 Terms, subjects and metadata are stored as tokens of ASCII letters and digits. Every tokeniser leaves those as they
-are, so Milvus matches exactly what `stores.lexical` derived, in Chinese too.
+are, so Milvus matches exactly what `lexical` derived, in Chinese too.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from leadline.index import lexical
 from leadline.index.base import Entry, passage_id
 from leadline.index.facets import facets
 from leadline.index.milvus.filters import literal
-from leadline.index.milvus.ledger import digest, encode
+from leadline.index.milvus.key_value import digest, encode
 from leadline.index.milvus.tables import LONGEST, Layout, Row
 
 GONE = "gone"

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
-from leadline.index.base import Entry, Found, SourceState
+from leadline.index.base import Entry, Found, SourceState, Warn, unheard
 from leadline.index.listing import Listing, Selection, without_text
-from leadline.index.milvus.catalogue import FORMAT, Catalogue, Shelf
+from leadline.index.milvus.catalogue import FORMAT, Catalogue, Manifest
 from leadline.index.milvus.connection import Address
 from leadline.index.milvus.counts import Counts
 from leadline.index.milvus.filters import literal
+from leadline.index.milvus.key_value import LAYOUT, KeyValueTable, digest
 from leadline.index.milvus.lease import Lease
-from leadline.index.milvus.ledger import LAYOUT, Ledger, digest
 from leadline.index.milvus.rows import Text
 from leadline.index.milvus.tables import Server, pages
 from leadline.index.milvus.view import OvertakenError, View
@@ -52,17 +52,17 @@ class MilvusStore:
     # The catalogue
 
     def collections(self) -> list[Collection]:
-        return [shelf.collection for shelf in self._catalogue.shelves()]
+        return [manifest.collection for manifest in self._catalogue.manifests()]
 
     def save_collection(self, collection: Collection) -> None:
         with self._turn(collection.name):
             self._catalogue.create()
-            [shelf] = self._catalogue.named(collection.name) or [self._new(collection)]
-            was = shelf.collection
-            embedder = was.embedder if was.chunks or shelf.unsettled else collection.embedder
+            [manifest] = self._catalogue.named(collection.name) or [self._new(collection)]
+            was = manifest.collection
+            embedder = was.embedder if was.chunks or manifest.unsettled else collection.embedder
             now = collection.replace(documents=was.documents, chunks=was.chunks, embedder=embedder)
-            dimensions = shelf.dimensions if embedder == was.embedder else 0
-            self._catalogue.save(shelf.replace(collection=now, dimensions=dimensions))
+            dimensions = manifest.dimensions if embedder == was.embedder else 0
+            self._catalogue.save(manifest.replace(collection=now, dimensions=dimensions))
 
     def drop_collection(self, name: str) -> None:
         with self._turn(name):
@@ -72,17 +72,17 @@ class MilvusStore:
 
     def listing(self, collection: str, selection: Selection) -> Listing:
         """Milvus cannot sort, so the source and id of every document are read for each page."""
-        ledger = self._catalogue.required(collection).ledger(self._server, exact=True)
-        filed = [each for _, each in ledger.find("document", Filed)]
+        records = self._catalogue.required(collection).records(self._server, exact=True)
+        filed = [each for _, each in records.find("document", Filed)]
         if not selection.contains:
-            return Listing(_listed(ledger, selection.page(filed)), len(filed))
-        matching = list(filter(selection.matches, _listed(ledger, filed)))
+            return Listing(_listed(records, selection.page(filed)), len(filed))
+        matching = list(filter(selection.matches, _listed(records, filed)))
         return Listing(selection.page(matching), len(matching))
 
     def document(self, collection: str, source: str, document_id: str) -> Document | None:
-        ledger = self._catalogue.required(collection).ledger(self._server, exact=True)
-        filed = ledger.get("document", [digest(source, document_id)], Filed).values()
-        return next((document for document, _ in _whole(ledger, filed)), None)
+        records = self._catalogue.required(collection).records(self._server, exact=True)
+        filed = records.get("document", [digest(source, document_id)], Filed).values()
+        return next((document for document, _ in _whole(records, filed)), None)
 
     # Writing
 
@@ -92,7 +92,7 @@ class MilvusStore:
             try:
                 self._catalogue.sweep(collection)
                 before = self._catalogue.named(collection)
-                if any(shelf.unsettled for shelf in before):
+                if any(manifest.unsettled for manifest in before):
                     with self._change(collection):
                         pass
                 yield
@@ -102,16 +102,16 @@ class MilvusStore:
                 del self._leases[collection]
 
     def sources(self, collection: str) -> dict[str, SourceState]:
-        for shelf in self._catalogue.named(collection):
-            ledger = shelf.ledger(self._server, exact=True)
-            counts = Counter(filed.source for _, filed in ledger.find("document", Filed))
-            stamps = {each.source: each.stamp for _, each in ledger.find("stamp", Stamped)}
+        for manifest in self._catalogue.named(collection):
+            records = manifest.records(self._server, exact=True)
+            counts = Counter(filed.source for _, filed in records.find("document", Filed))
+            stamps = {each.source: each.stamp for _, each in records.find("stamp", Stamped)}
             return {source: SourceState(stamps.get(source, ""), counts[source]) for source in {*stamps, *counts}}
         return {}
 
     def fingerprints(self, collection: str, source: str) -> dict[str, str]:
-        shelves = self._catalogue.named(collection)
-        return {filed.id: filed.fingerprint for shelf in shelves for filed in self._filed(shelf, source)}
+        manifests = self._catalogue.named(collection)
+        return {filed.id: filed.fingerprint for manifest in manifests for filed in self._filed(manifest, source)}
 
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
         with self._change(collection, entries) as change:
@@ -120,13 +120,13 @@ class MilvusStore:
 
     def finish_source(self, collection: str, source: str, stamp: str, keep: Iterable[str] | None = None) -> int:
         with self._turn(collection):
-            shelf, kept = self._catalogue.required(collection), set(keep or ())
-            gone = [] if keep is None else [filed for filed in self._filed(shelf, source) if filed.id not in kept]
+            manifest, kept = self._catalogue.required(collection), set(keep or ())
+            gone = [] if keep is None else [filed for filed in self._filed(manifest, source) if filed.id not in kept]
             if gone:
                 with self._change(collection) as change:
                     change.stamp([source])
                     change.remove(gone)
-            Change(self._server, shelf).stamp([source], stamp)
+            Change(self._server, manifest).stamp([source], stamp)
             return len(gone)
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
@@ -134,31 +134,31 @@ class MilvusStore:
         for page in pages(set(sources)):
             with self._change(collection) as change:
                 change.stamp(page)
-                change.remove(gone := self._filed(change.shelf, *page))
-                change.ledger.table.delete(f"source in {literal(list(map(digest, page)))}")
+                change.remove(gone := self._filed(change.manifest, *page))
+                change.records.table.delete(f"source in {literal(list(map(digest, page)))}")
                 removed += len(gone)
         return removed
 
     def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
-        shelf = self._catalogue.required(collection)
-        ledger = shelf.ledger(self._server, exact=True)
+        manifest = self._catalogue.required(collection)
+        records = manifest.records(self._server, exact=True)
         # A caller may want only the first few of millions, so the order of writing is kept only within a run.
-        runs = pages((filed for _, filed in ledger.find("document", Filed)), _SORTED_AT_ONCE)
+        runs = pages((filed for _, filed in records.find("document", Filed)), _SORTED_AT_ONCE)
         in_order = (filed for run in runs for filed in sorted(run, key=lambda filed: filed.place))
-        for document, filed in _whole(ledger, in_order):
+        for document, filed in _whole(records, in_order):
             yield document, filed.fingerprint
 
     def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
         with self._turn(collection.name):
-            old = self._catalogue.required(collection.name).ledger(self._server, exact=True)
+            old = self._catalogue.required(collection.name).records(self._server, exact=True)
             try:
                 change = Change(self._server, self._new(collection))
                 for page in pages(entries):
                     change.make_room(page)
                     change.put(page)
-                change.ledger.put(stamped.item() for _, stamped in old.find("stamp", Stamped))
+                change.records.put(stamped.item() for _, stamped in old.find("stamp", Stamped))
                 with self._turn(collection.name):
-                    self._catalogue.save(change.shelf)
+                    self._catalogue.save(change.manifest)
             finally:
                 # Whichever tables lost. If this fails, the next sync drops them.
                 with suppress(StoreError), self._turn(collection.name):
@@ -166,10 +166,14 @@ class MilvusStore:
 
     # Searching
 
-    def keyword(self, query: str, scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+    def keyword(
+        self, query: str, scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
         return self._look(lambda view: view.keyword(query, k), scope, without)
 
-    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+    def dense(
+        self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
         return self._look(lambda view: view.dense(vector, k), scope, without)
 
     def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
@@ -209,37 +213,37 @@ class MilvusStore:
     def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
         """A read that a writer overtakes is done again, for as long as the collections go on changing.
 
-        A writer saves the shelf before each change and after it. So if the shelves stand still through two reads,
+        A writer saves the manifest before each change and after it. So if the manifests stand still through two reads,
         what is amiss will not mend by waiting.
         """
-        shelves, unchanged = self._catalogue.named(*scope.collections), 0
+        manifests, unchanged = self._catalogue.named(*scope.collections), 0
         while True:
             strict = unchanged < 2
             try:
-                return read(View(self._server, self._pool, self._counts, shelves, scope.where, without, strict))
+                return read(View(self._server, self._pool, self._counts, manifests, scope.where, without, strict))
             except StoreError as error:
                 # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
                 if not strict or not (isinstance(error, OvertakenError) or "collection" in str(error).lower()):
                     raise
-            before, shelves = shelves, self._catalogue.named(*scope.collections)
-            unchanged = unchanged + 1 if shelves == before else 0
+            before, manifests = manifests, self._catalogue.named(*scope.collections)
+            unchanged = unchanged + 1 if manifests == before else 0
 
-    def _new(self, collection: Collection) -> Shelf:
-        shelf = Shelf.new(collection)
-        shelf.ledger(self._server).table.create(LAYOUT)
-        return shelf
+    def _new(self, collection: Collection) -> Manifest:
+        manifest = Manifest.new(collection)
+        manifest.records(self._server).table.create(LAYOUT)
+        return manifest
 
-    def _filed(self, shelf: Shelf, *sources: str) -> list[Filed]:
+    def _filed(self, manifest: Manifest, *sources: str) -> list[Filed]:
         """The documents of these sources."""
-        found = shelf.ledger(self._server, exact=True).find("document", Filed, *map(digest, sources))
+        found = manifest.records(self._server, exact=True).find("document", Filed, *map(digest, sources))
         return [filed for _, filed in found]
 
-    def _seal(self, shelves: Sequence[Shelf]) -> None:
+    def _seal(self, manifests: Sequence[Manifest]) -> None:
         """Milvus seals and indexes new rows by itself. Milvus Lite would go through them one by one in every search."""
-        for shelf in shelves:
-            self._server.call("flush", shelf.ledger(self._server).table.name)
-            if shelf.dimensions:
-                self._server.call("flush", shelf.chunks(self._server).name)
+        for manifest in manifests:
+            self._server.call("flush", manifest.records(self._server).table.name)
+            if manifest.dimensions:
+                self._server.call("flush", manifest.chunks(self._server).name)
 
     @contextmanager
     def _turn(self, collection: str) -> Iterator[None]:
@@ -250,27 +254,29 @@ class MilvusStore:
 
     @contextmanager
     def _change(self, collection: str, entries: Sequence[Entry] = ()) -> Iterator[Change]:
-        """The shelf is marked as unsettled until the block has ended well."""
+        """The manifest is marked as unsettled until the block has ended well."""
         with self._turn(collection):
             change = Change(self._server, self._catalogue.required(collection).replace(format=FORMAT))
-            if change.shelf.unsettled:
+            if change.manifest.unsettled:
                 change.settle()
             if entries:
                 change.make_room(entries)
-            self._catalogue.save(change.shelf.replace(unsettled=True))
+            self._catalogue.save(change.manifest.replace(unsettled=True))
             yield change
             with self._turn(collection):
-                self._catalogue.save(change.shelf.replace(unsettled=False, generation=change.shelf.generation + 1))
+                self._catalogue.save(
+                    change.manifest.replace(unsettled=False, generation=change.manifest.generation + 1)
+                )
 
 
-def _whole(ledger: Ledger, documents: Iterable[Filed]) -> Iterator[tuple[Document, Filed]]:
+def _whole(records: KeyValueTable, documents: Iterable[Filed]) -> Iterator[tuple[Document, Filed]]:
     for page in pages(documents, _TEXTS_AT_ONCE):
-        texts = ledger.get("text", [filed.version for filed in page], Text)
+        texts = records.get("text", [filed.version for filed in page], Text)
         yield from ((with_grids(texts[each.version].document), each) for each in page if each.version in texts)
 
 
-def _listed(ledger: Ledger, documents: Sequence[Filed]) -> list[Document]:
-    found = ledger.get("listed", [filed.key for filed in documents], Document)
+def _listed(records: KeyValueTable, documents: Sequence[Filed]) -> list[Document]:
+    found = records.get("listed", [filed.key for filed in documents], Document)
     of_format_1 = [filed for filed in documents if filed.key not in found]
-    found |= {filed.key: without_text(document) for document, filed in _whole(ledger, of_format_1)}
+    found |= {filed.key: without_text(document) for document, filed in _whole(records, of_format_1)}
     return [found[filed.key] for filed in documents if filed.key in found]

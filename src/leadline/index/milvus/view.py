@@ -19,9 +19,9 @@ from leadline.core.records import Hit, Kind
 from leadline.index import lexical
 from leadline.index.base import Found
 from leadline.index.milvus import rows
-from leadline.index.milvus.catalogue import Shelf
+from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.counts import RARE, Counts
-from leadline.index.milvus.ledger import digest
+from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.tables import Row, Server, pages
 from leadline.index.milvus.writing import wrong_size
 from leadline.index.old_tables import with_grid
@@ -49,44 +49,44 @@ class View:
         server: Server,
         pool: Executor,
         counts: Counts,
-        shelves: Sequence[Shelf],
+        manifests: Sequence[Manifest],
         where: Mapping[str, Any],
         without: Sequence[Kind],
         strict: bool,
     ) -> None:
         self._server, self._pool, self._counts, self._strict = server, pool, counts, strict
-        self._shelves = [shelf for shelf in shelves if shelf.dimensions]
-        self._conditions = rows.Conditions(scanning=bool(self._shelves) and server.is_lite)
+        self._manifests = [manifest for manifest in manifests if manifest.dimensions]
+        self._conditions = rows.Conditions(scanning=bool(self._manifests) and server.is_lite)
         self._allowed = self._conditions.allowed(where, without)
         self._filtered = bool(where)
-        self._total = sum(shelf.collection.chunks for shelf in self._shelves)
-        self._average_length = max(sum(shelf.length for shelf in self._shelves), 1) / max(self._total, 1)
+        self._total = sum(manifest.collection.chunks for manifest in self._manifests)
+        self._average_length = max(sum(manifest.length for manifest in self._manifests), 1) / max(self._total, 1)
 
     def keyword(self, query: str, k: int) -> list[Hit]:
         if not (weights := _tokens(lexical.query_terms(query))) or k <= 0:
             return []
-        found = self._gather(lambda shelf: self._matches(shelf, weights, self._allowed, k))
+        found = self._gather(lambda manifest: self._matches(manifest, weights, self._allowed, k))
         return self._best(found, self._bm25(weights, found, self._holders(weights)), k, "keyword")
 
     def dense(self, vector: NDArray[np.float32], k: int) -> list[Hit]:
-        for shelf in self._shelves:
-            if shelf.dimensions != len(vector):
-                raise wrong_size(shelf, len(vector))
+        for manifest in self._manifests:
+            if manifest.dimensions != len(vector):
+                raise wrong_size(manifest, len(vector))
         if k <= 0:
             return []
         query, ef = np.asarray(vector, np.float32).tolist(), min(max(4 * k, _LEAST_EF), 2**15)
         found = self._gather(
-            lambda shelf: shelf.chunks(self._server).search("vector", [query], self._allowed, k, _HIT, ef=ef)[0]
+            lambda manifest: manifest.chunks(self._server).search("vector", [query], self._allowed, k, _HIT, ef=ef)[0]
         )
         return self._best(found, [row["distance"] for row in found], k, "dense")
 
     def about(self, keys: Iterable[str], k: int) -> dict[str, Found]:
         tags = {rows.subject_tag(key): key for key in keys}
         found: dict[str, Found] = {}
-        for shelf in self._shelves:
-            for tag, (some, total) in self._tagged(shelf, list(tags), k).items():
+        for manifest in self._manifests:
+            for tag, (some, total) in self._tagged(manifest, list(tags), k).items():
                 earlier = found.get(tags[tag], Found([], 0))
-                hits = [*earlier.hits, *self._hits([row | {"shelf": shelf} for row in some])]
+                hits = [*earlier.hits, *self._hits([row | {"manifest": manifest} for row in some])]
                 found[tags[tag]] = Found(hits[:k], earlier.total + total)
         return found
 
@@ -100,10 +100,10 @@ class View:
 
         def best_holders(name: str) -> tuple[list[Row], int]:
             where, found, total = f"{self._allowed} and {filters[name]}", [], 0
-            for shelf in self._shelves:
-                some = self._matches(shelf, weights[name], where, k)
-                total += len(some) if len(some) < _candidates(k) else self._counts.passing(shelf, where)
-                found += [row | {"shelf": shelf} for row in some]
+            for manifest in self._manifests:
+                some = self._matches(manifest, weights[name], where, k)
+                total += len(some) if len(some) < _candidates(k) else self._counts.passing(manifest, where)
+                found += [row | {"manifest": manifest} for row in some]
             return found, total
 
         # A name with a rare term is in few chunks, so those of all such names are read at once.
@@ -134,7 +134,7 @@ class View:
         tokens = {term: rows.token(term) for term in terms}
         where = self._allowed if self._filtered else ""
         holders = self._holders(tokens.values(), where)
-        total = sum(self._counts.passing(shelf, where) for shelf in self._shelves) if where else self._total
+        total = sum(self._counts.passing(manifest, where) for manifest in self._manifests) if where else self._total
         return {term: holders[token] for term, token in tokens.items()}, total
 
     def passages(self, ids: Sequence[str]) -> list[Hit]:
@@ -151,30 +151,32 @@ class View:
                 return text.document.text
         return None
 
-    def _gather(self, read: Callable[[Shelf], list[Row]]) -> list[Row]:
-        """Each shelf's rows, marked with the shelf."""
-        each = self._pool.map(read, self._shelves) if len(self._shelves) > 1 else map(read, self._shelves)
-        return [row | {"shelf": shelf} for shelf, found in zip(self._shelves, each, strict=True) for row in found]
+    def _gather(self, read: Callable[[Manifest], list[Row]]) -> list[Row]:
+        """Each manifest's rows, marked with the manifest."""
+        each = self._pool.map(read, self._manifests) if len(self._manifests) > 1 else map(read, self._manifests)
+        return [
+            row | {"manifest": manifest} for manifest, found in zip(self._manifests, each, strict=True) for row in found
+        ]
 
     def _every(self, where: str, fields: Iterable[str]) -> list[Row]:
         where, wanted = f"{self._allowed} and ({where})", list(fields)
-        return self._gather(lambda shelf: _in_order(shelf.chunks(self._server).snapshot(where, wanted)))
+        return self._gather(lambda manifest: _in_order(manifest.chunks(self._server).snapshot(where, wanted)))
 
     def _get(self, ids: Sequence[str], fields: Sequence[str]) -> list[Row]:
         possible = [each for each in dict.fromkeys(ids) if each.isascii() and each.isalnum()]
         # A lookup by id alone reads no other row, and tombstones are then left out here.
         where = self._allowed if self._filtered else ""
-        found = self._gather(lambda shelf: shelf.chunks(self._server).get(possible, (*fields, "kind"), where))
+        found = self._gather(lambda manifest: manifest.chunks(self._server).get(possible, (*fields, "kind"), where))
         return [row for row in found if row["kind"] != rows.GONE]
 
-    def _matches(self, shelf: Shelf, weights: Mapping[str, float], where: str, k: int) -> list[Row]:
+    def _matches(self, manifest: Manifest, weights: Mapping[str, float], where: str, k: int) -> list[Row]:
         # A query's text has no weights, so a term is repeated: once for each half.
         text = " ".join(token for token, weight in weights.items() for _ in range(round(2 * weight)))
-        return shelf.chunks(self._server).search("words", [text], where, _candidates(k), {*_HIT, *_SCORED})[0]
+        return manifest.chunks(self._server).search("words", [text], where, _candidates(k), {*_HIT, *_SCORED})[0]
 
-    def _tagged(self, shelf: Shelf, tags: Sequence[str], k: int) -> dict[str, tuple[list[Row], int]]:
+    def _tagged(self, manifest: Manifest, tags: Sequence[str], k: int) -> dict[str, tuple[list[Row], int]]:
         """The first `k` chunks with each tag, and how many have it. Most have none, so many are asked for at once."""
-        table, most = shelf.chunks(self._server), max(_MOST_SUBJECTS, k)
+        table, most = manifest.chunks(self._server), max(_MOST_SUBJECTS, k)
         tagged: dict[str, tuple[list[Row], int]] = {}
         groups = list(pages(tags))
         while groups:
@@ -186,15 +188,15 @@ class View:
                     own = {tag: [row for row in found if f" {tag} " in row["tags"]] for tag in group}
                     tagged |= {tag: (some[:k], len(some)) for tag, some in own.items() if some}
                 elif len(group) == 1:
-                    tagged[group[0]] = found[:k], self._counts.passing(shelf, where)
+                    tagged[group[0]] = found[:k], self._counts.passing(manifest, where)
                 else:
                     groups += pages(group, max(len(group) // 8, 1))
         return tagged
 
     def _holders(self, tokens: Iterable[str], where: str = "") -> Counter[str]:
         wanted, holders = set(tokens), Counter[str]()
-        for shelf in self._shelves:
-            holders.update(self._counts.holding(shelf, wanted, where))
+        for manifest in self._manifests:
+            holders.update(self._counts.holding(manifest, wanted, where))
         return holders
 
     def _bm25(self, weights: Mapping[str, float], found: Sequence[Row], holders: Mapping[str, int]) -> list[float]:
@@ -202,9 +204,9 @@ class View:
         return [bm25(idfs, Counter(row["terms"].split()), row["length"], self._average_length) for row in found]
 
     def _best(self, found: Sequence[Row], scores: Sequence[float], k: int, signal: str = "") -> list[Hit]:
-        order = {shelf.prefix: at for at, shelf in enumerate(self._shelves)}
+        order = {manifest.prefix: at for at, manifest in enumerate(self._manifests)}
         scored: list[Row] = [row | {"score": score} for row, score in zip(found, scores, strict=True)]
-        best = sorted(scored, key=lambda row: (-row["score"], order[row["shelf"].prefix], row["place"]))[:k]
+        best = sorted(scored, key=lambda row: (-row["score"], order[row["manifest"].prefix], row["place"]))[:k]
         by_id = {row["id"]: row["score"] for row in best}
         return [
             hit.replace(score=by_id[hit.id], signals={signal: by_id[hit.id]} if signal else {})
@@ -220,9 +222,9 @@ class View:
         return [with_grid(hit) for hit in hits if hit]
 
     def _text(self, row: Row) -> rows.Text | None:
-        shelf: Shelf = row["shelf"]
-        for exact in (False, True):  # The ledger may lag behind the chunks that another machine has just written.
-            for text in shelf.ledger(self._server, exact).get("text", [row["version"]], rows.Text).values():
+        manifest: Manifest = row["manifest"]
+        for exact in (False, True):  # The records may lag behind the chunks that another machine has just written.
+            for text in manifest.records(self._server, exact).get("text", [row["version"]], rows.Text).values():
                 return text
         if self._strict:
             raise OvertakenError("A document changed while it was being read.")

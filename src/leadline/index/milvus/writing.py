@@ -12,9 +12,9 @@ from leadline.core.text.words import terms_version
 from leadline.index.base import Entry
 from leadline.index.listing import without_text
 from leadline.index.milvus import rows
-from leadline.index.milvus.catalogue import Shelf
+from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.filters import literal
-from leadline.index.milvus.ledger import Item, digest
+from leadline.index.milvus.key_value import Item, digest
 from leadline.index.milvus.tables import Row, Server, pages
 
 REQUEST_BYTES = 24 * 2**20
@@ -51,95 +51,95 @@ class Filed(Record, frozen=True):
         return digest(self.source), self.key
 
 
-def wrong_size(shelf: Shelf, dimensions: int) -> StoreError:
+def wrong_size(manifest: Manifest, dimensions: int) -> StoreError:
     return StoreError(
-        f"The collection {shelf.collection.name!r} holds vectors of {shelf.dimensions} numbers, and its embedder now "
-        f"gives {dimensions}. Run `leadline reindex` on it."
+        f"The collection {manifest.collection.name!r} holds vectors of {manifest.dimensions} numbers, and its "
+        f"embedder now gives {dimensions}. Run `leadline reindex` on it."
     )
 
 
 class Change:
-    """Writes to a shelf's tables, and keeps `shelf` in step for the caller to save."""
+    """Writes to a manifest's tables, and keeps `manifest` in step for the caller to save."""
 
-    def __init__(self, server: Server, shelf: Shelf) -> None:
-        self.shelf = shelf
-        self.ledger = shelf.ledger(server, exact=True)
-        self._chunks = shelf.chunks(server, exact=True)
+    def __init__(self, server: Server, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.records = manifest.records(server, exact=True)
+        self._chunks = manifest.chunks(server, exact=True)
 
     def make_room(self, entries: Sequence[Entry]) -> None:
         """Check that these entries can join the others. The first vectors decide the size of all."""
-        if not self.shelf.collection.chunks:
-            self.shelf = self.shelf.replace(terms=terms_version())
-        elif self.shelf.terms != terms_version():
+        if not self.manifest.collection.chunks:
+            self.manifest = self.manifest.replace(terms=terms_version())
+        elif self.manifest.terms != terms_version():
             raise StoreError(
-                f"The words of the collection {self.shelf.collection.name!r} were indexed by other rules "
-                f"({self.shelf.terms}; here: {terms_version()}). Install those versions, or run `leadline reindex`."
+                f"The words of the collection {self.manifest.collection.name!r} were indexed by other rules "
+                f"({self.manifest.terms}; here: {terms_version()}). Install those versions, or run `leadline reindex`."
             )
         for dimensions in {entry.vectors.shape[1] for entry in entries if entry.chunks}:
-            if self.shelf.dimensions not in (0, dimensions):
-                raise wrong_size(self.shelf, dimensions)
-            if not self.shelf.dimensions:
+            if self.manifest.dimensions not in (0, dimensions):
+                raise wrong_size(self.manifest, dimensions)
+            if not self.manifest.dimensions:
                 self._chunks.server.call("drop_collection", self._chunks.name)  # left empty by a crash, if it is there
                 self._chunks.create(rows.layout(dimensions))
-                self.shelf = self.shelf.replace(dimensions=dimensions)
+                self.manifest = self.manifest.replace(dimensions=dimensions)
 
     def stamp(self, sources: Iterable[str], stamp: str = "") -> None:
-        self.ledger.put(Stamped(source, stamp).item() for source in sources)
+        self.records.put(Stamped(source, stamp).item() for source in sources)
 
     def put(self, entries: Sequence[Entry]) -> None:
         """Add documents, each in place of the one with its source and id."""
         latest = {(entry.document.source, entry.document.id): entry for entry in entries}
-        filed, texts, chunks, place = [], [], {}, self.shelf.placed
+        filed, texts, chunks, place = [], [], {}, self.manifest.placed
         for entry in latest.values():
-            own, text, version = rows.of(self.shelf.collection.name, entry, place)
+            own, text, version = rows.of(self.manifest.collection.name, entry, place)
             new = Filed(entry.document.source, entry.document.id, entry.fingerprint, version, place)
             filed.append(new)
             texts.append(Item("text", version, text, *new.owners))
             texts.append(Item("listed", new.key, without_text(text.document), *new.owners))
             chunks[new.key] = own
             place += len(own) or 1
-        old = self.ledger.get("document", chunks, Filed)
+        old = self.records.get("document", chunks, Filed)
         before = self._chunks_of(list(old))
         added = [row for own in chunks.values() for row in own]
         kept = {row["id"] for row in added}
         stale = [row for row in before if row["id"] not in kept]
         for row in stale:
-            chunks[row["document"]].append(rows.tombstone(row, self.shelf.dimensions))
+            chunks[row["document"]].append(rows.tombstone(row, self.manifest.dimensions))
 
         # No text is stored without an entry by which to find it, and no old entry leads to a text that is missing.
         firsts = [new.item(finished=False) for new in filed if new.key not in old]
-        self.ledger.put([*firsts, *texts, *(new.item(finished=False) for new in filed if new.key in old)])
+        self.records.put([*firsts, *texts, *(new.item(finished=False) for new in filed if new.key in old)])
         for request in _requests(chunks.values()):
             self._chunks.upsert(request)
         self._delete(stale)
         for page in pages(new for new in filed if new.key in old):
             current = " or ".join(f'id like "text-{new.version}%"' for new in page)
-            self.ledger.table.delete(f'sort == "text" and {_of([new.key for new in page])} and not ({current})')
-        self.ledger.put(new.item() for new in filed)
-        self.shelf = self.shelf.replace(placed=place)
+            self.records.table.delete(f'sort == "text" and {_of([new.key for new in page])} and not ({current})')
+        self.records.put(new.item() for new in filed)
+        self.manifest = self.manifest.replace(placed=place)
         self._count(len(filed) - len(old), added, before)
 
     def remove(self, documents: Sequence[Filed]) -> None:
         for page in pages(documents):
             keys = [document.key for document in page]
-            self.ledger.put(document.item(finished=False) for document in page)
+            self.records.put(document.item(finished=False) for document in page)
             self._delete(before := self._chunks_of(keys))
-            self.ledger.table.delete(_of(keys))
+            self.records.table.delete(_of(keys))
             self._count(-len(page), [], before)
 
     def settle(self) -> None:
         """After a change that was cut short: delete its tombstones, and count again."""
         chunks, length = 0, 0
-        if self.shelf.dimensions:
+        if self.manifest.dimensions:
             self._chunks.delete(f'kind == "{rows.GONE}"')
             chunks = self._chunks.count()
             sample = [row["length"] for row in self._chunks.some("length >= 0", ["length"], _SAMPLE)]
             length = sum(sample) * chunks // max(len(sample), 1)
-        counted = self.shelf.collection.replace(documents=self.ledger.count("document"), chunks=chunks)
-        self.shelf = self.shelf.replace(collection=counted, length=length)
+        counted = self.manifest.collection.replace(documents=self.records.count("document"), chunks=chunks)
+        self.manifest = self.manifest.replace(collection=counted, length=length)
 
     def _chunks_of(self, documents: Sequence[str]) -> list[Row]:
-        which = map(_of, pages(documents)) if self.shelf.dimensions else ()
+        which = map(_of, pages(documents)) if self.manifest.dimensions else ()
         return [row for where in which for row in self._chunks.every(where, ("id", "document", "length"), wide=False)]
 
     def _delete(self, chunks: Sequence[Row]) -> None:
@@ -147,10 +147,10 @@ class Change:
             self._chunks.delete(f"id in {literal([row['id'] for row in page])}")
 
     def _count(self, documents: int, added: Sequence[Row], removed: Sequence[Row]) -> None:
-        was = self.shelf.collection
+        was = self.manifest.collection
         now = was.replace(documents=was.documents + documents, chunks=was.chunks + len(added) - len(removed))
         length = sum(row["length"] for row in added) - sum(row["length"] for row in removed)
-        self.shelf = self.shelf.replace(collection=now, length=self.shelf.length + length)
+        self.manifest = self.manifest.replace(collection=now, length=self.manifest.length + length)
 
 
 def _of(documents: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.records import Record
+from leadline.index.base import Warn
 from leadline.index.outside.layout import Fields, Schema
 
 Where = Mapping[str, Any]
@@ -34,14 +35,16 @@ class Backend(Protocol):
 
     def fetch(self, fields: Fields, ids: Sequence[str], *, vectors: bool = False) -> list[Row]: ...
 
-    def keyword(self, fields: Fields, query: str, where: Where, k: int) -> list[Row]:
+    def keyword(self, fields: Fields, query: str, where: Where, k: int, warn: Warn) -> list[Row]:
         """The best rows by words, with scores on any positive scale."""
 
-    def dense(self, fields: Fields, vector: NDArray[np.float32], where: Where, k: int, exact: bool) -> list[Row]:
+    def dense(
+        self, fields: Fields, vector: NDArray[np.float32], where: Where, k: int, exact: bool, warn: Warn
+    ) -> list[Row]:
         """The nearest rows, scored by cosine."""
 
     def frequencies(self, fields: Fields, terms: Sequence[str]) -> tuple[dict[str, int], int]:
-        """About how many rows hold each of `stores.lexical`'s terms, and how many rows there are."""
+        """About how many rows hold each of `lexical`'s terms, and how many rows there are."""
 
     def close(self) -> None: ...
 

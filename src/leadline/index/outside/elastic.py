@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from leadline.core.errors import SourceError
 from leadline.core.settings import Connection
 from leadline.core.text.secrets import safe_message
+from leadline.index.base import Warn, unheard
 from leadline.index.outside import elastic_queries as queries
 from leadline.index.outside.backend import Row, Where, cosine
 from leadline.index.outside.elastic_client import Client, reason
 from leadline.index.outside.elastic_queries import Json, VectorField
 from leadline.index.outside.layout import Column, Fields, Schema, Type, dig
-from leadline.index.outside.patience import trouble
 
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(("text", "match_only_text", "search_as_you_type"), "text"),
@@ -62,21 +62,23 @@ class ElasticBackend:
         rows = self._search(fields, {"query": {"ids": {"values": own}}}, len(own) * self._indexes, vectors=vectors)
         return [row for row in rows if row.id in ids]
 
-    def keyword(self, fields: Fields, query: str, where: Where, k: int) -> list[Row]:
-        return self._search(fields, queries.words(query, self._worded(fields), self._filters(where)), k)
+    def keyword(self, fields: Fields, query: str, where: Where, k: int, warn: Warn) -> list[Row]:
+        return self._search(fields, queries.words(query, self._worded(fields), self._filters(where)), k, warn)
 
-    def dense(self, fields: Fields, vector: NDArray[np.float32], where: Where, k: int, exact: bool) -> list[Row]:
+    def dense(
+        self, fields: Fields, vector: NDArray[np.float32], where: Where, k: int, exact: bool, warn: Warn
+    ) -> list[Row]:
         field = VectorField.of(fields.vector, self._mappings[fields.vector], self._settings)
         filters, k = self._filters(where), min(k, queries.MOST_HITS)
         if exact or not field.approximate or (filters and not field.filters):
-            rows = self._search(fields, queries.exact(field, vector.tolist(), filters), k)
+            rows = self._search(fields, queries.exact(field, vector.tolist(), filters), k, warn)
             if rows and not rows[0].score:
                 raise SourceError(
                     f"The field {field.path!r} of {self._label} holds no vector of {len(vector)} numbers."
                 )
             return [row.replace(score=row.score - 1) for row in rows if row.score]
         # What a score means varies with the space, the engine and the version, so the vector itself is preferred.
-        rows = self._search(fields, queries.approximate(field, vector.tolist(), filters, k), k, vectors=True)
+        rows = self._search(fields, queries.approximate(field, vector.tolist(), filters, k), k, warn, vectors=True)
         measured = ((row, cosine(dig(row.values, field.path), vector)) for row in rows)
         return [row.replace(score=field.cosine(row.score) if score is None else score) for row, score in measured]
 
@@ -92,7 +94,9 @@ class ElasticBackend:
     def close(self) -> None:
         self._client.close()
 
-    def _search(self, fields: Fields, body: Json, size: int, *, vectors: bool = False) -> list[Row]:
+    def _search(
+        self, fields: Fields, body: Json, size: int, warn: Warn = unheard, *, vectors: bool = False
+    ) -> list[Row]:
         bulky = {fields.vector, *(path for path, field in self._mappings.items() if field["type"] in _BULKY)}
         unwanted = sorted(bulky - {"", fields.vector if vectors else ""})
         usual = {"size": min(size, queries.MOST_HITS), "track_total_hits": False, "timeout": self._timeout}
@@ -101,20 +105,20 @@ class ElasticBackend:
         if vectors and self._mappings.get(fields.vector, {}).get("type") == "dense_vector":
             body["fields"] = [fields.vector]
         reply = self._client.search(body)
-        self._note_gaps(reply)
+        self._note_gaps(reply, warn)
         return [
             Row(self._id(hit), hit.get("_source", {}) | hit.get("fields", {}), hit.get("_score") or 0.0)
             for hit in reply["hits"]["hits"]
         ]
 
-    def _note_gaps(self, reply: Json) -> None:
+    def _note_gaps(self, reply: Json, warn: Warn) -> None:
         shards = reply.get("_shards", {})
         if reply.get("timed_out"):
-            trouble(f"{self._label} ran out of time, so only part of it was searched.")
+            warn(f"{self._label} ran out of time, so only part of it was searched.")
         if failures := shards.get("failures"):
-            trouble(f"Some shards of {self._label} could not be searched: {safe_message(reason(failures[0]))}")
+            warn(f"Some shards of {self._label} could not be searched: {safe_message(reason(failures[0]))}")
         elif (missing := shards.get("total", 0) - shards.get("successful", 0)) > 0:  # OpenSearch lists no failure.
-            trouble(f"Some shards of {self._label} could not be searched: {missing} of {shards['total']} unavailable.")
+            warn(f"Some shards of {self._label} could not be searched: {missing} of {shards['total']} unavailable.")
 
     def _id(self, hit: Json) -> str:
         return f"{hit['_index']}/{hit['_id']}" if self._indexes > 1 else str(hit["_id"])

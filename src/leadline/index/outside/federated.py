@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 from leadline.core.errors import SourceError, UsageError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index import lexical
-from leadline.index.base import Found, Store
+from leadline.index.base import Found, Searchable, Store, Warn, unheard
 from leadline.index.listing import Listing, Selection, without_text
 from leadline.index.outside import words
 from leadline.index.outside.attachments import Attachment
-from leadline.index.outside.patience import begin, trouble
+from leadline.index.outside.circuit_breaker import in_background
 from leadline.index.outside.pieces import pieces
 from leadline.index.outside.sources import Outside
 from leadline.index.outside.visited import WEB
 
 if TYPE_CHECKING:
-    from leadline.index.outside.index import Index, Passage
+    from leadline.index.outside.index import HitWithVector, Index
 
 T = TypeVar("T")
 
@@ -33,16 +33,14 @@ _MENTIONING_ROWS = 40
 
 
 class FederatedStore:
-    """A `Store`. Attached indexes are searched side by side, and one that fails is left out and told to `trouble`.
-
-    What is not defined here is the own store's alone, to which an attached collection is an empty one.
-    """
+    """A `Store`. Attached indexes are searched side by side, and one that fails is left out."""
 
     def __init__(self, own: Store, outside: Outside) -> None:
         self._own, self._outside = own, outside
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._own, name)
+        # An attached index is never written to, and keeps no subjects. To the own store it is an empty collection.
+        self.syncing, self.sources, self.fingerprints = own.syncing, own.sources, own.fingerprints
+        self.write, self.finish_source, self.remove_sources = own.write, own.finish_source, own.remove_sources
+        self.rebuild, self.about, self.close = own.rebuild, own.about, own.close
 
     # The catalogue
 
@@ -89,11 +87,13 @@ class FederatedStore:
 
     # Searching
 
-    def keyword(self, query: str, scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+    def keyword(
+        self, query: str, scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
         """Each index has a scale of its own, so lists are merged by the share of a full match that a hit gets."""
         if not (attached := self._attached(scope)):
             return self._own.keyword(query, scope, k, without)
-        theirs = self._each(attached, lambda index, _: index.keyword(query, scope.where, k))
+        theirs = self._each(attached, lambda index, _: index.keyword(query, scope.where, k, warn), warn)
         own, whole = self._own.keyword(query, scope, k, without), Scope(scope.collections)
         found = [hit.replace(collection=name) for name, hits in theirs for hit in hits]
         full = _full_match(self, query, whole)
@@ -103,9 +103,11 @@ class FederatedStore:
             found += [hit.replace(score=hit.score * scale) for hit in own]
         return [hit.replace(signals={"keyword": hit.score}) for hit in _best(found, k)]
 
-    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+    def dense(
+        self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
         theirs = self._each(
-            self._attached(scope), lambda index, it: index.dense(vector, scope.where, k, exact=it.exact)
+            self._attached(scope), lambda index, it: index.dense(vector, scope.where, k, warn, exact=it.exact), warn
         )
         own = self._own.dense(vector, scope, k, without)
         return _best([*own, *(hit.replace(collection=name) for name, hits in theirs for hit in hits)], k)
@@ -181,24 +183,26 @@ class FederatedStore:
     def _attached(self, scope: Scope) -> list[Attachment]:
         return [each for name, each in self._outside.attachments.all().items() if name in scope.collections]
 
-    def _passages(self, ids: Sequence[str], scope: Scope, *, vectors: bool = False) -> list[Passage]:
+    def _passages(self, ids: Sequence[str], scope: Scope, *, vectors: bool = False) -> list[HitWithVector]:
         theirs = self._each(self._attached(scope), lambda index, _: index.passages(ids, scope.where, vectors=vectors))
         return [(hit.replace(collection=name), vector) for name, found in theirs for hit, vector in found]
 
     def _index(self, attachment: Attachment) -> Index:
         return self._outside.index(attachment.connection, attachment.index, attachment.fields.named())
 
-    def _each(self, attached: Sequence[Attachment], work: Callable[[Index, Attachment], T]) -> Iterator[tuple[str, T]]:
+    def _each(
+        self, attached: Sequence[Attachment], work: Callable[[Index, Attachment], T], warn: Warn = unheard
+    ) -> Iterator[tuple[str, T]]:
         """Begin the work on every index now. Its results are waited for when they are read."""
 
         def attempt(attachment: Attachment) -> list[tuple[str, T]]:
             try:
                 return [(attachment.name, work(self._index(attachment), attachment))]
             except (SourceError, UsageError) as error:
-                trouble(f"Could not search the collection {attachment.name!r}. {error}")
+                warn(f"Could not search the collection {attachment.name!r}. {error}")
                 return []
 
-        futures = [begin(partial(attempt, each)) for each in attached]
+        futures = [in_background(partial(attempt, each)) for each in attached]
         return (result for future in futures for result in future.result())
 
 
@@ -206,7 +210,7 @@ def _as_document(row: Hit) -> Document:
     return Document(id=row.document_id, source=row.source, title=row.title, text=row.text, metadata=row.metadata)
 
 
-def _full_match(store: Store, query: str, scope: Scope) -> float:
+def _full_match(store: Searchable, query: str, scope: Scope) -> float:
     return sum(lexical.query_idfs(query, *store.frequencies(lexical.query_terms(query), scope)).values()) or 1.0
 
 

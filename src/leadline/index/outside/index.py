@@ -18,14 +18,15 @@ from leadline.core.records import Hit
 from leadline.core.settings import Connection
 from leadline.core.text.secrets import safe_message
 from leadline.index import lexical
+from leadline.index.base import Warn, unheard
 from leadline.index.outside import words
 from leadline.index.outside.backend import Backend, Row, Where, direction
+from leadline.index.outside.circuit_breaker import CircuitBreaker
 from leadline.index.outside.layout import Fields, Schema, dig, lay_out
-from leadline.index.outside.patience import Patience
 from leadline.index.outside.pieces import focused, pieces
 
 T = TypeVar("T")
-Passage = tuple[Hit, NDArray[np.float32] | None]
+HitWithVector = tuple[Hit, NDArray[np.float32] | None]
 """A hit, and its row's vector if that was asked for and can be had."""
 
 FRESH_SECONDS = 60
@@ -52,7 +53,7 @@ class Index:
         self._address = f"{connection.kind}://{quote(name)}/{quote(index)}/"
         self._mark = hashlib.blake2b(self._address.encode(), digest_size=4).hexdigest()
         self._backend = _backend(name, connection, index)
-        self._patience = Patience(name, connection.timeout)
+        self._breaker = CircuitBreaker(name, connection.timeout)
         self._given = given
         self._known: tuple[Schema, Fields, float] | None = None
         self._holders: dict[str, int] = {}
@@ -76,12 +77,12 @@ class Index:
 
         return self._ask(fetch)
 
-    def keyword(self, query: str, where: Where, k: int) -> list[Hit]:
+    def keyword(self, query: str, where: Where, k: int, warn: Warn = unheard) -> list[Hit]:
         """Hits in the server's order. Servers score on scales of their own, so the score is a share of a full match."""
 
         def search(schema: Schema, fields: Fields) -> list[Hit]:
             paths = _paths(where, schema, fields)
-            if not (hits := self._hits(self._backend.keyword(fields, query, paths, k), fields, paths)):
+            if not (hits := self._hits(self._backend.keyword(fields, query, paths, k, warn), fields, paths)):
                 return []
             hits = focused(hits, query)
             worth = lexical.query_idfs(query, *self._frequencies(fields, list(lexical.query_terms(query))))
@@ -91,7 +92,9 @@ class Index:
 
         return self._ask(search)
 
-    def dense(self, vector: NDArray[np.float32], where: Where, k: int, *, exact: bool = False) -> list[Hit]:
+    def dense(
+        self, vector: NDArray[np.float32], where: Where, k: int, warn: Warn = unheard, *, exact: bool = False
+    ) -> list[Hit]:
         """Hits by cosine. An index without vectors has none."""
 
         def search(schema: Schema, fields: Fields) -> list[Hit]:
@@ -103,7 +106,7 @@ class Index:
                     f"gives {len(vector)}. Name the embedder that made them."
                 )
             paths = _paths(where, schema, fields)
-            hits = self._hits(self._backend.dense(fields, vector, paths, k, exact), fields, paths)
+            hits = self._hits(self._backend.dense(fields, vector, paths, k, exact, warn), fields, paths)
             return [hit.replace(signals={"dense": hit.score}) for hit in sorted(hits, key=lambda hit: -hit.score)]
 
         return self._ask(search)
@@ -128,7 +131,7 @@ class Index:
 
         return self._ask(fetch)
 
-    def passages(self, ids: Iterable[str], where: Where, *, vectors: bool = False) -> list[Passage]:
+    def passages(self, ids: Iterable[str], where: Where, *, vectors: bool = False) -> list[HitWithVector]:
         """The hits that have these ids, which name their index and their row. Others' ids cost no request."""
         wanted, rows = set(ids), set()
         for mark, row, *_ in (f"{id_}.".split(".") for id_ in wanted):
@@ -136,7 +139,7 @@ class Index:
                 if mark == self._mark:
                     rows.add(base64.urlsafe_b64decode(f"{row}==").decode())
 
-        def fetch(schema: Schema, fields: Fields) -> list[Passage]:
+        def fetch(schema: Schema, fields: Fields) -> list[HitWithVector]:
             return [
                 (piece, direction(dig(row.values, fields.vector)))
                 for row in self._backend.fetch(fields, sorted(rows), vectors=vectors)
@@ -167,7 +170,7 @@ class Index:
                 said = safe_message(f"{type(error).__name__}: {error}")
                 raise SourceError(f"The reply of {self.label} makes no sense ({said}). Check its url.") from error
 
-        return self._patience.wait_for(attempt)
+        return self._breaker.call(attempt)
 
     def _frequencies(self, fields: Fields, terms: Sequence[str]) -> tuple[dict[str, int], int]:
         if len(self._holders) > _REMEMBERED_TERMS:

@@ -14,6 +14,7 @@ from leadline.core.errors import SourceError, StoreError, UsageError, did_you_me
 from leadline.core.records import Hit
 from leadline.core.settings import Connection
 from leadline.index import lexical
+from leadline.index.base import Warn
 from leadline.index.milvus.connection import Address, connect, explained, pymilvus
 from leadline.index.milvus.filters import literal
 from leadline.index.outside import words
@@ -101,7 +102,7 @@ class MilvusBackend:
         outputs = self._outputs(fields, vectors)
         return self._query([f"{self._key} in {literal(keys)}"], outputs, len(keys)) if keys else []
 
-    def keyword(self, fields: Fields, query: str, where: Where, k: int) -> list[Row]:
+    def keyword(self, fields: Fields, query: str, where: Where, k: int, warn: Warn) -> list[Row]:
         if (conditions := self._conditions(where)) is None:
             return []
         if not (sparse := self._sparse.get(fields.text)):
@@ -110,7 +111,9 @@ class MilvusBackend:
         # Milvus Lite gives BM25 scores as distances, below zero.
         return [row.replace(score=abs(row.score)) for row in rows if row.score]
 
-    def dense(self, fields: Fields, vector: NDArray[np.float32], where: Where, k: int, exact: bool) -> list[Row]:
+    def dense(
+        self, fields: Fields, vector: NDArray[np.float32], where: Where, k: int, exact: bool, warn: Warn
+    ) -> list[Row]:
         if (conditions := self._conditions(where)) is None:
             return []
         # An L2 or inner-product distance says little of the angle unless the stored vectors are of unit length.

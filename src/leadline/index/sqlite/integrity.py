@@ -9,7 +9,7 @@ import numpy as np
 from leadline.core.errors import command_line
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.formats import DamageError
-from leadline.index.sqlite.rows import Shelf
+from leadline.index.sqlite.rows import CollectionRow
 
 _LENGTH_TOLERANCE = 0.01
 
@@ -26,12 +26,12 @@ def faults(db: sqlite3.Connection) -> Iterator[str]:
     if stray := db.execute("PRAGMA foreign_key_check").fetchone():
         raise DamageError(f"a row of {stray[0]} has lost its row in {stray[2]}")
     for name, documents, chunks in db.execute("SELECT name, documents, chunks FROM collections").fetchall():
-        shelf = rows.required_shelf(db, name)
+        collection = rows.required_collection(db, name)
         agreements = {
-            "counts": _counts(db, shelf) == (documents, chunks),
-            "chunks": _chunks_agree(db, shelf),
-            "keyword index": shelf.words not in broken_indexes and _words_agree(db, shelf),
-            "vectors": _vectors_agree(db, shelf),
+            "counts": _counts(db, collection) == (documents, chunks),
+            "chunks": _chunks_agree(db, collection),
+            "keyword index": collection.words not in broken_indexes and _words_agree(db, collection),
+            "vectors": _vectors_agree(db, collection),
         }
         if wrong := [part for part, agrees in agreements.items() if not agrees]:
             yield (
@@ -40,18 +40,18 @@ def faults(db: sqlite3.Connection) -> Iterator[str]:
             )
 
 
-def _counts(db: sqlite3.Connection, shelf: Shelf) -> tuple[int, ...]:
+def _counts(db: sqlite3.Connection, collection: CollectionRow) -> tuple[int, ...]:
     return tuple(
-        db.execute(f"SELECT count(*) FROM {table} WHERE collection = ?", (shelf.id,)).fetchone()[0]
+        db.execute(f"SELECT count(*) FROM {table} WHERE collection = ?", (collection.id,)).fetchone()[0]
         for table in ("documents", "chunks")
     )
 
 
-def _chunks_agree(db: sqlite3.Connection, shelf: Shelf) -> bool:
+def _chunks_agree(db: sqlite3.Connection, collection: CollectionRow) -> bool:
     documents = db.execute(
         "SELECT id, name, source, title, text, layout, metadata FROM documents "
         "LEFT JOIN texts ON document = id WHERE collection = ?",
-        (shelf.id,),
+        (collection.id,),
     )
     for row, name, source, title, text, layout, metadata in documents:
         if text is None:
@@ -63,21 +63,24 @@ def _chunks_agree(db: sqlite3.Connection, shelf: Shelf) -> bool:
     return True
 
 
-def _words_agree(db: sqlite3.Connection, shelf: Shelf) -> bool:
+def _words_agree(db: sqlite3.Connection, collection: CollectionRow) -> bool:
     """FTS5's own check counts as a write, so the index is read back and compared by a checksum."""
     checksums = (
-        f"SELECT (SELECT count(*) FROM {shelf.words}), count(*), coalesce(sum(doc), 0) FROM {shelf.words}_postings",
+        f"SELECT (SELECT count(*) FROM {collection.words}), count(*), coalesce(sum(doc), 0) "
+        f"FROM {collection.words}_postings",
         "SELECT count(*), coalesce(sum(terms), 0), coalesce(sum(terms * id), 0) FROM chunks "
-        f"WHERE collection = {shelf.id}",
+        f"WHERE collection = {collection.id}",
     )
     indexed, stored = (db.execute(sql).fetchone() for sql in checksums)
     return bool(indexed == stored)
 
 
-def _vectors_agree(db: sqlite3.Connection, shelf: Shelf) -> bool:
-    found = db.execute("SELECT vector FROM chunks LEFT JOIN vectors ON chunk = id WHERE collection = ?", (shelf.id,))
+def _vectors_agree(db: sqlite3.Connection, collection: CollectionRow) -> bool:
+    found = db.execute(
+        "SELECT vector FROM chunks LEFT JOIN vectors ON chunk = id WHERE collection = ?", (collection.id,)
+    )
     while blobs := [blob for (blob,) in found.fetchmany(2048)]:
-        if not all(isinstance(blob, bytes) and len(blob) == 4 * shelf.dimensions for blob in blobs):
+        if not all(isinstance(blob, bytes) and len(blob) == 4 * collection.dimensions for blob in blobs):
             return False
         vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), -1)
         with np.errstate(all="ignore"):

@@ -38,10 +38,11 @@ def decode(stored: object, shape: Any = dict) -> Any:
     return msgspec.json.decode(stored, type=shape)
 
 
-class Shelf(Record, frozen=True):
+class CollectionRow(Record, frozen=True):
     """A collection's row, as one transaction sees it."""
 
     id: int
+    name: str
     dimensions: int
     generation: int
 
@@ -51,13 +52,13 @@ class Shelf(Record, frozen=True):
         return f"words_{self.id}"
 
 
-def shelf(db: sqlite3.Connection, name: str) -> Shelf | None:
-    row = db.execute("SELECT id, dimensions, generation FROM collections WHERE name = ?", (name,)).fetchone()
-    return Shelf(*row) if row else None
+def find_collection(db: sqlite3.Connection, name: str) -> CollectionRow | None:
+    row = db.execute("SELECT id, name, dimensions, generation FROM collections WHERE name = ?", (name,)).fetchone()
+    return CollectionRow(*row) if row else None
 
 
-def required_shelf(db: sqlite3.Connection, name: str) -> Shelf:
-    if found := shelf(db, name):
+def required_collection(db: sqlite3.Connection, name: str) -> CollectionRow:
+    if found := find_collection(db, name):
         return found
     known = [str(known) for (known,) in db.execute("SELECT name FROM collections")]
     raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")

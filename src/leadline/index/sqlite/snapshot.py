@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from leadline.core.records import Kind
 from leadline.index.facets import facets
 from leadline.index.sqlite.formats import DamageError
-from leadline.index.sqlite.rows import Shelf
+from leadline.index.sqlite.rows import CollectionRow
 from leadline.index.sqlite.vectors import Vectors
 
 Places = NDArray[np.intp]
@@ -36,12 +36,12 @@ def _integers(joined: str | None) -> NDArray[np.int64]:
 class Snapshot:
     """Every method takes a transaction that sees this same generation. Vectors and postings are read on first use."""
 
-    def __init__(self, db: sqlite3.Connection, shelf: Shelf, earlier: "Snapshot | None") -> None:
-        self.shelf = shelf
+    def __init__(self, db: sqlite3.Connection, collection: CollectionRow, earlier: "Snapshot | None") -> None:
+        self.collection = collection
         columns = db.execute(
             f"SELECT group_concat(id), group_concat(document), group_concat(terms), group_concat({_KIND_NUMBER}) "
             "FROM chunks WHERE collection = ?",
-            (shelf.id,),
+            (collection.id,),
         ).fetchone()
         ids, documents, lengths, kinds = map(_integers, columns)
         order = np.argsort(ids, kind="stable")
@@ -76,7 +76,7 @@ class Snapshot:
     def postings(self, db: sqlite3.Connection, term: str) -> Postings:
         if (known := self._postings.get(term)) is not None:
             return known
-        found = db.execute(f"SELECT group_concat(doc) FROM {self.shelf.words}_postings WHERE term = ?", (term,))
+        found = db.execute(f"SELECT group_concat(doc) FROM {self.collection.words}_postings WHERE term = ?", (term,))
         ids, counts = np.unique(_integers(found.fetchone()[0]), return_counts=True)
         if len(ids) and ids[-1] > self.ids[-1]:
             raise DamageError("a word leads to no passage")
@@ -90,5 +90,5 @@ class Snapshot:
     def vectors(self, db: sqlite3.Connection) -> NDArray[np.float32]:
         with self._lock:
             if self._vectors is None:
-                self._vectors = self._latest = Vectors(db, self.ids, self.shelf.dimensions, self._latest)
+                self._vectors = self._latest = Vectors(db, self.ids, self.collection.dimensions, self._latest)
             return self._vectors.matrix

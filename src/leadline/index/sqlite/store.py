@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import unwritable
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
-from leadline.index.base import Entry, Found, SourceState
+from leadline.index.base import Entry, Found, SourceState, Warn, unheard
 from leadline.index.listing import Listing, Selection
 from leadline.index.sqlite import integrity, rows, writing
 from leadline.index.sqlite.database import Database
@@ -64,22 +64,22 @@ class SQLiteStore:
 
     def drop_collection(self, name: str) -> None:
         with self._database.writing() as db:
-            shelf = rows.required_shelf(db, name)
-            writing.drop_words(db, shelf)
-            db.execute("DELETE FROM documents WHERE collection = ?", (shelf.id,))
-            db.execute("DELETE FROM collections WHERE id = ?", (shelf.id,))
+            stored = rows.required_collection(db, name)
+            writing.drop_words(db, stored)
+            db.execute("DELETE FROM documents WHERE collection = ?", (stored.id,))
+            db.execute("DELETE FROM collections WHERE id = ?", (stored.id,))
         self._snapshots.pop(name, None)
 
     def listing(self, collection: str, selection: Selection) -> Listing:
         with self._database.reading() as db:
-            return rows.listing(db, rows.required_shelf(db, collection).id, selection)
+            return rows.listing(db, rows.required_collection(db, collection).id, selection)
 
     def document(self, collection: str, source: str, document_id: str) -> Document | None:
         with self._database.reading() as db:
             found = db.execute(
                 "SELECT name, source, title, text, layout, metadata FROM documents JOIN texts ON document = id "
                 "WHERE collection = ? AND source = ? AND name = ?",
-                (rows.required_shelf(db, collection).id, source, document_id),
+                (rows.required_collection(db, collection).id, source, document_id),
             ).fetchone()
             return rows.document(*found) if found else None
 
@@ -101,46 +101,46 @@ class SQLiteStore:
 
     def sources(self, collection: str) -> dict[str, SourceState]:
         with self._database.reading() as db:
-            if not (shelf := rows.shelf(db, collection)):
+            if not (stored := rows.find_collection(db, collection)):
                 return {}
-            stamps = dict(db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (shelf.id,)).fetchall())
-            counted = db.execute("SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1", (shelf.id,))
+            stamps = dict(db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (stored.id,)).fetchall())
+            counted = db.execute("SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1", (stored.id,))
             counts = dict(counted.fetchall())
         return {source: SourceState(stamps.get(source, ""), counts.get(source, 0)) for source in stamps | counts}
 
     def fingerprints(self, collection: str, source: str) -> dict[str, str]:
         with self._database.reading() as db:
-            if not (shelf := rows.shelf(db, collection)):
+            if not (stored := rows.find_collection(db, collection)):
                 return {}
             sql = "SELECT name, fingerprint FROM documents WHERE collection = ? AND source = ?"
-            return dict(db.execute(sql, (shelf.id, source)).fetchall())
+            return dict(db.execute(sql, (stored.id, source)).fetchall())
 
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
         with self._database.writing() as db:
             writing.renew_terms(db)
-            writing.put(db, collection, entries)
-            shelf = rows.required_shelf(db, collection)
-            sources = {(shelf.id, entry.document.source) for entry in entries}
+            stored = rows.required_collection(db, collection)
+            writing.put(db, stored, entries)
+            sources = {(stored.id, entry.document.source) for entry in entries}
             db.executemany("DELETE FROM stamps WHERE collection = ? AND source = ?", sources)
 
     def finish_source(self, collection: str, source: str, stamp: str, keep: Iterable[str] | None = None) -> int:
         with self._database.writing() as db:
-            shelf = rows.required_shelf(db, collection)
-            db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", (shelf.id, source, stamp))
+            stored = rows.required_collection(db, collection)
+            db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", (stored.id, source, stamp))
             if keep is None:
                 return 0
             kept = set(keep)
-            held = db.execute("SELECT id, name FROM documents WHERE collection = ? AND source = ?", (shelf.id, source))
-            return writing.delete(db, shelf, [row for row, name in held if name not in kept])
+            held = db.execute("SELECT id, name FROM documents WHERE collection = ? AND source = ?", (stored.id, source))
+            return writing.delete(db, stored, [row for row, name in held if name not in kept])
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         with self._database.writing() as db:
-            shelf = rows.required_shelf(db, collection)
+            stored = rows.required_collection(db, collection)
             these = "WHERE collection = ? AND source IN (SELECT value FROM json_each(?))"
-            parameters = (shelf.id, rows.listed(sources))
+            parameters = (stored.id, rows.listed(sources))
             db.execute(f"DELETE FROM stamps {these}", parameters)
             held = db.execute(f"SELECT id FROM documents {these}", parameters)
-            return writing.delete(db, shelf, [row for (row,) in held])
+            return writing.delete(db, stored, [row for (row,) in held])
 
     def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
         # One transaction throughout: the caller may be replacing these documents as it reads them.
@@ -148,7 +148,7 @@ class SQLiteStore:
             found = db.execute(
                 "SELECT documents.name, source, title, text, layout, metadata, fingerprint FROM documents "
                 "CROSS JOIN texts ON document = documents.id WHERE +collection = ? ORDER BY documents.id",
-                (rows.required_shelf(db, collection).id,),
+                (rows.required_collection(db, collection).id,),
             )
             try:
                 for *fields, fingerprint in found:
@@ -158,18 +158,22 @@ class SQLiteStore:
 
     def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
         with self._database.writing() as db:
-            writing.empty(db, rows.required_shelf(db, collection.name))
+            writing.empty(db, rows.required_collection(db, collection.name))
             writing.renew_terms(db)
             self._save(db, collection)
-            writing.put(db, collection.name, entries)
+            writing.put(db, rows.required_collection(db, collection.name), entries)
 
     # Searching
 
-    def keyword(self, query: str, scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+    def keyword(
+        self, query: str, scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
         with self._view(scope, without) as view:
             return view.keyword(query, k)
 
-    def dense(self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = ()) -> list[Hit]:
+    def dense(
+        self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
+    ) -> list[Hit]:
         with self._view(scope, without) as view:
             return view.dense(vector, k)
 
@@ -228,7 +232,7 @@ class SQLiteStore:
             "dimensions = CASE WHEN chunks THEN dimensions ELSE 0 END",
             (collection.name, collection.description, collection.embedder, collection.ad_hoc),
         )
-        writing.create_words(db, rows.required_shelf(db, collection.name))
+        writing.create_words(db, rows.required_collection(db, collection.name))
 
     @contextmanager
     def _view(self, scope: Scope, without: Sequence[Kind] = ()) -> Iterator[View]:
@@ -238,11 +242,11 @@ class SQLiteStore:
             yield View(db, [found for found in snapshots if found and len(found.ids)], scope.where, without)
 
     def _snapshot(self, db: sqlite3.Connection, name: str) -> Snapshot | None:
-        if not (shelf := rows.shelf(db, name)):
+        if not (stored := rows.find_collection(db, name)):
             self._snapshots.pop(name, None)
             return None
         with self._refreshing:
             known = self._snapshots.get(name)
-            if not known or known.shelf != shelf:
-                known = self._snapshots[name] = Snapshot(db, shelf, known)
+            if not known or known.collection != stored:
+                known = self._snapshots[name] = Snapshot(db, stored, known)
             return known

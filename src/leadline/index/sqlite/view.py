@@ -38,7 +38,7 @@ class View:
         return self._best(scores, np.flatnonzero((scores > 0) & self._allowed), k, "keyword")
 
     def dense(self, vector: NDArray[np.float32], k: int) -> list[Hit]:
-        if sizes := {snapshot.shelf.dimensions for snapshot in self._snapshots} - {len(vector)}:
+        if sizes := {snapshot.collection.dimensions for snapshot in self._snapshots} - {len(vector)}:
             raise StoreError(
                 f"A collection holds vectors of {sizes.pop()} numbers, and its embedder now gives {len(vector)}. "
                 "Run `leadline reindex` on it."

@@ -13,56 +13,57 @@ from leadline.index import lexical
 from leadline.index.base import Entry, passage_id
 from leadline.index.facets import facets
 from leadline.index.sqlite import rows
-from leadline.index.sqlite.rows import Shelf
+from leadline.index.sqlite.rows import CollectionRow
 
 
-def create_words(db: sqlite3.Connection, shelf: Shelf) -> None:
+def create_words(db: sqlite3.Connection, collection: CollectionRow) -> None:
     """Terms arrive ready, with spaces between them, so the tokeniser only splits. `_postings` reads the index back."""
     db.execute(
-        f"CREATE VIRTUAL TABLE IF NOT EXISTS {shelf.words} "
+        f"CREATE VIRTUAL TABLE IF NOT EXISTS {collection.words} "
         "USING fts5(terms, columnsize = 0, tokenize = \"ascii tokenchars '._'\")"
     )
-    db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS {shelf.words}_postings USING fts5vocab({shelf.words}, instance)")
-
-
-def drop_words(db: sqlite3.Connection, shelf: Shelf) -> None:
-    db.execute(f"DROP TABLE {shelf.words}_postings")
-    db.execute(f"DROP TABLE {shelf.words}")
-
-
-def empty(db: sqlite3.Connection, shelf: Shelf) -> None:
-    """Remove all of a collection's documents. Its stamps stay."""
-    drop_words(db, shelf)
-    create_words(db, shelf)
-    db.execute("DELETE FROM documents WHERE collection = ?", (shelf.id,))
     db.execute(
-        "UPDATE collections SET documents = 0, chunks = 0, dimensions = 0, generation = generation + 1 WHERE id = ?",
-        (shelf.id,),
+        f"CREATE VIRTUAL TABLE IF NOT EXISTS {collection.words}_postings USING fts5vocab({collection.words}, instance)"
     )
 
 
-def delete(db: sqlite3.Connection, shelf: Shelf, documents: Sequence[int]) -> int:
+def drop_words(db: sqlite3.Connection, collection: CollectionRow) -> None:
+    db.execute(f"DROP TABLE {collection.words}_postings")
+    db.execute(f"DROP TABLE {collection.words}")
+
+
+def empty(db: sqlite3.Connection, collection: CollectionRow) -> None:
+    """Remove all of a collection's documents. Its stamps stay."""
+    drop_words(db, collection)
+    create_words(db, collection)
+    db.execute("DELETE FROM documents WHERE collection = ?", (collection.id,))
+    db.execute(
+        "UPDATE collections SET documents = 0, chunks = 0, dimensions = 0, generation = generation + 1 WHERE id = ?",
+        (collection.id,),
+    )
+
+
+def delete(db: sqlite3.Connection, collection: CollectionRow, documents: Sequence[int]) -> int:
     """Remove these documents and all that hangs on them. Returns how many they were."""
     if documents:
         which = (rows.listed(documents),)
         chunks = db.execute(
             "SELECT id FROM chunks WHERE document IN (SELECT value FROM json_each(?))", which
         ).fetchall()
-        db.executemany(f"DELETE FROM {shelf.words} WHERE rowid = ?", chunks)
+        db.executemany(f"DELETE FROM {collection.words} WHERE rowid = ?", chunks)
         db.execute("DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?))", which)
-        _count(db, shelf, -len(documents), -len(chunks))
+        _count(db, collection, -len(documents), -len(chunks))
     return len(documents)
 
 
-def put(db: sqlite3.Connection, collection: str, entries: Iterable[Entry]) -> None:
+def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Entry]) -> None:
     """Add documents, each in place of the one with its source and id."""
-    shelf = rows.required_shelf(db, collection)
     for entry in entries:
         document = entry.document
-        shelf = _fit_dimensions(db, shelf, collection, entry)
-        identity = (shelf.id, document.source, document.id)
+        collection = _fit_dimensions(db, collection, entry)
+        identity = (collection.id, document.source, document.id)
         old = db.execute("SELECT id FROM documents WHERE collection = ? AND source = ? AND name = ?", identity)
-        delete(db, shelf, [row for (row,) in old])
+        delete(db, collection, [row for (row,) in old])
         metadata = rows.encode(document.metadata)
         folded = document.source.casefold(), document.title.casefold()
         row = db.execute(
@@ -80,11 +81,19 @@ def put(db: sqlite3.Connection, collection: str, entries: Iterable[Entry]) -> No
             grid = rows.encode(chunk.table) if chunk.table else None
             chunk_id = db.execute(
                 "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (shelf.id, row, passage_id(collection, document, chunk), chunk.kind, len(terms), *place, grid),
+                (
+                    collection.id,
+                    row,
+                    passage_id(collection.name, document, chunk),
+                    chunk.kind,
+                    len(terms),
+                    *place,
+                    grid,
+                ),
             ).lastrowid
             db.execute("INSERT INTO vectors VALUES (?, ?)", (chunk_id, vector.tobytes()))
-            _index(db, shelf, chunk_id, terms, keys)
-        _count(db, shelf, 1, len(entry.chunks))
+            _index(db, collection, chunk_id, terms, keys)
+        _count(db, collection, 1, len(entry.chunks))
 
 
 def terms_are_current(db: sqlite3.Connection) -> bool:
@@ -98,19 +107,19 @@ def renew_terms(db: sqlite3.Connection) -> None:
         return
     db.execute("DELETE FROM subjects")
     for (name,) in db.execute("SELECT name FROM collections").fetchall():
-        shelf = rows.required_shelf(db, name)
-        drop_words(db, shelf)
-        create_words(db, shelf)
+        collection = rows.required_collection(db, name)
+        drop_words(db, collection)
+        create_words(db, collection)
         for document, title in db.execute(
-            "SELECT id, title FROM documents WHERE collection = ? ORDER BY id", (shelf.id,)
+            "SELECT id, title FROM documents WHERE collection = ? ORDER BY id", (collection.id,)
         ):
             chunks = _stored_chunks(db, document)
             subjects = lexical.chunk_subjects(title, list(chunks.values()))
             for (chunk_id, chunk), keys in zip(chunks.items(), subjects, strict=True):
                 terms = lexical.chunk_terms(title, chunk)
                 db.execute("UPDATE chunks SET terms = ? WHERE id = ?", (len(terms), chunk_id))
-                _index(db, shelf, chunk_id, terms, keys)
-        _count(db, shelf, 0, 0)
+                _index(db, collection, chunk_id, terms, keys)
+        _count(db, collection, 0, 0)
     db.execute("INSERT OR REPLACE INTO properties VALUES ('terms', ?)", (terms_version(),))
 
 
@@ -126,29 +135,31 @@ def _stored_chunks(db: sqlite3.Connection, document: int) -> dict[int, Chunk]:
     }
 
 
-def _index(db: sqlite3.Connection, shelf: Shelf, chunk: int | None, terms: list[str], subjects: set[str]) -> None:
-    db.execute(f"INSERT INTO {shelf.words} (rowid, terms) VALUES (?, ?)", (chunk, " ".join(terms)))
+def _index(
+    db: sqlite3.Connection, collection: CollectionRow, chunk: int | None, terms: list[str], subjects: set[str]
+) -> None:
+    db.execute(f"INSERT INTO {collection.words} (rowid, terms) VALUES (?, ?)", (chunk, " ".join(terms)))
     db.executemany("INSERT INTO subjects VALUES (?, ?)", [(key, chunk) for key in subjects])
 
 
-def _fit_dimensions(db: sqlite3.Connection, shelf: Shelf, collection: str, entry: Entry) -> Shelf:
+def _fit_dimensions(db: sqlite3.Connection, collection: CollectionRow, entry: Entry) -> CollectionRow:
     if not entry.chunks:
-        return shelf
+        return collection
     dimensions = entry.vectors.shape[1]
-    if not shelf.dimensions:
-        db.execute("UPDATE collections SET dimensions = ? WHERE id = ?", (dimensions, shelf.id))
-        return shelf.replace(dimensions=dimensions)
-    if dimensions != shelf.dimensions:
+    if not collection.dimensions:
+        db.execute("UPDATE collections SET dimensions = ? WHERE id = ?", (dimensions, collection.id))
+        return collection.replace(dimensions=dimensions)
+    if dimensions != collection.dimensions:
         raise StoreError(
-            f"The collection {collection!r} holds vectors of {shelf.dimensions} numbers, and its embedder now gives "
-            f"{dimensions}. Run `leadline reindex` on it."
+            f"The collection {collection.name!r} holds vectors of {collection.dimensions} numbers, and its embedder "
+            f"now gives {dimensions}. Run `leadline reindex` on it."
         )
-    return shelf
+    return collection
 
 
-def _count(db: sqlite3.Connection, shelf: Shelf, documents: int, chunks: int) -> None:
+def _count(db: sqlite3.Connection, collection: CollectionRow, documents: int, chunks: int) -> None:
     db.execute(
         "UPDATE collections SET documents = documents + ?, chunks = chunks + ?, generation = generation + 1 "
         "WHERE id = ?",
-        (documents, chunks, shelf.id),
+        (documents, chunks, collection.id),
     )

@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal, cast
 from leadline.core.errors import NotFoundError, StoppedError
 from leadline.core.events import Listener, ignore
 from leadline.core.records import Collection
-from leadline.index.base import Entry, Store
+from leadline.index.base import Entry, Writable
 from leadline.ingest.progress import Progress, Stopped
 from leadline.ingest.result import AddResult
 from leadline.ingest.services import Services
@@ -83,7 +83,7 @@ class Upload:
 class _DeferredStore:
     """What a `Writer` needs of a store. It reads from the real one, and holds the writes back for the commit."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Writable) -> None:
         self.fingerprints, self.chunks, self.vectors = store.fingerprints, store.chunks, store.vectors
         self.created: Collection | None = None
         self.entries: list[SavedEntry] = []

@@ -9,7 +9,7 @@ from leadline.core.records import Hit, Span
 from leadline.core.text.words import content_terms
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.records import Citation, Claim
-from leadline.research.citations.statements import Passage, Statement, read_draft
+from leadline.research.citations.statements import Citable, Statement, read_draft
 from leadline.research.citations.support import Scorer, Support, cover
 from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
@@ -89,14 +89,14 @@ def flag(kind: str, question: str) -> str:
     return f"*({phrase(kind, question)})*"
 
 
-def _score(statement: Statement, passages: Sequence[Passage], scorer: Scorer) -> Support:
+def _score(statement: Statement, passages: Sequence[Citable], scorer: Scorer) -> Support:
     if not passages:
         return Support(0.0, weak=True)
     evidence = [sentence for passage in passages for sentence in passage.sentences]
     return scorer.score(statement.words, evidence, " ".join(dict.fromkeys(passage.label for passage in passages)))
 
 
-def _backing(statement: Statement, passage: Passage) -> set[Span]:
+def _backing(statement: Statement, passage: Citable) -> set[Span]:
     """The sentences of a passage that hold the statement's words. After the best, one word alone is chance."""
     origin = passage.hit.start or 0
     _, chosen = cover(statement.words, passage.sentences)

@@ -30,7 +30,7 @@ _MARKS_FIRST = re.compile(r"\A((?:\[\d+\])+) (\w[^\[]*)\Z")
 _ENDING = re.compile(r"[.。!！?？]*$")
 
 
-class Passage:
+class Citable:
     """A hit that the writer was given."""
 
     def __init__(self, hit: Hit) -> None:
@@ -57,7 +57,7 @@ class Statement:
 class Statements:
     """`invented` counts the marks that stood for no passage, and were dropped."""
 
-    passages: list[Passage]
+    passages: list[Citable]
     lines: list[tuple[Line, list[Statement]]] = field(default_factory=list)
     invented: int = 0
 
@@ -67,7 +67,7 @@ class Statements:
 
 def read_draft(draft: Draft, question: str) -> Statements:
     """Clean a model's draft, drop its repeats and invented marks, and find the passages of sentences without marks."""
-    read = Statements([Passage(hit) for hit in draft.passages])
+    read = Statements([Citable(hit) for hit in draft.passages])
     said: set[tuple[str, ...]] = set()
     written = _ECHO.sub(lambda echo: _cited_echo(echo, read.passages), draft.text)
     last: Statement | None = None
@@ -95,7 +95,7 @@ def read_draft(draft: Draft, question: str) -> Statements:
     return read
 
 
-def _cited_echo(echo: re.Match[str], passages: Sequence[Passage]) -> str:
+def _cited_echo(echo: re.Match[str], passages: Sequence[Citable]) -> str:
     """A small model may copy a passage as it was shown, under its number and label. That makes it a cited paragraph."""
     n, label, text = int(echo[1]), echo[2], echo[3]
     return f"{text} [{n}]" if 1 <= n <= len(passages) and label.split() == passages[n - 1].label.split() else echo[0]
@@ -136,7 +136,7 @@ def _statement(markdown: str, read: Statements, question: str) -> Statement:
     return Statement(markdown, words, cited, remark=not cited and (remark or not content_terms(words)))
 
 
-def _attribute(statement: Statement, nearby: Sequence[int], passages: Sequence[Passage]) -> None:
+def _attribute(statement: Statement, nearby: Sequence[int], passages: Sequence[Citable]) -> None:
     """Models cite once for a whole paragraph, and small ones not at all."""
     matches = []
     for n, passage in enumerate(passages, 1):

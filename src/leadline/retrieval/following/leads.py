@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leadline.core.records import Hit, Kind, Scope
 from leadline.core.text.names import Span, candidate_keys, is_code, is_inside, name_key, name_spans
-from leadline.index.base import Store
+from leadline.index.base import Searchable
 
 _SUBJECT_PASSAGES = 4
 _MENTIONS = 3
@@ -39,7 +39,7 @@ class Lead:
 
 
 def find_leads(
-    text: str, query: str, store: Store, scope: Scope, without: Sequence[Kind], *, any_case: bool = False
+    text: str, query: str, store: Searchable, scope: Scope, without: Sequence[Kind], *, any_case: bool = False
 ) -> tuple[list[Lead], list[Hit]]:
     """A normalized text's leads, in order, and the passages that are about them or mention them along with `query`."""
     written = name_spans(text)

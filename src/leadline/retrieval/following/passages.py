@@ -8,7 +8,7 @@ from leadline.core.bm25 import idf
 from leadline.core.records import Hit, Scope
 from leadline.core.text.names import name_key, opening_keys, subject_keys, title_key
 from leadline.core.text.words import content_words, normalize, spelling, stem, terms
-from leadline.index.base import Store
+from leadline.index.base import Searchable
 
 READ_CHARS = 2000
 """How much of a question or a passage is read. Only a pasted page or a huge table row is longer."""
@@ -18,7 +18,7 @@ _HEAD_WORDS = 10
 class Question:
     """A query's terms, each with its share of the query: the rarer a term, the larger."""
 
-    def __init__(self, query: str, store: Store, scope: Scope) -> None:
+    def __init__(self, query: str, store: Searchable, scope: Scope) -> None:
         self.text = normalize(query[:READ_CHARS])
         self.spelled = f" {name_key(self.text)} "
         self.words = {stem(word): word for word in content_words(self.text)}
@@ -40,7 +40,7 @@ class Question:
         return " ".join(word for term, word in self.words.items() if term not in held)
 
 
-class Passage(NamedTuple):
+class Candidate(NamedTuple):
     """A hit, prepared for many comparisons with names. Names are compared by their keys."""
 
     hit: Hit
@@ -64,16 +64,16 @@ class Passage(NamedTuple):
         return self.hit.collection, self.hit.source, self.hit.document_id
 
 
-def read(hit: Hit, question: Question) -> Passage:
+def read(hit: Hit, question: Question) -> Candidate:
     own_terms, *rest = _read(hit.title, hit.headings, hit.context, hit.text[:READ_CHARS])
-    return Passage._make((hit, frozenset(question.shares.keys() & own_terms), *rest))
+    return Candidate._make((hit, frozenset(question.shares.keys() & own_terms), *rest))
 
 
 @lru_cache(maxsize=512)  # the steps of one piece of research meet the same passages again and again
 def _read(
     title: str, headings: tuple[str, ...], context: str, text: str
 ) -> tuple[list[str], str, str, frozenset[str], frozenset[str], frozenset[str], str]:
-    """A passage's terms, and the fields of `Passage` that do not depend on the question."""
+    """A passage's terms, and the fields of `Candidate` that do not depend on the question."""
     above = " ".join((title, *headings, context))
     words = spelling(text)
     labels = [key for key in map(title_key, (*headings[-1:], title)) if key]

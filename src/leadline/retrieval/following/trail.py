@@ -16,7 +16,7 @@ from leadline.retrieval.following import features
 from leadline.retrieval.following.features import FEATURES, Link, Novel, Parent
 from leadline.retrieval.following.leads import find_leads
 from leadline.retrieval.following.network import Network
-from leadline.retrieval.following.passages import READ_CHARS, Passage, Question
+from leadline.retrieval.following.passages import READ_CHARS, Candidate, Question
 from leadline.retrieval.following.pool import Pool
 
 _POOL = 30
@@ -136,7 +136,7 @@ class Trail:
             return hit
         return hit.replace(via=Via(self.pool.passages[way.parent].hit.id, way.name))
 
-    def _open_backward(self, place: int, others: Sequence[tuple[int, Passage]]) -> None:
+    def _open_backward(self, place: int, others: Sequence[tuple[int, Candidate]]) -> None:
         """To the passages that mention what the one at `place` is about."""
         parent = self.pool.passages[place]
         if not (key := parent.own_name) or self._is_ordinary(key):

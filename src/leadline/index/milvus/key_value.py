@@ -12,6 +12,7 @@ from leadline.index.milvus.tables import LONGEST, Layout, Row, Table, pages
 
 T = TypeVar("T")
 Sort = Literal["shelf", "claim", "stamp", "document", "listed", "text"]
+"""What a value is, as it is stored. A `shelf` is a collection's manifest."""
 
 _KEY = ("VARCHAR", {"max_length": 64})
 LAYOUT = Layout(
@@ -55,7 +56,7 @@ def encode(value: object) -> bytes:
         raise StoreError(f"The library cannot hold {error.object[:80]!r}, which is not valid Unicode.") from error
 
 
-class Ledger:
+class KeyValueTable:
     def __init__(self, table: Table) -> None:
         self.table = table
 

@@ -39,13 +39,13 @@ def length(element: Any) -> int:
     return int(element.xpath("string-length(normalize-space())"))
 
 
-def drop_furniture(root: Any) -> Any:
+def drop_boilerplate(root: Any) -> Any:
     """The element that holds a page's content, without scripts, hidden text, menus, or the site's header and footer."""
     etree.strip_elements(root, *_NO_TEXT, with_tail=False)
     # Pages are careless with their tags, so nothing that holds most of the text is taken at its word.
     most = length(root) * 0.6
     for element in root.xpath("//nav | //header | //footer | //button | //noscript | //*[@role or @hidden or @style]"):
-        if element.getparent() is not None and _is_furniture(element) and length(element) < most:
+        if element.getparent() is not None and _is_boilerplate(element) and length(element) < most:
             element.drop_tree()
     for heading in root.xpath("//h1 | //h2 | //h3 | //h4 | //h5 | //h6 | //dt"):
         for button in heading.xpath(".//a | .//span[a] | following-sibling::*[1][self::span or self::a]"):
@@ -75,7 +75,7 @@ def kind_of(element: Any, total: int) -> Kind:
     return "debris" if size < total * 0.5 and (size < 600 or linked > size * 0.3) else "prose"
 
 
-def _is_furniture(element: Any) -> bool:
+def _is_boilerplate(element: Any) -> bool:
     if element.tag in ("header", "footer"):
         own = element.xpath("ancestor::article | ancestor::main | ancestor::section | ancestor::blockquote")
         return not own and not _in_a_card(element) and (element.tag == "footer" or not element.xpath(".//h1"))
