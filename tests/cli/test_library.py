@@ -37,8 +37,29 @@ def test_a_collection_is_listed_described_reindexed_and_removed(docs):
     assert run("collections").stdout.startswith(f"{name}\n  Fares and [2Jtides\n  2 documents, 2 chunks, ")
     assert json.loads(run("reindex", "-c", name, "--json").stdout)["chunks"] == 2
     assert run("remove", docs / "tide.txt").stdout == "Removed 1 document.\n"
-    assert json.loads(run("remove", "-c", name, "--json").stdout) == {"removed": 1}
+    assert json.loads(run("remove", "-c", name, "--json").stdout) == {"removed": 1, "runs": []}
     assert json.loads(run("collections", "--json").stdout) == []
+
+
+def test_add_says_which_flags_it_remembered_until_they_are_reset(docs):
+    assert "Remembered" not in run("add", docs, "--meta", "team=port", "--exclude", "*.txt").stderr
+    done = run("add", docs)
+    assert f"Remembered for {docs}: --meta team=port --exclude " in done.stderr and "1 unchanged" in done.stdout
+    assert run("add", docs, "--reset").stdout == "default: 1 document added, 1 updated.\n"
+    assert "Remembered" not in run("add", docs).stderr
+
+
+def test_remove_names_the_saved_runs_that_still_hold_the_text(docs, home):
+    run("add", docs)
+    fare, again, tide = (
+        json.loads(run("ask", question, "--flow", "keyword", "--json").stdout)["run_id"]
+        for question in ("How much is a ferry fare?", "Which ferry fare?", "When does a tide turn?")
+    )
+    (home / "runs" / again / "report.json").unlink()  # As if it had been cut short, with only its searches saved.
+    said = run("remove", docs / "ferry.md").stdout
+    assert "2 saved runs" in said and f"{fare}  How much is a ferry fare?" in said
+    assert again in said and tide not in said
+    assert set(json.loads(run("remove", "-c", "default", "--json").stdout)["runs"]) == {fare, again, tide}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +39,10 @@ class Library:
 
     def texts(self, collection="c"):
         return sorted(document.text.strip() for document, _ in self.store.documents(collection))
+
+    def labels(self):
+        """Each document's metadata, by the last part of its source."""
+        return {Path(document.source).name: document.metadata for document, _ in self.store.documents("c")}
 
     def found(self, query, collection="c", **where):
         return self.store.keyword(query, Scope((collection,), where), 10)

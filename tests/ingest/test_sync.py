@@ -144,7 +144,7 @@ def test_a_table_from_an_older_parser_gets_its_grid_and_keeps_its_ids_and_vector
     docs = folder({"fares.csv": "Route,Days,Fare\nNorth,Mon | Wed,12\n"})
     library.add(docs)
     [hit], [(document, _)] = library.found("north"), library.store.documents("c")
-    [(source, state)] = library.store.sources("c").items()
+    source, state = hit.source, library.store.sources("c")[hit.source]
     old = document.replace(blocks=tuple(block.replace(table=None) for block in document.blocks))
     library.store.write("c", next(embed([old], library.pool.embedder(library.collection().embedder))))
     library.store.finish_source("c", source, state.stamp.replace(f'"{parsers.VERSION}:', '"4:'))
@@ -231,7 +231,7 @@ def test_files_that_globs_leave_out_stay_until_pruned(library, folder):
     docs = folder({"ferry.md": FERRY, "tide.txt": TIDE, "old/gulls.md": "Gulls."})
     assert library.add(docs, include=["*.md"], exclude=["old"]).added == 1
     assert counts(library.add(docs, include=["*.txt"])) == (1, 0, 0, 0)
-    assert library.add(docs, include=["*.txt"], prune=True).removed == 1
+    assert library.add(docs, prune=True).removed == 1
     assert library.texts() == [TIDE]
 
 

@@ -65,6 +65,7 @@ class Leadline:
     start = _blocking(AsyncLeadline.start)
     check = _blocking(AsyncLeadline.check)
     runs = _blocking(AsyncLeadline.runs)
+    runs_quoting = _blocking(AsyncLeadline.runs_quoting)
     get_run = _blocking(AsyncLeadline.get_run)
     events = _blocking(AsyncLeadline.events)
     resume = _blocking(AsyncLeadline.resume)

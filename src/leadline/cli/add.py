@@ -24,22 +24,24 @@ MOST_LISTED = 10
 @options.pairs("--meta", "metadata", "Metadata for every document, which --where can select. Repeatable.")
 @click.option("--include", metavar="GLOB", multiple=True, help="Read only what matches, such as '*.pdf'. Repeatable.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out what matches. Repeatable.")
+@click.option("--reset", is_flag=True, help="Forget the --meta, --include and --exclude of earlier adds.")
 @click.option("--depth", metavar="N", type=click.IntRange(0), default=0, help="Follow a site's links this far.")
 @click.option("--prune", is_flag=True, help="Also remove what is now left out, and all of a missing or empty folder.")
 @click.option("--ray", metavar="ADDRESS", help="Read and embed on this Ray cluster: HOST:PORT, auto or local.")
 @options.home
 @options.as_json
-def command(sources: tuple[str, ...], collection: str, as_json: bool, **choices: Any) -> None:
+def command(sources: tuple[str, ...], collection: str, metadata: dict[str, Any], as_json: bool, **choices: Any) -> None:
     """Index files, folders and web pages, or bring their index up to date.
 
     Only what has changed is read, so an interrupted add goes on where it stopped. A file that has left its folder
-    leaves the index. The exit code is 3 if some sources could not be read.
+    leaves the index. Each source remembers its --meta, --include and --exclude until they are given again. The exit
+    code is 3 if some sources could not be read.
     """
     from leadline.cli.display import Display
 
     priority.give_way()
     with Display() as display, options.open_client(listener=display) as client:
-        result = client.add(sources, collection, **choices)
+        result = client.add(sources, collection, metadata=metadata or None, **choices)
     if as_json:
         click.echo(result.to_json())
     else:
@@ -51,6 +53,8 @@ def command(sources: tuple[str, ...], collection: str, as_json: bool, **choices:
 def _summarise(result: "AddResult", collection: str) -> None:
     from leadline.cli.display import counted, printable, warn
 
+    for flags in result.remembered[:MOST_LISTED]:
+        click.echo(printable(f"Remembered for {flags} (--reset forgets)"), err=True)
     _list("Skipped", result.skipped, "yellow", MOST_LISTED)
     for warning in result.warnings[-MOST_LISTED:]:
         warn(warning)

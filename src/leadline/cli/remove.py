@@ -17,7 +17,8 @@ from leadline.cli import options
 def command(sources: tuple[str, ...], collection: str | None, yes: bool, as_json: bool) -> None:
     """Take sources, or a whole collection, out of the index.
 
-    A folder or URL stands for everything under it too. The files themselves are never touched.
+    A folder or URL stands for everything under it too. The files themselves are never touched. Saved runs keep
+    the passages that they found, so those that have any are named.
     """
     from leadline.cli.display import counted, printable
 
@@ -37,4 +38,12 @@ def command(sources: tuple[str, ...], collection: str | None, yes: bool, as_json
                 summary = f"Detached {collection!r}. The index {gone.attached} is as it was."
         else:
             raise click.UsageError("Name the files, folders or URLs to remove, or a whole collection with -c NAME.")
-    click.echo(json.dumps({"removed": removed}) if as_json else printable(summary))
+        runs = client.runs_quoting(sources, collection=None if sources else collection)
+    if as_json:
+        click.echo(json.dumps({"removed": removed, "runs": [run.run_id for run in runs]}))
+        return
+    click.echo(printable(summary))
+    if runs:
+        click.echo(f"Its text is still in {counted(len(runs), 'saved run')}. `leadline runs remove ID` deletes one.")
+    for run in runs:
+        click.echo(printable(f"  {run.run_id}  {' '.join(run.question.split())}"))

@@ -1,6 +1,7 @@
 """A source is the path or the URL that a document came from."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -12,3 +13,13 @@ def source_of(path: str | Path) -> str:
 def within(source: str, folder: str, separator: str = os.sep) -> bool:
     """Whether a source is `folder` itself, or lies under it."""
     return source == folder or source.startswith(folder.rstrip(separator) + separator)
+
+
+def folders_above(source: str) -> Iterator[str]:
+    """The folders that hold a path, nearest first. `Path.parents` takes ten times as long."""
+    while (folder := os.path.dirname(source)) != source:  # noqa: PTH120
+        yield (source := folder)
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from urllib.parse import unquote, urlsplit
@@ -44,6 +44,10 @@ class Crawler:
         prune: bool,
     ) -> None:
         self.warnings: list[str] = []
+        self.gone: set[str] = set()
+        """Known pages that were found deleted, moved or out of reach. They should leave, unless they are `kept`."""
+        self.kept: set[str] = set()
+        """Pages that were read. One crawl may reach what another no longer does."""
         self._known = known
         self._settings = settings
         self._config = config
@@ -53,29 +57,19 @@ class Crawler:
         self._prune = prune
         self._met: dict[str, SyncRecord] = {}
         """Every page of this sync, so that crawls which overlap fetch it once."""
-        self._gone: set[str] = set()
-        """Known pages that were found deleted, moved or out of reach."""
-        self._kept: set[str] = set()
-        """Pages that were read. One crawl may reach what another no longer does."""
         self._fetcher = Fetcher(settings)
         self._robots = Robots(self._fetcher, settings.web.timeout)
         self._pool = ThreadPoolExecutor(min(cores(), settings.web.concurrency), "leadline-read")
         self._workers = Workers(settings.limits.read_seconds)
 
-    @property
-    def gone(self) -> set[str]:
-        """The pages that should leave the collection."""
-        return self._gone - self._kept
-
-    def visits(self, urls: Iterable[str]) -> Generator[Visit, None, None]:
-        """Each page once, under the URL that its redirects end at."""
-        starts = list(dict.fromkeys(map(_start, urls)))
+    def visits(self, urls: list[str]) -> Generator[Visit, None, None]:
+        """Each page once, under the URL that its redirects end at. The URLs are as `start_url` gives them."""
         with ExitStack() as stack:
             stack.enter_context(self._pool)
             stack.enter_context(self._workers)
             self._portal = stack.enter_context(start_blocking_portal())
             stack.enter_context(self._portal.wrap_async_context_manager(self._fetcher))
-            for start, first in self._fetch_all(starts, None):
+            for start, first in self._fetch_all(urls, None):
                 yield from self._new(first)
                 if self._depth and not first.record.failed:
                     yield from self._crawl(start, first)
@@ -118,7 +112,7 @@ class Crawler:
             if url not in seen and url not in self._met and SyncRecord.of(state).start == home
         ]
         if self._prune and whole:
-            self._gone.update(earlier)
+            self.gone.update(earlier)
         else:
             for _, visit in self._fetch_all([url for url in earlier if not self._globs.excludes(_path(url))], home):
                 yield from self._new(visit)
@@ -128,14 +122,14 @@ class Crawler:
         if visit.source in self._met:
             return
         self._met[visit.source] = visit.record
-        if visit.source in self._gone and self._known[visit.source].documents:
+        if visit.source in self.gone and self._known[visit.source].documents:
             return
         if self._depth and not visit.record.failed and not self._globs.includes(_path(visit.source)):
             if self._prune and visit.source in self._known:
-                self._gone.add(visit.source)
+                self.gone.add(visit.source)
             return
         if visit.record.version:
-            self._kept.add(visit.source)
+            self.kept.add(visit.source)
         yield visit
 
     def _fetch_all(self, urls: list[str], home: str | None) -> Iterator[tuple[str, Visit]]:
@@ -175,18 +169,18 @@ class Crawler:
             page = await self._fetcher.get(url, before)
         except UnsupportedError as error:
             if self._prune and url in self._known:
-                self._gone.add(url)
+                self.gone.add(url)
             return Visit(url, SyncRecord(skipped=str(error)))
         except FetchError as error:
             if not (isinstance(error, StatusError) and error.status in _GONE):
                 return Visit(url, SyncRecord(failed=str(error)))
             if url in self._known and (home or self._prune):
-                self._gone.add(url)
+                self.gone.add(url)
             return Visit(url, SyncRecord(skipped=str(error)) if home else SyncRecord(failed=str(error)))
         last = self._last(page.url, home)
-        visit = await asyncio.get_running_loop().run_in_executor(self._pool, self._read, page, last)
+        visit = await asyncio.get_running_loop().run_in_executor(self._pool, self._read, page, last, not home)
         if page.url != url and url in self._known and not (visit.record.failed or visit.record.skipped):
-            self._gone.add(url)
+            self.gone.add(url)
         start = home or SyncRecord.of(self._known.get(page.url)).start
         return visit.replace(record=visit.record.replace(start=start))
 
@@ -194,9 +188,9 @@ class Crawler:
         """A page's record, if it still holds for the same content. One that failed is tried again when it is named."""
         record = SyncRecord.of(self._known.get(url))
         current = self._config.is_current(url, record) and record.digest.startswith(f"{links.VERSION}:")
-        return record if current and (home or not record.failed) else SyncRecord()
+        return record if current and (home or not record.is_retried_by_name) else SyncRecord()
 
-    def _read(self, page: Fetched, last: SyncRecord) -> Visit:
+    def _read(self, page: Fetched, last: SyncRecord, named: bool) -> Visit:
         if page.unchanged:
             return Visit(page.url, last)
         content = hashlib.sha256("\n".join((page.media_type, *page.robots)).encode() + page.data)
@@ -204,7 +198,8 @@ class Crawler:
         if digest == last.digest:
             return Visit(page.url, last.replace(etag=page.etag, modified=page.modified))
         arguments = (page.data, page.url, self._settings, page.media_type or None)
-        visit = self._config.attempt(page.url, lambda: self._workers.call(parsers.read_bytes, *arguments))
+        named = named or SyncRecord.of(self._known.get(page.url)).report
+        visit = self._config.attempt(page.url, lambda: self._workers.call(parsers.read_bytes, *arguments), named)
         found: dict[str, bool] = {}
         if "html" in page.media_type.lower() or not page.media_type:
             with suppress(ReadError):  # The parser has met the same fault, and reported it.
@@ -216,7 +211,7 @@ class Crawler:
         )
 
 
-def _start(url: str) -> str:
+def start_url(url: str) -> str:
     try:
         return canonical(url)
     except FetchError as error:

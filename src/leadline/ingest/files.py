@@ -1,6 +1,5 @@
 """Local sources: which files there are, which have changed, and which have gone."""
 
-import hashlib
 import os
 import stat
 import time
@@ -11,13 +10,14 @@ from pathlib import Path
 
 from leadline.core.errors import did_you_mean
 from leadline.core.settings import Settings
-from leadline.core.sources import source_of, within
+from leadline.core.sources import folders_above, source_of, within
 from leadline.index.base import SourceState
 from leadline.ingest.cluster import Cluster
+from leadline.ingest.manifest import Manifest
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import Problem
-from leadline.ingest.visit import IngestConfig, SyncRecord, Visit
-from leadline.ingest.walk import File, Globs, Listing, walk
+from leadline.ingest.visit import IngestConfig, SyncRecord, Visit, file_digest
+from leadline.ingest.walk import File, Listing, walk
 from leadline.ingest.workers import Workers, cores
 from leadline.parsers import Reading, read
 
@@ -37,7 +37,12 @@ class Files:
     """The files under some paths, set against what a collection knows of them."""
 
     def __init__(
-        self, paths: Iterable[Path], known: Mapping[str, SourceState], settings: Settings, globs: Globs, prune: bool
+        self,
+        paths: Iterable[Path],
+        known: Mapping[str, SourceState],
+        settings: Settings,
+        manifest: Manifest,
+        prune: bool,
     ) -> None:
         self.found: dict[str, File] = {}
         self.missing: list[Problem] = []
@@ -47,7 +52,7 @@ class Files:
         self.gone: set[str] = set()
         self._known = known
         self._settings = settings
-        self._globs = globs
+        self._manifest = manifest
         self._prune = prune
         for path in paths:
             self._look_at(path)
@@ -87,7 +92,7 @@ class Files:
             self.failed.append(Problem(root, f"Cannot open it: {error.strerror}."))
             return
         if stat.S_ISDIR(status.st_mode):
-            self._compare(root, walk(path, self._globs, self._settings.home))
+            self._compare(root, walk(path, self._manifest.globs(root), self._settings.home))
         elif stat.S_ISREG(status.st_mode):
             self.found[root] = File(str(path), status, named=True)
         else:
@@ -104,20 +109,40 @@ class Files:
         # What the walk did not look into may well be there.
         spared = {problem.source for problem in listing.unreadable}
         if not self._prune:
-            spared |= listing.hidden | listing.filtered | {problem.source for problem in listing.broken_links}
+            spared |= listing.hidden | listing.filtered
         absent = [
             source
             for source in self._stored_under(root)
-            if source not in self.found and spared.isdisjoint((source, *map(str, Path(source).parents)))
+            if source not in self.found and spared.isdisjoint((source, *folders_above(source)))
         ]
-        if listing.files or listing.filtered or self._prune:
-            self.gone.update(absent)
-        elif absent:
-            self.warnings.append(f"{root} is empty, as if a drive were away. Its documents stay; --prune removes them.")
-        elif not listing.unreadable:
+        away = self._away(root, listing, absent)
+        self.gone.update(source for source in absent if self._prune or source not in away)
+        for place in sorted({place for source, place in away.items() if self._known[source].documents}):
+            outcome = "were removed" if self._prune else "stay; --prune removes them"
+            self.warnings.append(f"{place} is empty or missing, as if a drive were away. Its documents {outcome}.")
+        self._manifest.note_folders(root, listing.inodes, set() if self._prune else set(away.values()))
+        if not (listing.files or listing.filtered or listing.unreadable or absent):
             self.warnings.append(f"{root} holds no files.")
         if listing.filtered and not listing.files:
             self.warnings.append(f"--include and --exclude leave no file in {root}.")
+
+    def _away(self, root: str, listing: Listing, absent: list[str]) -> dict[str, str]:
+        """Those of the absent sources that seem to be on a drive that is away, each with the place that it has left.
+
+        A folder whose files were deleted is still the same folder. The one that a drive leaves behind is another.
+        """
+        if not absent:
+            return {}
+        present = [*(source_of(file.path) for file in listing.files), *listing.filtered]
+        empty = listing.inodes.keys() - {folder for source in present for folder in folders_above(source)}
+        earlier = self._manifest.inodes
+        places = {
+            *(problem.source for problem in listing.broken_links),
+            *(drive for drive in self._manifest.drives if within(drive, root) and not os.path.ismount(drive)),
+            *(each for each in empty if each == root or Path(each).is_symlink()),
+            *(each for each in empty if listing.inodes[each] != earlier.get(each)),
+        }
+        return {source: each for source in absent for each in (source, *folders_above(source)) if each in places}
 
     def visits(
         self, config: IngestConfig, progress: Progress, cluster: Cluster | None = None
@@ -126,7 +151,9 @@ class Files:
         pending: _Pending = deque()
         for source, file in self.found.items():
             record = SyncRecord.of(self._known.get(source))
-            if not config.is_current(source, record) or (record.failed and file.named):
+            if record.report:
+                self.found[source] = file = file._replace(named=True)
+            if not config.is_current(source, record) or (file.named and record.is_retried_by_name):
                 pending.append((source, file, SyncRecord()))
             elif record.status == _status(file.status):
                 yield Visit(source, record)
@@ -181,7 +208,7 @@ class Files:
 def _settled(source: str, file: File, last: SyncRecord, now: int) -> Visit | None:
     """The visit of a file that need not be read, since its content is the same, or that cannot be opened."""
     try:
-        if last.digest and last.digest == _digest(Path(file.path)):
+        if last.digest and last.digest == file_digest(Path(file.path)):
             return Visit(source, last.replace(status=_trusted_status(file, now)))
         # A file that is locked or forbidden may be open to the next sync, so that must not be remembered.
         with Path(file.path).open("rb") as opened:
@@ -194,13 +221,13 @@ def _settled(source: str, file: File, last: SyncRecord, now: int) -> Visit | Non
 def _attempt(source: str, file: File, config: IngestConfig, outcome: Callable[[], Reading], now: int) -> Visit:
     """`now` is a time before the file was read."""
     path, status = Path(file.path), _status(file.status)
-    visit = config.attempt(source, outcome)
+    visit = config.attempt(source, outcome, file.named)
     visit = visit.replace(record=visit.record.replace(linked=_real(file.path) != source))
     # Only what was read is hashed, which spares a folder's photos and videos.
     if visit.record.failed or visit.record.skipped:
         return visit.replace(record=visit.record.replace(status=status))
     try:
-        digest = _digest(path)
+        digest = file_digest(path)
         if _status(path.stat()) != status:
             return visit  # It changed meanwhile, so the next sync reads it again.
     except OSError as error:
@@ -223,11 +250,6 @@ def _trusted_status(file: File, now: int) -> str:
 def _status(status: os.stat_result) -> str:
     # The change time gives away an edit that put the modification time back.
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def _nearest(path: Path) -> str:

@@ -12,7 +12,10 @@ class Problem(Record, frozen=True, omit_defaults=True):
 
 
 class AddResult(Record, frozen=True, kw_only=True):
-    """The counts are documents. A `skipped` source holds nothing to read; a `failed` one should have been readable."""
+    """The counts are documents. A `skipped` source holds nothing to read; a `failed` one should have been readable.
+
+    `remembered` has a line for each source whose earlier flags applied again.
+    """
 
     added: int = 0
     updated: int = 0
@@ -21,3 +24,4 @@ class AddResult(Record, frozen=True, kw_only=True):
     skipped: tuple[Problem, ...] = ()
     failed: tuple[Problem, ...] = ()
     warnings: tuple[str, ...] = ()
+    remembered: tuple[str, ...] = ()

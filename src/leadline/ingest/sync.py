@@ -3,21 +3,22 @@
 import os
 import re
 import threading
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from leadline.core.errors import NotFoundError, UsageError, command_line
 from leadline.core.events import Listener, Warned, ignore
 from leadline.core.records import Collection
+from leadline.core.sources import is_url, source_of
 from leadline.ingest.cluster import Cluster
-from leadline.ingest.files import Files
+from leadline.ingest.job import Job
+from leadline.ingest.manifest import Options
 from leadline.ingest.progress import Progress, Stopped
 from leadline.ingest.result import AddResult
 from leadline.ingest.services import Services
-from leadline.ingest.upkeep import changeable, check_text, is_url
-from leadline.ingest.visit import IngestConfig, Visit
-from leadline.ingest.walk import Globs, absolute
+from leadline.ingest.upkeep import changeable, check_text
 from leadline.ingest.writing import Writer
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 
@@ -34,6 +35,7 @@ def sync(
     metadata: Mapping[str, Any] | None = None,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
+    reset: bool = False,
     depth: int = 0,
     prune: bool = False,
     ad_hoc: bool = False,
@@ -45,51 +47,45 @@ def sync(
 
     A source that cannot be read is reported in the result. It is an error only if none of the sources exists, or
     for an `ad_hoc` collection, if any does not. `ray` is the address of a Ray cluster that reads and embeds.
+    `metadata`, `include` and `exclude` are remembered with each source, until they are given again or `reset`.
     """
     sources = [os.fspath(source) for source in sources]
     _check(sources, depth)
     check_collection(collection, description)
-    store, settings, metadata = services.store, services.settings, dict(metadata or {})
-    urls = list(dict.fromkeys(filter(is_url, sources)))
-    paths = list(dict.fromkeys(absolute(source) for source in sources if not is_url(source)))
-    globs, config, progress = Globs(include, exclude), IngestConfig(settings, metadata), Progress(listener, stop)
+    store, settings, progress = services.store, services.settings, Progress(listener, stop)
+    globs = (tuple(source_of(glob) for glob in each if glob) for each in (include, exclude))
+    given = Options(None if metadata is None else dict(metadata), *globs)
     cluster = None if ray is None else Cluster(ray, settings)
 
     with turn(services, collection, listener), closing(cluster) if cluster else nullcontext():
         target, exists = target_of(services, collection, description, embedder, ad_hoc)
         known = store.sources(collection) if exists else {}
-        files = Files(paths, known, settings, globs, prune)
-        if files.missing and (ad_hoc or len(files.missing) == len(paths) + len(urls)):
-            raise NotFoundError("\n".join(f"{problem.source}: {problem.reason}" for problem in files.missing))
-        writer = Writer(services, target, exists, known, metadata, progress)
-        writer.skipped += files.skipped
-        writer.failed += files.missing + files.failed
-        writer.warnings += files.warnings
-        gone = set(files.gone)
+        job = Job(services, target, known, sources, given, reset=reset, depth=depth, prune=prune)
+        if (missing := job.files.missing) and (ad_hoc or len(missing) == len(job.sources)):
+            raise NotFoundError("\n".join(f"{problem.source}: {problem.reason}" for problem in missing))
+        writer = Writer(services, target, exists, known, progress)
+        writer.skipped += job.files.skipped
+        writer.failed += missing + job.files.failed
         # Nobody tends an ad hoc collection, so it takes the multilingual embedder by itself once it needs it.
         untended = target.ad_hoc and target.embedder == ENGLISH_EMBEDDER and not (embedder or settings.embedder)
         choose = untended or not target.embedder
-
-        def visits() -> Generator[Visit, None, None]:
-            yield from files.visits(config, progress, cluster)
-            if urls:
-                from leadline.ingest.crawl import Crawler
-
-                crawler = Crawler(known, settings, config, globs, progress, depth=depth, prune=prune)
-                yield from crawler.visits(urls)
-                gone.update(crawler.gone)
-                writer.warnings += crawler.warnings
-
+        remember = partial(job.manifest.save, store, collection)
+        if exists:
+            remember()  # Before any work, so that a plain `add` can go on from one that is cut short.
         try:
-            with closing(visits()) as stream:
-                writer.write(stream, choose, cluster)
-            writer.remove(sorted(gone))
+            with closing(job.visits(progress, cluster)) as visits:
+                writer.write(visits, choose, cluster, created=remember)
+            writer.remove(sorted(job.gone))
+            if writer.exists:
+                job.manifest.keys_checked = True
+                remember()
             progress.finish()
         except Stopped:
             writer.warnings.append("Stopped before the end. Add the same sources again to go on.")
+        writer.warnings += job.warnings
         if writer.foreign:
             writer.warnings.append(language_warning(writer.collection, list(writer.foreign)))
-        return writer.result()
+        return writer.result(job.reminders)
 
 
 def _check(sources: Sequence[str], depth: int) -> None:

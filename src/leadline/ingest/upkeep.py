@@ -10,8 +10,9 @@ from pathlib import Path
 from leadline.core.errors import NotFoundError, UsageError, command_line, did_you_mean
 from leadline.core.events import Listener, ignore
 from leadline.core.records import Collection
-from leadline.core.sources import source_of, within
+from leadline.core.sources import is_url, source_of, within
 from leadline.index.base import Entry
+from leadline.ingest.manifest import Manifest
 from leadline.ingest.progress import Progress, Stopped
 from leadline.ingest.services import Services
 from leadline.ingest.spool import spooled
@@ -29,16 +30,10 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
     names = [each.name for each in found]
     stored = {name: list(store.sources(name)) for name in names}
     doomed: dict[str, set[str]] = {name: set() for name in names}
+    forgotten: list[str] = []
     for given in map(os.fspath, sources):
-        if not given.strip():
-            raise UsageError("Name a file, a folder or a URL to remove.")
-        roots, separator = _roots(given)
-        matches = [
-            (name, source)
-            for name in names
-            for source in stored[name]
-            if any(within(source, root, separator) for root in roots)
-        ]
+        forgotten += (roots := spellings(given))
+        matches = [(name, source) for name in names for source in stored[name] if is_under(source, roots)]
         if not matches:
             where = "any collection" if collection is None else f"the collection {collection!r}"
             dropping = command_line("leadline", "remove", "-c", given)
@@ -50,6 +45,10 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
     for name in filter(doomed.__getitem__, names):
         with store.syncing(name):
             removed += store.remove_sources(name, doomed[name])
+            manifest = Manifest.take(store.sources(name))
+            for root in forgotten:
+                manifest.forget(root)
+            manifest.save(store, name)
     return removed
 
 
@@ -116,10 +115,6 @@ def changeable(collection: Collection) -> Collection:
     return collection
 
 
-def is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
-
-
 def check_text(text: str, what: str) -> None:
     """Refuse an argument with bytes that the terminal's encoding could not decode."""
     try:
@@ -128,16 +123,22 @@ def check_text(text: str, what: str) -> None:
         raise UsageError(f"{what} is not valid Unicode. Set the terminal's encoding to UTF-8.") from None
 
 
-def _roots(given: str) -> tuple[list[str], str]:
-    """The ways in which a source may be stored, and what separates it from those under it."""
+def is_under(source: str, roots: Sequence[str]) -> bool:
+    return any(within(source, root, "/" if is_url(root) else os.sep) for root in roots)
+
+
+def spellings(given: str) -> list[str]:
+    """The ways in which a source may be stored."""
+    if not given.strip():
+        raise UsageError("Name a file, a folder or a URL.")
     if not is_url(given):
         # A folder that is added has its links resolved, and the links within it keep their names.
         path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 - as in `absolute`
         walked = (absolute(str(folder)) / path.relative_to(folder) for folder in path.parents)
-        return list(dict.fromkeys(map(source_of, (absolute(given), *walked)))), os.sep
+        return list(dict.fromkeys(map(source_of, (absolute(given), *walked))))
     from leadline.web.urls import canonical
 
-    return [canonical(given)], "/"
+    return [canonical(given)]
 
 
 def _find(services: Services, name: str) -> Collection:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -12,6 +13,10 @@ from leadline.core.records import Document, Record
 from leadline.core.settings import Settings
 from leadline.index.base import SourceState
 from leadline.ingest import chunking
+from leadline.ingest.stage import labelled
+from leadline.parsers.reports import is_report
+
+OWN_REPORT = "A report by Leadline is not evidence. To index it all the same, add it by name."
 
 
 class SyncRecord(Record, frozen=True, kw_only=True, omit_defaults=True):
@@ -25,6 +30,8 @@ class SyncRecord(Record, frozen=True, kw_only=True, omit_defaults=True):
     skipped: str = ""
     failed: str = ""
     warnings: tuple[str, ...] = ()
+    report: bool = False
+    """Whether it holds a report by Leadline that was added by name, and so stays when its folder is added."""
 
     status: str = ""
     """A file's size and times. While they stay the same, it is not opened."""
@@ -45,6 +52,10 @@ class SyncRecord(Record, frozen=True, kw_only=True, omit_defaults=True):
         except msgspec.DecodeError:
             return cls()
 
+    @property
+    def is_retried_by_name(self) -> bool:
+        return bool(self.failed) or OWN_REPORT in (self.skipped, *self.warnings)
+
 
 class Visit(Record, frozen=True):
     """`documents` replace the source's stored ones; if None, those stay. A `record` with no version is not saved."""
@@ -57,17 +68,19 @@ class Visit(Record, frozen=True):
 class IngestConfig:
     """The versions, metadata and limits of this sync, to compare with those of a record."""
 
-    def __init__(self, settings: Settings, metadata: Mapping[str, Any]) -> None:
+    def __init__(
+        self, settings: Settings, metadata: Callable[[str], Mapping[str, Any] | None] = lambda _: None
+    ) -> None:
         limits = settings.limits
-        self._always = _hash(chunking.VERSION, metadata)
-        self._limits = _hash(limits.file_mb, limits.unpacked_mb, limits.read_seconds, limits.json_depth)
+        self._metadata = metadata
+        self._limits = short_hash(limits.file_mb, limits.unpacked_mb, limits.read_seconds, limits.json_depth)
 
     def is_current(self, source: str, record: SyncRecord) -> bool:
         """Whether the same content would have the same outcome now."""
         return record.version == self._of(source, record)
 
-    def attempt(self, source: str, read: Callable[[], parsers.Reading]) -> Visit:
-        """Read a source, and note the outcome, good or bad."""
+    def attempt(self, source: str, read: Callable[[], parsers.Reading], named: bool = True) -> Visit:
+        """Read a source, and note the outcome, good or bad. One that is not `named` was found in a folder or site."""
         try:
             reading = read()
         except EmptyError as error:  # What it used to say is stale.
@@ -76,7 +89,11 @@ class IngestConfig:
             return self._visit(source, SyncRecord(skipped=str(error)))
         except ReadError as error:
             return self._visit(source, SyncRecord(failed=str(error)))
-        return self._visit(source, SyncRecord(chunker=chunking.VERSION, warnings=reading.warnings), reading.documents)
+        if not (documents := [each for each in reading.documents if named or not is_report(each)]):
+            return self._visit(source, SyncRecord(skipped=OWN_REPORT), ())
+        warnings = reading.warnings + (OWN_REPORT,) * (len(documents) < len(reading.documents))
+        record = SyncRecord(chunker=chunking.VERSION, warnings=warnings, report=any(map(is_report, documents)))
+        return self._visit(source, record, tuple(labelled(documents, self._metadata(source) or {})))
 
     def _visit(self, source: str, record: SyncRecord, documents: tuple[Document, ...] | None = None) -> Visit:
         return Visit(source, record.replace(version=self._of(source, record)), documents)
@@ -84,8 +101,13 @@ class IngestConfig:
     def _of(self, source: str, record: SyncRecord) -> str:
         # Other limits can only change the outcome for a source that was not read in full.
         limits = self._limits if record.failed or record.skipped or record.warnings else ""
-        return f"{parsers.version(source)}:{self._always}:{limits}"
+        return f"{parsers.version(source)}:{short_hash(chunking.VERSION, self._metadata(source) or {})}:{limits}"
 
 
-def _hash(*values: Any) -> str:
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def short_hash(*values: Any) -> str:
     return hashlib.sha256(msgspec.json.encode(values, enc_hook=str, order="deterministic")).hexdigest()[:16]

@@ -4,7 +4,7 @@ import fnmatch
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -50,6 +50,39 @@ class Globs:
         return not self.excludes(relative) and (not self._include or _matches(self._include, relative))
 
 
+class NestedGlobs(Globs):
+    """For a walk of `top`, the include and exclude globs of some folders above it, at it and within it.
+
+    Every exclude applies, but for one that would leave out `top` itself. Of the includes, the nearest apply.
+    """
+
+    def __init__(self, top: str, folders: Mapping[str, tuple[Sequence[str], Sequence[str]]]) -> None:
+        self._top = top
+        self._folders = {}
+        for folder, (include, exclude) in sorted(folders.items(), reverse=True):
+            if folder != top and within(top, folder):
+                exclude = [glob for glob in exclude if not Globs(exclude=[glob]).excludes(_below(folder, top))]
+            if include or exclude:
+                self._folders[folder] = Globs(include, exclude)
+
+    def excludes(self, relative: str) -> bool:
+        return any(globs.excludes(rest) for globs, rest in self._governing(relative))
+
+    def includes(self, relative: str) -> bool:
+        verdicts = (globs.includes(rest) for globs, rest in self._governing(relative) if globs._include)
+        return not self.excludes(relative) and next(verdicts, True)
+
+    def _governing(self, relative: str) -> Iterator[tuple[Globs, str]]:
+        path = self._top.rstrip(os.sep) + os.sep + relative.replace("/", os.sep)
+        for folder, globs in self._folders.items():
+            if folder != path and within(path, folder):
+                yield globs, _below(folder, path)
+
+
+def _below(folder: str, path: str) -> str:
+    return path.removeprefix(folder).lstrip(os.sep).replace(os.sep, "/")
+
+
 def _compile(glob: str) -> re.Pattern[str]:
     glob = glob.replace(os.sep, "/").rstrip("/")
     names = glob.removeprefix("./").lstrip("/").split("/") if "/" in glob else ["**", glob]
@@ -71,6 +104,8 @@ class Listing:
     """What a folder holds."""
 
     files: list[File] = field(default_factory=list)
+    inodes: dict[str, int] = field(default_factory=dict)
+    """Of every folder that was listed, the top one too."""
     hidden: set[str] = field(default_factory=set)
     filtered: set[str] = field(default_factory=set)
     """Files and folders that are there, and that the globs leave out."""
@@ -88,11 +123,12 @@ def walk(root: Path, globs: Globs, home: Path) -> Listing:
         try:
             with os.scandir(folder) as scan:
                 entries = sorted(scan, key=lambda entry: entry.name)
+            listing.inodes[source_of(folder)] = Path(folder).stat().st_ino
         except OSError as error:
             listing.unreadable.append(Problem(source_of(folder), f"Cannot list the folder: {error.strerror}."))
             continue
         for entry in entries:
-            source, relative = source_of(entry.path), prefix + entry.name
+            source, relative = source_of(entry.path), prefix + source_of(entry.name)
             if _hidden(entry) or entry.path == str(home) or (folder == str(home) and belongs_to_library(entry.name)):
                 listing.hidden.add(source)
                 continue

@@ -1,12 +1,11 @@
 """Bringing a collection into line with what was read, and counting what that changed."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import Any
 
 from leadline.core.records import Collection, Document
 from leadline.index.base import Entry, SourceState
@@ -17,7 +16,7 @@ from leadline.ingest.result import AddResult, Problem
 from leadline.ingest.reuse import Reuse
 from leadline.ingest.services import Services
 from leadline.ingest.spool import spooled
-from leadline.ingest.stage import embed, fingerprint, labelled
+from leadline.ingest.stage import embed, fingerprint
 from leadline.ingest.upkeep import rebuild
 from leadline.ingest.visit import SyncRecord, Visit
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
@@ -45,7 +44,6 @@ class Writer:
         collection: Collection,
         exists: bool,
         known: Mapping[str, SourceState],
-        metadata: Mapping[str, Any],
         progress: Progress,
     ) -> None:
         self.collection = collection
@@ -57,14 +55,22 @@ class Writer:
         """The sources, in order, that have text which the embedder cannot read."""
         self._services = services
         self._known = known
-        self._metadata = metadata
         self._progress = progress
         self._reuse = Reuse(services.store, collection.name, known)
         self._counts: Counter[str] = Counter()
         self._open: deque[_Change] = deque()
 
-    def write(self, visits: Iterable[Visit], choose_embedder: bool, cluster: Cluster | None = None) -> None:
-        """Store what has changed. The embedder is loaded only if something has."""
+    def write(
+        self,
+        visits: Iterable[Visit],
+        choose_embedder: bool,
+        cluster: Cluster | None = None,
+        created: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Store what has changed. The embedder is loaded only if something has.
+
+        If the collection is new, `created` is called before its first document is stored.
+        """
         changes: Iterator[_Change] = filter(None, map(self._compare, visits))
         with ExitStack() as stack:
             if choose_embedder:
@@ -77,6 +83,7 @@ class Writer:
             if not self.exists:
                 self._services.store.save_collection(self.collection)
                 self.exists = True
+                created()
             make = cluster.embed if cluster else partial(embed, earlier=self._reuse.vectors)
             batches = make(chain([first], documents), embedder, self._progress.advance)
             for entries in batches:
@@ -86,9 +93,11 @@ class Writer:
         if stored := [source for source in sources if source in self._known]:
             self._counts["removed"] += self._services.store.remove_sources(self.collection.name, stored)
 
-    def result(self) -> AddResult:
+    def result(self, remembered: tuple[str, ...] = ()) -> AddResult:
         skipped, failed = (tuple(sorted(set(problems), key=_source)) for problems in (self.skipped, self.failed))
-        return AddResult(**self._counts, skipped=skipped, failed=failed, warnings=tuple(self.warnings))
+        return AddResult(
+            **self._counts, skipped=skipped, failed=failed, warnings=tuple(self.warnings), remembered=remembered
+        )
 
     def _compare(self, visit: Visit) -> _Change | None:
         source, record = visit.source, visit.record
@@ -106,7 +115,7 @@ class Writer:
             self._progress.was_read(source)
             return _Change(source, record) if record.version and record.to_json() != state.stamp else None
         stored = self._services.store.fingerprints(self.collection.name, source) if state.documents else {}
-        documents = {document.id: document for document in labelled(visit.documents, self._metadata)}
+        documents = {document.id: document for document in visit.documents}
         changed = [new for new in documents.values() if new.id not in stored or stored[new.id] != fingerprint(new)]
         self._counts["unchanged"] += len(documents) - len(changed)
         self._progress.was_read(source, changed)

@@ -31,6 +31,7 @@ class Library(Wiring):
         metadata: Mapping[str, Any] | None = None,
         include: Names = (),
         exclude: Names = (),
+        reset: bool = False,
         depth: int = 0,
         prune: bool = False,
         ad_hoc: bool = False,
@@ -38,6 +39,9 @@ class Library(Wiring):
         listener: Listener | None = None,
     ) -> AddResult:
         """Make a collection true to these files, folders and URLs. What has not changed costs nothing.
+
+        `metadata`, `include` and `exclude` are remembered with each source until they are given again. `reset` forgets
+        them.
 
         A new collection that is `ad_hoc` is searched only when it is named. `ray` is the address of a Ray cluster that
         does the reading and embedding.
@@ -50,6 +54,7 @@ class Library(Wiring):
             metadata=metadata,
             include=listed(include),
             exclude=listed(exclude),
+            reset=reset,
             depth=depth,
             prune=prune,
             ad_hoc=ad_hoc,

@@ -106,6 +106,15 @@ class Research(Wiring):
         check_count("limit", limit)
         return await run_blocking(self._archive.runs, limit)
 
+    async def runs_quoting(self, sources: Sources | None = (), *, collection: str | None = None) -> list[Run]:
+        """The saved runs that hold passages from under these sources, or from this collection, even removed ones."""
+        from leadline.ingest.upkeep import is_under, spellings
+
+        roots = [root for source in listed(sources) for root in spellings(source)]
+        return await run_blocking(
+            self._archive.quoting, lambda name, source: name == collection or is_under(source, roots)
+        )
+
     async def get_run(self, run_id: str) -> Run:
         """A run as it stands, with its report if it has one."""
         return await run_blocking(self._archive.run, run_id)

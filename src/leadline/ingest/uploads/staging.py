@@ -75,7 +75,7 @@ class Staging:
 
     def visits(self, settings: Settings, progress: Progress) -> Generator[Visit, None, None]:
         """The files that can be read. The others are noted, and so replace nothing."""
-        config = IngestConfig(settings, {})
+        config = IngestConfig(settings)
         for name in self._staged:
             progress.expect(self._folder.source(name), (self._aside / name).stat().st_size)
         with ThreadPoolExecutor(1, "leadline-read") as pool, Workers(settings.limits.read_seconds) as workers:

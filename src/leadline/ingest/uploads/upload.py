@@ -57,7 +57,7 @@ class Upload:
         known = services.store.sources(self.collection) if exists else {}
         store = _DeferredStore(services.store)
         deferring = cast(Services, SimpleNamespace(store=store, models=services.models, settings=services.settings))
-        writer = Writer(deferring, target, exists, known, {}, progress)
+        writer = Writer(deferring, target, exists, known, progress)
         staging = Staging(folder, journal.staged, known, self.listener)
 
         journal.begin()

@@ -1,5 +1,6 @@
 """The `runs/` folder. Each run has a folder of its own, and holds a lock in it for as long as it is running."""
 
+import json
 import os
 import re
 import secrets
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar, Union
 
@@ -126,6 +128,10 @@ class Archive:
                 runs.append(self._read(folder))
         return runs
 
+    def quoting(self, wanted: Callable[[str, str], bool]) -> list[Run]:
+        """The runs that hold a passage whose collection and source are `wanted`, even if they did not finish."""
+        return [run for run in self.runs() if any(starmap(wanted, _quoted(self._root / run.run_id)))]
+
     def faults(self) -> list[str]:
         """Why each run that `runs` leaves out cannot be read."""
         faults = []
@@ -223,6 +229,20 @@ def _saved(folder: Path) -> Run:
     return run
 
 
+def _quoted(folder: Path) -> set[tuple[str, str]]:
+    """The collection and source of every hit in a run's report and saved searches, in whatever format they are."""
+    found = set()
+
+    def note(value: dict[str, Any]) -> None:
+        if "text" in value and isinstance(value.get("collection"), str) and isinstance(value.get("source"), str):
+            found.add((value["collection"], value["source"]))
+
+    for line in (*_lines(folder / REPORT), *_lines(folder / MEMO)):
+        with suppress(ValueError):
+            json.loads(line, object_hook=note)
+    return found
+
+
 def _patiently(action: Callable[..., T], *arguments: Any) -> T:
     """Windows lets nobody replace a file that is being read, or read one that is being replaced."""
     for seconds in _BUSY_FILE_WAITS:
@@ -234,7 +254,7 @@ def _patiently(action: Callable[..., T], *arguments: Any) -> T:
 
 def _lines(file: Path) -> list[bytes]:
     try:
-        return file.read_bytes().split(b"\n")[1:]
+        return file.read_bytes().strip().splitlines()
     except OSError:
         return []
 

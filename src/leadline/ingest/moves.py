@@ -1,0 +1,81 @@
+"""Telling a file or folder that has moved from one that is away, so that it is neither indexed twice nor lost."""
+
+import os
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from leadline.core.sources import folders_above, is_url, source_of, within
+from leadline.index.base import SourceState
+from leadline.ingest.manifest import Manifest
+from leadline.ingest.visit import SyncRecord, file_digest
+
+SAMPLE = 20
+"""How many of a folder's files are compared. More than half must agree, so a shared licence is no sign of a move."""
+
+
+class Rename(NamedTuple):
+    old: str
+    new: str
+    superseded: list[str]
+    """The sources under the old name that should leave the collection."""
+
+
+def renamed_folders(tops: list[str], known: Mapping[str, SourceState], manifest: Manifest) -> Iterator[Rename]:
+    """The stored folders that are now one of the folders being added, or that took their options to a name within."""
+    for old, sources in _vacated(known).items() if tops else ():
+        candidates = list(tops)
+        if old in manifest.options and any(within(old, top) for top in tops):
+            candidates += (str(Path(old).with_name(name)) for name in _names(Path(old).parent))
+        for new in candidates:
+            same = _inode(new) == manifest.inodes.get(old, -1)
+            sample = sources[:: len(sources) // SAMPLE + 1]
+            agree = sum(_is_at(new + each.removeprefix(old), known[each], edited=same) for each in sample)
+            if agree > len(sample) / 2:
+                # A copy may stand in for a drive that is away, and then what the copy lacks has not been deleted.
+                whole = same or not (Path(old).exists() or manifest.is_unmounted(old) or not _names(Path(old).parent))
+                yield Rename(old, new, [each for each in sources if whole or _inode(new + each.removeprefix(old))])
+                break
+
+
+def moved_files(digests: Container[str], known: Mapping[str, SourceState], manifest: Manifest) -> Iterator[str]:
+    """The stored files that have left a folder that is still there, and whose content has been read elsewhere."""
+    names = cache(_names)
+    for source, state in known.items():
+        if state.documents and not is_url(source) and SyncRecord.of(state).digest in digests:
+            beside = names((path := Path(source)).parent)
+            if beside and path.name not in beside and not manifest.is_unmounted(source):
+                yield source
+
+
+def _vacated(known: Mapping[str, SourceState]) -> dict[str, list[str]]:
+    """The sources under each folder that is missing or empty."""
+    names, vacated = cache(_names), defaultdict(list)
+    for source, state in known.items():
+        if state.documents and not is_url(source):
+            for folder in takewhile(lambda each: not names(each), folders_above(source)):
+                vacated[folder].append(source)
+    return vacated
+
+
+def _is_at(path: str, state: SourceState, edited: bool) -> bool:
+    """Whether a stored file is at this path, with the same content unless it may have been `edited`."""
+    with suppress(OSError):
+        return Path(path).is_file() and (edited or file_digest(Path(path)) == SyncRecord.of(state).digest)
+    return False
+
+
+def _names(folder: str | Path) -> set[str]:
+    with suppress(OSError):
+        return set(map(source_of, os.listdir(folder)))  # noqa: PTH208
+    return set()
+
+
+def _inode(path: str) -> int | None:
+    with suppress(OSError):
+        return Path(path).stat().st_ino
+    return None
