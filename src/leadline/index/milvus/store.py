@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
-from leadline.index.base import Entry, Found, SourceState, Warn, unheard
+from leadline.index.base import Entry, SourceState
 from leadline.index.listing import Listing, Selection, without_text
 from leadline.index.milvus.catalogue import FORMAT, Catalogue, Manifest
 from leadline.index.milvus.connection import Address
@@ -26,6 +26,7 @@ from leadline.index.milvus.tables import Server, pages
 from leadline.index.milvus.view import OvertakenError, View
 from leadline.index.milvus.writing import Change, Filed, Stamped
 from leadline.index.old_tables import with_grids
+from leadline.index.views import ViewedStore
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ _TEXTS_AT_ONCE = 32
 _SORTED_AT_ONCE = 4000
 
 
-class MilvusStore:
+class MilvusStore(ViewedStore[View]):
     """Any number of machines may search it at once. Whoever changes a collection holds `syncing` for it.
 
     `locks` is a folder on this machine, and nothing of the library is kept there.
@@ -166,39 +167,8 @@ class MilvusStore:
 
     # Searching
 
-    def keyword(
-        self, query: str, scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
-    ) -> list[Hit]:
-        return self._look(lambda view: view.keyword(query, k), scope, without)
-
-    def dense(
-        self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
-    ) -> list[Hit]:
-        return self._look(lambda view: view.dense(vector, k), scope, without)
-
-    def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
-        wanted = list(keys)
-        return self._look(lambda view: view.about(wanted, k), scope, without)
-
-    def mentioning(
-        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
-    ) -> dict[str, Found]:
-        wanted = list(names)
-        return self._look(lambda view: view.mentioning(wanted, query, k), scope, without)
-
-    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
-        return self._look(lambda view: view.keyword_scores(query, ids), scope)
-
     def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
         return self._look(lambda view: view.vectors(ids), scope)
-
-    def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
-        wanted = list(terms)
-        return self._look(lambda view: view.frequencies(wanted), scope)
-
-    def passages(self, ids: Iterable[str], scope: Scope) -> list[Hit]:
-        wanted = list(ids)
-        return self._look(lambda view: view.passages(wanted), scope)
 
     def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
         return self._look(lambda view: view.chunks(source, document_id), scope)

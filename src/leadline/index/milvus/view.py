@@ -17,13 +17,12 @@ from leadline.core.bm25 import bm25, idf
 from leadline.core.errors import StoreError
 from leadline.core.records import Hit, Kind
 from leadline.index import lexical
-from leadline.index.base import Found
+from leadline.index.base import Found, wrong_size
 from leadline.index.milvus import rows
 from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.counts import RARE, Counts
 from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.tables import Row, Server, pages
-from leadline.index.milvus.writing import wrong_size
 from leadline.index.old_tables import with_grid
 
 _HIT = ("id", "hit", "version", "place")
@@ -71,7 +70,7 @@ class View:
     def dense(self, vector: NDArray[np.float32], k: int) -> list[Hit]:
         for manifest in self._manifests:
             if manifest.dimensions != len(vector):
-                raise wrong_size(manifest, len(vector))
+                raise wrong_size(manifest.collection.name, manifest.dimensions, len(vector))
         if k <= 0:
             return []
         query, ef = np.asarray(vector, np.float32).tolist(), min(max(4 * k, _LEAST_EF), 2**15)

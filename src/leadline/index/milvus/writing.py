@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from leadline.core.errors import StoreError
 from leadline.core.records import Record
 from leadline.core.text.words import terms_version
-from leadline.index.base import Entry
+from leadline.index.base import Entry, wrong_size
 from leadline.index.listing import without_text
 from leadline.index.milvus import rows
 from leadline.index.milvus.catalogue import Manifest
@@ -51,13 +51,6 @@ class Filed(Record, frozen=True):
         return digest(self.source), self.key
 
 
-def wrong_size(manifest: Manifest, dimensions: int) -> StoreError:
-    return StoreError(
-        f"The collection {manifest.collection.name!r} holds vectors of {manifest.dimensions} numbers, and its "
-        f"embedder now gives {dimensions}. Run `leadline reindex` on it."
-    )
-
-
 class Change:
     """Writes to a manifest's tables, and keeps `manifest` in step for the caller to save."""
 
@@ -77,7 +70,7 @@ class Change:
             )
         for dimensions in {entry.vectors.shape[1] for entry in entries if entry.chunks}:
             if self.manifest.dimensions not in (0, dimensions):
-                raise wrong_size(self.manifest, dimensions)
+                raise wrong_size(self.manifest.collection.name, self.manifest.dimensions, dimensions)
             if not self.manifest.dimensions:
                 self._chunks.server.call("drop_collection", self._chunks.name)  # left empty by a crash, if it is there
                 self._chunks.create(rows.layout(dimensions))

@@ -4,9 +4,10 @@ import hashlib
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from filelock import FileLock
@@ -14,16 +15,19 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import unwritable
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
-from leadline.index.base import Entry, Found, SourceState, Warn, unheard
+from leadline.index.base import Entry, SourceState
 from leadline.index.listing import Listing, Selection
 from leadline.index.sqlite import integrity, rows, writing
 from leadline.index.sqlite.database import Database
 from leadline.index.sqlite.erasing import Eraser
 from leadline.index.sqlite.snapshot import Snapshot
 from leadline.index.sqlite.view import View
+from leadline.index.views import ViewedStore
+
+T = TypeVar("T")
 
 
-class SQLiteStore:
+class SQLiteStore(ViewedStore[View]):
     """Opens the file, or creates it. Any number of threads and processes may use it at once."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -165,43 +169,9 @@ class SQLiteStore:
 
     # Searching
 
-    def keyword(
-        self, query: str, scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
-    ) -> list[Hit]:
-        with self._view(scope, without) as view:
-            return view.keyword(query, k)
-
-    def dense(
-        self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
-    ) -> list[Hit]:
-        with self._view(scope, without) as view:
-            return view.dense(vector, k)
-
-    def about(self, keys: Iterable[str], scope: Scope, k: int, without: Sequence[Kind] = ()) -> dict[str, Found]:
-        with self._view(scope, without) as view:
-            return view.about(keys, k)
-
-    def mentioning(
-        self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
-    ) -> dict[str, Found]:
-        with self._view(scope, without) as view:
-            return view.mentioning(names, query, k)
-
-    def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
-        with self._view(scope) as view:
-            return view.keyword_scores(query, ids)
-
     def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
         with self._database.reading() as db:
             return rows.vectors(db, ids, scope)
-
-    def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
-        with self._view(scope) as view:
-            return view.frequencies(terms)
-
-    def passages(self, ids: Iterable[str], scope: Scope) -> list[Hit]:
-        with self._view(scope) as view:
-            return view.passages(list(ids))
 
     def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
         with self._database.reading() as db:
@@ -234,12 +204,11 @@ class SQLiteStore:
         )
         writing.create_words(db, rows.required_collection(db, collection.name))
 
-    @contextmanager
-    def _view(self, scope: Scope, without: Sequence[Kind] = ()) -> Iterator[View]:
+    def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
         """A collection that has just been dropped counts as empty."""
         with self._database.reading() as db:
             snapshots = [self._snapshot(db, name) for name in dict.fromkeys(scope.collections)]
-            yield View(db, [found for found in snapshots if found and len(found.ids)], scope.where, without)
+            return read(View(db, [found for found in snapshots if found and len(found.ids)], scope.where, without))
 
     def _snapshot(self, db: sqlite3.Connection, name: str) -> Snapshot | None:
         if not (stored := rows.find_collection(db, name)):

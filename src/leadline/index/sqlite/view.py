@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.bm25 import idf, saturated_tf
-from leadline.core.errors import StoreError
 from leadline.core.records import Hit, Kind
 from leadline.index import lexical
-from leadline.index.base import Found
+from leadline.index.base import Found, wrong_size
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.snapshot import Places, Postings, Snapshot
 
@@ -38,11 +37,9 @@ class View:
         return self._best(scores, np.flatnonzero((scores > 0) & self._allowed), k, "keyword")
 
     def dense(self, vector: NDArray[np.float32], k: int) -> list[Hit]:
-        if sizes := {snapshot.collection.dimensions for snapshot in self._snapshots} - {len(vector)}:
-            raise StoreError(
-                f"A collection holds vectors of {sizes.pop()} numbers, and its embedder now gives {len(vector)}. "
-                "Run `leadline reindex` on it."
-            )
+        for collection in (snapshot.collection for snapshot in self._snapshots):
+            if collection.dimensions != len(vector):
+                raise wrong_size(collection.name, collection.dimensions, len(vector))
         # A matrix product would wake BLAS's threads, which then spin on the cores that the encoders need.
         query = np.asarray(vector, np.float32)
         scores = _joined([np.vecdot(snapshot.vectors(self._db), query) for snapshot in self._snapshots], np.float32)

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 import msgspec
 import numpy as np
 
-from leadline.core.errors import StoreError
 from leadline.core.records import Chunk
 from leadline.core.text.words import terms_version
 from leadline.index import lexical
-from leadline.index.base import Entry, passage_id
+from leadline.index.base import Entry, passage_id, wrong_size
 from leadline.index.facets import facets
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.rows import CollectionRow
@@ -150,10 +149,7 @@ def _fit_dimensions(db: sqlite3.Connection, collection: CollectionRow, entry: En
         db.execute("UPDATE collections SET dimensions = ? WHERE id = ?", (dimensions, collection.id))
         return collection.replace(dimensions=dimensions)
     if dimensions != collection.dimensions:
-        raise StoreError(
-            f"The collection {collection.name!r} holds vectors of {collection.dimensions} numbers, and its embedder "
-            f"now gives {dimensions}. Run `leadline reindex` on it."
-        )
+        raise wrong_size(collection.name, collection.dimensions, dimensions)
     return collection
 
 
