@@ -56,9 +56,13 @@ def test_remove_names_the_saved_runs_that_still_hold_the_text(docs, home):
         for question in ("How much is a ferry fare?", "Which ferry fare?", "When does a tide turn?")
     )
     (home / "runs" / again / "report.json").unlink()  # As if it had been cut short, with only its searches saved.
-    said = run("remove", docs / "ferry.md").stdout
+    (docs / "moved").mkdir()
+    moved = (docs / "ferry.md").rename(docs / "moved" / "ferry.md")
+    run("add", docs)
+    said = run("remove", moved).stdout
     assert "2 saved runs" in said and f"{fare}  How much is a ferry fare?" in said
     assert again in said and tide not in said
+    assert json.loads(run("remove", docs / "tide.txt", "--json").stdout)["runs"] == [tide]
     assert set(json.loads(run("remove", "-c", "default", "--json").stdout)["runs"]) == {fare, again, tide}
 
 

@@ -93,6 +93,18 @@ def test_a_folder_that_was_moved_to_another_disk_is_known_by_its_content(library
     assert counts(library.add(moved)) == (2, 0, 0, 2)
 
 
+def test_a_folder_that_is_renamed_while_a_drive_in_it_is_away_loses_nothing(library, docs, folder, tmp_path):
+    folder({"port/a.md": "A.", "port/b.md": "B."})
+    library.add(docs)
+    away = (docs / "sub").rename(tmp_path / "away")
+    (docs / "sub").mkdir()
+    renamed = docs.rename(docs.with_name("harbour"))
+    assert counts(library.add(renamed)) == (3, 0, 0, 3)
+    (renamed / "sub").rmdir()
+    away.rename(renamed / "sub")
+    assert counts(library.add(renamed)) == (2, 0, 3, 2)
+
+
 def test_a_renamed_subfolder_keeps_its_own_flags(library, docs):
     library.add(docs / "sub", metadata=QUAY, exclude=["*.txt"])
     (docs / "sub").rename(docs / "renamed")

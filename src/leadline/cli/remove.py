@@ -23,6 +23,7 @@ def command(sources: tuple[str, ...], collection: str | None, yes: bool, as_json
     from leadline.cli.display import counted, printable
 
     with options.open_client() as client:
+        runs = client.runs_quoting(sources, collection=None if sources else collection)
         if sources:
             removed = client.remove(sources, collection)
             summary = f"Removed {counted(removed, 'document')}."
@@ -38,12 +39,11 @@ def command(sources: tuple[str, ...], collection: str | None, yes: bool, as_json
                 summary = f"Detached {collection!r}. The index {gone.attached} is as it was."
         else:
             raise click.UsageError("Name the files, folders or URLs to remove, or a whole collection with -c NAME.")
-        runs = client.runs_quoting(sources, collection=None if sources else collection)
     if as_json:
         click.echo(json.dumps({"removed": removed, "runs": [run.run_id for run in runs]}))
         return
     click.echo(printable(summary))
     if runs:
-        click.echo(f"Its text is still in {counted(len(runs), 'saved run')}. `leadline runs remove ID` deletes one.")
+        click.echo(f"The text is still in {counted(len(runs), 'saved run')}. `leadline runs remove ID` deletes one.")
     for run in runs:
         click.echo(printable(f"  {run.run_id}  {' '.join(run.question.split())}"))

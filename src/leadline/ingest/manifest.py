@@ -13,7 +13,7 @@ import msgspec
 from leadline.core.errors import command_line
 from leadline.core.records import Record
 from leadline.core.sources import folders_above, is_url, within
-from leadline.index.base import SourceState, Store
+from leadline.index.base import SourceState, Writable
 from leadline.ingest.walk import Globs, NestedGlobs
 
 SOURCE = "(manifest)"
@@ -53,7 +53,7 @@ class Manifest(msgspec.Struct, omit_defaults=True, dict=True):
         manifest.stored = stamp
         return manifest
 
-    def save(self, store: Store, collection: str) -> None:
+    def save(self, store: Writable, collection: str) -> None:
         """Write it, if it has changed."""
         if (stamp := msgspec.json.encode(self, enc_hook=str, order="deterministic").decode()) != self.stored:
             store.finish_source(collection, SOURCE, stamp)
@@ -94,11 +94,13 @@ class Manifest(msgspec.Struct, omit_defaults=True, dict=True):
 
     def reminders(self, source: str, given: Options) -> Iterator[str]:
         """The flags that apply to a source and were not given, as one line for each source that they come from."""
+        nearer = given
         for origin, options in [(source, self.of(source))] if is_url(source) else self._above(source):
-            metadata = options.metadata if given.metadata is None else None
+            metadata = options.metadata if nearer.metadata is None else None
             flags = [("--meta", f"{name}={value}") for name, value in (metadata or {}).items()]
-            flags += [("--include", glob) for glob in options.include if not given.include]
+            flags += [("--include", glob) for glob in options.include if not nearer.include]
             flags += [("--exclude", glob) for glob in options.exclude if glob not in given.exclude]
+            nearer = nearer.over(options)
             if shown := [word for flag in flags[:_MOST_SHOWN] for word in flag]:
                 yield f"{origin}: {command_line(*shown)}{' …' * (len(flags) > _MOST_SHOWN)}"
 

@@ -36,9 +36,7 @@ def renamed_folders(tops: list[str], known: Mapping[str, SourceState], manifest:
             sample = sources[:: len(sources) // SAMPLE + 1]
             agree = sum(_is_at(new + each.removeprefix(old), known[each], edited=same) for each in sample)
             if agree > len(sample) / 2:
-                # A copy may stand in for a drive that is away, and then what the copy lacks has not been deleted.
-                whole = same or not (Path(old).exists() or manifest.is_unmounted(old) or not _names(Path(old).parent))
-                yield Rename(old, new, [each for each in sources if whole or _inode(new + each.removeprefix(old))])
+                yield Rename(old, new, _superseded(old, new, sources, manifest, same))
                 break
 
 
@@ -50,6 +48,21 @@ def moved_files(digests: Container[str], known: Mapping[str, SourceState], manif
             beside = names((path := Path(source)).parent)
             if beside and path.name not in beside and not manifest.is_unmounted(source):
                 yield source
+
+
+def _superseded(old: str, new: str, sources: list[str], manifest: Manifest, same: bool) -> list[str]:
+    """A file that the new folder lacks has been deleted, unless a drive that is away may still hold it."""
+    is_copy = not same and (Path(old).exists() or manifest.is_unmounted(old) or not _names(Path(old).parent))
+
+    def is_away(folder: str) -> bool:
+        now = new + folder.removeprefix(old)
+        is_bare = os.path.lexists(now) and not _names(now) and _inode(now) != manifest.inodes.get(folder)
+        return is_bare or (folder in manifest.drives and not os.path.ismount(now))
+
+    def is_deleted(source: str) -> bool:
+        return not (is_copy or any(map(is_away, takewhile(old.__ne__, folders_above(source)))))
+
+    return [source for source in sources if _inode(new + source.removeprefix(old)) or is_deleted(source)]
 
 
 def _vacated(known: Mapping[str, SourceState]) -> dict[str, list[str]]:

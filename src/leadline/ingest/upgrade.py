@@ -15,7 +15,7 @@ from typing import Any
 
 from leadline.core.records import Scope
 from leadline.core.sources import folders_above, is_url, source_of, within
-from leadline.index.base import SourceState, Store
+from leadline.index.base import SourceState, Writable
 from leadline.ingest.manifest import Manifest, Options, key
 from leadline.ingest.visit import SyncRecord, Visit, file_digest, short_hash
 from leadline.ingest.walk import Globs, walk
@@ -29,7 +29,7 @@ _MOST_GUESSES = 100_000
 
 
 class Upgrade:
-    def __init__(self, store: Store, collection: str, known: Mapping[str, SourceState], manifest: Manifest) -> None:
+    def __init__(self, store: Writable, collection: str, known: Mapping[str, SourceState], manifest: Manifest) -> None:
         self._store, self._collection, self._known, self._manifest = store, collection, known, manifest
         records = ((source, SyncRecord.of(state)) for source, state in known.items())
         self._old = {source: record for source, record in records if record.version.startswith(_READERS)}

@@ -2,14 +2,16 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
 from leadline.core.errors import NotFoundError, UsageError, command_line, did_you_mean
 from leadline.core.events import Listener, ignore
-from leadline.core.records import Collection
+from leadline.core.records import Collection, Scope
 from leadline.core.sources import is_url, source_of, within
 from leadline.index.base import Entry
 from leadline.ingest.manifest import Manifest
@@ -32,8 +34,8 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
     doomed: dict[str, set[str]] = {name: set() for name in names}
     forgotten: list[str] = []
     for given in map(os.fspath, sources):
-        forgotten += (roots := spellings(given))
-        matches = [(name, source) for name in names for source in stored[name] if is_under(source, roots)]
+        forgotten += (roots := _spellings(given))
+        matches = [(name, source) for name in names for source in stored[name] if _is_under(source, roots)]
         if not matches:
             where = "any collection" if collection is None else f"the collection {collection!r}"
             dropping = command_line("leadline", "remove", "-c", given)
@@ -50,6 +52,25 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
                 manifest.forget(root)
             manifest.save(store, name)
     return removed
+
+
+def passage_matcher(services: Services, sources: Sequence[str]) -> Callable[[str, str], bool]:
+    """A test of whether a passage, given by its source and text, is from under these sources.
+
+    While they are stored, it also knows a passage that was found before its file's folder was renamed.
+    """
+    store, roots = services.store, [root for source in sources for root in _spellings(source)]
+    namesakes = defaultdict(list)
+    for collection in store.collections() if roots else ():
+        for source in store.sources(collection.name):
+            if _is_under(source, roots):
+                namesakes[Path(source).name].append((source, Scope((collection.name,))))
+
+    @cache
+    def texts(name: str) -> set[str]:
+        return {hit.text for source, scope in namesakes[name] for hit in store.chunks(source, scope)}
+
+    return lambda source, text: _is_under(source, roots) or text in texts(Path(source).name)
 
 
 def drop(services: Services, name: str) -> Collection:
@@ -123,11 +144,11 @@ def check_text(text: str, what: str) -> None:
         raise UsageError(f"{what} is not valid Unicode. Set the terminal's encoding to UTF-8.") from None
 
 
-def is_under(source: str, roots: Sequence[str]) -> bool:
+def _is_under(source: str, roots: Sequence[str]) -> bool:
     return any(within(source, root, "/" if is_url(root) else os.sep) for root in roots)
 
 
-def spellings(given: str) -> list[str]:
+def _spellings(given: str) -> list[str]:
     """The ways in which a source may be stored."""
     if not given.strip():
         raise UsageError("Name a file, a folder or a URL.")

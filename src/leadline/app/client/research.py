@@ -108,12 +108,10 @@ class Research(Wiring):
 
     async def runs_quoting(self, sources: Sources | None = (), *, collection: str | None = None) -> list[Run]:
         """The saved runs that hold passages from under these sources, or from this collection, even removed ones."""
-        from leadline.ingest.upkeep import is_under, spellings
+        from leadline.ingest.upkeep import passage_matcher
 
-        roots = [root for source in listed(sources) for root in spellings(source)]
-        return await run_blocking(
-            self._archive.quoting, lambda name, source: name == collection or is_under(source, roots)
-        )
+        matches = await run_blocking(passage_matcher, await self._open(), listed(sources))
+        return await run_blocking(self._archive.quoting, lambda name, *passage: name == collection or matches(*passage))
 
     async def get_run(self, run_id: str) -> Run:
         """A run as it stands, with its report if it has one."""

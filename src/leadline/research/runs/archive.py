@@ -128,8 +128,8 @@ class Archive:
                 runs.append(self._read(folder))
         return runs
 
-    def quoting(self, wanted: Callable[[str, str], bool]) -> list[Run]:
-        """The runs that hold a passage whose collection and source are `wanted`, even if they did not finish."""
+    def quoting(self, wanted: Callable[[str, str, str], bool]) -> list[Run]:
+        """The runs that hold a passage whose collection, source and text are `wanted`, even if they did not finish."""
         return [run for run in self.runs() if any(starmap(wanted, _quoted(self._root / run.run_id)))]
 
     def faults(self) -> list[str]:
@@ -229,13 +229,14 @@ def _saved(folder: Path) -> Run:
     return run
 
 
-def _quoted(folder: Path) -> set[tuple[str, str]]:
-    """The collection and source of every hit in a run's report and saved searches, in whatever format they are."""
+def _quoted(folder: Path) -> set[tuple[str, str, str]]:
+    """The collection, source and text of every hit in a run's report and saved searches, of any format."""
     found = set()
 
     def note(value: dict[str, Any]) -> None:
-        if "text" in value and isinstance(value.get("collection"), str) and isinstance(value.get("source"), str):
-            found.add((value["collection"], value["source"]))
+        hit = tuple(field for key in ("collection", "source", "text") if isinstance(field := value.get(key), str))
+        if len(hit) == 3:
+            found.add(hit)
 
     for line in (*_lines(folder / REPORT), *_lines(folder / MEMO)):
         with suppress(ValueError):
