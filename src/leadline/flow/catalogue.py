@@ -44,7 +44,7 @@ class Catalogue:
             holder = "a preset" if first.parent == self.presets_folder else first.name
             if rivals:
                 message = f"The name {name!r} is taken by {holder}. Rename this file."
-                raise InvalidFlowError(Fault(message=message, file=str(rival)) for rival in rivals)
+                raise InvalidFlowError(Fault(message=message, file=str(rival), code="name_taken") for rival in rivals)
             self._loaded[name] = Flow.load(first, limits=self._limits)
         return self._loaded[name]
 

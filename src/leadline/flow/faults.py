@@ -16,6 +16,7 @@ class Fault(Record, frozen=True, kw_only=True):
     """One mistake. `line` and `column` count from 1, and are None for a flow that came as a dict.
 
     `path` leads to it through the flow, as in `nodes[1].processor`. `excerpt` is the line with a caret under it.
+    `code` names the kind of mistake in a word.
     """
 
     message: str
@@ -24,6 +25,7 @@ class Fault(Record, frozen=True, kw_only=True):
     column: int | None = None
     path: str = ""
     excerpt: str = ""
+    code: str = ""
 
     @property
     def place(self) -> str:

@@ -73,7 +73,7 @@ def _check_spelling(source: Source, token: Token) -> None:
         _slip(source, token.start_pos, len(token), "A comment starts with '//', not '#'.")
     elif token.type == "ODD_SPACE":
         name = f"{unicodedata.name(token[0], 'control code').lower()}, U+{ord(token[0]):04X}"
-        _slip(source, token.start_pos, len(token), f"This is not a plain space ({name}). Delete it.")
+        _slip(source, token.start_pos, len(token), f"This is not a plain space ({name}). Delete it.", "odd_space")
 
 
 def _value(source: Source, node: Any, address: Address) -> Any:
@@ -86,11 +86,11 @@ def _value(source: Source, node: Any, address: Address) -> Any:
     for child in node.children[1:-1]:
         if isinstance(child, Token) and child.type == "COMMA":
             if comma_due is None:
-                _slip(source, child.start_pos, 1, "This comma is one too many. Delete it.")
+                _slip(source, child.start_pos, 1, "This comma is one too many. Delete it.", "extra_comma")
             comma_due = None
             continue
         if comma_due:
-            _slip(source, comma_due, 1, "A comma is missing here.")
+            _slip(source, comma_due, 1, "A comma is missing here.", "missing_mark")
         key, value = _pair(source, child, address, members) if node.data == "object" else (len(members), child)
         members[key] = _value(source, value, (*address, key))
         comma_due = (value if isinstance(value, Token) else value.children[-1]).end_pos
@@ -102,9 +102,9 @@ def _pair(source: Source, pair: Any, address: Address, members: dict[Any, Any]) 
     key = _string(source, token)
     source.keys[(*address, key)] = token.start_pos, token.end_pos
     if key in members:
-        _slip(source, token.start_pos, len(token), f"The key {key!r} is repeated. Keep one.")
+        _slip(source, token.start_pos, len(token), f"The key {key!r} is repeated. Keep one.", "repeated")
     if not colon:
-        _slip(source, token.end_pos, 1, "A colon is missing here.")
+        _slip(source, token.end_pos, 1, "A colon is missing here.", "missing_mark")
     return key, value
 
 
@@ -120,7 +120,9 @@ def _word(source: Source, token: Token) -> Any:
 
 def _string(source: Source, token: Any) -> str:
     if token.type != "STRING":
-        _slip(source, token.start_pos, len(token), 'JSON puts keys and strings in straight double quotes: "…".')
+        _slip(
+            source, token.start_pos, len(token), 'JSON puts keys and strings in straight double quotes: "…".', "quotes"
+        )
         return str(token if token.type == "WORD" else token[1:-1])
     try:
         return str(json.loads(token, strict=False).encode().decode())  # Encoding refuses half a surrogate pair.
@@ -129,7 +131,7 @@ def _string(source: Source, token: Any) -> str:
         return str(token[1:-1])
 
 
-def _slip(source: Source, offset: int | None, length: int, message: str) -> None:
-    source.fault_at(offset or 0, length, message)
+def _slip(source: Source, offset: int | None, length: int, message: str, code: str = "syntax") -> None:
+    source.fault_at(offset or 0, length, message, code=code)
     if len(source.faults) >= _MOST_SLIPS:
         source.give_up("This does not look like JSON, so the rest was not read.")

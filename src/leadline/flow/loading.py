@@ -92,7 +92,9 @@ class _Loader:
     def _node(self, address: Address) -> None:
         name, key = self._text(*address, "name"), self._text(*address, "processor")
         if name in self.nodes:
-            self.source.fault((*address, "name"), f"The name {name!r} is repeated. Give each node its own.")
+            self.source.fault(
+                (*address, "name"), f"The name {name!r} is repeated. Give each node its own.", code="repeated"
+            )
         self.whole &= bool(name) and name not in self.nodes
         if name:
             self.nodes.setdefault(name, address)
@@ -102,7 +104,7 @@ class _Loader:
         try:
             kind = self.registry.load(key)
         except FlowError as error:
-            self.source.fault((*address, "processor"), str(error))
+            self.source.fault((*address, "processor"), str(error), code="unknown_processor")
             return
         self.loading.included.clear()
         self.loading.named_parents.clear()
@@ -110,7 +112,11 @@ class _Loader:
         try:
             processor = validate(kind, self.source, conf, self.loading, outside)
         except Exception as error:  # A plug-in's validator can raise anything.
-            self.source.fault(conf, f"The processor {key!r} refuses its settings. {type(error).__name__}: {error}")
+            self.source.fault(
+                conf,
+                f"The processor {key!r} refuses its settings. {type(error).__name__}: {error}",
+                code="refused_settings",
+            )
             return
         if processor is None:
             self.unloaded += [source.data for source, _ in self.loading.included]
@@ -130,7 +136,7 @@ class _Loader:
         self.whole &= all(known)
         if edge in self.edges:
             cure = "Keep one, and join their conditions with '||'."
-            self.source.fault(address, f"The edge from {source!r} to {target!r} is repeated. {cure}")
+            self.source.fault(address, f"The edge from {source!r} to {target!r} is repeated. {cure}", code="repeated")
         elif all(known):
             self.edges[edge] = address
         where = (*address, "condition")
@@ -138,7 +144,7 @@ class _Loader:
             try:
                 self.conditions[edge] = self.loading.compile(self._text(*where))
             except RuleError as error:
-                self.source.fault(where, str(error), column=error.column)
+                self.source.fault(where, str(error), column=error.column, code="rule")
             else:
                 self.rules.append((self.source, where, self.conditions[edge], source, True))
 
@@ -148,7 +154,7 @@ class _Loader:
             cure = self._is_worth_a_cure() and (
                 did_you_mean(name, self.nodes) or f" The nodes are {_some(self.nodes)}."
             )
-            self.source.fault(address, f"Unknown node {name!r}.{cure or ''}")
+            self.source.fault(address, f"Unknown node {name!r}.{cure or ''}", code="unknown_node")
         return name in self.nodes
 
     def _is_worth_a_cure(self) -> bool:
@@ -161,7 +167,9 @@ class _Loader:
         except CycleError as cycle:
             ring = cycle.args[1]
             last = max(self.edges[edge] for edge in pairwise(ring))
-            self.source.fault((*last, "target"), f"The edges form a cycle: {' → '.join(ring)}. Remove one of them.")
+            self.source.fault(
+                (*last, "target"), f"The edges form a cycle: {' → '.join(ring)}. Remove one of them.", code="cycle"
+            )
             return None
 
     def _output(self, graph: Graph[str] | None) -> str | None:
@@ -172,15 +180,19 @@ class _Loader:
         if len(graph.sinks) > 1:
             cure = f'Join them with edges, or choose one with "output": "{graph.sinks[-1]}".'
             message = f"Several nodes have no outgoing edge: {_some(graph.sinks)}. {cure}"
-            self.source.fault((*self.nodes[graph.sinks[0]], "name"), message)
+            self.source.fault((*self.nodes[graph.sinks[0]], "name"), message, code="several_outputs")
         return graph.sinks[0]
 
     def _check_variable(self, name: str, address: Address) -> None:
         if name in BUILT_IN_NAMES:
-            self.source.fault(address, f"{name!r} is built in. Give the variable another name.", key=True)
+            self.source.fault(
+                address, f"{name!r} is built in. Give the variable another name.", key=True, code="variable_name"
+            )
         elif not name.isidentifier():
             cure = "Use letters, digits and '_' only."
-            self.source.fault(address, f"A rule could not name the variable {name!r}. {cure}", key=True)
+            self.source.fault(
+                address, f"A rule could not name the variable {name!r}. {cure}", key=True, code="variable_name"
+            )
 
     def _check_names(self, graph: Graph[str] | None) -> None:
         given = self.source.get(("variables",))
@@ -204,7 +216,7 @@ class _Loader:
                     cure = f" It is set by {stranger!r}, but a rule sees only what its ancestors have set."
                 if repr(name) not in doubtful:
                     cure = cure or " Put a string in quotes, and declare a variable under 'variables'."
-                    source.fault(address, f"Unknown name {name!r}.{cure}", column=column)
+                    source.fault(address, f"Unknown name {name!r}.{cure}", column=column, code="unknown_name")
         for source in {id(source): source for source, *_ in self.rules if source is not self.source}.values():
             self.source.faults += source.faults
 
@@ -216,7 +228,9 @@ class _Loader:
                     parts = _parts(self.source.get(conf), conf)
                     where = next((where for where, part in parts if name in (where[-1], part)), conf)
                     cure = did_you_mean(name, parents) or f" Its parents are {_some(parents) or 'none'}."
-                    self.source.fault(where, f"{name!r} is not a parent of {node!r}.{cure}", key=where[-1] == name)
+                    self.source.fault(
+                        where, f"{name!r} is not a parent of {node!r}.{cure}", key=where[-1] == name, code="not_parent"
+                    )
 
     def _build(self, spec: NodeSpec, graph: Graph[str]) -> Node:
         processor, children = self.processors[spec.name], graph.children[spec.name]

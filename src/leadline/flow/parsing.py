@@ -17,7 +17,7 @@ def read_source(path: Path, limits: Limits) -> Source:
         with path.open("rb") as file:
             data = file.read(int(limits.flow_mb * 2**20) + 1)
     except (OSError, ValueError) as error:
-        source.give_up(f"Cannot read the file: {getattr(error, 'strerror', error)}.")
+        source.give_up(f"Cannot read the file: {getattr(error, 'strerror', error)}.", code="unreadable")
     source.check_limits(len(data))
     return parse_source(decode(data), str(path), limits)
 
@@ -27,7 +27,7 @@ def parse_source(text: str, file: str, limits: Limits) -> Source:
     source = Source(limits, file, text)
     source.check_limits(len(text))
     if not text.strip():
-        source.give_up("The file is empty.")
+        source.give_up("The file is empty.", code="empty_flow")
     suffix = Path(file).suffix.lower()
     try:
         if suffix.startswith(".json") or (suffix not in SUFFIXES and re.match(r"\s*[{\[/]", text)):
@@ -37,5 +37,5 @@ def parse_source(text: str, file: str, limits: Limits) -> Source:
 
             parse_yaml(source)
     except RecursionError:
-        source.give_up("The flow nests too deeply (limits.json_depth).")
+        source.give_up("The flow nests too deeply (limits.json_depth).", code="flow_too_large")
     return source

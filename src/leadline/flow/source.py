@@ -49,26 +49,32 @@ class Source:
 
     def check_limits(self, size: int = 0, depth: int = 0, offset: int | None = None) -> None:
         if size > self.limits.flow_mb * 2**20:
-            self.give_up(f"The flow is larger than {self.limits.flow_mb:g} MB (limits.flow_mb).")
+            self.give_up(f"The flow is larger than {self.limits.flow_mb:g} MB (limits.flow_mb).", code="flow_too_large")
         if depth > self.limits.json_depth:
-            self.give_up(f"The flow nests more than {self.limits.json_depth} deep (limits.json_depth).", offset)
+            self.give_up(
+                f"The flow nests more than {self.limits.json_depth} deep (limits.json_depth).",
+                offset,
+                code="flow_too_large",
+            )
 
-    def give_up(self, message: str, offset: int | None = None, length: int = 1) -> NoReturn:
+    def give_up(self, message: str, offset: int | None = None, length: int = 1, *, code: str = "syntax") -> NoReturn:
         """Report a fault past which nothing can be checked, with all those before it."""
         if offset is None:
-            self.faults.append(Fault(message=message, file=self.file))
+            self.faults.append(Fault(message=message, file=self.file, code=code))
         else:
-            self.fault_at(offset, length, message)
+            self.fault_at(offset, length, message, code=code)
         raise InvalidFlowError(self.faults) from None
 
-    def fault(self, address: Address, message: str, *, key: bool = False, column: int | None = None) -> None:
+    def fault(
+        self, address: Address, message: str, *, key: bool = False, column: int | None = None, code: str = ""
+    ) -> None:
         """Record a fault in a value, in its `key`, or at a `column` of the rule that it is."""
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in address).lstrip(".")
         value = self.get(address)
         word = re.match(r"\??\.?\w+|[^\w\s]{,1}", value[column - 1 :]) if column and isinstance(value, str) else None
         if self.text is None:
             shown = excerpt(value, column - 1, len(word[0])) if word and column else ""
-            self.faults.append(Fault(message=message, path=path, excerpt=shown))
+            self.faults.append(Fault(message=message, path=path, excerpt=shown, code=code))
             return
         while address and address not in self.values:
             address = address[:-1]
@@ -76,13 +82,13 @@ class Source:
         if word and column:
             start += _offset_in(self.text[start:end], value, column - 1)
             end = start + len(word[0])
-        self.fault_at(start, end - start, message, path)
+        self.fault_at(start, end - start, message, path, code=code)
 
-    def fault_at(self, offset: int, length: int, message: str, path: str = "") -> None:
+    def fault_at(self, offset: int, length: int, message: str, path: str = "", *, code: str = "syntax") -> None:
         number = bisect_right(self._line_starts, offset)
         start = self._line_starts[number - 1]
         shown = excerpt(self._lines[number - 1], offset - start, length, number)
-        place = {"line": number, "column": offset - start + 1}
+        place = {"line": number, "column": offset - start + 1, "code": code}
         self.faults.append(Fault(message=message, file=self.file, path=path, excerpt=shown).replace(**place))
 
     def get(self, address: Address) -> Any:

@@ -66,14 +66,17 @@ def _record(
             cure = did_you_mean(SYNONYMS[key] if SYNONYMS.get(key) in known else key, known)
             suggested.add((address[:-1], cure))
             fallback = f" The keys here are {', '.join(known)}." if known else " No keys belong here."
-            source.fault(address, f"Unknown key {key!r}.{hints.get(key) or cure or fallback}", key=True)
+            source.fault(
+                address, f"Unknown key {key!r}.{hints.get(key) or cure or fallback}", key=True, code="unknown_key"
+            )
         elif error["type"] == "missing":
             key = str(error["loc"][-1])
             if (address, did_you_mean(key, [key])) not in suggested:
-                source.fault(address, f"The key {key!r} is missing{_within(address)}.")
+                source.fault(address, f"The key {key!r} is missing{_within(address)}.", code="missing_key")
         elif error["type"] in ("value_error", "rule"):
             column = error.get("ctx", {}).get("column")
-            source.fault(address, error["msg"].removeprefix("Value error, "), column=column)
+            code = "rule" if error["type"] == "rule" else "wrong_value"
+            source.fault(address, error["msg"].removeprefix("Value error, "), column=column, code=code)
         elif address not in inner or not error["type"].endswith("_type"):
             expected.setdefault(address, []).append(_reword(error["msg"]))
     for address, messages in expected.items():
@@ -82,7 +85,9 @@ def _record(
         wanted = " or ".join(dict.fromkeys(messages)).replace(" or should be ", " or ")
         found = json.dumps(source.get(address), ensure_ascii=False)
         source.fault(
-            address, f"{subject} {wanted}" + (f", not {found}." if len(found) < 40 and ", not " not in wanted else ".")
+            address,
+            f"{subject} {wanted}" + (f", not {found}." if len(found) < 40 and ", not " not in wanted else "."),
+            code="wrong_value",
         )
 
 

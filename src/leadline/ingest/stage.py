@@ -101,7 +101,8 @@ def _vectors(embedder: Embedder, inputs: list[_Input]) -> NDArray[np.float32]:
         rows.update(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
     if len({len(row) for row in rows.values()}) > 1:
         raise ModelError(
-            f"{embedder.name} no longer gives vectors like the collection's. Run `leadline reindex` on it."
+            f"{embedder.name} no longer gives vectors like the collection's. Run `leadline reindex` on it.",
+            code="reindex",
         )
     zeros = np.zeros_like(next(iter(rows.values())) if rows else embedder.embed_passages(["width"])[0])
     return np.stack([rows.get(at, zeros) for at in range(len(inputs))])

@@ -114,9 +114,10 @@ class _Worker:
             self.close()
             if late.is_set():
                 raise ReadError(
-                    f"Reading took more than {seconds:g} seconds. Raise limits.read_seconds to allow it longer."
+                    f"Reading took more than {seconds:g} seconds. Raise limits.read_seconds to allow it longer.",
+                    code="slow",
                 ) from None
-            raise ReadError(f"The parser crashed ({self._cause()}). The file may be damaged.") from None
+            raise ReadError(f"The parser crashed ({self._cause()}). The file may be damaged.", code="damaged") from None
         finally:
             timer.cancel()
         if isinstance(reply, ReadError):

@@ -7,6 +7,8 @@ Errors and warnings leave it to the caller to name the file.
 import os
 from pathlib import Path
 
+from msgspec import field
+
 from leadline.core.errors import EmptyError, ReadError, UnsupportedError
 from leadline.core.records import Document, Record
 from leadline.core.settings import Settings
@@ -23,10 +25,11 @@ VERSION = "5"
 
 
 class Reading(Record, frozen=True):
-    """The documents of one file, and what could not be read of it."""
+    """The documents of one file, and what could not be read of it. `codes` has the code of each common warning."""
 
     documents: tuple[Document, ...]
     warnings: tuple[str, ...] = ()
+    codes: dict[str, str] = field(default_factory=dict)
 
 
 def version(source: str) -> str:
@@ -61,14 +64,18 @@ def read_bytes(data: bytes, source: str, settings: Settings, media_type: str | N
     file = File(data, source, settings.limits, media_type or "")
     documents = [assemble(draft, file) for draft in formats.drafts(file)]
     if not (filled := tuple(document for document in documents if document.text)):
-        raise (UnsupportedError if file.warnings else EmptyError)(" ".join(["It holds no text.", *file.warnings]))
+        message, code = " ".join(["It holds no text.", *file.warnings]), next(iter(file.codes.values()), "empty")
+        raise (UnsupportedError if file.warnings else EmptyError)(message, code=code)
     if not (safe := tuple(filter(None, map(without_private_keys, filled)))):
-        raise EmptyError(KEY_FILE)
+        raise EmptyError(KEY_FILE, code="private_key")
     if safe != filled:
-        file.warnings.append(KEY_LEFT_OUT)
-    return Reading(tuple(marked_if_report(document, data) for document in safe), tuple(file.warnings))
+        file.warn(KEY_LEFT_OUT, "private_key")
+    return Reading(tuple(marked_if_report(document, data) for document in safe), tuple(file.warnings), file.codes)
 
 
 def _check_size(size: int, settings: Settings) -> None:
     if (megabytes := size / 2**20) > (limit := settings.limits.file_mb):
-        raise ReadError(f"It is {megabytes:.4g} MB, past the limit of {limit:g} MB. Split it, or raise limits.file_mb.")
+        raise ReadError(
+            f"It is {megabytes:.4g} MB, past the limit of {limit:g} MB. Split it, or raise limits.file_mb.",
+            code="too_large",
+        )

@@ -23,6 +23,12 @@ class File(msgspec.Struct):
     limits: Limits
     media_type: str = ""
     warnings: list[str] = msgspec.field(default_factory=list)
+    codes: dict[str, str] = msgspec.field(default_factory=dict)
+
+    def warn(self, message: str, code: str) -> None:
+        """Add a warning whose cause is common enough for the page to translate."""
+        self.warnings.append(message)
+        self.codes[message] = code
 
     @property
     def name(self) -> PurePath:

@@ -78,12 +78,13 @@ def choose(file: File) -> str:
     if len(_CONTROL.findall(text)) > len(text) * 0.02 + 2:
         if named:
             raise ReadError(
-                f"Its content does not match its type ({extension or declared}): it is damaged or encrypted."
+                f"Its content does not match its type ({extension or declared}): it is damaged or encrypted.",
+                code="wrong_type",
             )
         raise UnsupportedError("It is a binary file of a kind that is not read.")
     if named == "pdf":
         found = "a web page, perhaps from a failed download" if _HTML.match(text) else "something else"
-        raise ReadError(f"It is named as a PDF, but holds {found}.")
+        raise ReadError(f"It is named as a PDF, but holds {found}.", code="wrong_type")
     # Programs export web pages and separated values under Office's extensions, since Office opens them.
     if named in (None, "office", "plain") and _HTML.match(text):
         return "html"
@@ -91,13 +92,19 @@ def choose(file: File) -> str:
         return "mail"
     if named == "office":
         if "<Workbook" in text or "<w:wordDocument" in text:
-            raise ReadError("It is in the XML format of Office 2003, which is not read. Save it as XLSX or DOCX.")
+            raise ReadError(
+                "It is in the XML format of Office 2003, which is not read. Save it as XLSX or DOCX.",
+                code="unsupported",
+            )
         if "<table" in text.lower():
             return "html"
         if extension == "xls" and re.search("[\t,;]", text) and not text.startswith("<"):
             return "delimited"
         if extension not in ("doc", "rtf", "dot"):
-            raise ReadError(f"Its content does not match its type ({extension}): it is damaged, or wrongly named.")
+            raise ReadError(
+                f"Its content does not match its type ({extension}): it is damaged, or wrongly named.",
+                code="wrong_type",
+            )
     return "plain" if named in (None, "office") else named
 
 

@@ -25,7 +25,9 @@ def unfolded(file: File) -> bytes:
     """An XLSX or XLS file with every row and column shown. Hidden sheets stay hidden, with a warning."""
     data, hidden = _zipped(file.data) if file.data.startswith(b"PK") else _binary(file)
     if hidden:
-        file.warnings.append(f"It has hidden sheets ({hidden}), which were left out. Unhide them to have them read.")
+        file.warn(
+            f"It has hidden sheets ({hidden}), which were left out. Unhide them to have them read.", "hidden_cells"
+        )
     return data
 
 
@@ -62,5 +64,5 @@ def _binary(file: File) -> tuple[bytes, int]:
                 break
         missed = missed or bool(bits)
     if missed:
-        file.warnings.append("Its hidden rows and columns were left out. Save it as XLSX to have them read.")
+        file.warn("Its hidden rows and columns were left out. Save it as XLSX to have them read.", "hidden_cells")
     return bytes(data), hidden

@@ -43,7 +43,7 @@ _NUMBERING = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "
 def read(file: File) -> Iterator[Draft]:
     parts, title = page(file.text(declared_charset(file.data)))
     if not parts and b"<script" in file.data.lower():
-        file.warnings.append("The page may need JavaScript; save it from a browser once it has loaded.")
+        file.warn("The page may need JavaScript; save it from a browser once it has loaded.", "needs_javascript")
     yield Draft(parts, title)
 
 

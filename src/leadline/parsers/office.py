@@ -32,9 +32,9 @@ def read(file: File) -> Iterator[Draft]:
     form = anydoc.format_from_bytes(file.data)
     if form is None:
         if _ENCRYPTED_STREAM in file.data:
-            raise ReadError(_LOCKED)
+            raise ReadError(_LOCKED, code="locked")
         if is_named_as_office(file):
-            raise ReadError(_DAMAGED)
+            raise ReadError(_DAMAGED, code="damaged")
         raise UnsupportedError("It is an archive, or a program's own file, of a kind that is not read.")
     data = with_raised_numbers(mended(file.data) if form == "epub" else file.data, form)
     if form in ("ppt", "pptx"):
@@ -77,10 +77,11 @@ def _open_package(file: File) -> str | None:
             megabytes = sum(entry.file_size for entry in entries) / 2**20
             if megabytes > (limit := file.limits.unpacked_mb):
                 raise ReadError(
-                    f"It unpacks to {megabytes:.4g} MB, past the limit of {limit:g} MB. Raise limits.unpacked_mb."
+                    f"It unpacks to {megabytes:.4g} MB, past the limit of {limit:g} MB. Raise limits.unpacked_mb.",
+                    code="too_large",
                 )
             if any(entry.flag_bits & 1 for entry in entries):
-                raise ReadError(_LOCKED)
+                raise ReadError(_LOCKED, code="locked")
             for entry in entries:
                 if _PROPERTIES.fullmatch(entry.filename):
                     with package.open(entry) as properties:
@@ -89,7 +90,7 @@ def _open_package(file: File) -> str | None:
     except ReadError:
         raise
     except Exception as error:  # zipfile lets the errors of every decompressor through.
-        raise ReadError(_DAMAGED) from error
+        raise ReadError(_DAMAGED, code="damaged") from error
     return None
 
 
@@ -97,8 +98,10 @@ def _parse(data: bytes, form: anydoc.Format) -> anydoc.Document:
     try:
         return anydoc.to_document(data, form)
     except anydoc.EncryptedError as error:
-        raise ReadError(_LOCKED) from error
+        raise ReadError(_LOCKED, code="locked") from error
     except anydoc.ResourceLimitError as error:
-        raise ReadError(f"It is too large or too deeply nested for its parser ({error.limit}). Split it.") from error
+        raise ReadError(
+            f"It is too large or too deeply nested for its parser ({error.limit}). Split it.", code="too_large"
+        ) from error
     except anydoc.ConvertError as error:
-        raise ReadError(f"{_DAMAGED} ({error})") from error
+        raise ReadError(f"{_DAMAGED} ({error})", code="damaged") from error

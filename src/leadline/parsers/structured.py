@@ -78,9 +78,11 @@ def _values(file: File) -> list[Any]:
         except ValueError:
             faults.append(f"line {number + 1}{'' if by_line else ' or below'}: a number has too many digits")
     if faults and not values:
-        raise ReadError(f"It is not valid JSON: {faults[0]}.")
+        raise ReadError(f"It is not valid JSON: {faults[0]}.", code="invalid_json")
     if faults:
-        file.warnings.append(f"{len(faults)} of its lines are not valid JSON and were left out, first {faults[0]}.")
+        file.warn(
+            f"{len(faults)} of its lines are not valid JSON and were left out, first {faults[0]}.", "invalid_json"
+        )
     return values
 
 

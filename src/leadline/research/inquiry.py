@@ -41,8 +41,8 @@ class Inquiry:
         """The id that the next proposed step should take."""
         return max((step.id for step in self.steps), default=0) + 1
 
-    def warn(self, message: str) -> None:
+    def warn(self, message: str, code: str = "") -> None:
         message = without_keys(message)
         if message not in self.warnings:
             self.warnings.append(message)
-            self.emit(Warned(message))
+            self.emit(Warned(message, code))

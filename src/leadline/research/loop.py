@@ -38,7 +38,7 @@ async def research(inquiry: Inquiry, reasoner: Reasoner) -> Report:
 def _report(inquiry: Inquiry, writer: str, checked: Checked) -> Report:
     spent = inquiry.budget.spent
     if spent in ("token", "time"):
-        inquiry.warn(f"The {spent} budget ran out, so the report may have gaps.")
+        inquiry.warn(f"The {spent} budget ran out, so the report may have gaps.", "budget")
     return Report(
         run_id=inquiry.run_id,
         question=inquiry.question,

@@ -51,7 +51,7 @@ async def search_round(inquiry: Inquiry, reasoner: Reasoner, steps: Sequence[Ste
     if failures and len(failures) == len(searched) and not inquiry.evidence:
         raise failures[0]
     for failure in failures:
-        inquiry.warn(str(failure))
+        inquiry.warn(str(failure), "degraded")
     if searched:
         inquiry.rounds.append(searched)
     return len(inquiry.evidence) - before
@@ -85,7 +85,7 @@ async def _search(inquiry: Inquiry, query: str, collections: Sequence[str]) -> l
     if broken and not any(result.stages.values()):
         raise SearchError(f"Nothing was found, and not everything could be searched. {' '.join(result.warnings)}")
     for warning in result.warnings:
-        inquiry.warn(warning)
+        inquiry.warn(warning, "degraded" if result.degraded else "")
     hits = await run_blocking(relevant, query, result.hits, inquiry.services.store, scope)
     if not broken:  # A resumed run gives a failed node another chance.
         inquiry.memo.keep(key, hits)

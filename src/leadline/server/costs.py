@@ -41,5 +41,6 @@ def _check(asked: int, most: int, what: str) -> None:
     if asked > most:
         raise LimitError(
             f"A flow that comes with a request may have {most:,} {what}, and this one has {asked:,}. "
-            "A file in flows/ may be larger."
+            "A file in flows/ may be larger.",
+            code="flow_too_large",
         )

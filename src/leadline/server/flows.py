@@ -84,7 +84,7 @@ class ServedFlows(Catalogue):
                 definitions[name] = decode(file.read_bytes())
                 serving[name] = _Observed(fresh.named(name).plan, name, self._observe)
             except (InvalidFlowError, OSError) as error:
-                unreadable = (Fault(message=f"Cannot read the file: {error}.", file=str(file)),)
+                unreadable = (Fault(message=f"Cannot read the file: {error}.", file=str(file), code="unreadable"),)
                 faults[name] = error.faults if isinstance(error, InvalidFlowError) else unreadable
                 if name in self._serving:
                     serving[name], definitions[name] = self._serving[name], self.definitions[name]

@@ -78,7 +78,9 @@ class _Engine:
                         break
                     await asyncio.sleep(wait)
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ImportError) as error:
-            raise SourceError(f"Cannot reach {self._server}: {self._safe(error) or type(error).__name__}.") from error
+            raise SourceError(
+                f"Cannot reach {self._server}: {self._safe(error) or type(error).__name__}.", code="service_unreachable"
+            ) from error
         if not response.is_success:
             raise SourceError(self._refusal(response))
         try:

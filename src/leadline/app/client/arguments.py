@@ -35,7 +35,9 @@ def check_count(name: str, number: int | None) -> None:
 def check_question(text: str, limits: Limits, noun: str = "question") -> None:
     most = limits.question_chars
     if len(text) > most:
-        raise LimitError(f"The {noun} has {len(text):,} characters; limits.question_chars allows {most:,}.")
+        raise LimitError(
+            f"The {noun} has {len(text):,} characters; limits.question_chars allows {most:,}.", code="too_long"
+        )
     if not text.strip():
         raise UsageError(f"The {noun} is empty.")
     if re.search("[\ud800-\udfff]", text):

@@ -92,7 +92,9 @@ class Client:
             cure = f"Check whether it speaks HTTPS, and name its certificate as connections.{self._name}.ca_file."
             raise SourceError(f"Cannot make a secure connection to {self._server}. {cure}") from error
         except errors.ConnectionError as error:
-            raise SourceError(f"Cannot reach {self._server}. Check that it is running.") from error
+            raise SourceError(
+                f"Cannot reach {self._server}. Check that it is running.", code="service_unreachable"
+            ) from error
         except tuple(filter(None, roots)) as error:
             raise SourceError(self._refusal(error)) from error
 

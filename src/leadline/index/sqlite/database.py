@@ -161,7 +161,8 @@ class Database:
         if code == sqlite3.SQLITE_FULL or (code in _CANNOT_WRITE and self._disk_is_full()):
             return StoreError(
                 f"Cannot use the library {self.path}: the disk is full. Free some disk space and try again. Nothing "
-                "that was stored is lost."
+                "that was stored is lost.",
+                code="disk_full",
             )
         if code == sqlite3.SQLITE_BUSY:
             cure = "Close the other program that has it open."

@@ -89,6 +89,8 @@ class Staging:
                     problems.append(Problem(self._folder.source(wanted), str(error), error.code))
                     progress.was_read(source)
                 else:
+                    for text, code in reading.result().codes.items():
+                        self._listener(Warned(f"{source}: {text}", code))
                     visit = config.attempt(source, reading.result)
                     yield visit.replace(record=visit.record.replace(digest=digest))
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import BinaryIO, Literal, cast
 
 from leadline.core.errors import NotFoundError, StoppedError
-from leadline.core.events import Listener, ignore
+from leadline.core.events import Listener, Warned, ignore
 from leadline.core.records import Collection
 from leadline.index.base import Entry, Writable
 from leadline.ingest.progress import Progress, Stopped
@@ -77,6 +77,7 @@ class Upload:
         writer.warnings += staging.warnings(kept)
         if writer.foreign:
             writer.warnings.append(language_warning(writer.collection, list(writer.foreign)))
+            self.listener(Warned(writer.warnings[-1], "reindex"))
         return writer.result()
 
 

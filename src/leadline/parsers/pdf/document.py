@@ -42,7 +42,7 @@ def read(file: File) -> Iterator[Draft]:
             stated = None
     parts = [paragraph.part for paragraph in found]
     if not parts and file.warnings:
-        raise ReadError(" ".join(file.warnings))
+        raise ReadError(" ".join(file.warnings), code=file.codes.get(file.warnings[-1], ""))
     yield Draft(parts, choose_title(parts, stated))
 
 
@@ -51,8 +51,8 @@ def _open(data: bytes) -> Any:
         return pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
-            raise ReadError("It is locked with a password. Save a copy without one.") from error
-        raise ReadError("It is a damaged or incomplete PDF. Download or export it again.") from error
+            raise ReadError("It is locked with a password. Save a copy without one.", code="locked") from error
+        raise ReadError("It is a damaged or incomplete PDF. Download or export it again.", code="damaged") from error
 
 
 def _pages(pdf: Any, file: File) -> list[list[Line]]:
@@ -76,13 +76,13 @@ def _pages(pdf: Any, file: File) -> list[list[Line]]:
             pages[index] = lines
 
     if broken:
-        file.warnings.append(f"Left out as damaged: {_listed(broken)}.")
+        file.warn(f"Left out as damaged: {_listed(broken)}.", "damaged_pages")
     if scans and ocr_installed():
-        file.warnings.append(
-            f"OCR ran out of time before {_listed(scans)}. Raise limits.read_seconds, or split the file."
-        )
+        file.warn(f"OCR ran out of time before {_listed(scans)}. Raise limits.read_seconds, or split the file.", "slow")
     elif scans:
-        file.warnings.append(f"OCR is needed for the scanned {_listed(scans)}. Install it with: {install_extra('ocr')}")
+        file.warn(
+            f"OCR is needed for the scanned {_listed(scans)}. Install it with: {install_extra('ocr')}", "needs_ocr"
+        )
     return [find_rows(lines) for lines in pages]
 
 

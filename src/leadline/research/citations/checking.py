@@ -110,9 +110,11 @@ def _backing(statement: Statement, passage: Citable) -> set[Span]:
 
 def _warn(inquiry: Inquiry, claims: Sequence[Claim], invented: int, fault: str | None) -> None:
     if invented:
-        inquiry.warn(f"The model cited passages that it was not given. Marks removed: {invented}.")
+        inquiry.warn(
+            f"The model cited passages that it was not given. Marks removed: {invented}.", "invented_citations"
+        )
     if weak := sum(claim.weak for claim in claims):
-        inquiry.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(claims)}.")
+        inquiry.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(claims)}.", "weak_claims")
     if fault:
         inquiry.warn(fault)
 

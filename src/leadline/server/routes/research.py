@@ -112,7 +112,7 @@ async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:
     except asyncio.CancelledError:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
-        raise RunError("The run was cancelled by another request.") from None
+        raise RunError("The run was cancelled by another request.", code="cancelled") from None
 
 
 async def _to_its_end(run: asyncio.Task[Report]) -> Report:

@@ -67,5 +67,5 @@ class LLMReasoner:
                 self._down.add(model.chat)
             if role == "writer" or not isinstance(error, BudgetError):
                 cause = error if isinstance(error, LeadlineError) else repr(error)
-                inquiry.warn(f"{duty} fell back to the extractive reasoner. {cause}")
+                inquiry.warn(f"{duty} fell back to the extractive reasoner. {cause}", "fell_back")
             return None

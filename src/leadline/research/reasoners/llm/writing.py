@@ -93,7 +93,7 @@ async def _finish(model: ModelSession, task: Task, reply: Reply, inquiry: Inquir
         if not reply.cut:
             return text
     inquiry.budget.spent = inquiry.budget.spent or "output"
-    inquiry.warn(f"The report was cut off {reply.why_cut}, and ends at its last whole sentence.")
+    inquiry.warn(f"The report was cut off {reply.why_cut}, and ends at its last whole sentence.", "cut_off")
     return _whole_sentences(text)
 
 
