@@ -5,9 +5,9 @@ import { t } from "./language.js";
 import { thisTab } from "./preferences.js";
 
 export class Failure extends Error {
-  constructor({ code, message, faults = [] }) {
+  constructor({ code, subcode, message, faults = [] }) {
     super(message);
-    Object.assign(this, { code, faults });
+    Object.assign(this, { code, subcode, faults });
   }
 }
 
@@ -32,12 +32,12 @@ async function renewKey() {
   asking = null;
 }
 
-async function request(method, path, { query, body, signal } = {}) {
+async function request(method, path, { query, body } = {}) {
   const address = `v1/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
   for (;;) {
     const headers = { ...authorization(), ...(body && { "Content-Type": "application/json" }) };
-    const reply = await fetch(address, { method, headers, signal, body: JSON.stringify(body) }).catch((error) => {
-      throw signal?.aborted ? error : unreachable();
+    const reply = await fetch(address, { method, headers, body: JSON.stringify(body) }).catch(() => {
+      throw unreachable();
     });
     if (reply.ok) return reply;
     if (reply.status !== 401) throw failureOf(reply.status, await reply.text());
@@ -61,9 +61,9 @@ function eventReader() {
   };
 }
 
-/** Passes a run's events to `listener`, up to `finished`. Aborting the signal stops the run. */
-export async function ask(body, signal, listener) {
-  const reply = await request("POST", "ask", { body: { ...body, stream: true }, signal });
+/** Passes a run's events to `listener`, up to `finished`. */
+export async function ask(body, listener) {
+  const reply = await request("POST", "ask", { body: { ...body, stream: true } });
   const pieces = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   const read = eventReader();
   for (;;) {

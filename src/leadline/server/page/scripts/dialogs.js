@@ -3,40 +3,59 @@
 import { h } from "./dom.js";
 import { t } from "./language.js";
 
-/** Gives whether the user agreed. A `needed` one has no Cancel. */
-function show({ title, text, field, action, danger = false, needed = false }) {
-  const cancel = h("button", { type: "button", onclick: () => dialog.close(), autofocus: !field }, t("cancel"));
-  const buttons = h(".buttons", !needed && cancel, h(danger ? "button.danger" : "button.primary", action));
+/** Gives the key of the action that was chosen, or "" if none was. A `needed` question has no Cancel. */
+function show({ title, text, field, actions, cancel = "cancel", needed = false }) {
+  const leave = h("button", { type: "button", onclick: () => dialog.close(), autofocus: !field }, t(cancel));
+  const choices = Object.entries(actions).map(([key, kind]) => h(`button.${kind}`, { value: key }, t(key)));
   const onsubmit = (event) => {
     event.preventDefault();
-    dialog.close("yes");
+    dialog.close(event.submitter.value);
   };
-  const dialog = h(
-    "dialog",
-    { "aria-label": title },
-    h("form", { onsubmit }, h("h2", title), h("p", text), field, buttons),
-  );
+  const form = h("form", { onsubmit }, h("h2", title), h("p", text), field, h(".buttons", !needed && leave, choices));
+  const dialog = h("dialog", { "aria-label": title }, form);
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => {
       if (needed && !dialog.returnValue) return dialog.showModal();
       dialog.remove();
-      resolve(Boolean(dialog.returnValue));
+      resolve(dialog.returnValue);
     }),
   );
 }
 
-export const confirmRemoval = (title, text) => show({ title, text, action: t("remove"), danger: true });
+export const confirmRemoval = (title, text) => show({ title, text, actions: { remove: "danger" } });
 
 export async function askForKey(wasWrong) {
   const field = h("input", { type: "password", required: true, pattern: "[ -~]+", "aria-label": t("key") });
-  await show({ title: t("key"), text: t(wasWrong ? "keyWrong" : "keyHint"), field, action: t("unlock"), needed: true });
+  const text = t(wasWrong ? "keyWrong" : "keyHint");
+  await show({ title: t("key"), text, field, actions: { unlock: "primary" }, needed: true });
   return field.value.trim();
 }
 
 export async function askForName() {
   const field = h("input", { required: true, maxlength: 200, pattern: ".*[^\\s.].*", "aria-label": t("name") });
-  const agreed = await show({ title: t("newCollection"), text: t("newCollectionHint"), field, action: t("create") });
-  return agreed ? field.value.trim() : null;
+  const [title, text] = [t("newCollection"), t("newCollectionHint")];
+  return (await show({ title, text, field, actions: { create: "primary" } })) ? field.value.trim() : null;
+}
+
+/** Gives the stored file that each new one is to replace, or "" to keep both. Gives null if they are to be skipped. */
+export async function askAboutNamesakes(collection, namesakes) {
+  const selects = namesakes.map(({ name, stored }) => {
+    const options = stored.map((each) => h("option", { value: each }, t("replaces", { name: each })));
+    const select = h("select", { "aria-label": name }, options, h("option", { value: "" }, t("keepBoth")));
+    // Among several, none is replaced on a guess.
+    select.value = stored.length === 1 ? stored[0] : stored.includes(name) ? name : "";
+    return select;
+  });
+  const rows = namesakes.map(({ name }, at) => h("li", h("b", name), selects[at]));
+  const chosen = await show({
+    title: t("namesakes", { n: namesakes.length }),
+    text: t("namesakesHint", { name: collection }),
+    // It may open while something else is being typed, so the focus goes where a key changes nothing.
+    field: h("ul.namesakes", { tabindex: 0, autofocus: true }, rows),
+    actions: { keepBoth: "primary", replace: "danger" },
+    cancel: "skip",
+  });
+  return chosen ? selects.map(({ value }) => (chosen === "replace" ? value : "")) : null;
 }

@@ -35,6 +35,7 @@ const ICONS = {
   close: "M6 6l12 12M18 6 6 18",
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
   edit: "m8 7-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
+  folder: "M3 6h6l2 2.5h10V19H3z",
   history: "M12 7v5l3 2M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0",
   next: "m9 6 6 6-6 6",
   open: "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",

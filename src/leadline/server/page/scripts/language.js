@@ -2,8 +2,7 @@
 
 import { lasting } from "./preferences.js";
 import en from "./words/en.js";
-import * as gists from "./words/zh-gists.js";
-import zh from "./words/zh.js";
+import zh, { causes, presets } from "./words/zh.js";
 
 export let language = (lasting.get("language") ?? navigator.language).startsWith("zh") ? "zh" : "en";
 
@@ -21,11 +20,11 @@ export function t(key, values = {}) {
   return phrase.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(language));
 }
 
-/** What a message of the server's comes to in the page's language, if that is not English and the message is known. */
-export const gist = (message) => language === "zh" && gists.messages.find(([pattern]) => pattern.test(message))?.[1];
+/** What the server's code for a cause says in the page's language, if that is not English and the code is known. */
+export const gist = (code) => language === "zh" && Object.hasOwn(causes, code ?? "") && causes[code];
 
 export const describeFlow = ({ name, description }) =>
-  language === "zh" && Object.hasOwn(gists.presets, name) ? gists.presets[name] : description;
+  language === "zh" && Object.hasOwn(presets, name) ? presets[name] : description;
 
 /** The language to mark a text with, so that the browser picks Chinese forms of the characters. */
 export const languageOf = (text) => (/\p{Script=Han}/u.test(text) ? "zh-Hans" : "");

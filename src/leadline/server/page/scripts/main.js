@@ -7,7 +7,7 @@ import { language, switchLanguage, t } from "./language.js";
 import { libraryView } from "./library/view.js";
 import { failure } from "./notices.js";
 import { lasting } from "./preferences.js";
-import { refresh } from "./state.js";
+import { poll, refresh } from "./state.js";
 
 const VIEWS = { ask: askView, flows: flowsView, library: libraryView };
 const root = document.documentElement;
@@ -27,7 +27,7 @@ function header() {
     const typed = mainField()?.value;
     switchLanguage();
     await start();
-    if (typed && mainField()) mainField().value = typed;
+    if (typed && mainField()) Object.assign(mainField(), { value: typed }).dispatchEvent(new Event("input"));
     document.querySelector("button.language").focus();
   };
   return h(
@@ -78,7 +78,6 @@ async function start() {
   } catch (error) {
     return fill(main, h(".empty", failure(error, start)));
   }
-  // Another process may have changed the library. If the server is away, the next request will say so.
   onfocus = () => refresh().catch(() => {});
   onhashchange = ({ oldURL }) => {
     // A view's tab leads back to where that view was left.
@@ -99,4 +98,4 @@ addEventListener("keydown", (event) => {
   else location.hash = "#/ask";
 });
 
-start();
+start().then(poll);

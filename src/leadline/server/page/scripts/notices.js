@@ -9,19 +9,21 @@ export function notice(kind, title, ...details) {
 }
 
 /** A message of the server's. Its own words stay beside their gist, since they hold the names and the commands. */
-export const said = (message) => (gist(message) ? [gist(message), h("small", { lang: "en" }, message)] : message);
+export const said = (message, code) => (gist(code) ? [gist(code), h("small", { lang: "en" }, message)] : message);
 
 export function failure(error, retry) {
   const title = t(knows(`error.${error.code}`) ? `error.${error.code}` : "error.failed");
-  return notice("error", title, h("p", said(error.message)), retry && h("button", { onclick: () => retry() }, t("retry")));
+  const cause = said(error.message, error.subcode ?? error.code);
+  return notice("error", title, h("p", cause), retry && h("button", { onclick: () => retry() }, t("retry")));
 }
 
-export function warnings(messages) {
+/** `codeOf` gives a message's code, if it has one. */
+export function warnings(messages, codeOf) {
   if (!messages.length) return null;
   return notice(
     "warning",
     t("warnings", { n: messages.length }),
-    messages.map((message) => h("p", said(message))),
+    messages.map((message, at) => h("p", said(message, codeOf(message, at)))),
   );
 }
 

@@ -2,13 +2,13 @@
 
 import { fill, h, icon } from "./dom.js";
 import { describeFlow, t } from "./language.js";
-import { state } from "./state.js";
+import { kept, state } from "./state.js";
 
 /** A collection made by `ask --from` is named after whole paths. */
 export const shortName = ({ name, ad_hoc }) => (ad_hoc ? name.replace(/[^+]*[/\\]/g, " ").trim() : name);
 
-export function collectionPicker() {
-  const picked = new Set();
+export function collectionPicker(view) {
+  const picked = kept(`collections of ${view}`, new Set());
   const element = h(".chips", { role: "group", "aria-label": t("collections") });
 
   function chip(label, title, pressed, change) {
@@ -37,8 +37,9 @@ export function collectionPicker() {
 }
 
 /** With `none`, the first choice is that label, and has no value. */
-export function flowPicker(label, initial, none) {
-  const select = h("select", { "aria-label": label });
+export function flowPicker(name, label, initial, none) {
+  const last = kept(`flow of ${name}`, { value: initial });
+  const select = h("select", { "aria-label": label, onchange: () => (last.value = select.value) });
 
   function render(chosen = select.value) {
     const flows = state.flows.filter((flow) => flow.ready);
@@ -47,6 +48,6 @@ export function flowPicker(label, initial, none) {
     select.value = flows.some(({ name }) => name === chosen) || (none && !chosen) ? chosen : initial;
   }
 
-  render(initial);
+  render(last.value);
   return { element: h("label.labelled", h("span", label), select), select, render };
 }

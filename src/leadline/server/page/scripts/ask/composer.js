@@ -1,17 +1,19 @@
 // The question box, with the collections to search and a place to drop files.
 
-import { fill, h, icon } from "../dom.js";
+import { fill, h, icon, turns } from "../dom.js";
 import { t } from "../language.js";
 import { collectionPicker, flowPicker } from "../pickers.js";
 import { state } from "../state.js";
-import { uploader } from "../uploading.js";
+import { settled } from "../uploads/queue.js";
+import { uploader } from "../uploads/view.js";
 
 const DROPPED = "uploads";
+const built = turns();
 
 export function composer(onAsk) {
-  const [collections, flow, below] = [collectionPicker(), flowPicker(t("flow"), "deep"), h(".below")];
+  const [collections, flow, below] = [collectionPicker("ask"), flowPicker("ask", t("flow"), "deep"), h(".below")];
   const target = () => (collections.picked.size === 1 ? [...collections.picked][0] : DROPPED);
-  const uploads = uploader(target, (name) => {
+  const uploads = uploader("ask", target, (name) => {
     collections.picked.add(name);
     render();
   });
@@ -29,8 +31,7 @@ export function composer(onAsk) {
     },
   });
   const button = h("button.primary", t("ask"), icon("send"));
-  const attach = h("button.bare", { type: "button", onclick: uploads.choose }, icon("attach"), t("addFiles"));
-  const form = h("form.composer", { onsubmit }, field, h(".tools", attach, flow.element, button));
+  const form = h("form.composer", { onsubmit }, field, h(".tools", uploads.buttons(), flow.element, button));
   const element = h(
     ".start",
     h("h1", t("headline")),
@@ -41,11 +42,17 @@ export function composer(onAsk) {
     below,
   );
 
+  const current = built();
+  let waiting = false;
+
   async function onsubmit(event) {
     event.preventDefault();
     if (!field.value.trim()) return field.focus();
-    button.disabled = true;
-    await uploads.settled(); // The question is most likely about the files that are on their way.
+    waiting = button.disabled = true;
+    await settled(); // The question is most likely about the files that are on their way.
+    waiting = false;
+    // A change of language has built another box meanwhile, with the question still in it.
+    if (!current()) return;
     onAsk({ question: field.value.trim(), collections: [...collections.picked], flow: flow.select.value });
     field.value = "";
     render();
@@ -54,7 +61,7 @@ export function composer(onAsk) {
   function render() {
     collections.render();
     flow.render();
-    button.disabled = !state.collections.length;
+    button.disabled = waiting || !state.collections.length;
     const { llm } = state.about;
     fill(
       below,

@@ -8,35 +8,37 @@ import { toast } from "../notices.js";
 import { state } from "../state.js";
 
 const PAGE = 50;
-const POLL_MS = 2000;
 
-export function historyList(onCurrentRemoved) {
+/** `onCurrentGone` is called when the run on show has been deleted, here or elsewhere. */
+export function historyList(onCurrentGone) {
   const [element, turn] = [h("nav.history", { "aria-label": t("history") }), turns()];
-  let [current, limit, shown] = ["", PAGE, ""];
+  let [current, limit, runs, shown] = ["", PAGE, [], ""];
 
   async function remove(run) {
     if (!(await confirmRemoval(t("removeRun"), run.question))) return;
     await api.remove(`runs/${run.run_id}`).catch(toast);
-    if (run.run_id === current) onCurrentRemoved();
-    else load();
+    load();
   }
 
   function entry(run) {
     const attributes = { href: `#/ask/${run.run_id}`, "aria-current": String(run.run_id === current) };
     const badge = run.state !== "finished" && h(`small.${run.state}`, t(`state.${run.state}`));
     const link = h("a", attributes, h("span", { lang: languageOf(run.question) }, run.question), badge);
-    return h(".entry", link, run.state !== "running" && iconButton("trash", t("removeRun"), () => remove(run)));
+    const over = !["running", "unknown"].includes(run.state);
+    return h(".entry", link, over && iconButton("trash", t("removeRun"), () => remove(run)));
   }
 
   async function load(id = current) {
     const latest = turn();
     current = id;
-    const runs = await api.get("runs", { limit }).catch(() => null);
-    if (!runs || !latest()) return;
-    if (runs.some((run) => run.state === "running"))
-      setTimeout(() => latest() && element.isConnected && load(), POLL_MS);
-    if (shown === JSON.stringify([runs, current])) return;
-    shown = JSON.stringify([runs, current]);
+    const fresh = await api.get("runs", { limit }).catch(() => null);
+    if (!latest()) return;
+    const holdsCurrent = (list) => list.some((run) => run.run_id === current);
+    if (fresh && fresh.length < limit && holdsCurrent(runs) && !holdsCurrent(fresh)) onCurrentGone();
+    // While the server is away, nobody can say that a run still goes on.
+    runs = fresh ?? runs.map((run) => (run.state === "running" ? { ...run, state: "unknown" } : run));
+    if (shown === JSON.stringify([runs, current, !fresh])) return;
+    shown = JSON.stringify([runs, current, !fresh]);
     const focused = element.querySelector("a:focus")?.hash;
     const more = () => {
       limit += PAGE;
@@ -49,7 +51,7 @@ export function historyList(onCurrentRemoved) {
         entry(run),
       ]),
       runs.length === limit && h("button.bare", { onclick: more }, t("showMore")),
-      !runs.length && h("p", t(state.about.save_runs ? "noHistory" : "historyOff")),
+      fresh?.length === 0 && h("p", t(state.about.save_runs ? "noHistory" : "historyOff")),
     );
     [...element.querySelectorAll("a")].find((link) => link.hash === focused)?.focus();
   }

@@ -1,14 +1,12 @@
 // The passage behind a citation, with its quote marked.
 
 import * as api from "../api.js";
-import { fill, h, icon, iconButton, turns } from "../dom.js";
+import { fill, h, iconButton, turns } from "../dom.js";
 import { languageOf, t } from "../language.js";
+import { fileLink, pageLink } from "../links.js";
 import { isWebPage, marked, place, titleOf } from "../passages.js";
 
 const CONTEXT = 1500;
-
-const outward = (href, label) =>
-  h("a.button", { href, target: "_blank", rel: "noopener noreferrer" }, icon("open"), label);
 
 function support(report, claim) {
   if (!claim || report.reasoner === "extractive") return null;
@@ -39,7 +37,7 @@ export function passagePanel(onChange) {
     const cited = report.citations.find((each) => each.n === n);
     const spans = cited.spans.length ? cited.spans : [{ start: cited.start ?? 0, end: cited.end ?? Infinity }];
     const quote = h(`blockquote.${cited.kind}-text`, { lang: languageOf(cited.text), tabindex: 0 });
-    const links = h(".links", isWebPage(cited.source) && outward(cited.source, t("openPage")));
+    const links = h(".links", isWebPage(cited.source) && pageLink(cited.source));
 
     function showText(hit) {
       fill(quote, !hit.text.includes(hit.context) && h("b", `${hit.context}\n`), marked(hit, spans));
@@ -72,13 +70,10 @@ export function passagePanel(onChange) {
     onChange(n, pressed);
 
     // The report keeps its own copy of the passage. The library can add to that only while it still has the document.
-    const stored = await api.get(`passages/${encodeURIComponent(cited.id)}`, { context: CONTEXT }).catch(() => null);
+    const fetched = () => api.get(`passages/${encodeURIComponent(cited.id)}`, { context: CONTEXT });
+    const stored = await fetched().catch(() => null);
     if (!stored || !current()) return;
-    if (stored.file && /\.pdf$/i.test(cited.source)) {
-      links.append(outward(`${stored.file}#page=${cited.page ?? 1}`, t("openPdf", { n: cited.page ?? 1 })));
-    } else if (stored.file) {
-      links.append(h("a.button", { href: stored.file, download: true }, icon("download"), t("download")));
-    }
+    if (stored.file) links.append(fileLink(stored.file, fetched, cited.page ?? 1));
     if (stored.hit.text.length > cited.text.length) {
       const onclick = ({ currentTarget }) => {
         showText({ ...stored.hit, context: "" });

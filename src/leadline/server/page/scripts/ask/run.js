@@ -45,7 +45,8 @@ export function runPage(question, onStop, onAgain) {
   const article = h("article.report", title, h(".meta", status, actions), body, notes, sources);
   const [graph, panel] = [researchGraph(), passagePanel(highlight)];
   const element = h(".run", { "aria-busy": "true" }, article, h("aside.side", panel.element, graph.element));
-  const warned = new Set();
+  const codes = new Map();
+  const codeOf = (message) => codes.get(message);
   let draft = "";
 
   const working = (text) => fill(status, h("span.spinner"), text);
@@ -70,7 +71,7 @@ export function runPage(question, onStop, onAgain) {
     fill(status, summary(report));
     fill(body, reportBody(blocks, open)).lang = languageOf(report.markdown);
     if (report.status === "no_evidence") body.append(h("p.hint", t("noEvidenceHint")));
-    fill(notes, report.status === "partial" && notice("warning", t("partial")), warnings(report.warnings));
+    fill(notes, report.status === "partial" && notice("warning", t("partial")), warnings(report.warnings, codeOf));
     fill(sources, sourceList(report, open));
   }
 
@@ -90,7 +91,7 @@ export function runPage(question, onStop, onAgain) {
       case "drafted":
         return fill(body, draftBody((draft += event.text)));
       case "warned":
-        return fill(notes, warnings([...warned.add(event.message)]));
+        return fill(notes, warnings([...codes.set(event.message, event.code).keys()], codeOf));
       case "finished":
         return finish(event);
       case "stopped":

@@ -36,7 +36,7 @@ export function editor(check) {
   function paint(faults) {
     const line = (text, at) => {
       const fault = faults.find((each) => each.line === at + 1);
-      return h(fault ? ".line.fault" : ".line", coloured(text), fault && h("em", gist(fault.message) || fault.message));
+      return h(fault ? ".line.fault" : ".line", coloured(text), fault && h("em", gist(fault.code) || fault.message));
     };
     fill(lines, field.value.split("\n").map(line));
   }
@@ -55,7 +55,7 @@ export function editor(check) {
         "button",
         { onclick: () => goTo(fault) },
         fault.line && h("b", t("line", { n: fault.line })),
-        h("span", said(fault.message)),
+        h("span", said(fault.message, fault.code)),
       );
     paint(faults);
     field.setAttribute("aria-invalid", faults.length > 0);

@@ -18,8 +18,8 @@ function valueOf(text) {
   }
 }
 
-/** `select` names the flow, and `onResult` is called whenever the result changes. */
-export function flowPane(select, onResult) {
+/** `select` names the flow, `edits` keeps its edited text by name, and `onResult` is called when the result changes. */
+export function flowPane(select, edits, onResult) {
   const [heading, notes, picture, details] = [h("header"), h(".notes"), h(".picture"), h(".details")];
   const [variables, text, turn, checking] = [h(".variables"), editor(check), turns(), turns()];
   const element = h(
@@ -32,6 +32,11 @@ export function flowPane(select, onResult) {
   let flow, original, result, other, chosen, loading;
 
   const edited = () => text.value() !== original;
+
+  select.addEventListener("change", () => edits.clear());
+  text.element.addEventListener("input", () =>
+    edited() ? edits.set(select.value, text.value()) : edits.delete(select.value),
+  );
 
   function choose(node) {
     chosen = node;
@@ -50,7 +55,7 @@ export function flowPane(select, onResult) {
     const name = h("h1", select.value, edited() && h("small", t("edited")), result && h("small", duration(total)));
     const description = edited() ? flow.description : describeFlow(flow);
     fill(heading, name, toggle, h("p", { title: description }, description));
-    fill(notes, result && warnings(result.warnings));
+    fill(notes, result && warnings(result.warnings, () => result.degraded && "degraded"));
     fill(
       picture,
       drawing((result ?? flow).drawing, result?.trace, choose),
@@ -77,15 +82,22 @@ export function flowPane(select, onResult) {
     checking();
     element.hidden = !select.value;
     element.removeAttribute("aria-busy");
-    result = chosen = null;
+    // Nothing of the last flow may stay under the new one's name.
+    flow = result = chosen = null;
+    for (const part of [heading, notes, picture, details]) fill(part);
+    text.reset((original = ""));
     if (!select.value) return onResult();
     try {
       const loaded = await api.get(`flows/${encodeURIComponent(select.value)}`);
       if (!current()) return;
       text.reset((original = loaded.definition.replace(/\r\n?/g, "\n")));
       adopt(loaded);
+      if (!edits.has(select.value)) return;
+      text.reset(edits.get(select.value));
+      text.element.hidden = false;
+      await check();
     } catch (error) {
-      fill(notes, failure(error, load));
+      if (current()) fill(notes, failure(error, load));
     }
   }
 

@@ -4,13 +4,13 @@ import { fill, h, icon } from "../dom.js";
 import { t } from "../language.js";
 import { notice, said } from "../notices.js";
 import { collectionPicker, flowPicker } from "../pickers.js";
-import { state, watch } from "../state.js";
+import { kept, state, watch } from "../state.js";
 import { flowPane } from "./pane.js";
 
 export function flowsView() {
-  const collections = collectionPicker();
-  const pickers = [flowPicker(t("flow"), "standard"), flowPicker(t("compareWith"), "", t("nothing"))];
-  const panes = pickers.map((picker) => flowPane(picker.select, compare));
+  const collections = collectionPicker("flows");
+  const pickers = [flowPicker("left", t("flow"), "standard"), flowPicker("right", t("compareWith"), "", t("nothing"))];
+  const panes = pickers.map((picker, at) => flowPane(picker.select, kept(`edits ${at}`, new Map()), compare));
   const field = h("input", {
     type: "search",
     required: true,
@@ -57,7 +57,8 @@ export function flowsView() {
   function render() {
     collections.render();
     pickers.forEach((picker) => picker.render());
-    const fault = ({ line, message }) => h("p", line && h("b", `${t("line", { n: line })} `), said(message));
+    const fault = ({ line, message, code }) =>
+      h("p", line && h("b", `${t("line", { n: line })} `), said(message, code));
     const flows = state.flows.filter(({ faults }) => faults.length);
     fill(
       broken,

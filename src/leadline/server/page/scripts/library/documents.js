@@ -1,4 +1,4 @@
-// A collection's documents, with a filter.
+// One collection's documents, with a filter.
 
 import * as api from "../api.js";
 import { confirmRemoval } from "../dialogs.js";
@@ -7,74 +7,78 @@ import { languageOf, t } from "../language.js";
 import { failure, toast } from "../notices.js";
 import { fileName, isWebPage } from "../passages.js";
 import { refresh } from "../state.js";
+import { read } from "./reader.js";
 
 const PAGE = 100;
+const LARGEST_PAGE = 1000;
 
-export function documentList() {
+export function documentList(collection) {
   const [list, foot, turn] = [h("ul.documents", { tabindex: -1 }), h(".foot"), turns()];
-  const label = t("filter");
-  const oninput = debounced(() => load(0), 250);
-  const field = h("input", {
-    type: "search",
-    placeholder: label,
-    "aria-label": label,
-    "data-main-field": true,
-    oninput,
-  });
+  const oninput = debounced(() => load(PAGE), 250);
+  const labels = { placeholder: t("filter"), "aria-label": t("filter") };
+  const field = h("input", { type: "search", ...labels, "data-main-field": true, oninput });
+  const more = h("button", { onclick: () => load(wanted + PAGE, shown) }, t("showMore"));
   const element = h("section", h(".listing", h("h2.eyebrow", t("documentsTitle")), field), list, foot);
-  let collection;
+  let [wanted, shown, rows] = [PAGE, [], new Map()];
 
-  async function remove({ source }) {
-    if (!(await confirmRemoval(t("removeNamed", { name: fileName(source) }), t("removeSourceHint")))) return;
-    list.focus({ preventScroll: true }); // Its button is about to go, and the keyboard's place would go with it.
+  async function remove({ source, name }, row) {
+    if (!(await confirmRemoval(t("removeNamed", { name }), t("removeSourceHint", { name: collection })))) return;
+    // Its button is about to go, and the keyboard's place would go with it.
+    const neighbour = (row.nextElementSibling ?? row.previousElementSibling)?.querySelector(".title");
+    (neighbour ?? list).focus({ preventScroll: true });
     await api.remove("documents", { collection, source }).then(refresh).catch(toast);
   }
 
   function row(each) {
-    const href = each.file ?? (isWebPage(each.source) ? each.source : null);
-    const kind = isWebPage(each.source) ? "web" : (fileName(each.source).match(/\.(\w{1,5})$/)?.[1] ?? "file");
+    const kind = isWebPage(each.source) ? "web" : (each.name.match(/\.(\w{1,5})$/)?.[1] ?? "file");
     const title = each.title || fileName(each.id);
-    return h(
+    const element = h(
       "li",
       { lang: languageOf(title) },
       h("span.kind", kind),
-      href ? h("a", { href, target: "_blank", rel: "noopener noreferrer" }, title) : h("span.title", title),
-      h("small", { title: each.source }, fileName(each.source)),
-      iconButton("trash", t("removeNamed", { name: fileName(each.source) }), () => remove(each)),
+      h("button.title", { onclick: () => read(collection, each, title) }, title),
+      h("small", { title: each.source }, each.name),
+      iconButton("trash", t("removeNamed", { name: each.name }), () => remove(each, element)),
     );
+    return element;
   }
 
-  async function load(offset) {
-    const current = turn();
+  /** Rows that have not changed are left alone, which keeps the scroll and the focus. */
+  function render(total) {
+    const keyed = shown.map((each) => [JSON.stringify([each.source, each.id, each.title, each.name]), each]);
+    const fresh = new Map(keyed.map(([key, each]) => [key, rows.get(key) ?? row(each)]));
+    for (const [key, old] of rows) if (!fresh.has(key)) old.remove();
+    let next = list.firstChild;
+    for (const each of fresh.values()) {
+      if (each === next) next = next.nextSibling;
+      else list.insertBefore(each, next);
+    }
+    rows = fresh;
+    const nothing = !total && h("p.hint", t(field.value.trim() ? "noMatches" : "emptyCollection"));
+    if (shown.length >= total || !foot.contains(more)) fill(foot, shown.length < total && more, nothing);
+  }
+
+  /** Shows the first `count` documents, of which those in `known` need not be fetched. */
+  async function load(count = wanted, known = []) {
+    const [current, found, contains] = [turn(), [...known], field.value.trim()];
+    wanted = count;
     try {
-      const { total, documents } = await api.get("documents", {
-        collection,
-        contains: field.value,
-        offset,
-        limit: PAGE,
-      });
-      if (!current()) return;
-      fill(list, offset > 0 && [...list.children], documents.map(row));
-      const more = offset + PAGE < total && h("button", { onclick: () => load(offset + PAGE) }, t("showMore"));
-      fill(foot, more, !total && h("p.hint", t(field.value ? "noMatches" : "emptyCollection")));
+      for (;;) {
+        const after = found.length > 0 && { after_source: found.at(-1).source, after_id: found.at(-1).id };
+        const limit = Math.min(count - found.length, LARGEST_PAGE);
+        const { total, documents } = await api.get("documents", { collection, contains, limit, ...after });
+        if (!current()) return;
+        found.push(...documents);
+        if (found.length === count || documents.length < limit) {
+          shown = found;
+          return render(total);
+        }
+      }
     } catch (error) {
-      if (current())
-        fill(
-          foot,
-          failure(error, () => load(offset)),
-        );
+      if (current()) fill(foot, failure(error, load));
     }
   }
 
-  function show(name) {
-    if (name !== collection) {
-      field.value = "";
-      fill(list);
-    }
-    collection = name;
-    element.hidden = !name;
-    if (name) load(0);
-  }
-
-  return { element, show };
+  load();
+  return { element, load };
 }
