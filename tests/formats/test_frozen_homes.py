@@ -55,6 +55,12 @@ def test_every_document_vector_run_and_event_is_there(expected, home):
         assert store.faults() == []
 
 
+def test_it_is_upgraded_to_the_format_that_the_docs_name(expected, home):
+    SQLiteStore(home / "library.db").close()
+    with closing(sqlite3.connect(home / "library.db")) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+
+
 def test_it_has_the_tables_that_a_new_library_gets(expected, home, tmp_path):
     def tables(file):
         SQLiteStore(file).close()

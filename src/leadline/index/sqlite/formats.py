@@ -28,21 +28,20 @@ def _create_tables(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-def _index_the_listing(db: sqlite3.Connection) -> None:
-    # SQLite folds the case of ASCII letters alone, so what Python folded is stored.
+def _to_format_2(db: sqlite3.Connection) -> None:
+    # The listing's order. SQLite folds the case of ASCII letters alone, so what Python folded is stored.
     db.create_function("casefold", 1, str.casefold)
     for column in ("source", "title"):
         db.execute(f"ALTER TABLE documents ADD COLUMN folded_{column} TEXT NOT NULL DEFAULT ''")
     db.execute("UPDATE documents SET folded_source = casefold(source), folded_title = casefold(title)")
     db.execute("CREATE INDEX documents_in_order ON documents (collection, folded_source, source, name, folded_title)")
-
-
-def _note_residue(db: sqlite3.Connection) -> None:
+    # The note that `erasing` looks for.
     note = "INSERT OR IGNORE INTO properties VALUES ('residue', '')"
     for table in ("documents", "collections"):
         db.execute(f"CREATE TRIGGER {table}_leave_residue AFTER DELETE ON {table} BEGIN {note}; END")
     if db.execute("SELECT 1 FROM properties").fetchone():  # It has been in use, and nothing was ever erased.
         db.execute(note)
+    _add_grids(db)
 
 
 def _add_grids(db: sqlite3.Connection) -> None:
@@ -61,8 +60,8 @@ def _add_grids(db: sqlite3.Connection) -> None:
             db.execute("UPDATE chunks SET grid = ? WHERE id = ?", (msgspec.json.encode(grid), chunk))
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _index_the_listing, _note_residue, _add_grids]
-"""Step N takes a file from format N to N + 1. To change the format, append a step; never edit one.
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _to_format_2]
+"""Step N takes a file from format N to N + 1. To change the format, append a step; never edit a released one.
 
 All the steps that a file needs run in one transaction, with foreign keys off, so a step may build a table anew.
 """
