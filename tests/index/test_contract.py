@@ -46,7 +46,7 @@ def test_the_embedder_can_change_only_while_a_collection_is_empty(store):
 
 def test_a_dropped_collection_leaves_nothing_to_one_of_the_same_name(store):
     store.write(PORT, [entry("one", "Tides.")])
-    store.finish_source(PORT, "/docs/one", "stamp")
+    store.finish_source(PORT, "/docs/one", "record")
     assert store.keyword("tides", SCOPE, 5)
     store.drop_collection(PORT)
     assert store.collections() == store.keyword("tides", SCOPE, 5) == []
@@ -248,12 +248,12 @@ def test_records_with_one_id_in_two_files_are_two_documents(store):
     assert store.chunks("/a", SCOPE, "2") == []
 
 
-def test_a_source_has_a_stamp_only_while_it_is_finished(store):
+def test_a_source_has_a_sync_record_only_while_it_is_finished(store):
     store.write(PORT, [entry(name, name, source="/a") for name in ("one", "two")])
     assert store.sources(PORT) == {"/a": SourceState("", 2)}
-    assert store.finish_source(PORT, "/a", "stamp", keep=["two"]) == 1
+    assert store.finish_source(PORT, "/a", "record", keep=["two"]) == 1
     store.finish_source(PORT, "/skipped", "no text")
-    assert store.sources(PORT) == {"/a": SourceState("stamp", 1), "/skipped": SourceState("no text", 0)}
+    assert store.sources(PORT) == {"/a": SourceState("record", 1), "/skipped": SourceState("no text", 0)}
     assert store.fingerprints(PORT, "/a") == {"two": "print of two"}
     store.write(PORT, [entry("three", "three", source="/a")])
     assert store.sources(PORT)["/a"] == SourceState("", 2)
@@ -273,7 +273,7 @@ def test_documents_come_back_whole(store):
 
 def test_a_rebuild_changes_the_embedder_and_every_chunk_or_nothing(store):
     store.write(PORT, [entry("one", "Tides turn.")])
-    store.finish_source(PORT, "/docs/one", "stamp")
+    store.finish_source(PORT, "/docs/one", "record")
     new = Collection(name=PORT, embedder="second")
 
     def failing():
@@ -286,7 +286,7 @@ def test_a_rebuild_changes_the_embedder_and_every_chunk_or_nothing(store):
     store.rebuild(new, (entry(old.id, *old.text.split(), vector=(1, 0)) for old, _ in store.documents(PORT)))
     assert store.collections() == [new.replace(documents=1, chunks=2)]
     assert len(store.dense(unit(1, 0), SCOPE, 5)) == 2
-    assert store.sources(PORT)["/docs/one"].stamp == "stamp"
+    assert store.sources(PORT)["/docs/one"].record == "record"
 
 
 def test_another_client_s_writes_are_seen_at_once(store, open_store):

@@ -201,12 +201,12 @@ def test_keyword_scores_over_two_collections_are_those_of_sqlite(store, tmp_path
 def test_what_is_longer_than_milvus_s_strings_comes_back_whole(store, raw):
     long = entry("one", "Tides turn.", "灯塔" * 30_000, metadata={"notes": "港" * 50_000, "team": "port"})
     store.write("c", [long])
-    store.finish_source("c", "/docs/one", stamp := "é" * 100_000)
+    store.finish_source("c", "/docs/one", record := "é" * 100_000)
     hits = store.chunks("/docs/one", Scope(("c",), {"team": "port"}))
     assert [(hit.text, hit.metadata) for hit in hits] == [(each.text, long.document.metadata) for each in long.chunks]
     assert [hit.id for hit in store.keyword("灯塔", SCOPE, 5)] == [hits[1].id]
     assert store.text(hits[0]) == long.document.text
-    assert store.sources("c")["/docs/one"].stamp == stamp
+    assert store.sources("c")["/docs/one"].record == record
     store.remove_sources("c", ["/docs/one"])
     assert rows_on(raw) == [("catalogue", 1), ("chunks", 0), ("ledger", 0)]
 
@@ -296,7 +296,7 @@ def test_a_library_of_the_first_format_is_searched_and_added_to(open_milvus, mil
     assert (hit.title, hit.page, store.text(hit)) == ("Hesk", 3, "Tides turn.\n灯塔亮了。")
     assert [hit.text for hit in store.dense(unit(1, 0, 0), scope, 5)] == ["Tides turn.", "灯塔亮了。"]
     assert store.about(["hesk"], scope, 5)["hesk"].hits[0].text == "Tides turn."
-    assert store.sources("港口")["/docs/one"].stamp == "stamp"
+    assert store.sources("港口")["/docs/one"].record == "stamp"
     assert [each.title for each in store.listing("港口", Selection(contains="hesk")).documents] == ["Hesk"]
     assert store.document("港口", "/docs/one", "one").text == store.text(hit)
     monkeypatch.setattr(writing, "terms_version", lambda: "as it was")

@@ -33,9 +33,9 @@ class Entry(Record, frozen=True):
 
 
 class SourceState(Record, frozen=True):
-    """What the store knows of a source. `stamp` is the sync's own note, and empty until the source is finished."""
+    """What the store knows of a source. `record` is the sync's, as JSON, and empty until the source is finished."""
 
-    stamp: str
+    record: str
     documents: int
 
 
@@ -132,22 +132,22 @@ class Writable(Browsable, Fetchable, Protocol):
         """Remove a collection and all in it."""
 
     def sources(self, collection: str) -> dict[str, SourceState]:
-        """Every source that has documents or a stamp."""
+        """Every source that has documents or a sync record."""
 
     def fingerprints(self, collection: str, source: str) -> dict[str, str]:
         """The fingerprint of each of a source's documents, by id."""
 
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
-        """Add documents, each replacing the one with its source and id, and clear their sources' stamps."""
+        """Add documents, each replacing the one with its source and id, and clear their sources' sync records."""
 
-    def finish_source(self, collection: str, source: str, stamp: str, keep: Iterable[str] | None = None) -> int:
-        """Record a source's stamp and remove its documents that are not in `keep`, if given. Returns how many."""
+    def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
+        """Save a source's sync record and remove its documents that are not in `keep`, if given. Returns how many."""
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         """Forget these sources. Returns how many documents went."""
 
     def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
-        """Replace all of a collection's chunks, and its embedder, or change nothing. Stamps are kept."""
+        """Replace all of a collection's chunks, and its embedder, or change nothing. Sync records are kept."""
 
 
 class Store(Searchable, Writable, Protocol):

@@ -1,6 +1,6 @@
 """What a collection remembers of the files, folders and URLs that were added to it.
 
-Every store keeps a stamp for a source, so the manifest is the stamp of one that no path or URL can equal.
+Every store keeps a sync record for a source, so the manifest is the record of one that no path or URL can equal.
 """
 
 import os
@@ -48,16 +48,16 @@ class Manifest(msgspec.Struct, omit_defaults=True, dict=True):
     @classmethod
     def take(cls, known: dict[str, SourceState]) -> Self:
         """The manifest among a collection's sources, which it leaves."""
-        stamp = known.pop(SOURCE, SourceState("", 0)).stamp or "{}"
-        manifest = msgspec.json.decode(stamp, type=cls)
-        manifest.stored = stamp
+        record = known.pop(SOURCE, SourceState("", 0)).record or "{}"
+        manifest = msgspec.json.decode(record, type=cls)
+        manifest.stored = record
         return manifest
 
     def save(self, store: Writable, collection: str) -> None:
         """Write it, if it has changed."""
-        if (stamp := msgspec.json.encode(self, enc_hook=str, order="deterministic").decode()) != self.stored:
-            store.finish_source(collection, SOURCE, stamp)
-            self.stored = stamp
+        if (record := msgspec.json.encode(self, enc_hook=str, order="deterministic").decode()) != self.stored:
+            store.finish_source(collection, SOURCE, record)
+            self.stored = record
 
     def of(self, source: str) -> Options:
         return self.options.get(key(source), Options())

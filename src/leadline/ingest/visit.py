@@ -48,7 +48,7 @@ class SyncRecord(Record, frozen=True, kw_only=True, omit_defaults=True):
     @classmethod
     def of(cls, state: SourceState | None) -> Self:
         try:
-            return msgspec.json.decode(state.stamp if state and state.stamp else "{}", type=cls)
+            return msgspec.json.decode(state.record if state and state.record else "{}", type=cls)
         except msgspec.DecodeError:
             return cls()
 

@@ -113,7 +113,7 @@ class Writer:
 
         if visit.documents is None:
             self._progress.was_read(source)
-            return _Change(source, record) if record.version and record.to_json() != state.stamp else None
+            return _Change(source, record) if record.version and record.to_json() != state.record else None
         stored = self._services.store.fingerprints(self.collection.name, source) if state.documents else {}
         documents = {document.id: document for document in visit.documents}
         changed = [new for new in documents.values() if new.id not in stored or stored[new.id] != fingerprint(new)]

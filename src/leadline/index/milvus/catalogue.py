@@ -47,7 +47,7 @@ class Manifest(Record, frozen=True, kw_only=True):
         return Table(server, f"{self.prefix}_chunks", exact)
 
     def records(self, server: Server, exact: bool = False) -> KeyValueTable:
-        """Its stamps, documents and texts."""
+        """Its sync records, documents and texts."""
         return KeyValueTable(Table(server, f"{self.prefix}_ledger", exact))
 
 

@@ -12,7 +12,7 @@ from leadline.index.milvus.tables import LONGEST, Layout, Row, Table, pages
 
 T = TypeVar("T")
 Sort = Literal["shelf", "claim", "stamp", "document", "listed", "text"]
-"""What a value is, as it is stored. A `shelf` is a collection's manifest."""
+"""What a value is, as it is stored. A `shelf` is a collection's manifest, and a `stamp` a source's sync record."""
 
 _KEY = ("VARCHAR", {"max_length": 64})
 LAYOUT = Layout(

@@ -24,7 +24,7 @@ from leadline.index.milvus.lease import Lease
 from leadline.index.milvus.rows import Text
 from leadline.index.milvus.tables import Server, pages
 from leadline.index.milvus.view import OvertakenError, View
-from leadline.index.milvus.writing import Change, Filed, Stamped
+from leadline.index.milvus.writing import Change, Filed, Synced
 from leadline.index.old_tables import with_grids
 from leadline.index.views import ViewedStore
 
@@ -106,8 +106,8 @@ class MilvusStore(ViewedStore[View]):
         for manifest in self._catalogue.named(collection):
             records = manifest.records(self._server, exact=True)
             counts = Counter(filed.source for _, filed in records.find("document", Filed))
-            stamps = {each.source: each.stamp for _, each in records.find("stamp", Stamped)}
-            return {source: SourceState(stamps.get(source, ""), counts[source]) for source in {*stamps, *counts}}
+            synced = {each.source: each.record for _, each in records.find("stamp", Synced)}
+            return {source: SourceState(synced.get(source, ""), counts[source]) for source in {*synced, *counts}}
         return {}
 
     def fingerprints(self, collection: str, source: str) -> dict[str, str]:
@@ -116,25 +116,25 @@ class MilvusStore(ViewedStore[View]):
 
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
         with self._change(collection, entries) as change:
-            change.stamp({entry.document.source for entry in entries})
+            change.set_record({entry.document.source for entry in entries})
             change.put(entries)
 
-    def finish_source(self, collection: str, source: str, stamp: str, keep: Iterable[str] | None = None) -> int:
+    def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
         with self._turn(collection):
             manifest, kept = self._catalogue.required(collection), set(keep or ())
             gone = [] if keep is None else [filed for filed in self._filed(manifest, source) if filed.id not in kept]
             if gone:
                 with self._change(collection) as change:
-                    change.stamp([source])
+                    change.set_record([source])
                     change.remove(gone)
-            Change(self._server, manifest).stamp([source], stamp)
+            Change(self._server, manifest).set_record([source], record)
             return len(gone)
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         removed = 0
         for page in pages(set(sources)):
             with self._change(collection) as change:
-                change.stamp(page)
+                change.set_record(page)
                 change.remove(gone := self._filed(change.manifest, *page))
                 change.records.table.delete(f"source in {literal(list(map(digest, page)))}")
                 removed += len(gone)
@@ -157,7 +157,7 @@ class MilvusStore(ViewedStore[View]):
                 for page in pages(entries):
                     change.make_room(page)
                     change.put(page)
-                change.records.put(stamped.item() for _, stamped in old.find("stamp", Stamped))
+                change.records.put(synced.item() for _, synced in old.find("stamp", Synced))
                 with self._turn(collection.name):
                     self._catalogue.save(change.manifest)
             finally:

@@ -1,10 +1,12 @@
 """Changes to one collection, in an order that a crash may cut anywhere, since Milvus has no transactions.
 
-Nothing old is deleted before what replaces it is in place. A source's stamp and a document's fingerprint are blanked
-first and written last, so the next sync does again whatever was not finished.
+Nothing old is deleted before what replaces it is in place. A source's sync record and a document's fingerprint are
+blanked first and written last, so the next sync does again whatever was not finished.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
 
 from leadline.core.errors import StoreError
 from leadline.core.records import Record
@@ -22,9 +24,9 @@ REQUEST_BYTES = 24 * 2**20
 _SAMPLE = 10_000
 
 
-class Stamped(Record, frozen=True):
+class Synced(Record, frozen=True):
     source: str
-    stamp: str
+    record: str = msgspec.field(name="stamp")
 
     def item(self) -> Item:
         return Item("stamp", digest(self.source), self, digest(self.source))
@@ -76,8 +78,8 @@ class Change:
                 self._chunks.create(rows.layout(dimensions))
                 self.manifest = self.manifest.replace(dimensions=dimensions)
 
-    def stamp(self, sources: Iterable[str], stamp: str = "") -> None:
-        self.records.put(Stamped(source, stamp).item() for source in sources)
+    def set_record(self, sources: Iterable[str], record: str = "") -> None:
+        self.records.put(Synced(source, record).item() for source in sources)
 
     def put(self, entries: Sequence[Entry]) -> None:
         """Add documents, each in place of the one with its source and id."""

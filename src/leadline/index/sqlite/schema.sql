@@ -16,6 +16,7 @@ CREATE TABLE collections (
     generation INTEGER NOT NULL DEFAULT 0
 );
 
+-- Each source's sync record.
 CREATE TABLE stamps (
     collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
     source TEXT NOT NULL,

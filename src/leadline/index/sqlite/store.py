@@ -107,10 +107,10 @@ class SQLiteStore(ViewedStore[View]):
         with self._database.reading() as db:
             if not (stored := rows.find_collection(db, collection)):
                 return {}
-            stamps = dict(db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (stored.id,)).fetchall())
+            records = dict(db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (stored.id,)).fetchall())
             counted = db.execute("SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1", (stored.id,))
             counts = dict(counted.fetchall())
-        return {source: SourceState(stamps.get(source, ""), counts.get(source, 0)) for source in stamps | counts}
+        return {source: SourceState(records.get(source, ""), counts.get(source, 0)) for source in records | counts}
 
     def fingerprints(self, collection: str, source: str) -> dict[str, str]:
         with self._database.reading() as db:
@@ -127,10 +127,10 @@ class SQLiteStore(ViewedStore[View]):
             sources = {(stored.id, entry.document.source) for entry in entries}
             db.executemany("DELETE FROM stamps WHERE collection = ? AND source = ?", sources)
 
-    def finish_source(self, collection: str, source: str, stamp: str, keep: Iterable[str] | None = None) -> int:
+    def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
         with self._database.writing() as db:
             stored = rows.required_collection(db, collection)
-            db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", (stored.id, source, stamp))
+            db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", (stored.id, source, record))
             if keep is None:
                 return 0
             kept = set(keep)

@@ -32,7 +32,7 @@ def drop_words(db: sqlite3.Connection, collection: CollectionRow) -> None:
 
 
 def empty(db: sqlite3.Connection, collection: CollectionRow) -> None:
-    """Remove all of a collection's documents. Its stamps stay."""
+    """Remove all of a collection's documents. Its sync records stay."""
     drop_words(db, collection)
     create_words(db, collection)
     db.execute("DELETE FROM documents WHERE collection = ?", (collection.id,))
