@@ -23,6 +23,14 @@ def test_an_ordinary_encoding_gives_the_same_text_as_utf8(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"), [each for each in SAVED if each[1] not in ("gb18030", "gbk", "big5", "cp1250", "cp1251")]
+)
+def test_many_plain_lines_may_come_first(text, encoding):
+    text = "Many plain lines come first.\n" * 5000 + text
+    assert decode(text.encode(encoding)) == text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
 def test_the_first_character_outside_ascii_may_come_late(encoding):
     text = "Many plain lines come first.\n" * 10_000 + "The café’s “special” costs 5 €.\n"
@@ -73,6 +81,18 @@ def test_a_wrong_declaration_is_ignored(declared):
 
 def test_utf8_that_was_cut_short_is_still_utf8():
     assert decode(CHINESE.encode()[:-2]).startswith("灯塔每晚八点点亮。")
+
+
+@pytest.mark.parametrize("stray", [b"\xff", b"\xa0", "灯".encode()[:2]])
+@pytest.mark.parametrize("declared", [None, "utf-8"])
+def test_chinese_with_a_stray_byte_is_still_utf8(stray, declared):
+    text = f"这是今天的公告。{CHINESE}"
+    assert decode(text.encode() + stray + text.encode(), declared) == f"{text}\ufffd{text}"
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("المنارة تضاء كل مساء", "cp1256"), ("Маяк зажигают", "koi8-r")])
+def test_an_encoding_that_fits_any_bytes_is_read_when_it_is_declared(text, encoding):
+    assert decode(text.encode(encoding), encoding) == text
 
 
 @given(st.binary(max_size=200))

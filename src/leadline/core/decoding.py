@@ -3,6 +3,8 @@
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Files that declare the first of these are, as browsers know, written in the second.
 _SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "shift_jis_2004": "cp932", "euc_kr": "cp949"}
+_FIT_ANY_BYTES = ("cp1256", "koi8-r", "koi8-u", "tis-620")
+"""One bad byte rules UTF-8 out. These would then take the file, where with no match it is read as UTF-8 after all."""
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
@@ -20,7 +22,8 @@ def decode(data: bytes, charset: str | None = None) -> str:
         max_bytes=len(data) or 1,
         encoding_era=chardet.EncodingEra.ALL if declared else chardet.EncodingEra.MODERN_WEB,
         include_encodings=(declared, *_UNICODE) if declared else None,
-        no_match_encoding=declared or "cp1252",
+        exclude_encodings=None if declared else _FIT_ANY_BYTES,
+        no_match_encoding=declared or "utf-8",
         compat_names=False,
     )
     text = data.decode(found["encoding"] or "utf-8", errors="replace")
