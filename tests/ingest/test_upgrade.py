@@ -57,20 +57,29 @@ def test_a_crawl_keeps_its_metadata(library, site, add_as_released):
     assert list(library.labels().values()) == [PORT, PORT]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="a file there has no time of its last change")
-@pytest.mark.parametrize("renamed", [False, True])
-def test_what_it_left_out_stays_out_and_new_files_come_in(library, folder, add_as_released, monkeypatch, renamed):
-    docs = folder({"drafts/pay.md": PAY, "pay [1].txt": PAY, "ferry.md": FERRY})
-    add_as_released(docs, metadata=PORT, exclude=["drafts", "*.txt"])
-    monkeypatch.setattr(upgrade, "TOGETHER_NS", 0)
-    while folder({"tide.md": TIDE}).joinpath("tide.md").stat().st_ctime_ns <= (docs / "ferry.md").stat().st_ctime_ns:
-        pass
-    folder({"drafts/more.md": PAY})
-    docs = docs.rename(docs.with_name("renamed")) if renamed else docs
-    assert "--reset" in library.add(docs).warnings[0]
-    assert library.add(docs).warnings == ()
+def test_no_file_is_held_back_and_the_first_add_says_that_its_globs_are_unknown(library, folder, add_as_released):
+    docs = folder({"drafts/pay.md": PAY, "ferry.md": FERRY})
+    add_as_released(docs, exclude=["drafts"])
+    [warning] = library.add(docs).warnings
+    assert "pay.md" in warning and "--prune" in warning and library.texts() == [FERRY, PAY]
+    assert library.add(folder({"tide.md": TIDE})).warnings == ()
+    library.add(docs, exclude=["drafts"], prune=True)
+    assert library.texts() == [FERRY, TIDE]
+
+
+def test_globs_that_are_given_once_more_are_remembered(library, folder, add_as_released):
+    docs = folder({"drafts/pay.md": PAY, "ferry.md": FERRY})
+    add_as_released(docs, exclude=["drafts"])
+    folder({"tide.md": TIDE})
+    assert library.add(docs, exclude=["drafts"]).warnings == library.add(docs).warnings == ()
+    assert library.texts() == [FERRY, TIDE]
+
+
+def test_its_metadata_follows_a_folder_that_was_renamed(library, folder, add_as_released):
+    docs = folder({"ferry.md": FERRY})
+    add_as_released(docs, metadata=PORT)
+    library.add(folder({"tide.md": TIDE}).rename(docs.with_name("renamed")))
     assert (library.texts(), library.labels()) == ([FERRY, TIDE], {"ferry.md": PORT, "tide.md": PORT})
-    assert library.add(docs, reset=True).added == 3
 
 
 def test_an_empty_folder_of_which_nothing_is_known_may_be_a_drive(library, folder, add_as_released):

@@ -37,7 +37,6 @@ class Job:
     ) -> None:
         self._settings, self._known, self._depth, self._prune = services.settings, known, depth, prune
         self.manifest = manifest = Manifest.take(known)
-        self.warnings: list[str] = []
         self._upgrade = upgrade = Upgrade(services.store, collection.name, known, manifest)
         paths = {source_of(path): path for path in (absolute(each) for each in sources if not is_url(each))}
         self._urls = _start_urls(list(filter(is_url, sources)))
@@ -54,13 +53,12 @@ class Job:
                 manifest.update(source, Options(metadata={}))
             upgrade.recover_metadata(source)
             manifest.update(source, given)
-        if not (reset or collection.ad_hoc):
-            for old, new in [*(rename[:2] for rename in renames), *zip(folders, folders, strict=True)]:
-                self.warnings += upgrade.recover_excludes(new, old, self._settings.home)
         self.reminders = tuple(dict.fromkeys(line for each in self.sources for line in manifest.reminders(each, given)))
 
         self.files = Files(paths.values(), known, self._settings, manifest, prune)
-        self.warnings += self.files.warnings
+        self.warnings = self.files.warnings
+        for folder in () if reset or collection.ad_hoc else folders:
+            self.warnings += upgrade.newcomers(folder, self.files.found)
         self.gone = self.files.gone | {source for rename in renames for source in rename.superseded}
 
     def visits(self, progress: Progress, cluster: Cluster | None) -> Generator[Visit, None, None]:

@@ -1,28 +1,22 @@
 """What the next `add` puts right in a collection that version 0.1 wrote.
 
-That version stored neither `--meta` nor the globs, so they are worked out from what it did store. It also indexed
-private keys.
+That version stored only a hash of `--meta`, by which it is found among a document's own metadata. It stored no trace
+of the globs, and it indexed private keys.
 """
 
-import glob
 import os
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import chain, combinations, islice
 from pathlib import Path
 from typing import Any
 
 from leadline.core.records import Scope
-from leadline.core.sources import folders_above, is_url, source_of, within
+from leadline.core.sources import is_url, within
 from leadline.index.base import SourceState, Writable
 from leadline.ingest.manifest import Manifest, Options, key
-from leadline.ingest.visit import SyncRecord, Visit, file_digest, short_hash
-from leadline.ingest.walk import Globs, walk
+from leadline.ingest.visit import SyncRecord, Visit, short_hash
 from leadline.parsers.private_keys import KEY_LEFT_OUT, without_private_keys
-
-TOGETHER_NS = 10**9
-"""Files that were last changed within this time of each other came into their folder together."""
 
 _READERS, _CHUNKER = ("4:", "4+ocr:"), 2
 _MOST_GUESSES = 100_000
@@ -44,29 +38,21 @@ class Upgrade:
             return
         found = {each: self._metadata_of(each) for each in sources if manifest.metadata(each) is None}
         if found and top not in found and list(found.values()) == [first := next(iter(found.values()))] * len(sources):
-            found = {_extent(sources): first}
+            # Nothing shows that a folder above the deepest one that holds them all was ever added.
+            found = {os.path.commonpath([Path(source).parent for source in sources]): first}
         for path, metadata in found.items():
             if metadata:
                 manifest.options[path] = manifest.of(path).replace(metadata=metadata)
 
-    def recover_excludes(self, folder: str, stored_as: str, home: Path) -> list[str]:
-        """Go on leaving out what lay among a folder's files when they were added, and was not. Returns a warning."""
-        sources = {folder + each.removeprefix(stored_as): self._old[each] for each in self._under(stored_as)}
+    def newcomers(self, folder: str, found: Iterable[str]) -> Iterator[str]:
+        """A warning, if a folder that has no globs now gains files, which that version may have been told to omit."""
         options = self._manifest.of(folder)
-        if not sources or stored_as in self._manifest.inodes or options.include or options.exclude:
-            return []
-        then, extent = max(map(_changed, sources, sources.values())) + TOGETHER_NS, _extent(list(sources))
-        taken = {each for source in chain(sources, self._known) for each in (source, *folders_above(source))}
-        left_out = set()
-        for file in walk(Path(folder), Globs(), home).files:
-            source = source_of(file.path)
-            if source not in taken and within(source, extent) and file.status.st_ctime_ns <= then:
-                whole = [each for each in (source, *folders_above(source)) if each not in taken][-1]
-                left_out.add(Path(whole).relative_to(folder).as_posix())
-        if not left_out:
-            return []
-        self._manifest.update(folder, Options(exclude=tuple(f"./{glob.escape(each)}" for each in sorted(left_out))))
-        return [f"An earlier add left out some of {folder}, such as {min(left_out)}. It stays out; --reset adds it."]
+        if self._under(folder) and not (options.include or options.exclude):
+            for new in islice((each for each in found if within(each, folder) and each not in self._known), 1):
+                yield (
+                    f"Version 0.1 did not store --include or --exclude, so all of {folder} was added, even {new}. "
+                    "To leave files out, add it again with those flags and --prune."
+                )
 
     def without_keys(self, settled: Container[str]) -> Iterator[Visit]:
         """The stored sources that hold private keys, without them. It needs no file, as an upload's is never added."""
@@ -97,17 +83,3 @@ class Upgrade:
             guesses = map(dict, islice(chain(endings, subsets), _MOST_GUESSES))
             self._metadata[wanted] = next((each for each in guesses if short_hash(_CHUNKER, each) == wanted), {})
         return self._metadata.get(wanted, {})
-
-
-def _extent(sources: list[str]) -> str:
-    """The deepest folder that holds them all. Nothing shows that a folder above it was ever added."""
-    return os.path.commonpath([Path(source).parent for source in sources])
-
-
-def _changed(path: str, record: SyncRecord) -> int:
-    """When a file was last changed before it was added, or 0. A record has no times if that was only just before."""
-    if record.status:
-        return int(record.status.rpartition(":")[2])
-    with suppress(OSError):
-        return Path(path).stat().st_ctime_ns if file_digest(Path(path)) == record.digest else 0
-    return 0
