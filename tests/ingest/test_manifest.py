@@ -86,6 +86,35 @@ def test_a_renamed_folder_takes_the_place_and_the_flags_of_the_old_one(library, 
     assert library.labels() == {"ferry.md": PORT, "tide.md": PORT}
 
 
+def test_a_folder_that_was_moved_into_the_one_that_is_added_is_not_doubled(library, docs, folder):
+    library.add(docs, metadata=PORT, exclude=["*.txt"])
+    archive = folder({"archive/2023/gulls.md": "Gulls."}) / "archive"
+    docs.rename(archive / "2023" / "harbour")
+    assert counts(library.add(archive)) == (3, 0, 0, 2)
+    assert library.labels() == {"ferry.md": PORT, "tide.md": PORT, "gulls.md": {}}
+
+
+def test_a_renamed_folder_keeps_its_flags_when_a_new_one_takes_its_name(library, docs, folder):
+    library.add(docs, metadata=PORT, exclude=["*.txt"])
+    renamed = docs.rename(docs.with_name("port 2023"))
+    folder({"port/ferry.md": "The ferry is free."})
+    library.add(renamed, docs)
+    assert library.texts() == [FERRY, "The ferry is free.", TIDE]
+    assert len(library.found("ferry", **PORT)) == 2
+
+
+def test_a_drive_that_is_away_is_not_taken_for_another_with_its_inode_and_names(library, docs, folder, monkeypatch):
+    monkeypatch.setattr(os.path, "ismount", lambda path: path == str(docs) and docs.exists())
+    library.add(docs)
+    folder({"port/ferry.md": "The ferry is free.", "port/sub/tide.md": "Low water."})
+    (docs / "sub" / "pay.txt").unlink()
+    assert counts(library.add(docs.rename(docs.with_name("other drive")))) == (2, 0, 0, 0)
+
+
+def test_an_add_that_makes_no_collection_says_that_its_flags_are_not_remembered(library, docs):
+    assert "remember the flags" in library.add(docs, include=["*.pdf"]).warnings[0]
+
+
 def test_a_folder_that_was_moved_to_another_disk_is_known_by_its_content(library, docs):
     library.add(docs, exclude=["*.txt"])
     moved = shutil.copytree(docs, docs.with_name("harbour"))

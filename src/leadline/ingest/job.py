@@ -43,7 +43,7 @@ class Job:
         self.sources = [*paths, *self._urls]
 
         folders = [source for source, path in paths.items() if os.path.isdir(path)]  # noqa: PTH112 - it never raises
-        renames = list(renamed_folders(folders, known, manifest))
+        renames = list(renamed_folders(folders, known, manifest, self._settings.home))
         for old, new, _ in renames:
             upgrade.recover_metadata(old)
             manifest.carry(old, new)

@@ -13,6 +13,7 @@ from leadline.core.sources import folders_above, is_url, source_of, within
 from leadline.index.base import SourceState
 from leadline.ingest.manifest import Manifest
 from leadline.ingest.visit import SyncRecord, file_digest
+from leadline.ingest.walk import walk
 
 SAMPLE = 20
 """How many of a folder's files are compared. More than half must agree, so a shared licence is no sign of a move."""
@@ -25,17 +26,27 @@ class Rename(NamedTuple):
     """The sources under the old name that should leave the collection."""
 
 
-def renamed_folders(tops: list[str], known: Mapping[str, SourceState], manifest: Manifest) -> Iterator[Rename]:
-    """The stored folders that are now one of the folders being added, or that took their options to a name within."""
-    for old, sources in _vacated(known).items() if tops else ():
-        candidates = list(tops)
+def renamed_folders(
+    tops: list[str], known: Mapping[str, SourceState], manifest: Manifest, home: Path
+) -> Iterator[Rename]:
+    """The stored folders that are now one of the folders being added, or lie within one."""
+    if not (tops and (vacated := _vacated(tops, known, manifest))):
+        return
+    walked = (walk(Path(top), manifest.globs(top), home).inodes for top in tops)
+    by_inode = {inode: folder for inodes in walked for folder, inode in inodes.items()}
+    renamed: set[str] = set()
+    for old, sources in sorted(vacated.items()):
+        # Inodes are numbered afresh on each drive, so that of one that is away may well be another's too.
+        inode = -1 if manifest.is_unmounted(old) else manifest.inodes.get(old, -1)
+        candidates = [by_inode[inode], *tops] if inode in by_inode else list(tops)
         if old in manifest.options and any(within(old, top) for top in tops):
             candidates += (str(Path(old).with_name(name)) for name in _names(Path(old).parent))
-        for new in candidates:
-            same = _inode(new) == manifest.inodes.get(old, -1)
+        for new in candidates if renamed.isdisjoint(folders_above(old)) else ():
+            same = _inode(new) == inode
             sample = sources[:: len(sources) // SAMPLE + 1]
             agree = sum(_is_at(new + each.removeprefix(old), known[each], edited=same) for each in sample)
-            if agree > len(sample) / 2:
+            if new != old and agree > len(sample) / 2:
+                renamed.add(old)
                 yield Rename(old, new, _superseded(old, new, sources, manifest, same))
                 break
 
@@ -62,15 +73,22 @@ def _superseded(old: str, new: str, sources: list[str], manifest: Manifest, same
     def is_deleted(source: str) -> bool:
         return not (is_copy or any(map(is_away, takewhile(old.__ne__, folders_above(source)))))
 
-    return [source for source in sources if _inode(new + source.removeprefix(old)) or is_deleted(source)]
+    left = (source for source in sources if not _inode(source))
+    return [source for source in left if _inode(new + source.removeprefix(old)) or is_deleted(source)]
 
 
-def _vacated(known: Mapping[str, SourceState]) -> dict[str, list[str]]:
-    """The sources under each folder that is missing or empty."""
-    names, vacated = cache(_names), defaultdict(list)
+def _vacated(tops: list[str], known: Mapping[str, SourceState], manifest: Manifest) -> dict[str, list[str]]:
+    """The sources under each folder that is missing or empty, or whose name has passed to a new folder."""
+    inodes, vacated = set(map(_inode, tops)), defaultdict(list)
+
+    @cache
+    def is_vacated(folder: str) -> bool:
+        inode = manifest.inodes.get(folder, -1)
+        return not _names(folder) or (inode in inodes and inode != _inode(folder))
+
     for source, state in known.items():
         if state.documents and not is_url(source):
-            for folder in takewhile(lambda each: not names(each), folders_above(source)):
+            for folder in takewhile(is_vacated, folders_above(source)):
                 vacated[folder].append(source)
     return vacated
 

@@ -79,6 +79,8 @@ def sync(
             if writer.exists:
                 job.manifest.keys_checked = True
                 remember()
+            elif given != Options():
+                writer.warnings.append("Nothing was added, so there is no collection to remember the flags.")
             progress.finish()
         except Stopped:
             writer.warnings.append("Stopped before the end. Add the same sources again to go on.")
