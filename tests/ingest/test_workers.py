@@ -31,10 +31,11 @@ def test_a_crash_costs_one_call():
         assert workers.call(abs, -2) == 2
 
 
-def test_a_hang_costs_one_call_and_names_the_limit():
+@pytest.mark.parametrize("hang", [(time.sleep, 600), (sum, range(10**15))], ids=["waiting", "holding the GIL"])
+def test_a_hang_costs_one_call_and_names_the_limit(hang):
     with Workers(0.05) as workers:
         with pytest.raises(ReadError, match=r"limits\.read_seconds"):
-            workers.call(time.sleep, 600)
+            workers.call(*hang)
         workers._seconds = 600
         assert workers.call(abs, -2) == 2
 

@@ -12,7 +12,6 @@ from typing import IO, Any
 
 from leadline.core.errors import LeadlineError, ReadError
 
-_GRACE_SECONDS = 5
 _PR_SET_PDEATHSIG = 1
 
 
@@ -26,7 +25,7 @@ def serve() -> None:
         replies.flush()
         seconds, call = calls.get()
         # A parser stuck in native code may hold the GIL, and `_listen` with it. This watchdog needs no GIL.
-        faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True)
+        faulthandler.dump_traceback_later(seconds, exit=True)
         pickle.dump(_answer(call), replies)
         faulthandler.cancel_dump_traceback_later()
 

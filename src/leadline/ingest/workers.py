@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, Self, TypeVar, cast
@@ -97,29 +98,20 @@ class _Worker:
         raise LeadlineError(f"Cannot read files: {sys.executable} ended before it had imported leadline.")
 
     def call(self, function: Callable[..., Any], args: tuple[Any, ...], seconds: float) -> Any:
-        late = threading.Event()
-
-        def give_up() -> None:
-            late.set()
-            self.process.kill()
-
-        timer = threading.Timer(seconds, give_up)
-        timer.daemon = True
-        timer.start()
+        """The worker ends itself when its time is up."""
+        deadline = time.monotonic() + seconds
         try:
             pickle.dump((seconds, pickle.dumps((function, args))), self._requests)
             self._requests.flush()
             reply = pickle.load(self._replies)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.close()
-            if late.is_set():
+            if time.monotonic() >= deadline:
                 raise ReadError(
                     f"Reading took more than {seconds:g} seconds. Raise limits.read_seconds to allow it longer.",
                     code="slow",
                 ) from None
             raise ReadError(f"The parser crashed ({self._cause()}). The file may be damaged.", code="damaged") from None
-        finally:
-            timer.cancel()
         if isinstance(reply, ReadError):
             raise reply
         return reply
