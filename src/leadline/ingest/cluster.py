@@ -96,8 +96,8 @@ class Cluster:
         rest = iter(items)
         for first in rest:
             cores = max(int(self._connected().cluster_resources().get("CPU", 0)), 1)
-            job = next(_parcels(chain([first], rest), size, most * TASKS_PER_CORE * cores))
-            yield list(_parcels(job, size, most))
+            job = next(stage.batched(chain([first], rest), size, most * TASKS_PER_CORE * cores))
+            yield list(stage.batched(job, size, most))
 
     def _run(self, work: Callable[[list[T]], Any], parcels: list[list[T]], advance: Advance) -> Iterator[Any]:
         """The result for each parcel, in order. Ray's iterator cannot be interrupted, so a thread waits on it."""
@@ -186,17 +186,6 @@ def _host_and_port(address: str) -> tuple[str, int]:
         if parts.hostname and parts.port and parts.netloc == address and "@" not in address:
             return parts.hostname, parts.port
     raise UsageError(f"{address!r} is not a Ray address. Give the head node's HOST:PORT, `auto` or `local`.")
-
-
-def _parcels(items: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
-    parcel, total = [], 0
-    for item in items:
-        parcel.append(item)
-        if (total := total + size(item)) >= most:
-            yield parcel
-            parcel, total = [], 0
-    if parcel:
-        yield parcel
 
 
 def _size(content: bytes | ReadError) -> int:

@@ -4,7 +4,7 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -17,6 +17,8 @@ from leadline.ingest import chunking
 from leadline.ingest.chunking import Embeddable
 from leadline.ingest.workers import cores
 from leadline.models.base import Embedder
+
+T = TypeVar("T")
 
 BATCH = 32
 """Passages in one call of the embedder: about half a second of one core, which is all that an interruption loses."""
@@ -59,8 +61,9 @@ def embed(
     threads = threads or cores()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="leadline-embed")
     waiting: deque[tuple[_Batch, _Calls]] = deque()
+    chunked = ((document, chunking.split(document, embedder)) for document in documents)
     try:
-        for batch in _batches(documents, embedder):
+        for batch in batched(chunked, lambda pair: len(pair[1]) or 1, BATCH):
             inputs = [each for document, own in batch for each in _inputs(document, own, earlier(document))]
             sizes = [len(passage.chunk.text) for _, own in batch for passage in own]
             calls = [
@@ -76,16 +79,14 @@ def embed(
         pool.shutdown(cancel_futures=True)
 
 
-def _batches(documents: Iterable[Document], embedder: Embedder) -> Iterator[_Batch]:
-    batch: _Batch = []
-    size = 0
-    for document in documents:
-        passages = chunking.split(document, embedder)
-        batch.append((document, passages))
-        size += len(passages) or 1
-        if size >= BATCH:
+def batched(items: Iterable[T], size: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+    """The items in order, in batches that each end as soon as their sizes add up to `enough`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item)) >= enough:
             yield batch
-            batch, size = [], 0
+            batch, total = [], 0
     if batch:
         yield batch
 
