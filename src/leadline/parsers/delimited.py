@@ -36,26 +36,22 @@ def _fit(sample: str, separator: str) -> tuple[int, bool]:
 def _rows(text: str, separator: str, file: File) -> list[list[str]]:
     lines = list(io.StringIO(text))
     rows: list[list[str]] = []
-    done = 0
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    stray = []
-    while done < len(lines):
-        start = done
+    done, stray = 0, []
+    while (start := done) < len(lines):
+        rest = (lines[n] for n in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 rows.append(cells)
                 done = start + reader.line_num
-            break
         except csv.Error:
             # A quote that is never closed would swallow the rows below, so this line is read by itself.
-            cells = next(csv.reader(lines[done : done + 1], delimiter=separator, skipinitialspace=True))
             if lines[done].count('"') % 2:
                 stray.append(done + 1)
-                cells = lines[done].split(separator)
-            rows.append(cells)
+                rows.append(lines[done].split(separator))
+            else:
+                rows += csv.reader([lines[done]], delimiter=separator, skipinitialspace=True)
             done += 1
-            rest = (lines[n] for n in range(done, len(lines)))
-            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
     if stray:
         file.warnings.append(f"A quote on line {stray[0]} is never closed, and was kept as text.")
     return rows

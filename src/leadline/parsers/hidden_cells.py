@@ -1,14 +1,12 @@
 """A workbook is often saved with a filter on or a group folded, and its parser would leave those cells out."""
 
-import io
 import re
 import struct
-import zipfile
-from contextlib import suppress
 
 from leadline.parsers.draft import File
-from leadline.parsers.repacking import DAMAGE, repacked
+from leadline.parsers.repacking import repacked, unpacked
 
+_WORKBOOK = re.compile(r"xl/workbook\.xml")
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _HIDDEN_CELLS = re.compile(rb"""(<(?:\w+:)?(?:row|col)\b[^<>]*?)\shidden=["'](?:1|true)["']""")
 _HIDDEN_SHEET = re.compile(rb"""<(?:\w+:)?sheet\b[^<>]*\sstate=["'](?:hidden|veryHidden)""")
@@ -35,10 +33,7 @@ def _zipped(data: bytes) -> tuple[bytes, int]:
     def shown(sheet: bytes) -> bytes:
         return _HIDDEN_CELLS.sub(rb"\1", sheet) if b"hidden=" in sheet else sheet
 
-    hidden = 0
-    with suppress(KeyError, *DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as package:
-        hidden = len(_HIDDEN_SHEET.findall(package.read("xl/workbook.xml")))
-    return repacked(data, _SHEET, shown), hidden
+    return repacked(data, _SHEET, shown), len(_HIDDEN_SHEET.findall(unpacked(data, _WORKBOOK)))
 
 
 def _binary(file: File) -> tuple[bytes, int]:

@@ -19,9 +19,9 @@ _GRID_LINE = re.compile(r"[\s|+:=-]*")
 
 
 def read(file: File) -> Iterator[Draft]:
-    parts = layout(file.text())
+    parts = layout(text := file.text())
     # A short first line may be a greeting or a date, so only an underlined or marked one beats the file's name.
-    yield Draft(parts, choose_title(parts) if parts and _is_marked(file, parts[0]) else None)
+    yield Draft(parts, choose_title(parts) if parts and _is_marked(text, parts[0]) else None)
 
 
 def read_code(file: File) -> Iterator[Draft]:
@@ -46,9 +46,9 @@ def _margin(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
-def _is_marked(file: File, first: Part) -> bool:
+def _is_marked(text: str, first: Part) -> bool:
     return bool(first.level) and any(
-        _RULE.fullmatch(line) or _FENCED_HEADING.fullmatch(line) for line in file.text().lstrip().split("\n", 2)[:2]
+        _RULE.fullmatch(line) or _FENCED_HEADING.fullmatch(line) for line in text.lstrip().split("\n", 2)[:2]
     )
 
 

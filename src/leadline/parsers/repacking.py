@@ -7,13 +7,13 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 """A file that raises one of these is left as it is, for its parser to judge."""
 
 
 def repacked(data: bytes, parts: re.Pattern[str], change: Callable[[bytes], bytes]) -> bytes:
     """A zipped file with `change` applied to the named parts. It is not copied if that changes nothing."""
-    with suppress(*DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as package:
+    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as package:
         names = dict.fromkeys(package.namelist())
         if any(change(content := package.read(name)) != content for name in filter(parts.fullmatch, names)):
             buffer = io.BytesIO()
@@ -27,6 +27,6 @@ def repacked(data: bytes, parts: re.Pattern[str], change: Callable[[bytes], byte
 
 def unpacked(data: bytes, parts: re.Pattern[str]) -> bytes:
     """The named parts of a zipped file, end to end."""
-    with suppress(*DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as package:
+    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as package:
         return b"".join(map(package.read, filter(parts.fullmatch, dict.fromkeys(package.namelist()))))
     return b""
