@@ -1,6 +1,7 @@
 """Leadline under stress, on Linux.
 
     python benchmarks/stress.py kills [--seed 0]                kill -9 in `add` and in `ask`, and check what is left
+    python benchmarks/stress.py uploads [--seed 0]              the same in an upload to `leadline serve`
     python benchmarks/stress.py limits                          input past each limit, under a cap on memory and time
     python benchmarks/stress.py web                             the same for a site, a search engine and a model
     python benchmarks/stress.py server                          the same for requests to `leadline serve`
@@ -23,12 +24,14 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import excess
+import httpx
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -192,6 +195,77 @@ def kills(folder, seed, adds, asks):
     print("\nEvery check passed.")
 
 
+@contextmanager
+def upload_server(home):
+    """A new server that waits for nothing at SIGTERM, and a client for it."""
+    command, environment = [LEADLINE, "serve", "--home", home, "--port", "0"], {"LEADLINE_SERVER_DRAIN_SECONDS": "0"}
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as process:
+        try:
+            url = re.search(r"http://\S+", process.stderr.readline())[0]
+            with httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
+                http.get("/v1/collections")
+                yield process, http
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def uploaded(home):
+    """Each listed document's text by its file's name, once the disk is seen to hold just those."""
+    with closing(SQLiteStore(home / "library.db")) as store:
+        require(not store.faults(), store.faults())
+        listed = {each.source: each.text for each, _ in store.documents("default")}
+    files = {str(file): file.read_text("utf-8") for file in (home / "uploads").rglob("*") if file.is_file()}
+    require(listed == files, f"The list and the disk differ: {sorted(listed.items() ^ files.items())}")
+    return {Path(source).name: text for source, text in listed.items()}
+
+
+def uploads(home, seed, times):
+    """Six files are uploaded, and then 80, of which six replace them. Every other stop waits for the commit."""
+    old, new = ({f"{n}.txt": f"Gull {n} is {what}." for n in range(size)} for what, size in (("old", 6), ("new", 80)))
+    noise, tally, pool = random.Random(seed), Counter(), ThreadPoolExecutor(1)
+
+    def send(http, files):
+        http.post("/v1/uploads", files=[("file", each) for each in files.items()], data={"replace": "true"})
+
+    def begin(http, at_commit):
+        http.delete("/v1/collections/default")
+        send(http, old)
+        sending = pool.submit(send, http, new)
+        while at_commit and not (sending.done() or any(home.glob("uploads/.*/commit.json"))):
+            time.sleep(0.001)
+        return sending
+
+    def duration(http, at_commit):
+        sending, began = begin(http, at_commit), time.monotonic()
+        sending.result()
+        return time.monotonic() - began
+
+    with upload_server(home) as (_, http):
+        seconds = [duration(http, at_commit) for at_commit in (False, True)]
+    stopped = None
+    for n, signal in enumerate(["kill"] * times + ["terminate"] * (times // 5) + [None]):
+        if opener := stopped and noise.choice(["command line", "server"]):
+            left = "a journal" if any(home.glob("uploads/.*")) else "no journal"
+        if opener == "command line":
+            require(measure("collections", "--home", home).code == 0, "The home does not open.")
+            found = uploaded(home)
+        with upload_server(home) as (process, http):
+            if opener:
+                found = uploaded(home) if opener == "server" else found
+                require(found in (old, new), "The upload is torn.")
+                tally[stopped, left, opener, "undone" if found == old else "whole"] += 1
+            if stopped := signal:
+                sending = begin(http, n % 2)
+                time.sleep(noise.random() * seconds[n % 2])
+                getattr(process, signal)()
+                process.wait(60)
+                sending.exception()
+    print("| Stop | Left | Next opened by | The upload is | Times |\n|---|---|---|---|---|")
+    print("\n".join(f"| {' | '.join(row)} | {count} |" for row, count in sorted(tally.items())))
+    print("\nEvery check passed.")
+
+
 def limits(folder):
     print("| Limit | Input | Exit code | CPU seconds | MB |\n|---|---|---|---|---|")
     with awkward.past_the_limits(folder) as cases:
@@ -311,9 +385,10 @@ def sizes(folder, embedder, only):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("trial", choices=["kills", "limits", "web", "server", "sizes"])
+    parser.add_argument("trial", choices=["kills", "uploads", "limits", "web", "server", "sizes"])
     parser.add_argument("--adds", type=int, default=50, help="for kills: how many in `add`")
     parser.add_argument("--asks", type=int, default=50, help="for kills: how many in `ask`")
+    parser.add_argument("--uploads", type=int, default=50, help="for uploads: how many kills")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--embedder", help="for sizes; unset, the default one without its layers")
     parser.add_argument("--only", default="", help="for web, server and sizes: the inputs whose names hold this")
@@ -321,6 +396,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as top:
         if given.trial == "kills":
             kills(Path(top).resolve(), given.seed, given.adds, given.asks)
+        elif given.trial == "uploads":
+            uploads(Path(top).resolve(), given.seed, given.uploads)
         elif given.trial == "limits":
             limits(Path(top))
         elif given.trial == "web":

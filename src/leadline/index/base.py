@@ -55,7 +55,8 @@ def passage_id(collection: str, document: Document, chunk: Chunk) -> str:
 def wrong_size(collection: str, held: int, given: int) -> StoreError:
     return StoreError(
         f"The collection {collection!r} holds vectors of {held} numbers, and its embedder now gives {given}. "
-        "Run `leadline reindex` on it."
+        "Run `leadline reindex` on it.",
+        code="reindex",
     )
 
 

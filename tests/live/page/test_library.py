@@ -84,7 +84,8 @@ def test_a_collection_that_is_made_meanwhile_does_not_take_the_place_of_the_one_
 
 
 def test_a_document_opens_with_its_pages_and_headings_and_its_link_outlives_a_restart_and_its_hour(visit, monkeypatch):
-    notes = f"# Notes 😀\n\nGulls {MARKUP} nest.\n\n## Tides\n\nIt turns at noon."
+    notes = f"# Notes 😀\n\nGulls {MARKUP} nest.\n\n## Tides\n\nIt turns at noon.\n\n"
+    notes += "| Route | Days | Fare |\n|---|---|---|\n| North | | 12 |"
     with serving() as http:
         upload(http, {"contracts.pdf": PDF.read_bytes(), "notes.md": notes.encode()})
         page = visit(http, "library")
@@ -96,6 +97,7 @@ def test_a_document_opens_with_its_pages_and_headings_and_its_link_outlives_a_re
         press(page, "Notes 😀")
         expect(page.locator(".reader nav button")).to_have_text(["Notes 😀", "Tides"])
         reads(page, ".reader h4 + p", "It turns at noon.")
+        expect(page.locator(".reader td")).to_have_text(["North", "", "12"])
         assert not page.locator(".reader img").count()
     monkeypatch.setattr("leadline.server.links.LINK_SECONDS", 3600)
     with serving(port=http.base_url.port):

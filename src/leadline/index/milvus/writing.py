@@ -68,7 +68,8 @@ class Change:
         elif self.manifest.terms != terms_version():
             raise StoreError(
                 f"The words of the collection {self.manifest.collection.name!r} were indexed by other rules "
-                f"({self.manifest.terms}; here: {terms_version()}). Install those versions, or run `leadline reindex`."
+                f"({self.manifest.terms}; here: {terms_version()}). Install those versions, or run `leadline reindex`.",
+                code="reindex",
             )
         for dimensions in {entry.vectors.shape[1] for entry in entries if entry.chunks}:
             if self.manifest.dimensions not in (0, dimensions):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from leadline.core.errors import LeadlineError, NotFoundError
+from leadline.core.errors import NotFoundError
 from leadline.ingest import upkeep
 from leadline.ingest.services import Services
 from leadline.ingest.uploads.folder import Folder
@@ -34,7 +34,7 @@ def _deleting(services: Services, collection: str, source: str | None = None) ->
             journal.write(Commit(collection, removed=tuple(names)))
         try:
             yield
-        except LeadlineError:
+        except NotFoundError:
             journal.abandon()
             raise
         journal.settle()

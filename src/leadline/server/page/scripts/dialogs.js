@@ -43,7 +43,8 @@ export async function askForName() {
 export async function askAboutNamesakes(collection, namesakes) {
   const selects = namesakes.map(({ name, stored }) => {
     const options = stored.map((each) => h("option", { value: each }, t("replaces", { name: each })));
-    const select = h("select", { "aria-label": name }, options, h("option", { value: "" }, t("keepBoth")));
+    const neither = h("option", { value: "" }, t(stored.length > 1 ? "replacesNone" : "keepBoth"));
+    const select = h("select", { "aria-label": name }, neither, options);
     // Among several, none is replaced on a guess.
     select.value = stored.length === 1 ? stored[0] : stored.includes(name) ? name : "";
     return select;

@@ -8,7 +8,25 @@ import { failure } from "../notices.js";
 import { isWebPage } from "../passages.js";
 
 /** The browser lays out only the stretches in view, so a long text is cut into stretches of this many lines. */
-const STRETCH = /(?:[^\n]*\n){1,100}|[^\n]+/g;
+const STRETCH = /[^\n]+(?:\n+[^\n]+){0,99}/g;
+
+/** A row holds only its cells that are not empty. One that spans rows is written again in each of those below. */
+function grid({ header, rows }, slice) {
+  function row(cells, tag) {
+    const element = h("tr");
+    let next = 0;
+    for (const [column, start, end, columns = 1] of cells) {
+      if (column > next) element.append(h(tag, { colspan: column - next }));
+      element.append(h(tag, { colspan: columns }, slice(start, end)));
+      next = column + columns;
+    }
+    return element;
+  }
+  const table = h("table");
+  for (const cells of header) table.append(row(cells, "th"));
+  for (const cells of rows) table.append(row(cells, "td"));
+  return h(".scroll", table);
+}
 
 /** The text, cut wherever a page, a heading or a block begins or ends. Offsets count code points. */
 function laidOut({ text, pages, headings, blocks }) {
@@ -27,8 +45,13 @@ function laidOut({ text, pages, headings, blocks }) {
     if (heading) {
       const element = body.appendChild(h(`h${Math.min(heading.level + 2, 6)}`, piece));
       outline.append(h("button.bare", { "data-level": heading.level, onclick: () => element.scrollIntoView() }, piece));
-    } else if (piece.trim()) {
-      for (const [stretch] of piece.matchAll(STRETCH)) body.append(h(`p.${block?.kind ?? "prose"}-text`, stretch));
+    } else if (block?.table && block.start === start && block.end === cuts[at + 1]) {
+      body.append(grid(block.table, slice));
+    } else {
+      for (const [stretch] of piece.matchAll(STRETCH)) {
+        const lines = block?.kind === "code" ? [stretch] : stretch.split(/\n+/);
+        body.append(h(`.stretch.${block?.kind ?? "prose"}-text`, lines.map((line) => h("p", line))));
+      }
     }
   }
   return [headings.length > 1 && outline, body];

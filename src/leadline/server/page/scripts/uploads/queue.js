@@ -72,6 +72,7 @@ export class Upload {
       if (!this.stopped) this.error = error;
     }
     await refresh().catch(() => {});
+    this.removed = (this.existed || this.kept) && !exists(this.collection) && this.error?.code !== "unreachable";
     this.#end();
   }
 

@@ -8,6 +8,7 @@ import { chosen, dropped } from "./files.js";
 import { Upload, uploads } from "./queue.js";
 
 const SERVERS_FOLDER = /^.*?[/\\]uploads[/\\][0-9a-f]{12}[/\\]/;
+const COUNTS = ["added", "updated", "unchanged"];
 
 const relative = (text) => text.replace(SERVERS_FOLDER, "");
 
@@ -36,14 +37,12 @@ function progressCard(upload) {
 
 function outcome(upload) {
   const { collection, result, codes, error, done, total } = upload;
-  if (error?.subcode === "no_collection" || error?.code === "stopped") {
-    if (!state.collections.some(({ name }) => name === collection))
-      return notice("warning", t("uploadRemoved", { name: collection }));
-  }
+  if (upload.removed) return notice("warning", t("uploadRemoved", { name: collection }));
   const own = ({ code }) => (code === "namesake" ? t("namesakeSkipped") : t("tooLarge", { n: state.about.file_mb }));
-  const problem = (each) => h("p", h("b", relative(each.source)), " ", each.reason ? said(each.reason, each.code) : own(each));
+  const why = (each) => (each.reason ? said(each.reason, each.code) : own(each));
+  const problem = (each) => h("p", h("b", relative(each.source)), " ", why(each));
   const problems = (key, kind, list) => list.length > 0 && notice(kind, t(key, { n: list.length }), list.map(problem));
-  const counts = ["added", "updated", "unchanged"].filter((key) => result[key]).map((key) => t(key, { n: result[key] }));
+  const counts = COUNTS.filter((key) => result[key]).map((key) => t(key, { n: result[key] }));
   return [
     error && failure(error),
     done < total && notice("warning", t("uploadStopped", { done, n: total }), h("p", t("uploadStoppedHint"))),

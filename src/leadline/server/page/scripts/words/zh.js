@@ -173,6 +173,7 @@ export default {
   namesakes: "已有同名文件",
   namesakesHint: "“{name}”中的文件与你添加的内容不同。被替换的文件将被删除。",
   replaces: "替换 {name}",
+  replacesNone: "全部保留，或选择要替换的文件…",
   replace: "替换",
   keepBoth: "两者都保留",
   skip: "跳过",
