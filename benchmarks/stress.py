@@ -24,7 +24,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -256,8 +256,9 @@ def uploads(home, seed, times):
                 require(found in (old, new), "The upload is torn.")
                 tally[stopped, left, opener, "undone" if found == old else "whole"] += 1
             if stopped := signal:
-                sending = begin(http, n % 2)
-                time.sleep(noise.random() * seconds[n % 2])
+                moment = noise.random() * seconds[n % 2]
+                while wait([sending := begin(http, n % 2)], moment).done:
+                    moment *= noise.random()  # It ended first.
                 getattr(process, signal)()
                 process.wait(60)
                 sending.exception()
