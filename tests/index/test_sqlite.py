@@ -59,6 +59,13 @@ def test_a_damaged_file_is_named_with_the_cure(file, damage):
         fares(file)
 
 
+@pytest.mark.parametrize("change", ["documents SET metadata = '{'", "chunks SET headings = 7", "chunks SET kind = ''"])
+def test_a_garbled_value_is_called_damage(file, change):
+    run_sql(file, f"UPDATE {change}")
+    with pytest.raises(StoreError, match=r"library\.db is damaged"), closing(SQLiteStore(file)) as store:
+        store.chunks("/docs/one", SCOPE)
+
+
 def test_a_home_that_is_a_file_is_explained(file):
     with pytest.raises(StoreError, match="must be a folder"):
         SQLiteStore(file / "library.db")

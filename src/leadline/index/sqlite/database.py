@@ -152,7 +152,7 @@ class Database:
     def _explained(self, error: Exception) -> StoreError:
         code = _code(error)
         # What SQLite takes for whole may still not be the JSON or the UTF-8 that was written.
-        garbled = isinstance(error, ValueError) or str(error).startswith("Could not decode")
+        garbled = isinstance(error, ValueError) or str(error).startswith(("Could not decode", "malformed JSON"))
         if garbled or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return StoreError(
                 f"The library {self.path} is damaged ({'unreadable text' if garbled else error}). Restore it from a "

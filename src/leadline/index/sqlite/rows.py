@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.errors import NotFoundError, did_you_mean
-from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope, Table
+from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
 from leadline.index.facets import facets
 from leadline.index.listing import Listing, Selection, sort_key
 from leadline.index.sqlite.formats import DamageError
 
 # As one row, since Python lets go of the GIL for each, and among busy threads that costs more than the row does.
 _HITS = """
-    SELECT json_group_array(json_array(
-        chunks.id, passage, chunks.text, documents.name, collections.name, source, title, page,
-        CAST(headings AS TEXT), start, "end", kind, context, CAST(metadata AS TEXT), CAST(grid AS TEXT)
+    SELECT json_group_object(CAST(chunks.id AS TEXT), json_object(
+        'id', passage, 'text', chunks.text, 'kind', kind, 'context', context, 'table', json(CAST(grid AS TEXT)),
+        'start', start, 'end', "end", 'page', page, 'headings', json(CAST(headings AS TEXT)),
+        'collection', collections.name, 'source', source, 'document_id', documents.name, 'title', title,
+        'metadata', json(CAST(metadata AS TEXT))
     ))
     FROM json_each(?) AS wanted
     CROSS JOIN chunks ON chunks.id = wanted.value
@@ -71,27 +73,10 @@ def listed(values: Iterable[int] | Iterable[str]) -> str:
 
 def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
     """The hit of each of these distinct chunks, with no score."""
-    ids = list(chunk_ids)
-    found = {
-        row[0]: Hit(
-            id=row[1],
-            text=row[2],
-            document_id=row[3],
-            collection=row[4],
-            source=row[5],
-            title=row[6],
-            page=row[7],
-            headings=decode(row[8], Headings),
-            start=row[9],
-            end=row[10],
-            kind=row[11],
-            context=row[12],
-            metadata=decode(row[13]),
-            table=decode(row[14], Table) if row[14] else None,
-        )
-        for page in range(0, len(ids), _HITS_PER_READ)
-        for row in msgspec.json.decode(db.execute(_HITS, (listed(ids[page : page + _HITS_PER_READ]),)).fetchone()[0])
-    }
+    ids, found = list(chunk_ids), dict[int, Hit]()
+    for page in range(0, len(ids), _HITS_PER_READ):
+        (stored,) = db.execute(_HITS, (listed(ids[page : page + _HITS_PER_READ]),)).fetchone()
+        found |= decode(stored, dict[int, Hit])
     if len(found) < len(chunk_ids):
         raise DamageError("a passage is missing")
     return found

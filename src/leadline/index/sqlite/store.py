@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
@@ -47,20 +48,9 @@ class SQLiteStore(ViewedStore[View]):
 
     def collections(self) -> list[Collection]:
         with self._database.reading() as db:
-            found = db.execute(
-                "SELECT name, description, documents, chunks, embedder, ad_hoc FROM collections ORDER BY name"
-            )
-            return [
-                Collection(
-                    name=name,
-                    description=about,
-                    documents=documents,
-                    chunks=chunks,
-                    embedder=model,
-                    ad_hoc=bool(ad_hoc),
-                )
-                for name, about, documents, chunks, model, ad_hoc in found
-            ]
+            found = db.execute("SELECT * FROM collections ORDER BY name")
+            found.row_factory = lambda cursor, row: dict(sqlite3.Row(cursor, row))
+            return msgspec.convert(found.fetchall(), list[Collection], strict=False)  # SQLite has no booleans.
 
     def save_collection(self, collection: Collection) -> None:
         with self._database.writing() as db:
