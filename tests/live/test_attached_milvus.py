@@ -8,6 +8,7 @@ from leadline import Leadline
 from leadline.cli.main import leadline
 from leadline.core.errors import SearchError, SourceError, UsageError
 from leadline.index.milvus.connection import Address, connect, pymilvus
+from leadline.index.milvus.tables import Server
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from tests.index.outside.rows import ROWS, source, titles, vectors
 from tests.live.attached_contract import Attached
@@ -135,6 +136,12 @@ def test_a_library_that_is_itself_in_milvus_takes_attachments(bare, milvus_url):
         client.attach("there", "subs")
         result = client.search("Who built it?", flow="deep")
     assert {hit.collection for hit in result.hits} == {"default", "subs"} and not result.degraded
+
+
+def test_an_attached_milvus_lite_gets_one_request_at_a_time(client, server):
+    hasty = Leadline(connections={"there": {"kind": "milvus", "url": server.url, "timeout": 1}})
+    with hasty, closing(Server(Address.parse(server.url))) as writer, writer.request():
+        assert hasty.search("Kestrel", flow="keyword", collections="subs").recalls_failed
 
 
 def test_what_is_wrong_is_named_and_nothing_is_attached(bare, admin):

@@ -1,7 +1,6 @@
 """How many of a manifest's chunks pass a filter, or hold a term. A count is remembered until the collection changes."""
 
 from collections.abc import Iterable
-from concurrent.futures import Executor
 
 from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.rows import Conditions
@@ -13,8 +12,8 @@ _KEPT = 50_000
 
 
 class Counts:
-    def __init__(self, server: Server, pool: Executor) -> None:
-        self._server, self._pool = server, pool
+    def __init__(self, server: Server) -> None:
+        self._server = server
         self._kept: dict[tuple[str, int, str], int] = {}
 
     def passing(self, manifest: Manifest, where: str) -> int:
@@ -28,13 +27,12 @@ class Counts:
         filters = {token: also + conditions.any_of("terms", [token]) for token in tokens}
         counts = {token: count for token in filters if (count := self._recall(manifest, filters[token])) is not None}
         for page in pages(token for token in filters if token not in counts):
-            for token, found in zip(
-                page, manifest.chunks(self._server).search("words", page, where, RARE), strict=True
-            ):
+            holders = manifest.chunks(self._server).search("words", page, where, RARE)
+            for token, found in zip(page, holders, strict=True):
                 if len(found) < RARE:
                     counts[token] = self._keep(manifest, filters[token], len(found))
         common = [token for token in filters if token not in counts]
-        counted = self._pool.map(lambda token: self.passing(manifest, filters[token]), common)
+        counted = self._server.pool.map(lambda token: self.passing(manifest, filters[token]), common)
         return counts | dict(zip(common, counted, strict=True))
 
     def _recall(self, manifest: Manifest, where: str) -> int | None:

@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -30,7 +29,6 @@ from leadline.index.views import ViewedStore
 
 T = TypeVar("T")
 
-_REQUESTS_AT_ONCE = 16
 _TEXTS_AT_ONCE = 32
 _SORTED_AT_ONCE = 4000
 
@@ -47,8 +45,7 @@ class MilvusStore(ViewedStore[View]):
         self._locks = locks
         self._leases: dict[str, Lease] = {}
         self._changing: dict[str, threading.RLock] = {}
-        self._pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE, "leadline-milvus")
-        self._counts = Counts(self._server, self._pool)
+        self._counts = Counts(self._server)
 
     # The catalogue
 
@@ -178,7 +175,6 @@ class MilvusStore(ViewedStore[View]):
 
     def close(self) -> None:
         self._server.close()
-        self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
         """A read that a writer overtakes is done again, for as long as the collections go on changing.
@@ -190,7 +186,7 @@ class MilvusStore(ViewedStore[View]):
         while True:
             strict = unchanged < 2
             try:
-                return read(View(self._server, self._pool, self._counts, manifests, scope.where, without, strict))
+                return read(View(self._server, self._counts, manifests, scope, without, strict))
             except StoreError as error:
                 # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
                 if not strict or not (isinstance(error, OvertakenError) or "collection" in str(error).lower()):

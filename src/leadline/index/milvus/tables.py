@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -22,6 +23,7 @@ MOST_RESULTS = 16_384
 PAGE = 200
 """Rows in one request or reply. Even if each has the longest strings, they stay under Milvus's 64 MB."""
 _NARROW_PAGE = 4096
+_REQUESTS_AT_ONCE = 16
 
 
 class Layout(NamedTuple):
@@ -40,10 +42,11 @@ def pages(items: Iterable[T], size: int = PAGE) -> Iterator[list[T]]:
 
 
 class Server:
-    """One connection, made on first use and shared by all threads."""
+    """One connection, made on first use and shared by all threads. Independent requests go out together on `pool`."""
 
     def __init__(self, address: Address) -> None:
         self.address = address
+        self.pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE, "leadline-milvus")
         self._client: Any = None
         self._turns: Turns | None = None
         self._closed = False
@@ -86,6 +89,7 @@ class Server:
             self._closed = True
             if self._client:
                 self._client.close()
+        self.pool.shutdown(wait=False, cancel_futures=True)
 
 
 class Table:

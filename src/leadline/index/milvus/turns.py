@@ -32,16 +32,16 @@ class Turns:
     @contextmanager
     def taken(self) -> Iterator[None]:
         """A thread that has its turn may take it again."""
-        patience = self._address.timeout
+        seconds = self._address.timeout
         with ExitStack() as held:
-            if not self._threads.acquire(timeout=patience):
+            if not self._threads.acquire(timeout=seconds):
                 raise StoreError(too_slow(self._address))
             held.callback(self._threads.release)
             try:
                 # Whoever waits holds `next`, so a busy process cannot go twice in a row.
                 if not self._now.is_locked:
-                    with self._next.acquire(patience, _POLL_SECONDS):
-                        held.enter_context(self._now.acquire(patience, _POLL_SECONDS))
+                    with self._next.acquire(seconds, _POLL_SECONDS):
+                        held.enter_context(self._now.acquire(seconds, _POLL_SECONDS))
             except Timeout:
                 raise StoreError(too_slow(self._address)) from None
             except OSError as error:

@@ -6,8 +6,6 @@ collections, so that they compare across tables and equal those of the SQLite st
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,7 +13,7 @@ from numpy.typing import NDArray
 
 from leadline.core.bm25 import bm25, idf
 from leadline.core.errors import StoreError
-from leadline.core.records import Hit, Kind
+from leadline.core.records import Hit, Kind, Scope
 from leadline.index import lexical
 from leadline.index.base import Found, wrong_size
 from leadline.index.milvus import rows
@@ -38,26 +36,22 @@ class OvertakenError(StoreError):
 
 
 class View:
-    """Independent requests go out together on `pool`.
-
-    If a chunk's text is gone, a `strict` view raises `OvertakenError`, and any other does without it.
-    """
+    """If a chunk's text is gone, a `strict` view raises `OvertakenError`, and any other does without it."""
 
     def __init__(
         self,
         server: Server,
-        pool: Executor,
         counts: Counts,
         manifests: Sequence[Manifest],
-        where: Mapping[str, Any],
+        scope: Scope,
         without: Sequence[Kind],
         strict: bool,
     ) -> None:
-        self._server, self._pool, self._counts, self._strict = server, pool, counts, strict
+        self._server, self._pool, self._counts, self._strict = server, server.pool, counts, strict
         self._manifests = [manifest for manifest in manifests if manifest.dimensions]
         self._conditions = rows.Conditions(scanning=bool(self._manifests) and server.is_lite)
-        self._allowed = self._conditions.allowed(where, without)
-        self._filtered = bool(where)
+        self._allowed = self._conditions.allowed(scope.where, without)
+        self._filtered = bool(scope.where)
         self._total = sum(manifest.collection.chunks for manifest in self._manifests)
         self._average_length = max(sum(manifest.length for manifest in self._manifests), 1) / max(self._total, 1)
 

@@ -1,7 +1,6 @@
 """A Milvus collection that someone else built, such as DeepSearcher."""
 
 import re
-import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,14 +14,13 @@ from leadline.core.records import Hit
 from leadline.core.settings import Connection
 from leadline.index import lexical
 from leadline.index.base import Warn
-from leadline.index.milvus.connection import Address, connect, explained, pymilvus
+from leadline.index.milvus.connection import Address, pymilvus
 from leadline.index.milvus.filters import literal
+from leadline.index.milvus.tables import MOST_RESULTS, Server
 from leadline.index.outside import words
 from leadline.index.outside.backend import Row, Where, cosine
 from leadline.index.outside.layout import Column, Fields, Schema, Type, dig
 
-MOST_ROWS = 16_384
-"""Milvus's limit on the rows of one reply."""
 SAMPLE = 1000
 """Milvus does not say how common a term is, so that is estimated from this many rows."""
 SCANNED_ROWS = 1_000_000
@@ -48,14 +46,13 @@ class MilvusBackend:
             raise SourceError(f"Milvus takes no connections.{name}.user. Put USER:PASSWORD in {connection.secret_env}.")
         connection.secret()
         try:
-            pymilvus()
+            pymilvus()  # Importing it is slow, and must not count against the first request's time.
         except StoreError as error:
             raise SourceError(str(error)) from error
         ca = str(connection.ca_file.expanduser()) if connection.ca_file else ""
         self._address = Address.parse(connection.url, connection.secret_env).replace(timeout=connection.timeout, ca=ca)
+        self._server = Server(self._address)
         self._collection = index
-        self._client: Any = None
-        self._connecting = threading.Lock()
         self._schema = Schema({})
         self._key = ""
         self._metrics: dict[str, str] = {}
@@ -73,7 +70,8 @@ class MilvusBackend:
                 "Load it there: Leadline changes nothing in a collection that it did not make."
             )
         about = self._call("describe_collection", self._collection)
-        indexes = (self._call("describe_index", self._collection, name) for name in self._indexes())
+        names = self._call("list_indexes", self._collection)
+        indexes = (self._call("describe_index", self._collection, name) for name in names)
         self._metrics = {index["field_name"]: index.get("metric_type", "") for index in indexes if index}
         self._key = next(field["name"] for field in about["fields"] if field.get("is_primary"))
         self._sparse = {
@@ -131,9 +129,7 @@ class MilvusBackend:
         return {term: max(seen[term] * total // max(size, 1), int(total > size)) for term in terms}, total
 
     def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            client.close()
+        self._server.close()
 
     def _scan(self, fields: Fields, query: str, conditions: list[str]) -> list[Row]:
         """BM25 over the rows that hold the query's rarest terms."""
@@ -170,10 +166,10 @@ class MilvusBackend:
                 return None
             if not column or column.type == "json" or column.native == _DYNAMIC:
                 conditions.append(f"{name} == {wanted} or json_contains({name}, {wanted})")
+            elif column.type == "list":
+                conditions.append(f"array_contains({name}, {wanted})")
             else:
-                conditions.append(
-                    f"array_contains({name}, {wanted})" if column.type == "list" else f"{name} == {wanted}"
-                )
+                conditions.append(f"{name} == {wanted}")
         return conditions
 
     def _outputs(self, fields: Fields, vectors: bool) -> list[str]:
@@ -186,27 +182,14 @@ class MilvusBackend:
         return [Row(str(entity[self._key]), _plain(entity)) for entity in found]
 
     def _search(self, field: str, query: Any, conditions: list[str], outputs: list[str], k: int) -> list[Row]:
-        [found] = self._call(
-            "search",
-            self._collection,
-            [query],
-            _all(conditions),
-            min(k, MOST_ROWS),
-            outputs,
-            {"metric_type": metric} if (metric := self._metrics.get(field)) else {},
-            anns_field=field,
-        )
+        options = {"filter": _all(conditions), "limit": min(k, MOST_RESULTS), "output_fields": outputs}
+        metric = {"metric_type": self._metrics[field]} if self._metrics.get(field) else {}
+        [found] = self._call("search", self._collection, [query], anns_field=field, search_params=metric, **options)
         return [Row(str(hit.id), {self._key: hit.id, **_plain(hit["entity"])}, hit["distance"]) for hit in found]
-
-    def _indexes(self) -> list[str]:
-        return list(self._call("list_indexes", self._collection))
 
     def _call(self, method: str, *arguments: Any, **options: Any) -> Any:
         try:
-            with self._connecting:
-                client = self._client = self._client or connect(self._address)
-            with explained(self._address):
-                return getattr(client, method)(*arguments, timeout=self._address.timeout, **options)
+            return self._server.call(method, *arguments, **options)
         except StoreError as error:
             raise SourceError(str(error)) from error
 
