@@ -140,6 +140,16 @@ def unwritable(place: object, error: OSError) -> StoreError:
     return StoreError(message, code="disk_full" if disk_is_full(error) else "")
 
 
+def too_new(what: object, found: int, known: int) -> str:
+    """Says that something was stored in a later format than the last that is `known`."""
+    return f"{what} was written by a newer Leadline (format {found}; this one reads up to {known}). Upgrade Leadline."
+
+
+def timed_out(connection: str, seconds: float) -> SourceTimeoutError:
+    cure = f"Raise connections.{connection}.timeout to wait longer."
+    return SourceTimeoutError(f"The connection {connection!r} did not answer within {seconds:g} s. {cure}")
+
+
 def command_line(*words: str) -> str:
     """A command to offer as a cure, quoted for this system's shell."""
     import shlex

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.core.errors import StoreError
+from leadline.core.errors import NotFoundError, StoreError, did_you_mean
 from leadline.core.records import Chunk, Collection, Document, Hit, Kind, Record, Scope
 from leadline.index.listing import Listing, Selection
 
@@ -50,6 +50,10 @@ def passage_id(collection: str, document: Document, chunk: Chunk) -> str:
     """A chunk's hit id. It is the same in every store and after every sync, for as long as the passage is."""
     identity = repr((collection, document.source, document.id, chunk.start, chunk.text))
     return hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
+
+
+def no_collection(name: str, known: Iterable[str]) -> NotFoundError:
+    return NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}", code="no_collection")
 
 
 def wrong_size(collection: str, held: int, given: int) -> StoreError:

@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from leadline.core.errors import FetchError, SourceError, SourceTimeoutError
+from leadline.core.errors import FetchError, SourceError, timed_out
 from leadline.core.records import Record
 from leadline.core.settings import Connection
 from leadline.core.text.language import language
@@ -54,10 +54,7 @@ async def search(name: str, connection: Connection, query: str, count: int) -> A
         async with asyncio.timeout(connection.timeout):
             return await engine.search(" ".join(query.split()[:_QUERY_WORDS])[:_QUERY_CHARS], count)
     except TimeoutError:
-        raise SourceTimeoutError(
-            f"The connection {name!r} did not answer within {connection.timeout:g} s. "
-            f"Raise connections.{name}.timeout to wait longer."
-        ) from None
+        raise timed_out(name, connection.timeout) from None
 
 
 class _Engine:

@@ -7,9 +7,10 @@ from typing import Any
 
 import msgspec
 
-from leadline.core.errors import NotFoundError, StoreError, did_you_mean
+from leadline.core.errors import StoreError, too_new
 from leadline.core.records import Collection, Record
 from leadline.core.text.words import terms_version
+from leadline.index.base import no_collection
 from leadline.index.milvus.key_value import LAYOUT, Item, KeyValueTable, digest
 from leadline.index.milvus.tables import Server, Table
 
@@ -73,8 +74,7 @@ class Catalogue:
     def required(self, name: str) -> Manifest:
         for manifest in self.named(name):
             return manifest
-        known = [manifest.collection.name for manifest in self.manifests()]
-        raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")
+        raise no_collection(name, [manifest.collection.name for manifest in self.manifests()])
 
     def save(self, manifest: Manifest) -> None:
         key = digest(manifest.collection.name)
@@ -115,10 +115,7 @@ class Catalogue:
     def _read(self, saved: dict[str, Any]) -> Manifest:
         """The format is looked at first, since a newer one may have any shape."""
         if saved["format"] > FORMAT:
-            raise StoreError(
-                f"A collection in Milvus at {self.server.address} was written by a newer Leadline "
-                f"(format {saved['format']}; this one reads up to {FORMAT}). Upgrade Leadline."
-            )
+            raise StoreError(too_new(f"A collection in Milvus at {self.server.address}", saved["format"], FORMAT))
         return msgspec.convert(saved, Manifest)
 
 

@@ -14,7 +14,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from leadline.core.errors import StoreError
+from leadline.core.errors import StoreError, unwritable
 from leadline.index.milvus.catalogue import TABLE, Catalogue
 from leadline.index.milvus.filters import literal
 from leadline.index.milvus.key_value import Item, KeyValueTable, digest
@@ -45,7 +45,7 @@ class Lease:
             self._alive.acquire()
             self._file(self._id).with_suffix(".claim").touch()
         except OSError as error:
-            raise StoreError(f"Cannot write to {self._folder}: {error.strerror}. It must be writable.") from error
+            raise unwritable(self._folder, error) from error
         try:
             self._wait_for_turn()
         except BaseException:

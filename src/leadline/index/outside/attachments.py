@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from leadline.core.errors import StoreError
+from leadline.core.errors import StoreError, too_new, unwritable
 from leadline.core.records import Collection, Record
 from leadline.index.outside.layout import Fields
 
@@ -58,10 +58,7 @@ class Attachments:
         try:
             saved = self._file.read_bytes()
             if (found := msgspec.json.decode(saved, type=_Versioned).format) > FORMAT:
-                raise StoreError(
-                    f"{self._file} was written by a newer Leadline (format {found}; this one reads up to {FORMAT}). "
-                    "Upgrade Leadline."
-                )
+                raise StoreError(too_new(self._file, found, FORMAT))
             return {each.name: each for each in msgspec.json.decode(saved, type=_Saved).attachments}
         except (FileNotFoundError, NotADirectoryError):
             return {}
@@ -82,4 +79,4 @@ class Attachments:
                 draft.write_bytes(msgspec.json.format(msgspec.json.encode(_Saved(FORMAT, list(attachments.values())))))
                 draft.replace(self._file)
         except OSError as error:
-            raise StoreError(f"Cannot write {self._file}: {error.strerror}. The folder must be writable.") from error
+            raise unwritable(self._file, error) from error

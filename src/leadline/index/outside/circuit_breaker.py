@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from leadline.core.errors import SourceError, SourceTimeoutError
+from leadline.core.errors import SourceError, SourceTimeoutError, timed_out
 
 T = TypeVar("T")
 
@@ -34,10 +34,7 @@ class CircuitBreaker:
     def __init__(self, connection: str, seconds: float) -> None:
         self._seconds = seconds
         self._open_until = 0.0
-        self._fault = self._late = (
-            f"The connection {connection!r} did not answer within {seconds:g} s. "
-            f"Raise connections.{connection}.timeout to wait longer."
-        )
+        self._fault = self._late = str(timed_out(connection, seconds))
 
     def call(self, work: Callable[[], T]) -> T:
         if (began := time.monotonic()) < self._open_until:

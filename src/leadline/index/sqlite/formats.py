@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from leadline.core.errors import StoreError
+from leadline.core.errors import StoreError, too_new
 from leadline.core.records import Block, Document, Heading, Page
 from leadline.core.tables import clip
 from leadline.index.old_tables import with_grids
@@ -94,10 +94,7 @@ def pending(db: sqlite3.Connection, path: Path) -> list[Callable[[sqlite3.Connec
 
 def refuse_newer(version: int, path: Path) -> None:
     if version > len(MIGRATIONS):
-        raise StoreError(
-            f"{path} was written by a newer Leadline (format {version}; this one reads up to {len(MIGRATIONS)}). "
-            "Upgrade Leadline, or use another home folder."
-        )
+        raise StoreError(f"{too_new(path, version, len(MIGRATIONS))} Or use another home folder.")
 
 
 def migrate(db: sqlite3.Connection, path: Path) -> None:

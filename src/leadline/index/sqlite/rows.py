@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.core.errors import NotFoundError, did_you_mean
 from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
+from leadline.index.base import no_collection
 from leadline.index.facets import facets
 from leadline.index.listing import Listing, Selection, sort_key
 from leadline.index.sqlite.formats import DamageError
@@ -62,8 +62,7 @@ def find_collection(db: sqlite3.Connection, name: str) -> CollectionRow | None:
 def required_collection(db: sqlite3.Connection, name: str) -> CollectionRow:
     if found := find_collection(db, name):
         return found
-    known = [str(known) for (known,) in db.execute("SELECT name FROM collections")]
-    raise NotFoundError(f"There is no collection {name!r}.{did_you_mean(name, known)}")
+    raise no_collection(name, [str(known) for (known,) in db.execute("SELECT name FROM collections")])
 
 
 def listed(values: Iterable[int] | Iterable[str]) -> str:
