@@ -15,7 +15,7 @@ from leadline.core.records import Record
 from leadline.core.settings import Connection
 from leadline.core.text.language import language
 from leadline.core.text.secrets import safe_message
-from leadline.web.fetch import AGENT, proxy_for, retry_after, tls
+from leadline.web.fetch import AGENT, proxy_for, tls, until_served
 from leadline.web.urls import canonical
 
 ENGINES = ("searxng", "tavily", "brave")
@@ -27,7 +27,6 @@ _URLS = {"tavily": "https://api.tavily.com", "brave": "https://api.search.brave.
 # Brave's limits on a query. A longer one would be no better for the others.
 _QUERY_CHARS = 400
 _QUERY_WORDS = 50
-_BUSY = (429, 502, 503, 504)
 _SEARX_SYNTAX = re.compile(r"(?<!\S)[!?:<]+")
 """A word that begins with one of these picks an engine, a language or a timeout, or redirects to another site."""
 _MARKUP = re.compile(r"</?(?:strong|b|em|span)\b[^<>]*>")
@@ -49,10 +48,10 @@ class Answer(Record, frozen=True):
 
 async def search(name: str, connection: Connection, query: str, count: int) -> Answer:
     """Raises `SourceError`, or `SettingsError` if there is no key."""
-    engine = _Engine(name, connection)
+    engine, deadline = _Engine(name, connection), asyncio.get_running_loop().time() + connection.timeout
     try:
-        async with asyncio.timeout(connection.timeout):
-            return await engine.search(" ".join(query.split()[:_QUERY_WORDS])[:_QUERY_CHARS], count)
+        async with asyncio.timeout_at(deadline):
+            return await engine.search(" ".join(query.split()[:_QUERY_WORDS])[:_QUERY_CHARS], count, deadline)
     except TimeoutError:
         raise timed_out(name, connection.timeout) from None
 
@@ -63,17 +62,11 @@ class _Engine:
         self._url = (connection.url or _URLS[connection.kind]).rstrip("/")
         self._server = f"{_NAMES[connection.kind]} at {self._url}"
 
-    async def search(self, query: str, count: int) -> Answer:
+    async def search(self, query: str, count: int, deadline: float) -> Answer:
         try:
             async with self._client() as client:
                 request = self._request(client, query, count)
-                for wait in (*RETRY_SECONDS, None):
-                    response = await client.send(request)
-                    if response.status_code not in _BUSY or wait is None:
-                        break
-                    if (wait := retry_after(response, wait)) >= self._connection.timeout:
-                        break
-                    await asyncio.sleep(wait)
+                response = await until_served(lambda: client.send(request), RETRY_SECONDS, deadline)
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ImportError) as error:
             raise SourceError(
                 f"Cannot reach {self._server}: {self._safe(error) or type(error).__name__}.", code="service_unreachable"

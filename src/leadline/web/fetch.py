@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from ipaddress import ip_address
 from typing import Self
@@ -164,22 +164,16 @@ class Fetcher:
 
     async def _ask(self, host: _Host, url: str, headers: Mapping[str, str], deadline: float) -> Fetched | str:
         """The page, or the URL that it redirects to."""
-        waits = list(RETRY_SECONDS)
-        while True:
-            async with aclosing(await self._send(host, httpx.URL(url), headers)) as response:
-                if response.has_redirect_location:
-                    try:
-                        return canonical(response.headers["location"], url)
-                    except FetchError as error:
-                        raise FetchError(f"Its redirect cannot be followed. {error}") from error
-                if response.is_success or (response.status_code == 304 and headers):
-                    return await self._download(response, url)
-            if response.status_code not in _BUSY or not waits:
-                raise StatusError(response.status_code)
-            wait = retry_after(response, waits.pop(0))
-            if asyncio.get_running_loop().time() + wait >= deadline:
-                raise StatusError(response.status_code)
-            await asyncio.sleep(wait)
+        send = partial(self._send, host, httpx.URL(url), headers)
+        async with aclosing(await until_served(send, RETRY_SECONDS, deadline)) as response:
+            if response.has_redirect_location:
+                try:
+                    return canonical(response.headers["location"], url)
+                except FetchError as error:
+                    raise FetchError(f"Its redirect cannot be followed. {error}") from error
+            if response.is_success or (response.status_code == 304 and headers):
+                return await self._download(response, url)
+        raise StatusError(response.status_code)
 
     async def _send(self, host: _Host, url: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
         client = host.client
@@ -235,6 +229,20 @@ class Fetcher:
             robots=tuple(headers.get_list("x-robots-tag")),
             unchanged=response.status_code == 304,
         )
+
+
+async def until_served(
+    send: Callable[[], Awaitable[httpx.Response]], waits: Sequence[float], deadline: float
+) -> httpx.Response:
+    """Ask a busy server again after each of the waits, or its own, unless that would pass the loop's `deadline`."""
+    for usual in waits:
+        response = await send()
+        wait = retry_after(response, usual)
+        if response.status_code not in _BUSY or asyncio.get_running_loop().time() + wait >= deadline:
+            return response
+        await response.aclose()
+        await asyncio.sleep(wait)
+    return await send()
 
 
 def retry_after(response: httpx.Response, default: float) -> float:
