@@ -129,6 +129,12 @@ def test_the_caret_is_under_the_slip(tmp_path, suffix, marked, words):
     assert (fault.line, fault.column) == (len(lines), len(lines[-1]) + 1)
 
 
+@pytest.mark.parametrize("suffix", ["json", "yaml"])
+def test_a_repeated_key_has_one_code_in_either_syntax(tmp_path, suffix):
+    [fault] = file_faults(tmp_path, '{%s, "output": "a"}' % WHOLE, f"flow.{suffix}")
+    assert fault.code == "repeated"
+
+
 TWO = {"a": give(), "z": give()}
 
 

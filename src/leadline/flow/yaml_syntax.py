@@ -49,7 +49,9 @@ class _Reader:
             if not isinstance(key, yaml.ScalarNode):
                 self.source.give_up("A key must be a string.", start)
             if key.value in members:
-                self.source.fault_at(start, end - start, f"The key {key.value!r} is repeated. Keep one.")
+                self.source.fault_at(
+                    start, end - start, f"The key {key.value!r} is repeated. Keep one.", code="repeated"
+                )
             self.source.keys[(*address, key.value)] = start, end
             value = self.value(child, (*address, key.value))
             if key.value == "<<" and isinstance(value, dict):
