@@ -169,6 +169,17 @@ def test_an_attached_index_is_only_read_and_its_failure_spares_the_library(serve
         assert unconnected.drop("subs").attached == "there/subs"
 
 
+def test_an_index_that_is_too_large_to_list_says_so_before_any_row_is_read(serve):
+    server = serve("opensearch")
+    with Leadline(connections=server.connections()) as client:
+        client.attach("there", "subs")
+        assert client.list_documents("subs").total == 2
+        server.extra, server.bodies = {"hits": {"total": {"value": 10_001}, "hits": []}}, []
+        with pytest.raises(SourceError, match="10,001 rows, and only 10,000 can be listed"):
+            client.list_documents("subs")
+    assert [body["size"] for body in server.bodies] == [0]
+
+
 @pytest.mark.parametrize("key", ["team", "metadata.team"])
 def test_a_callers_filter_cannot_lift_the_flows(serve, key):
     flow = chain(("ann_es", {"index": "subs", "mode": "bm25", "where": {"team": "sea"}}))

@@ -65,9 +65,13 @@ class FederatedStore:
             attached.pop(name, None)
 
     def listing(self, collection: str, selection: Selection) -> Listing:
-        if collection not in self._outside.attachments.all():
+        """An attached index cannot be sorted, so all of its rows are read for each page."""
+        if not (attachment := self._outside.attachments.all().get(collection)):
             return self._own.listing(collection, selection)
-        matching = [without_text(each) for each, _ in self.documents(collection) if selection.matches(each)]
+        index = self._index(attachment)
+        if (total := index.count()) > _LISTED_ROWS:
+            raise SourceError(f"{index.label} has {total:,} rows, and only {_LISTED_ROWS:,} can be listed.")
+        matching = [without_text(each) for each in _documents(index, total) if selection.matches(each)]
         return Listing(selection.page(matching), len(matching))
 
     def document(self, collection: str, source: str, document_id: str) -> Document | None:
@@ -80,10 +84,7 @@ class FederatedStore:
             yield from self._own.documents(collection)
             return
         index = self._index(attachment)
-        for offset in range(0, min(total := index.count(), _LISTED_ROWS), _PAGE):
-            yield from ((_as_document(hit), "") for hit in index.browse(_PAGE, offset))
-        if total > _LISTED_ROWS:
-            raise SourceError(f"{index.label} has {total:,} rows, and only {_LISTED_ROWS:,} can be listed.")
+        yield from ((each, "") for each in _documents(index, index.count()))
 
     # Searching
 
@@ -204,6 +205,10 @@ class FederatedStore:
 
         futures = [in_background(partial(attempt, each)) for each in attached]
         return (result for future in futures for result in future.result())
+
+
+def _documents(index: Index, total: int) -> Iterator[Document]:
+    return (_as_document(row) for offset in range(0, total, _PAGE) for row in index.browse(_PAGE, offset))
 
 
 def _as_document(row: Hit) -> Document:
