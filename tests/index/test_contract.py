@@ -70,7 +70,8 @@ def test_documents_are_listed_by_source_in_any_case_without_their_text(store):
     store.write(PORT, [entry(name, "Tides.", title="Tariff", metadata={"year": 1931}) for name in names])
     assert listed(store) == (["Apple", "apple", "Zed", "Éa", "éb", "ÉC", "港"], 7)
     assert listed(store, offset=2, limit=2) == (["Zed", "Éa"], 7)
-    assert listed(store, offset=7) == listed(store, limit=0) == ([], 7)
+    assert listed(store, offset=5, limit=10**30) == (["ÉC", "港"], 7)
+    assert listed(store, offset=7) == listed(store, offset=10**30) == listed(store, limit=0) == ([], 7)
     [first] = store.listing(PORT, Selection(limit=1)).documents
     assert first == entry("Apple", title="Tariff", metadata={"year": 1931}).document
 

@@ -28,6 +28,8 @@ _HITS = """
     CROSS JOIN collections ON collections.id = chunks.collection
 """
 _HITS_PER_READ = 64
+_LARGEST = 2**62
+"""Python's numbers can be larger than SQLite's."""
 Headings = tuple[str, ...]
 _Layout = tuple[tuple[Page, ...], tuple[Heading, ...], tuple[Block, ...]]
 encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -127,10 +129,11 @@ def listing(db: sqlite3.Connection, collection: int, selection: Selection) -> Li
     if selection.after:
         where += " AND (folded_source, source, name) > (?, ?, ?)"
         parameters += sort_key(*selection.after)
+    limit = _LARGEST if selection.limit is None else selection.limit
     found = db.execute(
         f"SELECT name, source, title, metadata FROM documents WHERE {where} "
         "ORDER BY folded_source, source, name LIMIT ? OFFSET ?",
-        (*parameters, -1 if selection.limit is None else selection.limit, selection.offset),
+        (*parameters, min(limit, _LARGEST), min(selection.offset, _LARGEST)),
     )
     documents = [
         Document(id=name, source=source, title=title, text="", metadata=decode(metadata))
