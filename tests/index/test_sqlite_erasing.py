@@ -92,6 +92,25 @@ def test_what_a_reader_holds_up_is_reported_and_erased_with_the_next_change(stor
     assert marks(tmp_path) == {2}
 
 
+def test_a_file_that_a_newer_leadline_has_upgraded_meanwhile_is_not_rewritten(store, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(erasing, "AT_ONCE_BYTES", 0)
+    monkeypatch.setattr(erasing, "_BYTES_PER_SECOND_OF_DELAY", 1)
+    remove(store, 1)
+    with closing(sqlite3.connect(tmp_path / "library.db")) as db:
+        db.execute("PRAGMA user_version = 99")
+        store.close()
+        assert db.execute("SELECT 1 FROM properties WHERE name = 'residue'").fetchone()
+    assert "newer Leadline" in caplog.text
+
+
+def test_a_sync_that_is_interrupted_still_erases_what_it_removed(store, tmp_path):
+    with pytest.raises(KeyboardInterrupt), store.syncing("port"):
+        store.remove_sources("port", ["/docs/zq1x"])
+        raise KeyboardInterrupt
+    store.close()
+    assert marks(tmp_path) == {2}
+
+
 def test_what_the_first_format_left_is_erased_on_upgrading(tmp_path):
     with closing(sqlite3.connect(tmp_path / "library.db")) as db:
         formats.MIGRATIONS[0](db)

@@ -33,11 +33,10 @@ class Database:
         self._writer = FileLock(f"{path}.lock", mode=0o600)
         try:
             with self.reading() as db:
-                outdated = formats.pending(db, path)
-            if outdated:
+                self.was_migrated = formats.version(db, path) < len(formats.MIGRATIONS)
+            if self.was_migrated:
                 with self.alone() as db:
                     formats.migrate(db, path)
-            self.was_migrated = bool(outdated)
         except BaseException:
             self.close()
             raise
@@ -67,8 +66,7 @@ class Database:
             db = self._borrow()
             try:
                 db.execute("BEGIN IMMEDIATE")
-                # A newer Leadline may have upgraded the file since this process opened it.
-                formats.refuse_newer(db.execute("PRAGMA user_version").fetchone()[0], self.path)
+                formats.version(db, self.path)  # A newer Leadline may have upgraded it since this process opened it.
                 yield db
                 db.commit()
             finally:
@@ -78,6 +76,7 @@ class Database:
     def alone(self) -> Iterator[sqlite3.Connection]:
         """A writer's turn on a connection of its own, for what cannot be done within a transaction."""
         with self._explaining(), self._writer, closing(self._connect()) as db:
+            formats.version(db, self.path)
             yield db
 
     def close(self) -> None:

@@ -81,20 +81,16 @@ def check_sqlite() -> None:
         ) from error
 
 
-def pending(db: sqlite3.Connection, path: Path) -> list[Callable[[sqlite3.Connection], None]]:
-    """The steps that a file still needs. A newer Leadline's file is refused, and so is another program's."""
-    application, version, tables = db.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+def version(db: sqlite3.Connection, path: Path) -> int:
+    """A file's format, which is 0 for a new one. A newer Leadline's file is refused, and so is another program's."""
+    application, found, has_tables = db.execute(
+        "SELECT *, EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
-    if tables and application != APPLICATION_ID:
+    if has_tables and application != APPLICATION_ID:
         raise StoreError(f"{path} is another program's database. Move it away, or use another home folder.")
-    refuse_newer(version, path)
-    return MIGRATIONS[version:]
-
-
-def refuse_newer(version: int, path: Path) -> None:
-    if version > len(MIGRATIONS):
-        raise StoreError(f"{too_new(path, version, len(MIGRATIONS))} Or use another home folder.")
+    if found > len(MIGRATIONS):
+        raise StoreError(f"{too_new(path, found, len(MIGRATIONS))} Or use another home folder.")
+    return int(found)
 
 
 def migrate(db: sqlite3.Connection, path: Path) -> None:
@@ -104,7 +100,7 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA foreign_keys = OFF")  # or dropping a table would empty those that refer to it
     db.execute("BEGIN IMMEDIATE")
-    for step in pending(db, path):
+    for step in MIGRATIONS[version(db, path) :]:
         step(db)
     if stray := db.execute("PRAGMA foreign_key_check").fetchone():
         raise StoreError(

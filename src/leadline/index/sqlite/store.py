@@ -91,7 +91,7 @@ class SQLiteStore(ViewedStore[View]):
             yield
         finally:
             lock.release()
-        self._eraser.schedule()
+            self._eraser.schedule()  # A sync that was cut short may have removed documents too.
 
     def sources(self, collection: str) -> dict[str, SourceState]:
         with self._database.reading() as db:
