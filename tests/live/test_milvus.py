@@ -23,7 +23,7 @@ from leadline.index.milvus.filters import literal
 from leadline.index.milvus.store import MilvusStore
 from leadline.index.milvus.tables import Server
 from leadline.index.sqlite import SQLiteStore
-from leadline.ingest import upkeep
+from leadline.ingest import manifest, upkeep
 from tests.index.entries import entry, unit
 from tests.ingest.conftest import english, folder, library, pool  # noqa: F401
 from tests.ingest.test_sync import embedded, vectors  # noqa: F401
@@ -142,7 +142,9 @@ def test_a_first_add_cut_at_any_request_is_finished_by_the_next(on_milvus, folde
         on_milvus.store = open_milvus()
         on_milvus.add(docs)
         assert served(on_milvus.store) == ["The tide turns."]
-        assert rows_on(raw) == [("catalogue", 1), ("chunks", 1), ("ledger", 4)]
+        # The document has an entry, a listing and a text. Each source has a sync record.
+        assert on_milvus.store.sources("c").keys() == {str(docs / "a.md"), manifest.SOURCE}
+        assert rows_on(raw) == [("catalogue", 1), ("chunks", 1), ("ledger", 5)]
         if finished:
             break
     assert changes > 10
