@@ -19,15 +19,14 @@ SAVED = [
 
 
 @pytest.mark.parametrize(("text", "encoding"), SAVED)
-def test_an_ordinary_encoding_gives_the_same_text_as_utf8(text, encoding):
-    assert decode(text.encode(encoding)) == text
+@pytest.mark.parametrize("before", ["", "Many plain lines come first.\n" * 5000], ids=["alone", "late"])
+def test_an_ordinary_encoding_gives_the_same_text_as_utf8(text, encoding, before):
+    assert decode((before + text).encode(encoding)) == before + text
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"), [each for each in SAVED if each[1] not in ("gb18030", "gbk", "big5", "cp1250", "cp1251")]
-)
-def test_many_plain_lines_may_come_first(text, encoding):
-    text = "Many plain lines come first.\n" * 5000 + text
+@pytest.mark.parametrize("encoding", ["iso2022_jp", "utf-16", "utf-16-le"])
+def test_a_long_line_whose_bytes_all_look_like_ascii_is_read(encoding):
+    text = "1. " + "あいうえおかきくけこ" * 20 + "。\n"
     assert decode(text.encode(encoding)) == text
 
 

@@ -1,10 +1,14 @@
 """Bytes to text, in whatever ordinary encoding they were saved."""
 
+import re
+
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Files that declare the first of these are, as browsers know, written in the second.
 _SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "shift_jis_2004": "cp932", "euc_kr": "cp949"}
 _FIT_ANY_BYTES = ("cp1256", "koi8-r", "koi8-u", "tis-620")
 """One bad byte rules UTF-8 out. These would then take the file, where with no match it is read as UTF-8 after all."""
+_LONG_ASCII = re.compile(rb"(?<![\s!-~])([\s!-~]{32})[\s!-~]+([\s!-~]{32})")
+"""chardet scores only its first 16 KB, so it is shown just the two ends of each of these."""
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
@@ -18,7 +22,7 @@ def decode(data: bytes, charset: str | None = None) -> str:
     known = lookup_encoding(charset or "")
     declared = _SUPERSETS.get(known, known) if known and known not in _UNICODE else None
     found = chardet.detect(
-        data,
+        _LONG_ASCII.sub(rb"\1\2", data),
         max_bytes=len(data) or 1,
         encoding_era=chardet.EncodingEra.ALL if declared else chardet.EncodingEra.MODERN_WEB,
         include_encodings=(declared, *_UNICODE) if declared else None,
