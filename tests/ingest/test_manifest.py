@@ -30,6 +30,39 @@ def test_flags_hold_for_a_plain_add_of_the_folder_or_of_one_above_or_within(libr
     assert library.labels() == {"ferry.md": PORT, "tide.md": PORT}
 
 
+@pytest.mark.parametrize(
+    ("here", "glob"),
+    [
+        ("..", "port/sub"),
+        ("..", "./port/sub/"),
+        ("..", "port/sub/*"),
+        ("..", "{docs}/sub"),
+        ("..", "~/port/s*"),
+        (".", "../port/sub"),
+        (".", "./sub"),
+        ("sub", "../sub"),
+        ("sub", "/sub"),
+    ],
+)
+def test_a_glob_may_be_a_path_into_the_folder_and_holds_from_any_other(library, docs, monkeypatch, here, glob):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(docs.parent))
+    monkeypatch.chdir(docs / here)
+    for _ in range(2):
+        assert library.add(docs, exclude=[glob.format(docs=docs)]).remembered == ()
+    library.add(docs, collection="only", include=[glob.format(docs=docs)])
+    monkeypatch.chdir(docs.anchor)
+    library.add(docs)
+    assert (library.texts(), library.texts("only")) == ([FERRY], [PAY, TIDE])
+
+
+def test_a_path_is_taken_as_it_is_spelt_and_in_both_ways_if_it_has_two(library, docs, folder, monkeypatch):
+    folder({"port/old [1]/a.md": "Gulls.", "port/port/sub/b.md": "Terns.", "port/port/c.md": "Auks."})
+    monkeypatch.chdir(docs.parent)
+    library.add("port", exclude=["port/old [1]", "port/sub"])
+    assert library.texts() == ["Auks.", FERRY]
+
+
 def test_each_flag_changes_by_itself_and_reset_clears_them_all(library, docs):
     library.add(docs, metadata=PORT, exclude=["*.txt"])
     library.add(docs, metadata=QUAY)

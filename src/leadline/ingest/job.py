@@ -47,13 +47,14 @@ class Job:
         for old, new, _ in renames:
             upgrade.recover_metadata(old)
             manifest.carry(old, new)
+        flags = {source: given.at(source) for source in self.sources}
         for source in self.sources:
             if reset:
                 manifest.forget(source)
                 manifest.update(source, Options(metadata={}))
             upgrade.recover_metadata(source)
-            manifest.update(source, given)
-        self.reminders = tuple(dict.fromkeys(line for each in self.sources for line in manifest.reminders(each, given)))
+            manifest.update(source, flags[source])
+        self.reminders = tuple(dict.fromkeys(line for each in flags.items() for line in manifest.reminders(*each)))
 
         self.files = Files(paths.values(), known, self._settings, manifest, prune)
         self.warnings = self.files.warnings

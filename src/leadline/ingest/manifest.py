@@ -14,7 +14,7 @@ from leadline.core.errors import command_line
 from leadline.core.records import Record
 from leadline.core.sources import folders_above, is_url, within
 from leadline.index.base import SourceState, Writable
-from leadline.ingest.walk import Globs, NestedGlobs
+from leadline.ingest.walk import Globs, NestedGlobs, anchored
 
 SOURCE = "(manifest)"
 _MOST_SHOWN = 12
@@ -31,6 +31,10 @@ class Options(Record, frozen=True, omit_defaults=True):
         """These options, with the earlier one for each that is not given."""
         metadata = earlier.metadata if self.metadata is None else self.metadata
         return Options(metadata, self.include or earlier.include, self.exclude or earlier.exclude)
+
+    def at(self, source: str) -> "Options":
+        """These options for one source, in a form that means the same from any working folder."""
+        return Options(self.metadata, tuple(anchored(self.include, source)), tuple(anchored(self.exclude, source)))
 
 
 class Manifest(msgspec.Struct, omit_defaults=True, dict=True):

@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from glob import escape
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,6 +78,22 @@ class NestedGlobs(Globs):
         for folder, globs in self._folders.items():
             if folder != path and within(path, folder):
                 yield globs, _below(folder, path)
+
+
+def anchored(globs: Iterable[str], top: str) -> Iterator[str]:
+    """The globs, with each that is written as a path into `top`, as a shell completes one, made to begin there."""
+    for glob in globs:
+        names = glob.replace(os.sep, "/").rstrip("/").split("/")
+        for at in range(1, len(names)):
+            head, rest = "/".join(names[:at]) + "/", "/".join(names[at:])
+            if ".." not in names[at:] and os.path.isdir(folder := absolute(head)) and within(source_of(folder), top):  # noqa: PTH112
+                rest = escape(rest) if os.path.lexists(folder / rest) else rest
+                yield "/" + f"{escape(_below(top, source_of(folder)))}/{rest}".lstrip("/")
+                if Path(top, head) != folder and os.path.isdir(Path(top, head)):  # noqa: PTH112
+                    yield glob  # It also reads from the top, as in a folder that holds another of its own name.
+                break
+        else:
+            yield glob
 
 
 def _below(folder: str, path: str) -> str:
