@@ -53,6 +53,9 @@ def test_a_crawl_passes_over_a_report_unless_it_is_named(library, site):
     [
         ("unsigned.md", UNSIGNED),
         ("unsigned.txt", UNSIGNED + "\nChecked on Monday.\n"),
+        ("keywords.md", "# ferry fare\n\nThe ferry fare is 12 euros. [1]\n\n## Sources\n\n1. fares.md\n"),
+        ("command.md", UNSIGNED.replace(QUESTION, "Find the fare.")),
+        ("topic.md", "# 渡轮票价\n\n## 概述\n\n票价是十二元。[1]\n\n## 来源\n\n1. 票价.docx\n"),
         ("chinese.md", "# 渡轮票价是多少？\n\n票价是十二元[1]。\n\n## 来源\n\n1. 票价.docx\n"),
         ("nothing.md", f"# {QUESTION}\n\nNo evidence: the documents do not answer this question.\n"),
         ("printed.pdf", pdf(column(50, 60, [QUESTION, "It is 12 euros 1.", SIGNATURE.replace("·", r"\264")]))),
@@ -66,7 +69,8 @@ def test_a_report_is_known_without_its_signature_or_in_print(name, content):
 @pytest.mark.parametrize(
     "text",
     [
-        UNSIGNED.replace(QUESTION, "Fare review"),
+        UNSIGNED.replace(QUESTION, "Fare review\n\nI think that we charge too little."),
+        UNSIGNED.replace(QUESTION, "Fare review") + "2. costs.xlsx\n",
         UNSIGNED.replace("fares.pdf, p. 2", "Marsh, O. (1987). Ferries."),
         UNSIGNED.replace("fares.pdf, p. 2", "https://harbour.test/fares.pdf"),
         UNSIGNED.replace(" [1]", ""),
@@ -74,7 +78,7 @@ def test_a_report_is_known_without_its_signature_or_in_print(name, content):
         'The page begins with `<p class="brand">Leadline</p>`.',
         f"{PARAGRAPH}\n\n" * 10 + SIGNED,
     ],
-    ids=["a memo", "a paper", "links", "no marks", "a mention", "a manual", "an appendix"],
+    ids=["a memo", "more to read", "a paper", "links", "no marks", "a mention", "a manual", "an appendix"],
 )
 def test_someones_own_writing_is_no_report(text):
     assert not is_report(document("mine.md", text))

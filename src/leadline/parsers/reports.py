@@ -14,13 +14,14 @@ _HTML = re.compile(rb"""<p\s+class=["']?brand["']?>\s*Leadline\s*</p>""")
 _JSON = re.compile(rf"^(report\.)?run_id: {_RUN}$", re.MULTILINE)
 _JSON_BODY = re.compile(r"^(report\.)?markdown: ", re.MULTILINE)
 
-# Markdown without the signature: a question, marked claims, and a numbered list of files.
+# Markdown without the signature has marked claims and a numbered list of files, most often under a question.
 _QUESTION = re.compile(
     r".*[?？]\n|(?i:who|what|when|where|which|why|how|summari[sz]e|tell me|compare|explain|describe)\b|介绍|总结|比较"
 )
 _SOURCES = re.compile(r"\n(?:Sources|来源)\n+(?:\d+\. .+\n?)++")
 _FILE = re.compile(r"^\d+\. (?!.*://)[^,\n]+\.[A-Za-z]\w{0,7}(?:, |$)", re.MULTILINE)
 _NO_EVIDENCE = re.compile(r".+\n+(?:No evidence: the documents do not answer|没有找到证据：文档未能回答)")
+_UNMARKED = re.compile(r"^(?!.*\[\d+\]).*[.。]$", re.MULTILINE)
 _MARK = re.compile(r"\[(\d+)\]")
 
 _GENERATOR = {"generator": "Leadline"}
@@ -50,8 +51,12 @@ def _is_signed(text: str) -> bool:
 
 
 def _is_shaped_like_one(text: str) -> bool:
-    if not (_QUESTION.match(text) and (sources := _SOURCES.search(text))):
+    if not (sources := _SOURCES.search(text)):
         return bool(_NO_EVIDENCE.match(text))
-    listed = set(re.findall(r"^(\d+)\. ", sources[0], re.MULTILINE))
-    marks = set(_MARK.findall(text, 0, sources.start()))
-    return bool(marks and marks <= listed and _FILE.search(sources[0])) and len(text) - sources.end() < _OWN_WORDS
+    body, listed = text[: sources.start()], re.findall(r"^(\d+)\. ", sources[0], re.MULTILINE)
+    marks = _MARK.findall(body)
+    if not (marks and set(marks) <= set(listed) and _FILE.search(sources[0])) or len(text) - sources.end() > _OWN_WORDS:
+        return False
+    # A report numbers its sources as it first cites them, and says little that it does not cite.
+    only_cites = list(dict.fromkeys(marks)) == listed and len(marks) > len(_UNMARKED.findall(body.partition("\n")[2]))
+    return only_cites or bool(_QUESTION.match(text))
