@@ -4,10 +4,12 @@ import os
 
 import pytest
 
-from leadline import parsers
+from leadline import Leadline, parsers
+from leadline.core.errors import ModelError
 from leadline.core.records import Document
 from leadline.ingest import chunking, manifest, upgrade
 from leadline.ingest.stage import embed
+from leadline.models.pool import ModelPool
 from tests.ingest.test_crawl import page
 from tests.ingest.test_manifest import PAY, PORT, QUAY
 from tests.ingest.test_sync import BROKEN, FERRY, TIDE
@@ -99,3 +101,24 @@ def test_its_keys_go_at_the_next_add_even_if_their_files_are_not_read(library, f
     assert library.add(docs).removed == 2
     assert [shows(document) for document, _ in library.store.documents("c")] == [False] * 3
     assert len(library.found(AFTER)) >= 2
+
+
+def test_its_keys_go_before_the_first_search_and_a_failure_is_tried_again(library, folder, english, home, monkeypatch):
+    def search():
+        with Leadline(home, listener=told.append) as client:
+            return [hit.source for hit in client.search(f"{AFTER} PuTTY", flow="keyword").hits]
+
+    def missing(*_):
+        raise ModelError("The embedder is away.")
+
+    told, held = [], {"runbook.md": around(PEM), "server.ppk": PUTTY}
+    library.add(folder({"ferry.md": FERRY}))
+    for entries in embed([Document(id=name, source=name, title="", text=held[name]) for name in held], english):
+        library.store.write("c", entries)
+    with monkeypatch.context() as patch:
+        patch.setattr(ModelPool, "embedder", missing)
+        search()
+    assert "may still be in the library" in told[0].message
+    assert set(search()) == {"runbook.md"}
+    assert [shows(document) for document, _ in library.store.documents("c")] == [False] * 2
+    assert sum(getattr(event, "code", "") == "private_key" for event in told) == 2

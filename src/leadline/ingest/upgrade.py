@@ -1,4 +1,4 @@
-"""What the next `add` puts right in a collection that version 0.1 wrote.
+"""What is put right in a collection that version 0.1 wrote.
 
 That version stored only a hash of `--meta`, by which it is found among a document's own metadata. It stored no trace
 of the globs, and it indexed private keys.
@@ -11,15 +11,34 @@ from itertools import chain, combinations, islice
 from pathlib import Path
 from typing import Any
 
+from leadline.core.events import Listener, Warned, ignore
 from leadline.core.records import Scope
 from leadline.core.sources import is_url, within
 from leadline.index.base import SourceState, Writable
 from leadline.ingest.manifest import Manifest, Options, key
+from leadline.ingest.progress import Progress
+from leadline.ingest.services import Services
 from leadline.ingest.visit import SyncRecord, Visit, short_hash
+from leadline.ingest.writing import Writer
 from leadline.parsers.private_keys import KEY_LEFT_OUT, without_private_keys
 
 _READERS, _CHUNKER = ("4:", "4+ocr:"), 2
 _MOST_GUESSES = 100_000
+
+
+def leave_out_keys(services: Services, listener: Listener) -> None:
+    """Take the private keys out of every collection. One that has none is only read, and waits for no writer."""
+    store = services.store
+    for collection in store.collections():
+        name = collection.name
+        if collection.attached or all(without_private_keys(each) is each for each, _ in store.documents(name)):
+            continue
+        with store.syncing(name):
+            known = store.sources(name)
+            writer = Writer(services, collection, True, known, Progress(ignore))
+            writer.write(Upgrade(store, name, known, Manifest.take(known)).without_keys(()), False)
+        for warning in writer.warnings:
+            listener(Warned(warning, "private_key"))
 
 
 class Upgrade:

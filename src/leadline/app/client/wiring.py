@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from inspect import iscoroutinefunction
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from leadline.app.client.arguments import Source
-from leadline.core.errors import NotFoundError, UsageError, did_you_mean
-from leadline.core.events import Event, Listener
+from leadline.core.errors import LeadlineError, NotFoundError, UsageError, did_you_mean
+from leadline.core.events import Event, Listener, Warned
 from leadline.core.home import make_private
 from leadline.core.records import Collection
 from leadline.core.settings import Settings
@@ -80,8 +81,24 @@ class Wiring:
                 whole, models = FederatedStore(store, outside), ModelPool(self.settings, self._listener)
                 services = Services(whole, models, self.settings, outside, pages)
                 recover(services, self._listener)
+                self._check_for_keys(services)
                 self._opened = services
             return self._opened
+
+    def _check_for_keys(self, services: Services) -> None:
+        """Version 0.1 indexed private keys. The home's own library is searched for them until that succeeds once."""
+        done = self.settings.home / "locks" / "keys-checked"
+        if self.settings.store not in (None, "sqlite") or done.exists():
+            return
+        try:
+            if services.store.collections():
+                from leadline.ingest.upgrade import leave_out_keys
+
+                leave_out_keys(services, self._listener)
+            with suppress(OSError):
+                done.touch()
+        except LeadlineError as error:
+            self._listener(Warned(f"Private keys that version 0.1 indexed may still be in the library. {error}"))
 
     def _let_go(self) -> None:
         with self._opening:
