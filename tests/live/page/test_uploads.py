@@ -50,6 +50,17 @@ def test_a_chosen_file_can_replace_its_namesake_in_a_dropped_folder(visit, home,
         assert texts(home) == ["Sales were 13.", "Sales were 20."]
 
 
+def test_a_file_of_a_folder_is_not_offered_as_the_new_version_of_its_sibling(visit, home, tmp_path):
+    office = write(tmp_path / "Office", {"2024/report.txt": "Sales were 12.", "2025/report.txt": "Sales were 20."})
+    with serving() as http:
+        page = visit(http, "library")
+        choose(page, office / "2024" / "report.txt")
+        shows(page, ".upload.done", "1 document added")
+        drop(page, office)
+        shows(page, ".upload.done", "1 document added · 1 unchanged")
+        assert texts(home) == ["Sales were 12.", "Sales were 20."]
+
+
 @pytest.mark.parametrize("give", [drop, choose])
 def test_a_folder_is_taken_without_what_add_passes_over_and_failures_have_their_paths(visit, tmp_path, give):
     clutter = dict.fromkeys(["node_modules/x/readme.md", "~$handbook.docx", "a/Thumbs.db", ".git/notes.txt"], "Text.")

@@ -29,6 +29,13 @@ class Namesake(Event, frozen=True):
     stored: list[str]
 
 
+class Duplicate(Event, frozen=True):
+    """The file at this index is already there, byte for byte, under the other name `stored`."""
+
+    index: int
+    stored: str
+
+
 class _Staged(NamedTuple):
     wanted: str
     digest: str
@@ -54,7 +61,7 @@ class Staging:
         if wanted in self._stored and wanted not in self._staged and (replace is True or wanted in same):
             name = wanted
         elif same:
-            name = same[0]
+            self._listener(Duplicate(index, name := same[0]))
         elif replace == "ask" and (listed := [each for each in namesakes if each in self._listed]):
             self._listener(Namesake(index, wanted, listed))
             self.skipped.append(Problem(self._folder.source(wanted), "Another file has its name.", "namesake"))

@@ -39,6 +39,8 @@ export class Upload {
   event = { type: "queued" };
   #stopping = new AbortController();
   #id = null;
+  /** Stored files that stand for some of these under another name, and so must not be replaced by the others. */
+  #duplicates = new Set();
 
   /** `onChange` is called whenever there is something new to show. */
   constructor(view, collection, files, onChange) {
@@ -81,9 +83,12 @@ export class Upload {
     this.onChange();
   }
 
-  async #decide(namesakes) {
-    const targets = await askAboutNamesakes(this.collection, namesakes);
-    const [replacing, keeping] = [new Map(), []];
+  async #decide(all) {
+    for (const each of all) each.stored = each.stored.filter((name) => !this.#duplicates.has(name));
+    const namesakes = all.filter(({ stored }) => stored.length);
+    const targets = namesakes.length ? await askAboutNamesakes(this.collection, namesakes) : [];
+    const keeping = all.filter(({ stored }) => !stored.length).map(({ name, file }) => [name, file]);
+    const replacing = new Map();
     for (const [at, { name, file }] of namesakes.entries()) {
       if (!targets) this.result.skipped.push({ source: name, code: "namesake" });
       else if (targets[at] && !replacing.has(targets[at])) replacing.set(targets[at], file);
@@ -106,6 +111,7 @@ export class Upload {
       for (const [name, file] of batch) form.append("file", file, name);
       const result = await api.upload(form, this.#stopping.signal, (event) => {
         if (event.type === "namesake") namesakes.push({ ...event, file: batch[event.index][1] });
+        else if (event.type === "duplicate") this.#duplicates.add(event.stored);
         else this.#hear(event, batch.length);
       });
       result.skipped = result.skipped.filter(({ code }) => code !== "namesake");
