@@ -7,13 +7,19 @@ import pytest
 from leadline import Leadline
 from leadline.index.sqlite import SQLiteStore
 from leadline.server import links
+from tests.ingest.test_crawl import page
 from tests.server.serving import events, eventually, failure, held_uploads, serving, upload
+from tests.web.site import site  # noqa: F401
 
 PDF = (Path(__file__).parents[2] / "examples" / "suppliers" / "contracts.pdf").read_bytes()
 
 
 def documents(http, collection="default", **query):
     return http.get("/v1/documents", params={"collection": collection, **query}).json()["documents"]
+
+
+def remove(http, source, collection="default"):
+    return http.delete("/v1/documents", params={"collection": collection, "source": source}).json()
 
 
 def kept(home):
@@ -223,5 +229,22 @@ def test_removing_deletes_uploads_and_never_the_users_own_files(http, library, w
     if whole:
         assert http.delete("/v1/collections/boats").is_success
     for source in () if whole else sources:
-        assert http.delete("/v1/documents", params={"collection": "boats", "source": source}).json() == {"removed": 1}
+        assert remove(http, source, "boats") == {"removed": 1, "runs": []}
     assert [Path(source).name for source in sources if not Path(source).exists()] == ["extra.md"]
+
+
+def test_removing_names_the_runs_that_quote_it_and_a_page_goes_without_those_under_it(site):  # noqa: F811
+    def questions(reply):
+        return [run["question"] for run in reply["runs"]]
+
+    site.pages = {"/": page("Welcome aboard.", "/fares"), "/fares": page("The fare is 12 euros.")}
+    with serving() as http, Leadline() as other:
+        other.add(site.url, depth=1)
+        upload(http, {"tides.txt": b"The tide turns at noon."})
+        for question in "fare", "tide":
+            other.ask(question, flow="keyword")
+        tides, top, fares = sorted(documents(http), key=lambda each: (not each["file"], each["source"]))
+        assert remove(http, top["source"]) == {"removed": 1, "runs": []}
+        assert questions(remove(http, tides["source"])) == ["tide"]
+        assert [each["source"] for each in documents(http)] == [fares["source"]]
+        assert sorted(questions(http.delete("/v1/collections/default").json())) == ["fare", "tide"]

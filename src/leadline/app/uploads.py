@@ -8,12 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from leadline.app.client import AsyncLeadline
-from leadline.core.errors import StoppedError
+from leadline.core.errors import NotFoundError, StoppedError
+from leadline.core.sources import is_url
 from leadline.core.threads import run_blocking
 from leadline.ingest.result import AddResult
 from leadline.ingest.uploads import removal
 from leadline.ingest.uploads.folder import Folder
 from leadline.ingest.uploads.upload import Upload
+from leadline.research.runs.run import Run
 
 CLOSING_SECONDS = 5
 """How long shutdown waits for uploads to clear up. What is left then is cleared when the home is next opened."""
@@ -48,9 +50,17 @@ class Uploads:
                 work.cancel()  # It may wait long for its turn, and will then only give it up.
             await asyncio.wait([work])
 
-    async def remove(self, collection: str, source: str) -> int:
-        """Take a source out of a collection, and delete it if it was uploaded there."""
-        return await run_blocking(removal.remove, await self._client._open(), collection, source)
+    async def remove(self, collection: str, source: str) -> tuple[int, list[Run]]:
+        """Take out a source, and its file if it was uploaded. Gives how many documents went, and the runs with any."""
+        services = await self._client._open()
+        # Only a stored source is passed on, so that no request has the server look at a path of its choosing.
+        if not await run_blocking(services.store.fingerprints, collection, source):
+            raise NotFoundError(f"The collection {collection!r} has no source {source!r}.")
+        if is_url(source):  # It stands for one page here, and not for all under it.
+            runs = await run_blocking(self._client._archive.quoting, lambda _, quoted, text: quoted == source)
+        else:
+            runs = await self._client.runs_quoting(source)
+        return await run_blocking(removal.remove, services, collection, source), runs
 
     async def drop(self, collection: str) -> None:
         """Remove a collection with its uploads, those that are under way too."""

@@ -15,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 from leadline.core.errors import LeadlineError
 from leadline.core.events import Event, Listener
 from leadline.core.records import Record
+from leadline.research.runs.run import Run
 from leadline.server.failures import Cause, Failure, explain
 
 KEEP_ALIVE_SECONDS = 15
@@ -38,9 +39,10 @@ def as_json(value: Any) -> Response:
 
 
 class Deleted(Record, frozen=True):
-    """The name or id of what is gone."""
+    """The name or id of what is gone. For a collection, `runs` are the saved runs that still hold some of its text."""
 
     deleted: str
+    runs: list[Run] | msgspec.UnsetType = msgspec.UNSET
 
 
 class Error(Event, frozen=True):

@@ -134,3 +134,20 @@ def test_removing_a_row_after_show_more_keeps_the_place(visit):
         expect(page.locator(".documents li")).to_have_count(129)
         expect(page.locator(".documents li:has-text('111.txt') .title")).to_be_focused()
         assert page.evaluate("scrollY") == scrolled > 0
+
+
+def test_a_removal_names_the_runs_that_quote_it_and_offers_to_remove_them(visit):
+    with serving() as http:
+        upload(http, {"fares.txt": b"The fare is 12 euros.", "tides.txt": b"The tide turns at noon."})
+        for question in "fare", "tide":
+            http.post("/v1/ask", json={"question": question, "flow": "keyword"})
+        page = visit(http, "library")
+        for button, named, answer in (
+            ("Remove fares.txt", ["fare"], "Remove from history"),
+            ("Remove collection", ["tide"], "Keep"),
+        ):
+            press(page, button)
+            press(page, "Remove")
+            expect(page.locator("dialog li")).to_have_text(named)
+            press(page, answer)
+            eventually(lambda: page.title() and [run["question"] for run in http.get("/v1/runs").json()] == ["tide"])

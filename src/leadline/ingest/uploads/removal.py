@@ -11,12 +11,12 @@ from leadline.ingest.uploads.journal import Commit, Journal
 
 
 def remove(services: Services, collection: str, source: str) -> int:
-    """Take a source out of a collection, and delete it if it was uploaded there. Returns how many documents went."""
-    # Only a stored source is passed on, so that no request has the server look at a path of its choosing.
-    if not services.store.fingerprints(collection, source):
-        raise NotFoundError(f"The collection {collection!r} has no source {source!r}.")
-    with _deleting(services, collection, source):
-        return upkeep.remove(services, [source], collection)
+    """Take a source out of a collection, and delete it if it was uploaded there. Returns how many documents went.
+
+    Unlike `upkeep.remove`, it leaves the pages whose addresses are under a page's own.
+    """
+    with _deleting(services, collection, source), services.store.syncing(collection):
+        return services.store.remove_sources(collection, [source])
 
 
 def drop(services: Services, collection: str) -> None:

@@ -9,6 +9,7 @@ from leadline.core.records import Collection, Document, Hit, Record
 from leadline.index.listing import shown_part
 from leadline.ingest.result import AddResult
 from leadline.ingest.uploads.upload import Upload
+from leadline.research.runs.run import Run
 from leadline.server.bodies import DescriptionBody, StrictJson, UploadBody
 from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Serving
@@ -49,9 +50,10 @@ class Passage(Record, frozen=True):
 
 
 class Removed(Record, frozen=True):
-    """How many documents went."""
+    """How many documents went, and the saved runs that still hold some of their text."""
 
     removed: int
+    runs: list[Run]
 
 
 class Stopped(Record, frozen=True):
@@ -89,7 +91,7 @@ async def describe_collection(name: str, body: DescriptionBody, service: Serving
 async def delete_collection(name: str, service: Serving) -> Response:
     """Remove a collection and the files that were uploaded to it. Other files stay where they are."""
     await service.uploads.drop(name)
-    return as_json(Deleted(name))
+    return as_json(Deleted(name, await service.client.runs_quoting(collection=name)))
 
 
 @router.get("/documents", responses=returns(Listing))
@@ -124,7 +126,7 @@ async def get_document(service: Serving, collection: str, source: str, id: str |
 @router.delete("/documents", responses=returns(Removed))
 async def delete_documents(service: Serving, collection: str, source: str) -> Response:
     """Remove a source's documents from a collection. The file is deleted only if it was uploaded."""
-    return as_json(Removed(await service.uploads.remove(collection, source)))
+    return as_json(Removed(*await service.uploads.remove(collection, source)))
 
 
 @router.get("/passages/{hit_id}", responses=returns(Passage))

@@ -26,6 +26,12 @@ function show({ title, text, field, actions, cancel = "cancel", needed = false }
 
 export const confirmRemoval = (title, text) => show({ title, text, actions: { remove: "danger" } });
 
+export function confirmRunsRemoval(runs) {
+  const field = h("ul.namesakes", { tabindex: 0, autofocus: true }, runs.map(({ question }) => h("li", question)));
+  const [title, text] = [t("stillQuoted", { n: runs.length }), t("stillQuotedHint")];
+  return show({ title, text, field, actions: { removeRun: "danger" }, cancel: "keep" });
+}
+
 export async function askForKey(wasWrong) {
   const field = h("input", { type: "password", required: true, pattern: "[ -~]+", "aria-label": t("key") });
   const text = t(wasWrong ? "keyWrong" : "keyHint");

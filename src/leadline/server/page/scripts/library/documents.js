@@ -1,7 +1,7 @@
 // One collection's documents, with a filter.
 
 import * as api from "../api.js";
-import { confirmRemoval } from "../dialogs.js";
+import { confirmRemoval, confirmRunsRemoval } from "../dialogs.js";
 import { debounced, fill, h, iconButton, turns } from "../dom.js";
 import { languageOf, t } from "../language.js";
 import { failure, toast } from "../notices.js";
@@ -11,6 +11,14 @@ import { read } from "./reader.js";
 
 const PAGE = 100;
 const LARGEST_PAGE = 1000;
+
+/** Removes a source or a collection, and then offers to remove the saved runs that quote it. */
+export async function removeWithRuns(path, query) {
+  const { runs } = await api.remove(path, query);
+  await refresh();
+  if (!runs.length || !(await confirmRunsRemoval(runs))) return;
+  await Promise.all(runs.map(({ run_id }) => api.remove(`runs/${run_id}`)));
+}
 
 export function documentList(collection) {
   const [list, foot, turn] = [h("ul.documents", { tabindex: -1 }), h(".foot"), turns()];
@@ -26,7 +34,7 @@ export function documentList(collection) {
     // Its button is about to go, and the keyboard's place would go with it.
     const neighbour = (row.nextElementSibling ?? row.previousElementSibling)?.querySelector(".title");
     (neighbour ?? list).focus({ preventScroll: true });
-    await api.remove("documents", { collection, source }).then(refresh).catch(toast);
+    await removeWithRuns("documents", { collection, source }).catch(toast);
   }
 
   function row(each) {

@@ -9,7 +9,7 @@ import { shortName } from "../pickers.js";
 import { refresh, state, watch } from "../state.js";
 import { abandon } from "../uploads/queue.js";
 import { uploader } from "../uploads/view.js";
-import { documentList } from "./documents.js";
+import { documentList, removeWithRuns } from "./documents.js";
 
 const addressOf = (name) => `#/library/${encodeURIComponent(name)}`;
 
@@ -30,8 +30,7 @@ function collectionParts({ name, ad_hoc, attached }) {
   async function drop() {
     if (!(await confirmRemoval(t("removeNamed", { name }), t("removeCollectionHint")))) return;
     abandon(name);
-    await api.remove(path);
-    await refresh();
+    await removeWithRuns(path);
     if (location.hash === addressOf(name)) location.replace("#/library");
   }
 

@@ -155,6 +155,9 @@ export default {
     "Its documents leave the library, and files uploaded to it are deleted. Files in your own folders stay.",
   removeSourceHint:
     "All documents from this file leave “{name}”. An uploaded copy is deleted; a file in your own folder stays.",
+  stillQuoted: ["The removed text is still in 1 saved run", "The removed text is still in {n} saved runs"],
+  stillQuotedHint: "The history keeps the passages that were found for each question.",
+  keep: "Keep",
   addFiles: "Add files",
   addFolder: "Add a folder",
   drop: "Drop files or folders here",
