@@ -184,4 +184,5 @@ def test_any_name_becomes_a_relative_path_that_every_system_can_hold(given):
     ],
 )
 def test_a_namesake_has_the_same_name_and_no_folder_that_differs(name, namesakes):
-    assert Names(["a/2024/report (2).txt", "a/2025/report.txt", "长" * 60 + ".txt"]).namesakes(name) == namesakes
+    stored = ["a/2024/report (2).txt", "a/2025/report.txt", "长" * 60 + ".txt", "长" * 60 + "乙.txt"]
+    assert Names(stored).namesakes(name) == namesakes

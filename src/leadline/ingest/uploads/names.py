@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 
 NAME_BYTES = 240
 """File systems allow 255, and a name may yet get a number."""
-ALIKE_BYTES = 180
-"""Names that agree this far look the same in any list, and files kept by version 0.1 have no more of theirs."""
+OLD_NAME_BYTES = 180
+"""Files kept by version 0.1 have no more of their names than this."""
 MOST_FOLDERS = 8
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -34,7 +34,8 @@ class Names:
         self._alike: dict[str, list[str]] = defaultdict(list)
         for name in names:
             self.take(name)
-            for likeness in {_likeness(name), _likeness(_NUMBER.sub("", name))}:
+            file = PurePosixPath(name).name.casefold()
+            for likeness in {file, _NUMBER.sub("", file)}:
                 self._alike[likeness].append(name)
 
     def take(self, name: str) -> None:
@@ -52,19 +53,15 @@ class Names:
 
     def namesakes(self, name: str) -> list[str]:
         """The earlier files that this may be a new version of. A file chooser leaves out the folders above a file."""
-        own = name.casefold().split("/")[-2::-1]
-        alike = self._alike.get(_likeness(name), ())
+        own, path = name.casefold().split("/")[-2::-1], PurePosixPath(name)
+        files = path.name, _cut(path.stem, OLD_NAME_BYTES) + path.suffix
+        alike = {each for file in files for each in self._alike.get(file.casefold(), ())}
         return sorted(each for each in alike if all(map(str.__eq__, own, each.casefold().split("/")[-2::-1])))
 
 
 def _numbered(folder: str, part: str) -> Iterator[str]:
     stem, suffix = os.path.splitext(part)  # noqa: PTH122 - it is a name, and no path
     return (f"{folder}{stem} ({n}){suffix}" if n > 1 else folder + part for n in count(1))
-
-
-def _likeness(name: str) -> str:
-    path = PurePosixPath(name)
-    return (_cut(path.stem, ALIKE_BYTES) + path.suffix).casefold()
 
 
 def _shortened(part: str) -> str:
