@@ -87,6 +87,7 @@ def test_a_long_upload_counts_its_files_and_outlives_a_change_of_language_and_st
         shows(page, ".progress strong", "/ 111 个文件")
         press(page, "停止")
         shows(page, ".upload.done", "111 个文件中完成了 100 个")
+        shows(page, ".upload.done .warning", "“default”")
         kept = len(texts(home))
         assert kept in (99, 100)  # The broken file may be in either request.
         press(page, "English")

@@ -85,7 +85,7 @@ export class Upload {
 
   async #decide(all) {
     for (const each of all) each.stored = each.stored.filter((name) => !this.#duplicates.has(name));
-    const namesakes = all.filter(({ stored }) => stored.length);
+    const namesakes = all.filter(({ stored }) => stored.length).sort((a, b) => a.name.localeCompare(b.name));
     const targets = namesakes.length ? await askAboutNamesakes(this.collection, namesakes) : [];
     const keeping = all.filter(({ stored }) => !stored.length).map(({ name, file }) => [name, file]);
     const replacing = new Map();

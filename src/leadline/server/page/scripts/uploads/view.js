@@ -45,7 +45,8 @@ function outcome(upload) {
   const counts = COUNTS.filter((key) => result[key]).map((key) => t(key, { n: result[key] }));
   return [
     error && failure(error),
-    done < total && notice("warning", t("uploadStopped", { done, n: total }), h("p", t("uploadStoppedHint"))),
+    done < total &&
+      notice("warning", t("uploadStopped", { done, n: total }), h("p", t("uploadStoppedHint", { name: collection }))),
     counts.length > 0 &&
       h(".notice.good", { role: "status" }, icon("check"), h("", h("strong", collection), h("p", counts.join(" · ")))),
     problems("failedFiles", "error", result.failed),

@@ -184,7 +184,7 @@ export default {
   skip: "Skip",
   namesakeSkipped: "Another file has its name.",
   uploadStopped: ["Stopped after {done} of {n} file", "Stopped after {done} of {n} files"],
-  uploadStoppedHint: "To go on, add the same files again. None will be doubled.",
+  uploadStoppedHint: "To go on, add the same files to “{name}” again. None will be doubled.",
   uploadRemoved: "“{name}” was removed during the upload, and these files with it",
   tooLarge: "It is larger than {n} MB (limits.file_mb).",
 };

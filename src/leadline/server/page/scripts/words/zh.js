@@ -182,7 +182,7 @@ export default {
   skip: "跳过",
   namesakeSkipped: "已有同名文件。",
   uploadStopped: "已停止：{n} 个文件中完成了 {done} 个",
-  uploadStoppedHint: "再次添加这些文件即可继续，不会产生重复。",
+  uploadStoppedHint: "将这些文件再次添加到“{name}”即可继续，不会产生重复。",
   uploadRemoved: "“{name}”在上传期间被删除，这些文件也未保留",
   tooLarge: "文件超过 {n} MB（limits.file_mb）。",
 };
