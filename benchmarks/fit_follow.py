@@ -21,10 +21,10 @@ from labelled import SCOPE, SETS, indexed, questions
 from leadline.flow.flow import Flow
 from leadline.flow.processor import QUERY, Context, Request
 from leadline.retrieval import PRESETS
-from leadline.retrieval.follow import Follow
+from leadline.retrieval.follow import WEIGHTS, Follow
 from leadline.retrieval.following.features import FEATURES
-from leadline.retrieval.following.network import WEIGHTS, Network
 from leadline.retrieval.following.trail import Trail
+from leadline.retrieval.network import Network
 
 UNITS = 6
 """Of 0, 6, 12 and 24, the fewest that did as well as any on training questions that were set aside."""
@@ -130,7 +130,7 @@ def explore(name, sets, indexes):
     """Every step that the present weights take on a set's training questions."""
     weights = json.loads(WEIGHTS.read_bytes())
     weights["features"] = {feature: [0] * len(weights["bias"]) for feature in FEATURES} | weights["features"]
-    network, random = Network(weights), np.random.default_rng(0)
+    network, random = Network(weights, FEATURES), np.random.default_rng(0)
     asked = [question for question in questions(sets / name) if not question.held_out]
     training = asyncio.run(cases(indexed(sets / name, indexes), asked))
     return [step for case in training for step in steps(case, network, random)]

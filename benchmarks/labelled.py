@@ -16,7 +16,7 @@ from leadline.core.settings import Settings
 from leadline.core.text.words import content_terms
 from leadline.flow.services import Services
 from leadline.index.sqlite import SQLiteStore
-from leadline.models.base import MULTILINGUAL_EMBEDDER
+from leadline.models.base import MULTILINGUAL_EMBEDDER, Extract
 from leadline.models.pool import ModelPool
 
 SCOPE = Scope(("default",))
@@ -91,8 +91,12 @@ def indexed(folder, indexes):
             embedder = MULTILINGUAL_EMBEDDER if folder.name == "xquad-zh-en" else None
             client.add(folder / "corpus.jsonl", embedder=embedder)
         (home / "complete").touch()
+    return remembering(home)
+
+
+def remembering(home):
     settings = Settings.load(home)
-    return Services(SQLiteStore(home / "library.db"), RememberingPool(settings, indexes / "answers.db"), settings)
+    return Services(SQLiteStore(home / "library.db"), RememberingPool(settings, home.parent / "answers.db"), settings)
 
 
 def measure(name, hits, gold):
@@ -122,6 +126,9 @@ class RememberingPool(ModelPool):
     def ranker(self, name=None):
         return _Remembering(super().ranker(name), self)
 
+    def reader(self, name=None):
+        return _Remembering(super().reader(name), self)
+
     def recall(self, about, texts, compute, dtype):
         keys = {text: hashlib.sha256(repr((about, text)).encode()).digest() for text in texts}
         with self._lock:
@@ -148,3 +155,10 @@ class _Remembering:
     def score(self, query, texts):
         scores = self._pool.recall((self.name, query), texts, lambda new: self._model.score(query, new), np.float64)
         return [float(score[0]) for score in scores]
+
+    def read(self, question, texts):
+        def read(new):
+            return [[(e.start, e.end, e.margin, e.share) for e in found] for found in self._model.read(question, new)]
+
+        kept = self._pool.recall((self.name, question), texts, read, np.float64)
+        return [[Extract(int(a), int(b), *scores) for a, b, *scores in each.reshape(-1, 4).tolist()] for each in kept]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
+from leadline.core.answers import Candidate
 from leadline.core.errors import FlowError, did_you_mean
 from leadline.core.records import Hit, Scope
 from leadline.core.text.language import language
@@ -79,6 +80,7 @@ class Effects:
     writes: dict[str, Any] = field(default_factory=dict)
     pins: list[Hit] = field(default_factory=list)
     blocks: list[Callable[[Hit], bool]] = field(default_factory=list)
+    answers: list[Candidate] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     degraded: bool = False
 
@@ -144,6 +146,10 @@ class Context:
     def block(self, blocked: Callable[[Hit], bool]) -> None:
         """Keep every hit for which `blocked` is true from the node's descendants and from the flow's output."""
         self._effects().blocks.append(blocked)
+
+    def answer(self, candidates: Iterable[Candidate]) -> None:
+        """Propose short answers. The result has those whose hits are in the flow's output."""
+        self._effects().answers.extend(candidates)
 
     def warn(self, message: str, *, degraded: bool = False) -> None:
         """Tell the caller something. Say `degraded` if part of the node's work could not be done."""

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Record
 
 Status = Literal["ok", "skipped", "failed", "timeout"]
@@ -31,6 +32,7 @@ class NodeTrace(Record, frozen=True):
 class SearchResult(Record, frozen=True, kw_only=True):
     """The hits, best first, and how they came about.
 
+    `answers` are the short answers that the flow proposes, the likeliest first.
     `variables` are as the output node left them. `stages` holds the hits that each node gave. `recalls_failed` says
     that no search succeeded although one was tried, so that having no hits proves nothing.
     """
@@ -39,6 +41,7 @@ class SearchResult(Record, frozen=True, kw_only=True):
     query: str
     flow: str
     hits: list[Hit]
+    answers: list[Candidate] = msgspec.field(default_factory=list)
     degraded: bool = False
     warnings: list[str] = msgspec.field(default_factory=list)
     trace: list[NodeTrace] = msgspec.field(default_factory=list)

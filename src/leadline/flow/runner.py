@@ -50,10 +50,12 @@ class Run:
         searches = [
             outcomes[name].trace.status for name, n in plan.nodes.items() if n.recall and not n.processor.instant
         ]
+        answers = [each for effect in effects for each in effect.answers if any(h.id == each.hit for h in hits[:k])]
         return SearchResult(
             query=self.query,
             flow=plan.name,
             hits=hits[:k],
+            answers=sorted(answers, key=lambda each: -each.confidence),
             degraded=any(effect.degraded for effect in effects),
             warnings=list(dict.fromkeys(warning for effect in effects for warning in effect.warnings)),
             trace=trace,

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from leadline.core.answers import Candidate
 from leadline.core.records import Hit
 
 
 class Evidence:
     def __init__(self) -> None:
         self._by_step: dict[int, list[Hit]] = {}
+        self._answers: dict[int, Sequence[Candidate]] = {}
 
     def __len__(self) -> int:
         return len(self.ids())
@@ -16,14 +18,17 @@ class Evidence:
     def ids(self) -> set[str]:
         return {hit.id for hits in self._by_step.values() for hit in hits}
 
-    def add(self, step: int, hits: Sequence[Hit]) -> int:
-        """Record a step's hits, best first. Returns how many no step had found before."""
+    def add(self, step: int, hits: Sequence[Hit], answers: Sequence[Candidate] = ()) -> int:
+        """Record a step's hits and short answers, best first. Returns how many no step had found before."""
         new = {hit.id for hit in hits} - self.ids()
-        self._by_step[step] = list(hits)
+        self._by_step[step], self._answers[step] = list(hits), sorted(answers, key=lambda each: -each.confidence)
         return len(new)
 
     def of(self, step: int) -> list[Hit]:
         return self._by_step.get(step, [])
+
+    def answers(self, step: int) -> Sequence[Candidate]:
+        return self._answers.get(step, ())
 
     def best_first(self) -> list[Hit]:
         """Every passage once, in an order that does not depend on which step finished first.

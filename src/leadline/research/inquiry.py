@@ -12,8 +12,10 @@ from leadline.research.budget import Budget
 from leadline.research.evidence import Evidence
 from leadline.research.plan import Step
 from leadline.research.runs.memo import Memo
+from leadline.retrieval.corpus import Corpus
 
-Search = Callable[[str, Scope], Awaitable[SearchResult]]
+Search = Callable[[str, Scope, bool], Awaitable[SearchResult]]
+"""Runs the flow for a query in a scope, and says whether to read its hits for an answer."""
 
 
 @dataclass(kw_only=True)
@@ -33,6 +35,10 @@ class Inquiry:
     warnings: list[str] = field(default_factory=list)
 
     @property
+    def corpus(self) -> Corpus:
+        return Corpus(self.services, self.scope)
+
+    @property
     def steps(self) -> list[Step]:
         return [step for steps in self.rounds for step in steps]
 
@@ -40,6 +46,9 @@ class Inquiry:
     def next_id(self) -> int:
         """The id that the next proposed step should take."""
         return max((step.id for step in self.steps), default=0) + 1
+
+    def step(self, id_: int) -> Step:
+        return next(step for step in self.steps if step.id == id_)
 
     def warn(self, message: str, code: str = "") -> None:
         message = without_keys(message)

@@ -44,6 +44,7 @@ def _report(inquiry: Inquiry, writer: str, checked: Checked) -> Report:
         question=inquiry.question,
         status="no_evidence" if not checked.citations else "partial" if spent else "complete",
         reasoner=writer,
+        answer=checked.answer,
         markdown=checked.markdown,
         warnings=tuple(inquiry.warnings),
         citations=checked.citations,

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from leadline.core.answers import Answer
 from leadline.core.events import Event
 from leadline.core.records import Hit, Record
 from leadline.research.citations.records import Citation, Claim
@@ -35,12 +36,16 @@ class Usage(Record, frozen=True):
 
 
 class Report(Record, frozen=True, kw_only=True):
-    """`markdown` is the body with its marks, without the question and the list of sources."""
+    """`markdown` is the body with its marks, without the question and the list of sources.
+
+    `answer` is the short answer, if the question has one. With `no_evidence`, `evidence` has the nearest passages.
+    """
 
     run_id: str
     question: str
     status: Status
     reasoner: str
+    answer: Answer | None = None
     markdown: str
     warnings: tuple[str, ...]
     citations: tuple[Citation, ...]

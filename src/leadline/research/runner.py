@@ -6,6 +6,7 @@ from typing import get_args
 from leadline.core.records import Collection, Record, Scope
 from leadline.core.settings import Role
 from leadline.flow.flow import Flow
+from leadline.flow.result import SearchResult
 from leadline.flow.services import Services
 from leadline.models.replies import meter
 from leadline.research.budget import Budget
@@ -44,13 +45,18 @@ async def attempt(
     if not (material := memo.recall("material", Material)):
         material = await gather()
         memo.keep("material", material)
+
+    async def search(query: str, scope: Scope, read: bool) -> SearchResult:
+        variables = {"answer": False} if "answer" in flow.variables and not read else None
+        return await flow.run(query, variables=variables, k=HITS_PER_STEP, scope=scope, services=services)
+
     inquiry = Inquiry(
         run_id=recording.run.run_id,
         question=request.question,
         collections=material.collections,
         scope=Scope(tuple(collection.name for collection in material.collections), request.where),
         services=services,
-        search=lambda query, scope: flow.run(query, k=HITS_PER_STEP, scope=scope, services=services),
+        search=search,
         budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),
         emit=recording.emit,
         memo=memo,

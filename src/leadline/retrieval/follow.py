@@ -1,6 +1,9 @@
 """Multi-hop retrieval with no language model: from the best hits, through the names in them, to more passages."""
 
+import json
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 from pydantic import Field, PositiveInt
 
@@ -8,10 +11,13 @@ from leadline.core.errors import ModelError
 from leadline.core.records import Hit, Kind
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
-from leadline.retrieval.following.network import shipped
+from leadline.retrieval.following.features import FEATURES
 from leadline.retrieval.following.trail import Trail
+from leadline.retrieval.network import Network
 from leadline.retrieval.rank import judged
 
+WEIGHTS = Path(__file__).parent / "following" / "weights.json"
+"""Fitted by benchmarks/fit_follow.py."""
 _LONG_SHOT = 0.01
 """Below this chance, a name is no reason to bring in a passage."""
 
@@ -64,6 +70,11 @@ class Follow(Transform):
             ctx.warn(f"The hits that names led to have no rank. {error}", degraded=True)
             return hits
         return [read.get(hit.id, hit) for hit in hits]
+
+
+@cache
+def shipped() -> Network:
+    return Network(json.loads(WEIGHTS.read_bytes()), FEATURES)
 
 
 def _falling(hits: Sequence[Hit]) -> list[Hit]:

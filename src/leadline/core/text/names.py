@@ -55,6 +55,12 @@ def name_key(name: str) -> str:
     return " ".join(spelling(name))
 
 
+def mentions(text: str, name: str) -> bool:
+    """Whether a text has a name as whole words."""
+    key = name_key(name)
+    return bool(key) and f" {key} " in f" {name_key(text)} "
+
+
 def title_key(title: str) -> str:
     """The key of the name in a title, without a qualifier such as "(1998 film)"."""
     return name_key(_QUALIFIER.sub("", normalize(title)))

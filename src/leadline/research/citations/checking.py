@@ -3,9 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
+from leadline.core.answers import Answer
 from leadline.core.records import Hit, Span
+from leadline.core.text.markdown import escape
+from leadline.core.text.names import mentions
 from leadline.core.text.words import content_terms
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.records import Citation, Claim
@@ -16,6 +20,10 @@ from leadline.research.phrases import phrase
 from leadline.research.reasoners.base import Draft
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
+_SURE = 0.6
+"""A short answer of less confidence than this is introduced as a possibility."""
+_HEADLINE_WORDS = 12
+"""A longer answer is most of its sentence, and is not said twice."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Checked:
     markdown: str
     citations: tuple[Citation, ...] = ()
     claims: tuple[Claim, ...] = ()
+    answer: Answer | None = None
 
 
 class _Numbers(dict[int, int]):
@@ -40,18 +49,27 @@ def check_citations(draft: Draft, inquiry: Inquiry) -> Checked:
     """The report's Markdown, with its citations and claims. It blocks."""
     if not draft.passages:
         return Checked(draft.text.strip() or phrase("no_evidence", inquiry.question))
-    checked = _check_quoted(draft) if draft.quoted else _check_written(draft, inquiry)
+    checked = _check_quoted(draft, inquiry.question) if draft.quoted else _check_written(draft, inquiry)
     return checked if checked.citations else Checked(phrase("no_evidence", inquiry.question))
 
 
-def _check_quoted(draft: Draft) -> Checked:
+def _check_quoted(draft: Draft, question: str) -> Checked:
     numbers = _Numbers()
-    markdown = numbers.apply(draft.text).strip()
+    body = numbers.apply(draft.text).strip()
+    answer = draft.answer and draft.answer.replace(citations=tuple(numbers[n] for n in draft.answer.citations))
+    headline = _headline(answer, question) if answer and len(answer.text.split()) <= _HEADLINE_WORDS else ""
     claims = tuple(
         Claim(*claim.span(1), tuple(map(int, MARK.findall(claim[1]))), support=1.0, weak=False)
-        for claim in _QUOTED_CLAIM.finditer(markdown)
+        for claim in _QUOTED_CLAIM.finditer(headline + body, len(headline))
     )
-    return Checked(markdown, tuple(_cite(n, draft.passages[given - 1]) for given, n in numbers.items()), claims)
+    citations = tuple(_cite(n, draft.passages[given - 1]) for given, n in numbers.items())
+    return Checked(headline + body, citations, claims, answer)
+
+
+def _headline(answer: Answer, question: str) -> str:
+    text = f"**{escape(answer.text)}**" + (f" ({escape(answer.working)})" if answer.working else "")
+    marks = "".join(f"[{n}]" for n in answer.citations)
+    return f"{text if answer.confidence >= _SURE else phrase('possibly', question, text=text)} {marks}\n\n"
 
 
 def _check_written(draft: Draft, inquiry: Inquiry) -> Checked:
@@ -81,7 +99,17 @@ def _check_written(draft: Draft, inquiry: Inquiry) -> Checked:
         _cite(n, draft.passages[given - 1].replace(spans=tuple(sorted(spans[given], key=lambda span: span.start))))
         for given, n in numbers.items()
     )
-    return Checked(markdown, tuple(citations), tuple(claims))
+    return _with_agreed_answer(Checked(markdown, tuple(citations), tuple(claims)), inquiry)
+
+
+def _with_agreed_answer(checked: Checked, inquiry: Inquiry) -> Checked:
+    """A model's report has a short answer if its first claim says what the flow found, and cites where."""
+    for claim, candidate in product(checked.claims[:1], inquiry.evidence.answers(0)):
+        cited = tuple(n for n in claim.citations if checked.citations[n - 1].id == candidate.hit)
+        said = checked.markdown[claim.start : claim.end]
+        if cited and not claim.weak and candidate.confidence >= _SURE and mentions(said, candidate.text):
+            return replace(checked, answer=Answer.of(candidate, cited))
+    return checked
 
 
 def flag(kind: str, question: str) -> str:

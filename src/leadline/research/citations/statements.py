@@ -14,7 +14,7 @@ from leadline.research.citations.cues import shows
 from leadline.research.citations.figures import missing_figures
 from leadline.research.citations.support import Sentence, cover, sentences
 from leadline.research.reasoners.base import Draft
-from leadline.research.relevance import setting
+from leadline.retrieval.relevance import setting
 
 # The share of its terms that an uncited sentence must have in a passage for code to cite it there: a passage that
 # its own paragraph cites, or any other.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from leadline.core.answers import Answer
 from leadline.core.records import Hit, Record
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
@@ -18,10 +19,14 @@ class Draft(Record, frozen=True):
     text: str
     passages: Sequence[Hit]
     quoted: bool = False
+    answer: Answer | None = None
 
 
 class Reasoner(Protocol):
     name: str
+
+    def reads(self, step: Step) -> bool:
+        """Whether a step's hits should be read for an answer. Those of a step that another waits for always are."""
 
     async def plan(self, inquiry: Inquiry) -> list[Step]:
         """The first sub-questions, numbered from `inquiry.next_id`. The user's own question is searched anyway."""

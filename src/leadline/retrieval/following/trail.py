@@ -15,9 +15,9 @@ from leadline.flow.processor import Context
 from leadline.retrieval.following import features
 from leadline.retrieval.following.features import FEATURES, Link, Novel, Parent
 from leadline.retrieval.following.leads import find_leads
-from leadline.retrieval.following.network import Network
 from leadline.retrieval.following.passages import READ_CHARS, Candidate, Question
 from leadline.retrieval.following.pool import Pool
+from leadline.retrieval.network import Network
 
 _POOL = 30
 _FEW = 3

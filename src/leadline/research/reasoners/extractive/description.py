@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 from leadline.core.text.names import name_spans
-from leadline.core.text.words import content_terms, normalize
+from leadline.core.text.words import normalize
 from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.retrieval.answering.question import asked_terms
 
 _LAST_WORDS = re.compile(r"(?<= )([a-z]+)(?: (?:of|in|at|from|to|for|by|with|on|up|out|after|as))?$")
 
@@ -19,6 +20,17 @@ class Description:
     after: str
     kind: str
 
+    @property
+    def has_clause(self) -> bool:
+        return shows("described_by_clause", self.text)
+
+    @property
+    def question(self) -> str:
+        """The question whose answer is the name."""
+        if clause := re.fullmatch(r"the (.*?),? (?:that|who|which) (?!the )([a-z].*)", self.text):
+            return f"Which {clause[1]} {clause[2]}?"
+        return f"{'Who' if shows('person', self.kind) else 'What'} is {self.text}?"
+
     def asked_of(self, name: str) -> str:
         """The question with a name in the place of the description."""
         return " ".join(filter(None, (self.before, name, self.after))) + "?"
@@ -29,13 +41,12 @@ def description(question: str) -> Description | None:
     text = normalize(question).rstrip(" ?.")
     if shows("choice", text) or not shows("asking", " ".join(text.split()[:2])):
         return None
-    for form in ("described_by_clause", "described_by_rank", "described_by_relation"):
+    for form in ("described_by_clause", "described_by_rank", "described_by_owner", "described_by_relation"):
         for opening in reversed(list(cue(form).finditer(text))):
             before, rest = text[: opening.start()].strip(), text[opening.start() :]
-            end = _end(before, rest)
+            end = len(opening[0]) if form == "described_by_owner" else _end(before, rest)
             found = Description(before, rest[:end].strip(" ,"), rest[end:].strip(), opening["kind"].lower())
-            asked = cue("scaffold").sub("", f"{found.before} {found.after}")
-            if end >= len(opening[0]) and content_terms(asked):
+            if end >= len(opening[0]) and asked_terms(f"{found.before} {found.after}"):
                 return found
     return None
 
@@ -46,6 +57,8 @@ def _own_verb(rest: str, last: re.Match[str]) -> bool:
 
 def _end(before: str, rest: str) -> int:
     """Where a description ends. If it is the question's subject, as in "When did … open?", a verb follows it."""
+    if trailing := cue("trailing").search(rest):
+        return trailing.start("own" if trailing["own"] else "verb")
     last = _LAST_WORDS.search(rest)
     passive = shows("ends_in_be", before) and last and shows("participle", last[1]) and not _own_verb(rest, last)
     if not (last and (passive or shows("has_do", before))):

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from leadline.core.answers import Answer
 from leadline.core.records import Hit, Span
 from leadline.core.text.language import language
 from leadline.core.text.markdown import escape
 from leadline.core.text.words import negations
 from leadline.research.reasoners.base import Draft
-from leadline.research.reasoners.extractive.quotations import Quotation
+from leadline.retrieval.answering.quotations import Quotation
 
 # Two sentences that share this much of the shorter one's terms, say the same thing.
 _SAME_SENTENCE = 0.8
@@ -30,7 +31,9 @@ def differ(one: Quotation, other: Quotation) -> bool:
 
 
 class Page:
-    def __init__(self) -> None:
+    def __init__(self, question: str) -> None:
+        self.question = question
+        self.answer: Answer | None = None
         self._blocks: list[str] = []
         self._passages: dict[str, tuple[int, Hit]] = {}
         self._heading: list[str] = []
@@ -65,8 +68,12 @@ class Page:
             items += [(parents[-1], run)] if parents and parents[-1] != under else [("", [each]) for each in run]
         self.bullets(items)
 
+    def numbers(self, *hits: str) -> tuple[int, ...]:
+        """The marks of those of these hits that have been quoted."""
+        return tuple(dict.fromkeys(self._passages[hit][0] for hit in hits if hit in self._passages))
+
     def draft(self) -> Draft:
-        return Draft("\n\n".join(self._blocks), [hit for _, hit in self._passages.values()], quoted=True)
+        return Draft("\n\n".join(self._blocks), [hit for _, hit in self._passages.values()], True, self.answer)
 
     def _add(self, block: str) -> None:
         self._blocks += [*self._heading, block]

@@ -10,10 +10,11 @@ from statistics import median_low
 from leadline.core.records import Hit
 from leadline.core.text.language import language
 from leadline.core.text.words import content_terms
+from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.research.reasoners.extractive.quotations import Quotation, years_in
-from leadline.research.reasoners.extractive.reading import Reader
-from leadline.research.relevance import coverage, setting
+from leadline.research.reasoners.extractive.question import subject_of
+from leadline.retrieval.answering.quotations import Quotation, years_in
+from leadline.retrieval.relevance import coverage, setting
 
 DocumentKey = tuple[str, str, str]
 SectionKey = tuple[DocumentKey, tuple[str, ...], int]
@@ -47,15 +48,20 @@ def section_around(quotation: Quotation) -> SectionKey:
 
 
 class Subject:
-    def __init__(self, reader: Reader) -> None:
-        self.reader = reader
-        self.question = reader.question
+    """`text` is the question without the words that frame it, and `weights` has the IDF of each of its terms."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.inquiry = inquiry
+        self.text, self.language = subject_of(inquiry.question), language(inquiry.question)
+        self.temporal = shows("temporal", inquiry.question)
+        self.weights, _ = inquiry.corpus.weights(content_terms(self.text))
+        self._quoted: dict[tuple[str, int], list[Quotation]] = {}
         self._chunks: dict[DocumentKey, list[Hit]] = {}
 
     @cached_property
     def leaders(self) -> list[DocumentKey]:
         """The documents that are devoted to the subject, so that all of their text bears on it."""
-        found = self.reader.inquiry.evidence.of(0)
+        found = self.inquiry.evidence.of(0)
         firsts = {document_of(hit): hit for hit in reversed(found)}
         ordered = list(dict.fromkeys(map(document_of, found)))[:_DOCUMENTS]
         shares = {key: self._aboutness(firsts[key], found) for key in ordered}
@@ -64,38 +70,33 @@ class Subject:
 
     def chunks(self, document: DocumentKey) -> list[Hit]:
         if document not in self._chunks:
-            collection, source, document_id = document
-            scope = self.reader.inquiry.scope
-            held = scope.replace(collections=tuple(name for name in scope.collections if name == collection))
-            self._chunks[document] = [
-                hit for hit in self.reader.store.chunks(source, held, document_id) if hit.kind == "prose"
-            ]
+            self._chunks[document] = [hit for hit in self.inquiry.corpus.chunks(*document) if hit.kind == "prose"]
         return self._chunks[document]
 
     def bears_on(self, quotation: Quotation) -> float:
         """From 0 to 1, how surely a sentence speaks of the subject."""
         if document_of(quotation.hit) in self.leaders:
             return 1.0
-        if language(quotation.text) != self.question.language:
+        if language(quotation.text) != self.language:
             return 0.6 if self.asked_for(quotation.hit) else 0.0
-        weights = self.question.weights
+        weights = self.weights
         if coverage(weights, quotation.placed_terms) >= _MENTIONED:
             return 0.55 if self.leaders else 1.0
         return 0.6 if not self.leaders and self.mentioned(quotation.hit) else 0.0
 
     def asked_for(self, hit: Hit, best: int | None = None) -> bool:
         """Whether the user's own question found this hit, among its `best`."""
-        return any(hit.id == other.id for other in self.reader.inquiry.evidence.of(0)[:best])
+        return any(hit.id == other.id for other in self.inquiry.evidence.of(0)[:best])
 
     def mentioned(self, hit: Hit) -> bool:
-        return coverage(self.question.weights, content_terms(f"{setting(hit)} {hit.text}")) >= _MENTIONED
+        return coverage(self.weights, content_terms(f"{setting(hit)} {hit.text}")) >= _MENTIONED
 
     def telling(self, quotation: Quotation) -> float:
         """How much a sentence would tell a reader of the report, judged by its form alone."""
         text = quotation.text
-        worth = 0.5 + 0.15 * coverage(self.question.weights, quotation.terms)
-        worth += (0.1 if self.question.temporal else 0.25) * (quotation.before is None)
-        if self.question.temporal:
+        worth = 0.5 + 0.15 * coverage(self.weights, quotation.terms)
+        worth += (0.1 if self.temporal else 0.25) * (quotation.before is None)
+        if self.temporal:
             worth += 0.25 * bool(quotation.year) + 0.7 * self.tells_change(quotation) + 0.2 * shows("milestone", text)
         quoted = sum(map(len, text.replace("“", '"').replace("”", '"').split('"')[1::2])) / len(text)
         listing = text.count(",") + text.count("、") > 5
@@ -105,7 +106,7 @@ class Subject:
         return worth - faults - 0.4 * (quotation.words > 2 * _PLAIN_LENGTH.stop) - 0.2 * (quotation.form != "sentence")
 
     def tells_change(self, quotation: Quotation) -> bool:
-        return self.question.temporal and shows("change", quotation.text)
+        return self.temporal and shows("change", quotation.text)
 
     def sentences(self, hits: Iterable[Hit]) -> dict[SectionKey, list[Quotation]]:
         """What could be quoted on the subject from these hits, by the section that it stands in."""
@@ -113,7 +114,7 @@ class Subject:
         for hit in sorted(hits, key=lambda hit: (document_of(hit), hit.start or 0)):
             if any(shows("apparatus", heading) for heading in hit.headings):
                 continue
-            for quotation in self.reader.quotations(hit):
+            for quotation in self._quotations(hit):
                 if quotation.form in ("sentence", "item") and quotation.with_lead_in() and self.bears_on(quotation):
                     sections[section_around(quotation)].append(quotation)
         return sections
@@ -121,7 +122,7 @@ class Subject:
     def is_asked(self, section: SectionKey) -> bool:
         """Whether a history is wanted, and a section's headings say that it tells one."""
         above = " ".join(section[1])
-        return self.question.temporal and (shows("temporal", above) or shows("period", above))
+        return self.temporal and (shows("temporal", above) or shows("period", above))
 
     def prominence(self, section: SectionKey, sentences: Sequence[Quotation]) -> float:
         """About 1 for an ordinary section; more for a long one, and for one that is about what was asked."""
@@ -133,7 +134,7 @@ class Subject:
         asked = self.is_asked(section)
         length = math.log2((sizes[section] + 1) / (usual + 1))
         changes = sum(map(self.tells_change, sentences)) / (len(sentences) + 4)
-        changes += 0.5 * (self.question.temporal and section == self._beginning)
+        changes += 0.5 * (self.temporal and section == self._beginning)
         return 1 + 0.08 * min(max(length, -2), 1.5) + 0.25 * asked + 0.3 * self._announced(section) + changes
 
     @cached_property
@@ -164,7 +165,7 @@ class Subject:
     @cached_property
     def _introduced(self) -> list[frozenset[str]]:
         """The terms of each sentence of the introduction."""
-        every = (each for hit in self.introduction for each in self.reader.quotations(hit))
+        every = (each for hit in self.introduction for each in self._quotations(hit))
         return [each.terms for each in every if each.form == "sentence"]
 
     @cached_property
@@ -175,9 +176,14 @@ class Subject:
                 size[section_of(hit)] += len(hit.text)
         return sizes
 
+    def _quotations(self, hit: Hit) -> list[Quotation]:
+        if (key := (hit.id, len(hit.text))) not in self._quoted:  # `expand` keeps a hit's id.
+            self._quoted[key] = self.inquiry.corpus.quotations(hit)
+        return self._quoted[key]
+
     def _announced(self, section: SectionKey) -> float:
         """How much of a section's heading the introduction mentions: an author sums up what matters."""
-        terms = set(content_terms(" ".join(section[1][-1:]))) - self.question.weights.keys()
+        terms = set(content_terms(" ".join(section[1][-1:]))) - self.weights.keys()
         return max((len(terms & sentence) / max(len(terms), 2) for sentence in self._introduced), default=0.0)
 
     def _vague(self, quotation: Quotation) -> bool:
@@ -185,12 +191,12 @@ class Subject:
         opening = cue("definite").search(quotation.alone)
         if not opening or quotation.before is None:
             return False
-        known = frozenset(self.question.weights).union(*self._introduced[:3], content_terms(quotation.topic))
+        known = frozenset(self.weights).union(*self._introduced[:3], content_terms(quotation.topic))
         return known.isdisjoint(content_terms(quotation.alone[opening.end() - 1 :])[:3])
 
     def _aboutness(self, first: Hit, found: Sequence[Hit]) -> float:
-        document, weights = document_of(first), self.question.weights
-        if language(first.text) != self.question.language:
+        document, weights = document_of(first), self.weights
+        if language(first.text) != self.language:
             return sum(document_of(hit) == document for hit in found) / len(found)
         chunks = self.chunks(document) or [first]
         sample = chunks[:: len(chunks) // _SKIMMED_CHUNKS + 1]
@@ -207,6 +213,6 @@ def in_breadth(worth: Mapping[SectionKey, float], subject: Subject) -> list[Sect
     adjusted = {}
     for key in sorted(worth, key=lambda key: -worth[key]):
         chapter = key[0], key[1][:1], key[2]
-        adjusted[key] = worth[key] * (0.97 if subject.question.temporal else 0.8) ** taken[chapter]
+        adjusted[key] = worth[key] * (0.97 if subject.temporal else 0.8) ** taken[chapter]
         taken[chapter] += 1
     return sorted(adjusted, key=lambda key: -adjusted[key])

@@ -1,20 +1,18 @@
 """The report on a broad question: an opening, a section for each theme, and a conclusion."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-
-import numpy as np
+from statistics import mean
 
 from leadline.core.records import Hit
 from leadline.core.text.names import names
 from leadline.core.text.words import content_terms
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.cues import shows
-from leadline.research.reasoners.extractive.gaps import note_gaps
 from leadline.research.reasoners.extractive.page import Page, differ, repeats
-from leadline.research.reasoners.extractive.quotations import Quotation
 from leadline.research.reasoners.extractive.subject import (
     SectionKey,
     Subject,
@@ -23,6 +21,7 @@ from leadline.research.reasoners.extractive.subject import (
     section_around,
     section_of,
 )
+from leadline.retrieval.answering.quotations import Quotation
 
 _MOST_SECTIONS = 6
 _ENOUGH_SECTIONS = 3
@@ -31,11 +30,12 @@ _SECTION_WORDS = 95
 _SOLE_SECTION = 3
 _OPENING_WORDS = 60
 _CLOSING_WORDS = 65
-# The embedder reads this many sentences of this many sections, which bounds the time that a report takes.
+# This many sentences of this many sections are weighed, each against the others.
 _READ_SENTENCES = 12
 _READ_SECTIONS = 14
 # The constants below were set by reading reports.
-_SAME_MEANING = 0.82
+_SAME_MEANING = 0.65
+_UNREMARKABLE = 0.65
 _SENTENCE_SHARE = 0.7
 _SECTION_SHARE = 0.6
 
@@ -49,7 +49,7 @@ class Section:
 
 class Survey:
     def __init__(self, subject: Subject, hits: Sequence[Hit]) -> None:
-        self._subject, self._question, self._hits = subject, subject.question, hits
+        self._subject, self._question = subject, subject.inquiry.question
         self._chosen: list[Quotation] = []
         self._scores: dict[Quotation, float] = {}
         groups = subject.sentences(hits)
@@ -86,9 +86,8 @@ class Survey:
                 else:
                     page.paragraph([each for run in runs for each in run])
         if closing:
-            page.heading(phrase(title, self._question.text))
+            page.heading(phrase(title, self._question))
             page.paragraph(closing)
-        note_gaps(page, self._question, self._hits)
         return True
 
     # Weighing
@@ -99,15 +98,11 @@ class Survey:
     def _score(self, group: Sequence[Quotation]) -> None:
         """A sentence is worth more if it is typical of its section, and if the introduction or question echoes it."""
         read = sorted(group, key=lambda each: -self._form(each))[:_READ_SENTENCES]
-        if not read:
-            return
-        reader = self._subject.reader
-        vectors = reader.vectors([each.text for each in read])
-        typical = vectors @ vectors.mean(axis=0) if len(read) > 2 else np.full(len(read), 0.4)
-        guides = reader.vectors([self._question.text, *(each.text for each in self._lead if each not in read)])
-        echoed = (vectors @ guides.T).max(axis=1)
-        for quotation, meaning in zip(read, typical + 0.6 * echoed, strict=True):
-            self._scores[quotation] = self._form(quotation) + float(meaning) * self._subject.bears_on(quotation)
+        for quotation in read:
+            typical = mean(_likeness(quotation, each) for each in read if each is not quotation) if read[2:] else 0.1
+            echoed = max((_likeness(quotation, each) for each in self._lead if each not in read), default=0.0)
+            meaning = _UNREMARKABLE + 1.5 * typical + 0.6 * echoed
+            self._scores[quotation] = self._form(quotation) + meaning * self._subject.bears_on(quotation)
 
     def _worth(self, group: Sequence[Quotation]) -> float:
         best = sorted((self._scores[each] for each in group if each in self._scores), reverse=True)
@@ -136,12 +131,10 @@ class Survey:
         return sorted(runs, key=lambda run: run[0].position)
 
     def _said(self, quotation: Quotation, echo: bool = False) -> bool:
-        if echo or not self._chosen:
-            return any(repeats(quotation, other) for other in self._chosen)
-        cosines = self._subject.reader.similarity(quotation.text, [each.text for each in self._chosen])
         return any(
-            repeats(quotation, other) or (cosine >= _SAME_MEANING and not differ(quotation, other))
-            for other, cosine in zip(self._chosen, cosines, strict=True)
+            repeats(quotation, other)
+            or (not echo and _likeness(quotation, other) >= _SAME_MEANING and not differ(quotation, other))
+            for other in self._chosen
         )
 
     def _opening(self) -> list[Quotation]:
@@ -160,14 +153,13 @@ class Survey:
         # An introduction describes first and judges last.
         summary = [each for each in self._lead[max(2 * len(self._lead) // 3, 1) :] if each in self._scores]
         for quotation in summary:
-            echoes = self._subject.reader.similarity(quotation.text, [each.text for each in told])
             # A conclusion generalises, so a date counts against a sentence here, unless it dates a change.
             form = 0.5 if self._subject.tells_change(quotation) else -0.4 * bool(quotation.year)
-            self._scores[quotation] = 0.5 + float(np.mean(echoes)) + form
+            self._scores[quotation] = 0.7 + mean(_likeness(quotation, each) for each in told) + form
         last = max((each.year or 0 for each in told), default=0)
         later = [each for each in self._scores if (each.year or 0) >= last > 0 and each not in self._chosen]
-        later = [each for each in later if self._question.weights.keys() & each.terms]
-        if self._question.temporal and later and not any(map(self._subject.tells_change, summary)):
+        later = [each for each in later if self._subject.weights.keys() & each.terms]
+        if self._subject.temporal and later and not any(map(self._subject.tells_change, summary)):
             title, runs = "latest", _in_time_order(self._pick(later, _CLOSING_WORDS))
         else:
             title, runs = "conclusion", self._pick(summary, _CLOSING_WORDS, echo=True)
@@ -188,7 +180,7 @@ class Survey:
         ordered = list(sections.values())
         for section in ordered:
             section.runs = _in_time_order(section.runs)
-        if self._question.temporal:
+        if self._subject.temporal:
             ordered.sort(key=lambda section: section.date)
         if len(asked) == 1 and (main := picked.get(asked[0])):
             ordered.sort(key=lambda section: main[0] not in section.runs)
@@ -207,11 +199,16 @@ class Survey:
         if not leading and hit.title:
             return hit.title
         years = sorted({each.year for each in quotations if each.year})
-        period = "–".join(map(str, dict.fromkeys(years[:1] + years[-1:]))) if self._question.temporal else ""
+        period = "–".join(map(str, dict.fromkeys(years[:1] + years[-1:]))) if self._subject.temporal else ""
         others = (name for each in quotations for name in names(each.text))
-        counts = Counter(name for name in others if self._question.weights.keys().isdisjoint(content_terms(name)))
+        counts = Counter(name for name in others if self._subject.weights.keys().isdisjoint(content_terms(name)))
         theme = ", ".join(name for name, _ in counts.most_common(2))
-        return ": ".join(filter(None, (period, theme))) or phrase("overview", self._question.text)
+        return ": ".join(filter(None, (period, theme))) or phrase("overview", self._question)
+
+
+def _likeness(one: Quotation, other: Quotation) -> float:
+    """The cosine of two sentences' terms."""
+    return len(one.terms & other.terms) / math.sqrt(len(one.terms) * len(other.terms) or 1)
 
 
 def _in_time_order(runs: Sequence[list[Quotation]]) -> list[list[Quotation]]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 
 from leadline.core.errors import LeadlineError, ModelError
 from leadline.core.records import Collection
@@ -103,7 +102,7 @@ def _language_of(collection: str, inquiry: Inquiry) -> str:
         return saved
     found = set()
     with suppress(LeadlineError):
-        found = {language(document.text) for document, _ in islice(inquiry.services.store.documents(collection), 20)}
+        found = inquiry.corpus.languages(collection)
     name = LANGUAGES.get(found.pop(), "") if len(found) == 1 else ""
     inquiry.memo.keep(key, name)
     return name

@@ -9,7 +9,7 @@ from string import Template
 from leadline.core.records import Hit
 from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
-from leadline.research.relevance import setting
+from leadline.retrieval.relevance import setting
 
 _PROMPTS: dict[str, str] = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
 # A document's own footnotes would pass for our numbers.

@@ -30,6 +30,9 @@ class LLMReasoner:
         self._extractive = ExtractiveReasoner()
         self._down: set[Chat] = set()
 
+    def reads(self, step: Step) -> bool:
+        return self._extractive.reads(step)
+
     async def plan(self, inquiry: Inquiry) -> list[Step]:
         steps = await self._try("planner", "Planning", inquiry, self._planner.propose)
         return await self._extractive.plan(inquiry) if steps is None else steps

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Literal
 
 from leadline.core.records import Hit
-from leadline.core.tables import rows
+from leadline.core.tables import Value, rows
 from leadline.core.text.language import HAN, language
 from leadline.core.text.names import names
 from leadline.core.text.sentences import sentence_spans
 from leadline.core.text.words import content_terms
-from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.retrieval.answering.cues import cue, shows
 
 Form = Literal["sentence", "item", "row", "fragment"]
 
@@ -43,6 +43,8 @@ class Quotation:
     before: "Quotation | None" = None
     outline: tuple[str, ...] = ()
     """The list items that it is nested under."""
+    values: tuple[Value, ...] = ()
+    """A row's cells."""
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -95,12 +97,10 @@ class Quotation:
         return run
 
 
-@dataclass(frozen=True)
-class Link:
-    """A name that leads on to another passage, and the sentence that gives it."""
-
-    bridge: Quotation
-    name: str
+def topics(hit: Hit) -> list[str]:
+    """What a passage may be about: its nearest heading and its title, each without a closing remark in brackets."""
+    labels = (re.sub(r"\s*[(（].*[)）]$", "", label) for label in (*hit.headings[-1:], hit.title))
+    return [label for label in labels if content_terms(label)]
 
 
 def years_in(text: str) -> list[int]:
@@ -178,4 +178,4 @@ def _rows(hit: Hit) -> Iterator[Quotation]:
         named = ((_clean(value.name), _clean(value.text)) for value in row.values)
         said = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
         if said and not _NOT_TEXT.fullmatch(hit.text, row.start - offset, row.end - offset):
-            yield Quotation(hit, row.start - offset, row.end - offset, said, "row")
+            yield Quotation(hit, row.start - offset, row.end - offset, said, "row", values=row.values)

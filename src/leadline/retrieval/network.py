@@ -1,26 +1,18 @@
-"""The small network that turns a row of features into the chance that a passage is needed."""
+"""The small network that turns a row of features into the chance of something."""
 
-import json
-from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.retrieval.following.features import FEATURES
-
-WEIGHTS = Path(__file__).parent / "weights.json"
-"""Fitted by benchmarks/fit_follow.py."""
-
 
 class Network:
     """A weighted sum of the features, plus one layer of rectified units for the ways in which they combine."""
 
-    def __init__(self, weights: Mapping[str, Any]) -> None:
+    def __init__(self, weights: Mapping[str, Any], features: Sequence[str]) -> None:
         # Each feature has its own weight first, then one for each unit. "bias" is a feature that is always 1.
-        self._inputs = np.array([weights["features"][name] for name in FEATURES], np.float32)
+        self._inputs = np.array([weights["features"][name] for name in features], np.float32)
         self._biases = np.array(weights["bias"], np.float32)
         self._units = np.array(weights["units"], np.float32)
 
@@ -29,8 +21,3 @@ class Network:
         odds = sums[:, 0] + (np.maximum(sums[:, 1:], 0) * self._units).sum(axis=1)
         chances: NDArray[np.float64] = np.exp(-np.logaddexp(0, -odds.astype(np.float64)))
         return chances
-
-
-@cache
-def shipped() -> Network:
-    return Network(json.loads(WEIGHTS.read_bytes()))

@@ -1,0 +1,105 @@
+"""Questions with labelled answers, or with none, each with the library and the scope that it is asked of."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from labelled import SCOPE, indexed, remembering
+
+from leadline import Leadline
+from leadline.core.records import Scope
+
+SETS = ("searches", "tables", "musique-steps", "hotpotqa", "2wiki", "chinese", "articles", "pdfs")
+ARTICLES = Path(__file__).with_name("articles.jsonl")
+
+
+@dataclass(frozen=True)
+class Example:
+    """`answers` are alternatives, each a list of parts. `sentences` explain. With neither, there is no answer."""
+
+    question: str
+    kind: str
+    answers: tuple = ()
+    sentences: tuple = ()
+    pattern: str = ""
+    scope: Scope = SCOPE
+
+    @property
+    def held_out(self):
+        """The same half as in `labelled`. Nothing is fitted to it."""
+        return hashlib.sha256(self.question.encode()).digest()[0] % 2 == 1
+
+    def is_in(self, text):
+        """Whether a text holds the answer, or a sentence that explains."""
+        if self.pattern:
+            return bool(re.search(self.pattern, text))
+        held = squeeze(text)
+        return any(squeeze(each)[:40] in held for each in self.sentences) or any(
+            all(squeeze(part) in held for part in parts) for parts in self.answers
+        )
+
+    def is_answered_by(self, text):
+        """Whether a short answer is the labelled one, give or take a unit or a few words."""
+        given = squeeze(text)
+        if self.pattern:
+            return self.is_in(text) and len(text) < 80
+        return bool(given) and any(
+            (all(squeeze(part) in given for part in parts) and len(given) <= 2 * len(gold) + 12)
+            or (given in gold and 2 * len(given) >= len(gold))
+            for parts in self.answers
+            for gold in [squeeze("".join(parts))]
+        )
+
+
+def squeeze(text):
+    return re.sub(r"[\W_]+", "", text.lower())
+
+
+def load(name, data, indexes):
+    """The set's services, and its examples."""
+    if name == "articles":
+        rows = _rows(ARTICLES)
+        examples = [
+            Example(row["question"], f"{row['hops']} hop" if row["answer"] else "unanswerable", pattern=row["answer"])
+            for row in rows
+        ]
+        return _library(indexes, name, {"default": data / name}), examples
+    if (folder := data / "questions" / name).is_dir():
+        rows, documents = _rows(folder / "questions.jsonl"), folder / "documents"
+        sources = {row.get("file", "default"): documents / row.get("file", "") for row in rows}
+        return _library(indexes, f"questions-{name}", sources), list(map(_labelled, rows))
+    rows = _rows(data / name.removesuffix("-steps") / "queries.jsonl")
+    if name.endswith("-steps"):
+        return indexed(data / name, indexes), list(
+            {each.question: each for row in rows for each in _steps(row)}.values()
+        )
+    examples = [Example(row["text"], "stated", tuple([each] for each in row["metadata"]["answers"])) for row in rows]
+    return indexed(data / name, indexes), examples
+
+
+def _labelled(row):
+    example = Example(row["question"], row["kind"], tuple(row.get("answers", ())), tuple(row.get("sentences", ())))
+    return replace(example, scope=Scope((row["file"],))) if "file" in row else example
+
+
+def _steps(row):
+    """Each hop of a MuSiQue question, as a question of its own."""
+    steps = row["metadata"]["steps"]
+    for step in steps:
+        text = re.sub(r"#(\d)", lambda earlier: steps[int(earlier[1]) - 1]["answer"], step["question"])
+        yield Example(re.sub(r"(.+) >> (.+)", r"What is the \2 of \1?", text), "stated", ([step["answer"]],))
+
+
+def _library(indexes, name, sources):
+    if not (done := indexes / name / "complete").exists():
+        with Leadline(indexes / name) as client:
+            for collection, source in sources.items():
+                client.add(source, collection)
+        done.touch()
+    return remembering(indexes / name)
+
+
+def _rows(file):
+    return list(map(json.loads, file.read_text("utf-8").splitlines()))

@@ -1,0 +1,40 @@
+"""Short answers: those that a flow proposes, and the one that a report gives."""
+
+from typing import Literal, Self
+
+from leadline.core.records import Record
+
+
+class Candidate(Record, frozen=True, kw_only=True):
+    """Words of the hit with the id `hit` that may answer the query, and the chance that they do.
+
+    The offsets are those of the hit's spans. They are None where the words are the hit's title or a heading above it.
+    """
+
+    text: str
+    kind: Literal["span", "cell"] = "span"
+    confidence: float
+    hit: str
+    start: int | None = None
+    end: int | None = None
+
+
+class Answer(Record, frozen=True, kw_only=True):
+    """A report's short answer. Of those with a `confidence` of 0.8, about four in five are right.
+
+    A `span` or a `cell` is verbatim, and `start` and `end` place it in the document of its first citation. A `computed`
+    answer is worked out from what is cited, and `working` shows how.
+    """
+
+    text: str
+    kind: Literal["span", "cell", "computed"]
+    confidence: float
+    citations: tuple[int, ...]
+    working: str | None = None
+    start: int | None = None
+    end: int | None = None
+
+    @classmethod
+    def of(cls, found: Candidate, citations: tuple[int, ...]) -> Self:
+        text, start, end = " ".join(found.text.split()), found.start, found.end
+        return cls(text=text, kind=found.kind, confidence=found.confidence, citations=citations, start=start, end=end)

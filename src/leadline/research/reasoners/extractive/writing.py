@@ -1,0 +1,180 @@
+"""The extractive report: the answer, the sentences that hold it, and the chain of evidence that led to them."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from leadline.core.answers import Answer
+from leadline.core.text.names import mentions, searchable_names
+from leadline.core.text.words import content_terms
+from leadline.research.inquiry import Inquiry
+from leadline.research.phrases import phrase
+from leadline.research.plan import Step
+from leadline.research.reasoners.base import Draft
+from leadline.research.reasoners.extractive.comparison import Comparison, comparison
+from leadline.research.reasoners.extractive.cues import shows
+from leadline.research.reasoners.extractive.findings import (
+    ANSWERS,
+    GIVEN,
+    LEAD,
+    Finding,
+    findings,
+    is_about,
+    links,
+    of_name,
+    through_hops,
+)
+from leadline.research.reasoners.extractive.page import Page
+from leadline.research.reasoners.extractive.planning import Plan
+from leadline.research.reasoners.extractive.question import as_asked, parts, shape, sides
+from leadline.research.reasoners.extractive.subject import Subject
+from leadline.research.reasoners.extractive.survey import Survey
+from leadline.retrieval.answering.quotations import Quotation, topics
+
+_EXPLANATION_WORDS = 170
+_FACT_WORDS = 70
+_SHARE_OF_BEST = 0.5
+"""A sentence is quoted beside the likeliest of its passage if its chance is at least this share of that one's."""
+_ALONE = 0.6
+"""From this confidence, the sentence that holds the short answer needs no other beside it."""
+_OTHERS = 2
+
+
+def write(inquiry: Inquiry, plan: Plan) -> Draft:
+    page, question = Page(inquiry.question), inquiry.question
+    asked = {plan.questions[step.id]: step for step in inquiry.steps if step.id in plan.questions}
+    if (compared := comparison(question)) and _write_comparison(page, inquiry, compared, asked):
+        pass
+    elif separate := parts(question):
+        _write_parts(page, inquiry, {part: asked.get(part) for part in separate})
+    elif named := sides(question):
+        for name, found in _on_each(inquiry, named).items():
+            page.heading(name)
+            _explain(page, found.quotations)
+    elif shape(question) != "survey" or not Survey(Subject(inquiry), inquiry.evidence.best_first()).write(page):
+        _write_answer(page, inquiry, [step for step in inquiry.steps if plan.questions.get(step.id) == question])
+    return page.draft()
+
+
+def _write_answer(page: Page, inquiry: Inquiry, hopped: Sequence[Step]) -> None:
+    found = findings(inquiry, inquiry.steps[0])
+    if hopped:
+        # Once the description has a name, a passage that was not reached through it answers some other question.
+        link = links(inquiry, inquiry.step(hopped[0].after[0]))[0]
+        own = [each for each in of_name(found, link) if each.chain] if link.chance >= GIVEN else found
+        chained = [each for step in hopped for each in through_hops(inquiry, step)]
+        found = sorted([*chained, *own], key=lambda each: -each.confidence)
+    if found:
+        _write_findings(page, found, inquiry.question)
+        if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
+            page.answer = Answer.of(candidate, page.numbers(candidate.hit, *(each.hit.id for each in found[0].chain)))
+    if shows("choice", inquiry.question) and len(named := searchable_names(inquiry.question)) > 1:
+        # What is said of each side is as near as a quotation gets to a choice between them.
+        each_side = _on_each(inquiry, named)
+        if found or len(each_side) > 1:
+            _list(page, "related" if found else "", [each.best for each in each_side.values()])
+
+
+def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None:
+    first, *others = found
+    floor = _SHARE_OF_BEST * max(first.sentences.values())
+    likely = [each for each, chance in first.sentences.items() if chance >= floor or each is first.best]
+    if shape(question) == "explanation":
+        # An explanation runs on, in its own order, to the end of its paragraph or of the list items under it.
+        for each in first.quotations:
+            if each not in likely and (each.before in likely or any(one.text in each.outline for one in likely)):
+                likely.append(each)
+        _explain(page, [first.best, *likely])
+    else:
+        label, run = _standing_alone(first.best, page)
+        more = [] if first.confidence >= _ALONE else sorted(likely, key=lambda each: -first.sentences[each])
+        page.paragraph(_within(_FACT_WORDS, [*run, *(each for each in more if each.form == "sentence")]), label)
+    _list(page, "chain", first.chain)
+    _list(page, "related", [each.best for each in others if not _agree(each, first)][:_OTHERS])
+
+
+def _write_parts(page: Page, inquiry: Inquiry, steps: dict[str, Step | None]) -> None:
+    unanswered = []
+    for part, step in steps.items():
+        wording = as_asked(part)
+        # A part has no step of its own if there was no round to spare, or if it repeats the whole question.
+        if found := findings(inquiry, step or inquiry.steps[0].replace(question=part)):
+            page.heading(wording[0].upper() + wording[1:])
+            _write_findings(page, found[:1], part)
+        else:
+            unanswered.append(wording)
+    for wording in unanswered if page.quoted else ():
+        page.remark(phrase("unanswered", inquiry.question, text=wording))
+
+
+def _write_comparison(page: Page, inquiry: Inquiry, compared: Comparison, asked: dict[str, Step]) -> bool:
+    """Whether both sides were found. They are only quoted unless both are sure enough, so the floor is low."""
+    found = [each for q in compared.questions if q in asked for each in through_hops(inquiry, asked[q], GIVEN)[:1]]
+    if len(found) < 2:
+        return False
+    _list(page, "", [each for finding in found for each in (*finding.chain, finding.best)])
+    one, other = (each.candidate for each in found)
+    if one and other and (verdict := compared.verdict(one.text, other.text)):
+        # If either side is wrong, a choice of two is still right half of the time.
+        confidence = round((1 + one.confidence * other.confidence) / 2, 3)
+        citations = page.numbers(one.hit, other.hit)
+        page.answer = Answer(text=verdict[0], kind="computed", confidence=confidence, citations=citations, working=verdict[1])
+    return True
+
+
+def _on_each(inquiry: Inquiry, names: Sequence[str]) -> dict[str, Finding]:
+    """For each name, the best passage that is about it."""
+    found = [each for step in inquiry.steps for each in findings(inquiry, step, 0.0, LEAD)]
+    about = {name: [each for each in found if is_about(each.best.hit, name)] for name in names}
+    openings = {name: sorted(some, key=lambda each: each.best.position)[:1] for name, some in about.items()}
+    return {name: first for name, some in openings.items() for first in some}
+
+
+def _agree(one: Finding, other: Finding) -> bool:
+    return bool(other.candidate and mentions(one.best.text, other.candidate.text))
+
+
+def _within(words: int, quotations: Sequence[Quotation]) -> list[Quotation]:
+    """The first quotation and as many of the others as fit, each with what it leans on, in the order given."""
+    kept: list[Quotation] = []
+    for quotation in quotations:
+        run = [each for each in (kept and quotation.with_lead_in()) or [quotation] if each not in kept]
+        if not kept or quotation.before is kept[-1] is quotations[0] or sum(q.words for q in (*kept, *run)) <= words:
+            kept += run
+    return kept
+
+
+def _explain(page: Page, quotations: Sequence[Quotation]) -> None:
+    first = quotations[0]
+    contrasted = [first.before] if first.before and first.alone != first.text else []  # "However, …"
+    chosen = _within(_EXPLANATION_WORDS, [*(first.with_lead_in() or ()), *contrasted, *quotations])
+    chosen.sort(key=lambda each: each.position)
+    for listed, group in groupby(chosen, key=lambda each: each.form != "sentence" or bool(each.outline)):
+        run = list(group)
+        if listed:
+            page.outline(run)
+        else:
+            page.paragraph(run, run[0].topic if run[0].leans else "")
+
+
+def _list(page: Page, title: str, quotations: Sequence[Quotation]) -> None:
+    if new := [quotation for quotation in dict.fromkeys(quotations) if not page.has(quotation)]:
+        if title:
+            page.remark(phrase(title, page.question))
+        page.bullets([_standing_alone(quotation, page) for quotation in new])
+
+
+def _standing_alone(quotation: Quotation, page: Page) -> tuple[str, list[Quotation]]:
+    """A label and sentences that together let a reader tell whom or what a quotation speaks of."""
+    earlier = quotation.hit.text[: quotation.start]
+    labels = [*quotation.outline[-1:], *topics(quotation.hit), ""]
+    topic = next((label for label in labels if quotation.leans and mentions(earlier, label)), labels[0])
+    if quotation.form != "sentence":
+        return topic, [quotation]
+    # A heading explains "she" or "the tower" only if the passage has been speaking of what the heading names.
+    unnamed = quotation.leans or shows("definite", quotation.text) or quotation.terms.isdisjoint(content_terms(topic))
+    # Under another heading, "it" is as likely to be what that section is about.
+    doubtful = topic not in labels[:1] and quotation.alone.startswith(("It ", "They "))
+    if topic and unnamed and not doubtful and not mentions(quotation.text, topic) and mentions(earlier, topic):
+        return topic, [quotation]
+    run = quotation.with_lead_in()
+    return ("", run) if run and not any(page.has(each) for each in run[:-1]) else (topic, [quotation])

@@ -1,0 +1,107 @@
+"""The last stage: reading the best hits for the answer, and saying how likely it is that they have one."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from leadline.core.answers import Candidate
+from leadline.core.errors import ModelError
+from leadline.core.records import Hit, Span
+from leadline.core.text.language import language
+from leadline.core.text.names import name_key
+from leadline.flow.fields import ModelName
+from leadline.flow.processor import Context, Transform
+from leadline.models.address import is_hosted
+from leadline.models.base import ENGLISH_RANKER, MULTILINGUAL_RANKER
+from leadline.retrieval.answering.cues import shows
+from leadline.retrieval.answering.features import FEATURES, Judged, rows
+from leadline.retrieval.answering.judging import judge
+from leadline.retrieval.answering.question import Question, analyse
+from leadline.retrieval.answering.reading import Found
+from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.network import Network
+
+WEIGHTS = Path(__file__).parent / "answering" / "weights.json"
+"""Fitted by benchmarks/fit_answer.py."""
+_ABOUT_ANOTHER = 0.4
+"""What is left of the chance of a hit that lacks a name or a year of the question: never enough to be an answer."""
+_LONG_SHOT = 0.02
+"""Below this chance a sentence is not marked, and words are not proposed."""
+
+
+class Answer(Transform):
+    """Reads the first hits with a question-answering model, and proposes the result's `answers`.
+
+    Each hit that it reads gets the signal `answer`, the chance that it answers the query, and as its `spans` the
+    sentences that may. The order of the hits stays. Text that the model cannot read is judged by a multilingual ranker
+    alone, which marks sentences and proposes no answers. It does nothing if the flow's variable `answer` is false.
+    """
+
+    model: ModelName | None = None
+    """The question-answering model, by hub name or folder. Unset, it is the `qa_model` setting."""
+    top: int = Field(4, ge=1, le=20)
+    """How many hits it reads."""
+
+    def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit]:
+        if not hits or ctx.variables.get("answer") is False:
+            return hits
+        corpus = Corpus(ctx.services, ctx.scope)
+        question = analyse(ctx.query, corpus)
+        judged, was_read = self._judged(ctx, question, hits, corpus)
+        table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
+        heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
+        chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
+        read, candidates = {}, []
+        for each in judged:
+            hit, own = each.reading.hit, {quotation: next(chances) for quotation in each.sentences}
+            answers, origin = max(passage for passage, _, _ in own.values()), hit.start or 0
+            answers *= _ABOUT_ANOTHER if each.reading.is_about_another(question, corpus) else 1
+            spans = [Span(origin + q.start, origin + q.end, chance) for q, (_, chance, _) in own.items()]
+            best = max(span.score for span in spans)
+            read[hit.id] = hit.replace(
+                signals=hit.signals | {"answer": answers},
+                spans=tuple(span for span in spans if span.score >= min(best, _LONG_SHOT)),
+            )
+            candidates += [_candidate(found, hit, min(own[q][2], answers)) for q, (found, _) in each.spans.items()]
+        if not shows("yes_or_no", question.text):
+            ctx.answer(_distinct(candidates))
+        return [read.get(hit.id, hit) for hit in hits]
+
+    def _judged(
+        self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus
+    ) -> tuple[list[Judged], bool]:
+        """What the models made of the hits, and whether the reader was among them."""
+        models, named = ctx.services.models, ctx.services.settings.ranker
+        # A rerank service would charge for every sentence, on a scale of its own.
+        ranker = models.ranker(ENGLISH_RANKER if is_hosted(named) else named)
+        languages = {question.language, language(hits[0].text)}
+        if not all(map(ranker.reads, languages)):
+            ranker = models.ranker(MULTILINGUAL_RANKER)
+        try:
+            if (self.model or languages == {"en"}) and all(map((reader := models.reader(self.model)).reads, languages)):
+                return judge(question, hits, self.top, corpus, ranker, reader), True
+        except ModelError as error:
+            ctx.warn(f"The hits were judged without the question-answering model. {error}", degraded=True)
+        return judge(question, hits, self.top, corpus, ranker, None), False
+
+
+@cache
+def shipped(head: str) -> Network:
+    return Network(json.loads(WEIGHTS.read_bytes())[head], FEATURES)
+
+
+def _candidate(found: Found, hit: Hit, confidence: float) -> Candidate:
+    start, end = (None if at is None else (hit.start or 0) + at for at in (found.start, found.end))
+    kind = "cell" if hit.kind == "table" else "span"
+    return Candidate(text=found.text, kind=kind, confidence=round(confidence, 3), hit=hit.id, start=start, end=end)
+
+
+def _distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda each: -each.confidence):
+        best.setdefault(name_key(candidate.text), candidate)
+    return [candidate for candidate in best.values() if candidate.confidence >= _LONG_SHOT]

@@ -1,0 +1,87 @@
+"""Having the ranker and the reader go through the best hits."""
+
+from collections.abc import Sequence
+
+from leadline.core.records import Hit
+from leadline.core.text.language import language
+from leadline.models.base import Extract, Ranker, Reader
+from leadline.retrieval.answering.cells import look_up
+from leadline.retrieval.answering.features import Judged
+from leadline.retrieval.answering.question import Question
+from leadline.retrieval.answering.quotations import Quotation
+from leadline.retrieval.answering.reading import Found, Reading, in_context
+from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.rank import log_odds
+from leadline.retrieval.relevance import coverage
+
+SENTENCES = 5
+"""How many of a hit's sentences the ranker reads, besides those that the reader points at."""
+_FAR_BEHIND = 7.0
+"""In the ranker's log-odds. Such a hit is not worth the reader's time, unless `follow` thinks that it may be needed."""
+
+
+def shortlist(hits: Sequence[Hit], top: int) -> list[Hit]:
+    """The first hits, with a place kept for the one that the ranker liked best, which `follow` may have pushed down."""
+    liked = sorted(hits, key=lambda hit: -hit.signals.get("rank", 0.0))
+    first = list({hit.id: hit for hit in (*hits[: max(top - 2, 1)], *liked[:2], *hits)}.values())[:top]
+    floor = max((log_odds(hit.signals.get("rank", 0.0)) for hit in first), default=0.0) - _FAR_BEHIND
+    return [hit for hit in first if log_odds(hit.signals.get("rank", 1.0)) >= floor or hit.signals.get("follow", 0) > 0.1]
+
+
+def judge(
+    question: Question, hits: Sequence[Hit], top: int, corpus: Corpus, ranker: Ranker, reader: Reader | None
+) -> list[Judged]:
+    legible = [hit for hit in hits if all(model.reads(language(hit.text)) for model in (ranker, reader) if model)]
+    readings = [Reading(hit, hits, question, corpus) for hit in shortlist(legible, top)]
+    readings = [each for each in readings if each.quotations]
+    texts = [text for each in readings for text in (each.text, each.label)]
+    extracts = _read(question, [each for each in readings if each.hit.kind != "table"], reader) if reader else {}
+    located = [_located(reading, extracts.get(reading, ()), question) for reading in readings]
+    sentences = [
+        {each: reading.before + in_context(each) for each in _likeliest(reading, spans, question)}
+        for reading, spans in zip(readings, located, strict=True)
+    ]
+    texts = list(dict.fromkeys([*texts, *(text for each in sentences for text in each.values())]))
+    odds = dict(zip(texts, map(log_odds, ranker.score(question.text, texts)), strict=True))
+    return [
+        Judged(reading, odds[reading.text], odds[reading.label], {each: odds[text] for each, text in own.items()}, spans)
+        for reading, own, spans in zip(readings, sentences, located, strict=True)
+    ]
+
+
+def _read(question: Question, readings: Sequence[Reading], reader: Reader) -> dict[Reading, list[Extract]]:
+    """Each reading's spans, in its `text`. Two hits that are both needed are read as one text."""
+    pair = [each for each in readings if each.partner]
+    pair = pair if len(pair) == 2 else []
+    alone = [each for each in readings if each not in pair]
+    joined = "\n".join(each.own for each in pair)
+    together, *others = reader.read(question.text, [joined, *(each.text for each in alone)])
+    found = dict(zip(alone, others, strict=True))
+    for reading, at in zip(pair, (0, joined.rfind(pair[1].own)) if pair else (), strict=True):
+        shift = len(reading.before) - at
+        own = (each for each in together if at <= each.start < at + len(reading.own))
+        found[reading] = [each.replace(start=each.start + shift, end=each.end + shift) for each in own]
+    return found
+
+
+def _located(
+    reading: Reading, extracts: Sequence[Extract], question: Question
+) -> dict[Quotation, tuple[Found, Extract]]:
+    """Each sentence's best span. One in a label goes with the sentence that has most of the question."""
+    rows = _by_coverage(reading, question)[:SENTENCES] if reading.hit.kind == "table" else ()
+    spans = {row: found for row in rows if (found := look_up(question, row))}
+    for extract in extracts:
+        if found := reading.locate(extract.start, extract.end):
+            spans.setdefault(found.quotation or _by_coverage(reading, question)[0], (found, extract))
+    return spans
+
+
+def _likeliest(reading: Reading, spans: dict[Quotation, tuple[Found, Extract]], question: Question) -> list[Quotation]:
+    chosen = {*_by_coverage(reading, question)[:SENTENCES], *spans}
+    return [each for each in reading.quotations if each in chosen]
+
+
+def _by_coverage(reading: Reading, question: Question) -> list[Quotation]:
+    return sorted(
+        reading.quotations, key=lambda each: 0.2 * (each.form == "fragment") - coverage(question.weights, each.terms)
+    )

@@ -1,0 +1,50 @@
+"""What a question says: its terms, its names and figures, and the type of answer that it wants."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from leadline.core.text.language import language
+from leadline.core.text.names import searchable_names
+from leadline.core.text.words import content_terms
+from leadline.retrieval.answering.cues import cue, shows
+from leadline.retrieval.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class Question:
+    """`weights` has the IDF of each term that is more than a way of asking. No passage has those that are `absent`."""
+
+    text: str
+    language: str
+    wants: str | None
+    names: tuple[str, ...]
+    figures: frozenset[str]
+    weights: dict[str, float]
+    absent: frozenset[str]
+
+    @cached_property
+    def asked(self) -> dict[str, float]:
+        """The weights of what is asked about the names."""
+        named = frozenset(content_terms(" ".join(self.names)))
+        return {term: weight for term, weight in self.weights.items() if term not in named}
+
+
+def asked_terms(text: str) -> list[str]:
+    """A question's terms, without those that only say what sort of answer it wants."""
+    return content_terms(cue("scaffold").sub(" ", text))
+
+
+def analyse(query: str, corpus: Corpus) -> Question:
+    text = " ".join(cue("aside").sub("", query.replace("’", "'")).split()) or query
+    terms = asked_terms(text) or content_terms(text)
+    weights, absent = corpus.weights(terms)
+    return Question(
+        text=text,
+        language=language(text),
+        wants=next((kind for kind in ("date", "number", "name", "reason") if shows(f"wants_{kind}", text)), None),
+        names=tuple(searchable_names(text)),
+        figures=frozenset(term for term in terms if re.search(r"\d", term)),
+        weights=weights,
+        absent=absent,
+    )

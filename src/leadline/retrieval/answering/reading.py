@@ -1,0 +1,139 @@
+"""A hit as the models read it: under its labels, and after the sentence of another hit that it depends on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from leadline.core.records import Hit
+from leadline.core.text.language import language
+from leadline.core.text.names import is_code, mentions, names
+from leadline.core.text.words import content_terms, family
+from leadline.retrieval.answering.cues import shows
+from leadline.retrieval.answering.question import Question
+from leadline.retrieval.answering.quotations import Quotation, topics
+from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.rank import labelled
+from leadline.retrieval.relevance import coverage
+
+_MOST_CHARS = 6000
+"""A chunk is far shorter. This bounds the cost of a hit from outside the library."""
+_LINKED_HITS = 4
+_YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?!\d)")
+_BOTH_NEEDED = 0.4
+_FULL_STOP = re.compile(r"(?:(?<=[a-z]{4})|(?<=[\d%)]))\.$")
+_MORE_ITEMS = re.compile(r",? (and|or) |, [^,]{1,60}(,| and )")
+
+
+@dataclass(frozen=True)
+class Found:
+    """Words that the reader points at. `start` and `end` lie in the hit's text, and are None for one of its labels."""
+
+    text: str
+    quotation: Quotation | None
+    start: int | None = None
+    end: int | None = None
+
+
+class Reading:
+    def __init__(self, hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) -> None:
+        self.hit, self._wants = hit, question.wants
+        self.quotations = [each for each in corpus.quotations(hit) if each.end <= _MOST_CHARS]
+        self.partner = partner(hit, hits)
+        self.bridge = bridge(hit, hits, question, corpus)
+        self.before = f"{in_context(self.bridge)}\n" if self.bridge else ""
+        self.label = ". ".join(dict.fromkeys(filter(None, (hit.title, *hit.headings))))
+        head = self.before + (f"{self.label}. " if self.label else "")
+        said = [each.text + (" " if each.form == "sentence" else "\n") for each in self.quotations]
+        self._starts = list(accumulate(map(len, said), initial=len(head)))
+        self.text = (head + "".join(said)).rstrip()
+        self.own = self.text.removeprefix(self.before)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """Those of the hit and its labels, without the bridge's."""
+        return frozenset[str]().union(*(each.placed_terms for each in self.quotations))
+
+    def is_about_another(self, question: Question, corpus: Corpus) -> bool:
+        """Whether the question has a name that is nowhere near the hit, or a year where the hit has only others.
+
+        Such a hit can match in every other way, and is the worst of near misses. A document's opening counts as near,
+        since a company's report need not repeat the company's name.
+        """
+        if language(self.hit.text) != question.language:  # It may spell any name otherwise.
+            return False
+        near = f"{self.text} {self.hit.context} {labelled(self.partner) if self.partner else ''}"
+        wanted, given = set(_YEAR.findall(question.text)), set(_YEAR.findall(near))
+        lacking = [name for name in question.names if not _YEAR.search(name) and _lacks(near, name)]
+        other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
+        if lacking or other_years:
+            opening = corpus.opening(self.hit)
+            return any(_lacks(opening, name) for name in lacking) or (other_years and not any(y in opening for y in wanted))
+        return False
+
+    def locate(self, start: int, end: int) -> Found | None:
+        """What a span of `text` is in the hit. It ends with its sentence, and is None if the hit does not have it."""
+        if start < self._starts[0]:
+            words = self.text[start : min(end, self._starts[0])].strip(" .")
+            if start < len(self.before) or not words or is_code(words):  # A title may be a file's serial number.
+                return None
+            return next(filter(None, (_find(words, each, 0) for each in self.quotations)), Found(words, None))
+        at = max(at for at, first in enumerate(self._starts[:-1]) if first <= start)
+        quotation, offset = self.quotations[at], self._starts[at]
+        words, rest = quotation.text[start - offset : end - offset], quotation.text[end - offset :]
+        if self._wants == "name" and shows("date", words) and not names(words):
+            return None
+        return _find(words + rest * self._runs_on(words, rest), quotation, start - offset)
+
+    def _runs_on(self, words: str, rest: str) -> bool:
+        """A reader stops early. A reason or a list of things goes on to the end of its sentence."""
+        plain = not re.search(r"\d", words) and 2 * sum(map(len, names(words))) <= len(words)
+        listed = self._wants is None and bool(_MORE_ITEMS.match(rest))
+        return plain and (self._wants == "reason" or listed)
+
+
+def _lacks(text: str, name: str) -> bool:
+    terms = {family(term) for term in content_terms(name)}
+    return bool(terms) and terms.isdisjoint(map(family, content_terms(text))) and name not in text
+
+
+def _find(words: str, quotation: Quotation, near: int) -> Found | None:
+    """A quotation is tidied, so its words are looked for again in the text that it came from."""
+    if not re.search(r"\w", words := _FULL_STOP.sub("", words.strip(" ,;:"))):
+        return None
+    pattern = re.compile(r"\s+".join(map(re.escape, words.split())))
+    places = pattern.finditer(quotation.hit.text, quotation.start, quotation.end)
+    place = min(places, key=lambda each: abs(each.start() - quotation.start - near), default=None)
+    return place and Found(place[0], quotation, *place.span())
+
+
+def partner(hit: Hit, hits: Sequence[Hit]) -> Hit | None:
+    """The other of the first two hits, if this is one and `follow` expects the question to need two documents."""
+    pair = hits[:2]
+    if len({each.document_id for each in pair}) < 2 or pair[1].signals.get("follow", 0.0) < _BOTH_NEEDED:
+        return None
+    return pair[1] if hit.id == pair[0].id else pair[0] if hit.id == pair[1].id else None
+
+
+def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) -> Quotation | None:
+    """The sentence of another leading hit that adds most of the question, of those that a name ties to this one."""
+    held = frozenset[str]().union(*(each.placed_terms for each in corpus.quotations(hit)))
+    options: list[Quotation] = []
+    for other in hits:
+        if hit.via and hit.via.hit == other.id:
+            options += [each for each in corpus.quotations(other) if mentions(each.text, hit.via.name)]
+        elif other in hits[:_LINKED_HITS] and topics(other) != topics(hit):
+            if any(mentions(hit.text, name) for name in topics(other)[:1]) or (other.via and other.via.hit == hit.id):
+                options += corpus.quotations(other)
+            else:
+                own = [name for name in topics(hit)[:1] if not mentions(question.text, name)]
+                options += [each for each in corpus.quotations(other) if any(mentions(each.text, n) for n in own)]
+    best = max(options, key=lambda each: coverage(question.weights, each.placed_terms - held), default=None)
+    return best if best and coverage(question.weights, best.placed_terms - held) else None
+
+
+def in_context(quotation: Quotation) -> str:
+    """A sentence as a model should read it: after its topic, and after its title too if it leans on that."""
+    above = dict.fromkeys((quotation.hit.title if quotation.leans else "", quotation.topic))
+    return ": ".join((*(label for label in above if label and not mentions(quotation.text, label)), quotation.text))

@@ -1,0 +1,72 @@
+"""What the library can tell of a query or a hit, within one scope. Its methods block."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import PurePath
+
+from leadline.core.bm25 import idf
+from leadline.core.errors import ModelError
+from leadline.core.records import Collection, Hit, Scope
+from leadline.core.text.language import language
+from leadline.core.text.words import content_terms
+from leadline.flow.services import Services
+from leadline.retrieval.answering.quotations import Quotation, may_have_footnotes, quotations
+
+_UNSEEN_CHUNKS = 20
+"""Added to the library's size, so that IDF means something in a library of three passages."""
+_OPENING_CHARS = 600
+_LINE_CHARS = 80
+_AROUND_CHARS = 6000
+"""How far to look for the list items that a passage is nested under, and for footnote marks."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    services: Services
+    scope: Scope
+
+    def weights(self, terms: Iterable[str]) -> tuple[dict[str, float], frozenset[str]]:
+        """Each term's IDF, and the terms that no passage has."""
+        wanted = list(dict.fromkeys(terms))
+        holders, chunks = self.services.store.frequencies(wanted, self.scope)
+        weights = {term: idf(holders.get(term, 0), chunks + _UNSEEN_CHUNKS) for term in wanted}
+        return weights, frozenset(term for term in wanted if not holders.get(term))
+
+    def quotations(self, hit: Hit) -> list[Quotation]:
+        """What can be quoted from a hit, in the light of the text around it where that is needed."""
+        listed = bool(hit.start and hit.context)  # Only prose inside a list has a context.
+        if hit.start is None or hit.kind != "prose" or not (listed or may_have_footnotes(hit.text)):
+            return quotations(hit)
+        text, end = self.services.store.text(hit) or "", hit.start + len(hit.text)
+        before = text[max(hit.start - _AROUND_CHARS, 0) : hit.start]
+        before = before if hit.start <= _AROUND_CHARS else before.partition("\n")[2]
+        return quotations(hit, before, text[end : end + _AROUND_CHARS])
+
+    def opening(self, hit: Hit) -> str:
+        """The name and the first lines of a hit's document, which say what all of it is about."""
+        text = self.services.store.text(hit) if hit.start else ""
+        # A cover's lines are short. A paragraph opens with its subject, and then names other things.
+        lines = (line[:_LINE_CHARS] for line in (text or "")[:_OPENING_CHARS].splitlines())
+        return " ".join((PurePath(hit.source).stem.replace("_", " "), *lines))
+
+    def chunks(self, collection: str, source: str, document_id: str) -> list[Hit]:
+        """A document's passages, in reading order."""
+        held = self.scope.replace(collections=tuple(name for name in self.scope.collections if name == collection))
+        return self.services.store.chunks(source, held, document_id)
+
+    def languages(self, collection: str) -> set[str]:
+        """Those of a collection's first few documents."""
+        return {language(document.text) for document, _ in islice(self.services.store.documents(collection), 20)}
+
+    def likeness(self, collection: Collection, query: str) -> float:
+        """The share of the query's terms that a collection holds, plus the cosine of its description."""
+        alone = Corpus(self.services, self.scope.replace(collections=(collection.name,)))
+        terms, absent = alone.weights(content_terms(query))
+        held = 1 - len(absent) / len(terms) if terms else 0.0
+        try:
+            embedder = self.services.models.embedder(collection.embedder)
+            [described] = embedder.embed_passages([f"{collection.name}. {collection.description}"])
+            return held + float(described @ embedder.embed_query(query))
+        except ModelError:  # The search itself will report it.
+            return held
