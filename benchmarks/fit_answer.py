@@ -99,7 +99,9 @@ def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS):
         np.concatenate([each.rows for each in seen]),
         np.concatenate([each.labels for each in seen])[:, head],
     )
-    shares = np.concatenate([np.full(len(each.rows), ABLATED[head] ** each.ablated / sizes[each.source]) for each in seen])
+    shares = np.concatenate(
+        [np.full(len(each.rows), ABLATED[head] ** each.ablated / sizes[each.source]) for each in seen]
+    )
     table = np.column_stack([table, np.ones(len(table))])[labels >= 0]
     shares, labels = shares[labels >= 0] / shares[labels >= 0].sum(), labels[labels >= 0]
     shape, signs = (len(FEATURES) + 1, units + 1), np.resize([1.0, -1.0], units)
@@ -129,7 +131,7 @@ def fit_all(seen, **options):
 
 
 def outcome(case, weights):
-    """The chance of the passage that a report would lead with, whether it is right, and the same of its short answer."""
+    """The chance of the passage that would lead a report, whether it is right, and the same of its short answer."""
     networks = (Network(weights[f"{'' if case.read else 'unread '}{name}"], FEATURES) for name in HEADS)
     passage, sentence, span = (network.chances(case.rows) for network in networks)
     hits = np.array([hit for hit, _, _ in case.texts])

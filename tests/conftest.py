@@ -30,7 +30,7 @@ def loaded_models():
 
 @pytest.fixture(autouse=True)
 def default_models_load_once(request, monkeypatch, loaded_models):
-    """Each client loads its own models, at up to a second and a half each. Here all share the three default ones.
+    """Each client loads its own models, at up to a second and a half each. Here all share the default ones.
 
     These also remember their output, which depends on nothing but the text, since many tests ask the same things.
     """
@@ -38,19 +38,21 @@ def default_models_load_once(request, monkeypatch, loaded_models):
         return
     from huggingface_hub import constants
 
-    from leadline.core.settings import Settings
-    from leadline.models import base, local
+    from leadline.models import base, local, reader
+    from leadline.models.tokenizer import Tokens
 
     def shared(load):
         def model(name, *arguments, **options):
-            if options or name not in (base.ENGLISH_EMBEDDER, base.MULTILINGUAL_EMBEDDER, Settings().ranker):
+            if options or name not in base.REVISIONS:
                 return load(name, *arguments, **options)
             if (key := (load, name, constants.HF_ASSETS_CACHE)) not in loaded_models:
                 loaded_models[key] = encoder = load(name)
-                encoder._run = functools.lru_cache(2000)(encoder._run)
+                outputs = encoder._outputs
+                remembered = functools.lru_cache(2000)(lambda *parts: outputs(Tokens(*map(list, parts))))
+                encoder._outputs = lambda tokens: remembered(*map(tuple, tokens))
             return loaded_models[key]
 
         return model
 
-    for kind in "LocalEmbedder", "LocalRanker":
-        monkeypatch.setattr(local, kind, shared(getattr(local, kind)))
+    for module, kind in (local, "LocalEmbedder"), (local, "LocalRanker"), (reader, "LocalReader"):
+        monkeypatch.setattr(module, kind, shared(getattr(module, kind)))

@@ -56,7 +56,7 @@ def test_an_add_that_dies_within_a_transaction_leaves_whole_documents_and_resume
 def test_an_ask_that_dies_is_listed_as_interrupted_and_resumes_to_the_same_report(docs):
     with Leadline() as client:
         client.add(docs, include="note?.md")
-        die_after("leadline.research.runs.memo:Memo", "keep", 2, "ask", QUESTION)
+        die_after("leadline.research.runs.checkpoint:Checkpoint", "keep", 2, "ask", QUESTION)
         [run] = client.runs()
         assert run.state == "interrupted"
         assert client.resume(run.run_id).markdown == client.ask(QUESTION).markdown != ""

@@ -15,7 +15,7 @@ from leadline.core.tables import rows
 from leadline.index.sqlite import SQLiteStore, writing
 from leadline.ingest import chunking
 from leadline.research.runs import formats
-from leadline.research.runs.memo import Memo
+from leadline.research.runs.checkpoint import Checkpoint
 from tests.formats.freeze import QUESTION, everything
 
 FROZEN = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -116,7 +116,7 @@ def test_its_interrupted_run_resumes_with_what_it_had_found(expected, home):
     with Leadline() as client:
         [run] = [run for run in client.runs() if run.state == "interrupted"]
         lines = (home / "runs" / run.run_id / "memo.jsonl").read_bytes().splitlines()[1:]
-        searches = [Memo(lines).recall(json.loads(line)["key"], list[Hit]) for line in lines[1:]]
+        searches = [Checkpoint(lines).recall(json.loads(line)["key"], list[Hit]) for line in lines[1:]]
         assert searches and None not in searches
         assert "12 euros" in client.resume(run.run_id).markdown
 

@@ -71,8 +71,8 @@ def test_after_a_refusal_or_an_outage_only_what_failed_is_asked_again(client, se
 
 def test_a_line_that_a_crash_cut_short_costs_only_its_own_call(client, server, home):
     report = client.ask(FARE)
-    memo = home / "runs" / report.run_id / "memo.jsonl"
-    memo.write_bytes(memo.read_bytes()[:-20])
+    checkpoint = home / "runs" / report.run_id / "memo.jsonl"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-20])
     server.requests.clear()
     assert client.resume("last").markdown == client.resume("last").markdown == ANSWER
     assert len(server.requests) == 1

@@ -5,58 +5,58 @@ import msgspec
 from leadline.core.events import Planning, RoundStarted, Writing
 from leadline.core.threads import run_blocking
 from leadline.research.citations.checking import Checked, check_citations
-from leadline.research.inquiry import Inquiry
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step, route
 from leadline.research.reasoners.base import Draft, Reasoner
 from leadline.research.report import Report, Round, SearchedStep
 from leadline.research.searching import search_round
+from leadline.research.state import ResearchState
 
 
-async def research(inquiry: Inquiry, reasoner: Reasoner) -> Report:
-    """Answer the inquiry's question."""
-    budget, allowed = inquiry.budget, inquiry.scope.collections
-    steps = [Step(id=0, question=inquiry.question, collections=allowed)]
+async def research(state: ResearchState, reasoner: Reasoner) -> Report:
+    """Answer the run's question."""
+    budget, allowed = state.budget, state.scope.collections
+    steps = [Step(id=0, question=state.question, collections=allowed)]
     if budget.rounds > 1 and allowed:
-        inquiry.emit(Planning(1))
-        steps += route(await reasoner.plan(inquiry), steps, allowed, FIRST_STEPS)
+        state.emit(Planning(1))
+        steps += route(await reasoner.plan(state), steps, allowed, FIRST_STEPS)
     while steps:
-        inquiry.emit(RoundStarted(len(inquiry.rounds) + 1))
-        new = await search_round(inquiry, reasoner, steps)
-        if not new or len(inquiry.rounds) == budget.rounds or not budget.allows_a_round():
+        state.emit(RoundStarted(len(state.rounds) + 1))
+        new = await search_round(state, reasoner, steps)
+        if not new or len(state.rounds) == budget.rounds or not budget.allows_a_round():
             break
-        inquiry.emit(Planning(len(inquiry.rounds) + 1))
-        steps = route(await reasoner.reflect(inquiry), inquiry.steps, allowed, LATER_STEPS)
+        state.emit(Planning(len(state.rounds) + 1))
+        steps = route(await reasoner.reflect(state), state.steps, allowed, LATER_STEPS)
 
     draft = Draft("", ())
-    if inquiry.evidence:
-        inquiry.emit(Writing(len(inquiry.evidence)))
-        draft = await reasoner.write(inquiry)
-    checked = await run_blocking(check_citations, draft, inquiry)
-    return _report(inquiry, "extractive" if draft.quoted else reasoner.name, checked)
+    if state.evidence:
+        state.emit(Writing(len(state.evidence)))
+        draft = await reasoner.write(state)
+    checked = await run_blocking(check_citations, draft, state)
+    return _report(state, "extractive" if draft.quoted else reasoner.name, checked)
 
 
-def _report(inquiry: Inquiry, writer: str, checked: Checked) -> Report:
-    spent = inquiry.budget.spent
+def _report(state: ResearchState, writer: str, checked: Checked) -> Report:
+    spent = state.budget.spent
     if spent in ("token", "time"):
-        inquiry.warn(f"The {spent} budget ran out, so the report may have gaps.", "budget")
+        state.warn(f"The {spent} budget ran out, so the report may have gaps.", "budget")
     return Report(
-        run_id=inquiry.run_id,
-        question=inquiry.question,
+        run_id=state.run_id,
+        question=state.question,
         status="no_evidence" if not checked.citations else "partial" if spent else "complete",
         reasoner=writer,
         answer=checked.answer,
         markdown=checked.markdown,
-        warnings=tuple(inquiry.warnings),
+        warnings=tuple(state.warnings),
         citations=checked.citations,
         claims=checked.claims,
-        evidence=tuple(inquiry.evidence.best_first()),
-        rounds=tuple(Round(tuple(_searched(step, inquiry) for step in steps)) for steps in inquiry.rounds),
-        usage=inquiry.budget.usage(),
+        evidence=tuple(state.evidence.best_first()),
+        rounds=tuple(Round(tuple(_searched(step, state) for step in steps)) for steps in state.rounds),
+        usage=state.budget.usage(),
     )
 
 
-def _searched(step: Step, inquiry: Inquiry) -> SearchedStep:
-    hits = inquiry.evidence.of(step.id)
+def _searched(step: Step, state: ResearchState) -> SearchedStep:
+    hits = state.evidence.of(step.id)
     titles = tuple(dict.fromkeys(hit.title for hit in hits if hit.title))
-    answer = inquiry.answers.get(step.id)
+    answer = state.answers.get(step.id)
     return SearchedStep(**msgspec.structs.asdict(step), found=len(hits), titles=titles, answer=answer)

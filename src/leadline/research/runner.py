@@ -1,4 +1,4 @@
-"""One attempt at a run: from a request to an inquiry, through the loop, to a saved report."""
+"""One attempt at a run: from a request to a state, through the loop, to a saved report."""
 
 from collections.abc import Awaitable, Callable
 from typing import get_args
@@ -10,12 +10,12 @@ from leadline.flow.result import SearchResult
 from leadline.flow.services import Services
 from leadline.models.replies import meter
 from leadline.research.budget import Budget
-from leadline.research.inquiry import Inquiry
 from leadline.research.loop import research
 from leadline.research.reasoners.base import Reasoner
 from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.report import Finished, Report
 from leadline.research.runs.archive import Recording
+from leadline.research.state import ResearchState
 
 HITS_PER_STEP = 12
 
@@ -41,16 +41,16 @@ async def attempt(
     recording: Recording, services: Services, flow: Flow, reasoner: Reasoner, gather: Callable[[], Awaitable[Material]]
 ) -> Report:
     """Run the recording's request. What an earlier attempt gathered, found or was told is not fetched again."""
-    request, memo, settings = recording.run.request, recording.memo, services.settings
-    if not (material := memo.recall("material", Material)):
+    request, checkpoint, settings = recording.run.request, recording.checkpoint, services.settings
+    if not (material := checkpoint.recall("material", Material)):
         material = await gather()
-        memo.keep("material", material)
+        checkpoint.keep("material", material)
 
     async def search(query: str, scope: Scope, read: bool) -> SearchResult:
         variables = {"answer": False} if "answer" in flow.variables and not read else None
         return await flow.run(query, variables=variables, k=HITS_PER_STEP, scope=scope, services=services)
 
-    inquiry = Inquiry(
+    state = ResearchState(
         run_id=recording.run.run_id,
         question=request.question,
         collections=material.collections,
@@ -59,13 +59,13 @@ async def attempt(
         search=search,
         budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),
         emit=recording.emit,
-        memo=memo,
+        checkpoint=checkpoint,
     )
     for warning in material.warnings:
-        inquiry.warn(warning)
-    metering = meter.set(inquiry.budget.record)
+        state.warn(warning)
+    metering = meter.set(state.budget.record)
     try:
-        report = await research(inquiry, reasoner)
+        report = await research(state, reasoner)
     finally:
         meter.reset(metering)
     recording.emit(Finished(report))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -96,7 +97,7 @@ def shipped(head: str) -> Network:
 
 def _candidate(found: Found, hit: Hit, confidence: float) -> Candidate:
     start, end = (None if at is None else (hit.start or 0) + at for at in (found.start, found.end))
-    kind = "cell" if hit.kind == "table" else "span"
+    kind: Literal["span", "cell"] = "cell" if hit.kind == "table" else "span"
     return Candidate(text=found.text, kind=kind, confidence=round(confidence, 3), hit=hit.id, start=start, end=end)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from leadline.core.errors import LimitError
 from leadline.flow.plan import Plan
+from leadline.retrieval.answer import Answer
 from leadline.retrieval.llm_rank import LLMRank
 from leadline.retrieval.rank import Rank
 
@@ -17,6 +18,8 @@ MOST_HITS = 20_000
 """Summed over its nodes. `deep` handles about 600, and 13,000 at the largest `k`."""
 MOST_RANKED = 200
 """Passages that models read, summed over its nodes."""
+READING = 8
+"""An `answer` node spends on one passage what a `rank` node does on this many."""
 
 
 def check_size(flow: Mapping[str, Any] | str) -> None:
@@ -32,6 +35,7 @@ def check_cost(plan: Plan, k: int) -> None:
         given = sum(hits[parent] for parent in plan.graph.parents[name])
         hits[name] = max(getattr(node.processor, "depth", 0), k) if node.recall else given
     ranked = sum(node.processor.top for node in plan.nodes.values() if isinstance(node.processor, Rank | LLMRank))
+    ranked += sum(READING * node.processor.top for node in plan.nodes.values() if isinstance(node.processor, Answer))
     _check(len(plan.nodes), MOST_NODES, "nodes")
     _check(sum(hits.values()), MOST_HITS, "hits in all its nodes together (lower `depth` or `k`)")
     _check(ranked, MOST_RANKED, "passages to rank (lower `top`)")

@@ -66,7 +66,7 @@ class ServedFlows(Catalogue):
         if not self.dynamic:
             raise DynamicFlowError("This server runs flows by name only. Start it with --allow-dynamic-flows.")
         check_size(flow)
-        plan = super().untrusted(flow, [self._settings.ranker, *models]).plan
+        plan = super().untrusted(flow, [self._settings.ranker, self._settings.qa_model, *models]).plan
         check_cost(plan, k)
         return _Observed(replace(plan, timeout=min(plan.timeout or MOST_SECONDS, MOST_SECONDS)), None, self._observe)
 

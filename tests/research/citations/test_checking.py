@@ -22,8 +22,8 @@ FARE, TIDE = "The ferry fare is 12 euros", "The tide turns at noon"
 
 
 def check(text, question="What is known?", quoted=False):
-    inquiry = SimpleNamespace(question=question, services=SERVICES, warn=lambda message: None)
-    return check_citations(Draft(text, PASSAGES, quoted), inquiry)
+    state = SimpleNamespace(question=question, services=SERVICES, warn=lambda message: None)
+    return check_citations(Draft(text, PASSAGES, quoted), state)
 
 
 def claimed(checked):
@@ -189,8 +189,8 @@ def assert_inert(markdown):
 
 def test_a_passage_copied_under_its_number_and_label_becomes_a_cited_paragraph():
     passages = [PASSAGES[0], PASSAGES[1].replace(title="Tide tables")]
-    inquiry = SimpleNamespace(question="What is known?", services=SERVICES, warn=lambda message: None)
-    assert check_citations(Draft(f"[2] Tide tables\n{TIDE}.", passages), inquiry).markdown == f"{TIDE}. [1]"
+    state = SimpleNamespace(question="What is known?", services=SERVICES, warn=lambda message: None)
+    assert check_citations(Draft(f"[2] Tide tables\n{TIDE}.", passages), state).markdown == f"{TIDE}. [1]"
 
 
 def test_a_mark_in_front_of_its_sentence_moves_behind_it():

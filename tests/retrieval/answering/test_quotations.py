@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from leadline.research.reasoners.extractive.quotations import quotations
 
 from leadline.core.records import Hit
 from leadline.research.reasoners.extractive.page import repeats
+from leadline.retrieval.answering.quotations import quotations
 from tests.parsers.samples import hits
 
 

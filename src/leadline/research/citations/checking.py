@@ -15,9 +15,9 @@ from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.records import Citation, Claim
 from leadline.research.citations.statements import Citable, Statement, read_draft
 from leadline.research.citations.support import Scorer, Support, cover
-from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.base import Draft
+from leadline.research.state import ResearchState
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
 _SURE = 0.6
@@ -45,12 +45,12 @@ class _Numbers(dict[int, int]):
         return MARK.sub(lambda mark: f"[{self[int(mark[1])]}]", markdown)
 
 
-def check_citations(draft: Draft, inquiry: Inquiry) -> Checked:
+def check_citations(draft: Draft, state: ResearchState) -> Checked:
     """The report's Markdown, with its citations and claims. It blocks."""
     if not draft.passages:
-        return Checked(draft.text.strip() or phrase("no_evidence", inquiry.question))
-    checked = _check_quoted(draft, inquiry.question) if draft.quoted else _check_written(draft, inquiry)
-    return checked if checked.citations else Checked(phrase("no_evidence", inquiry.question))
+        return Checked(draft.text.strip() or phrase("no_evidence", state.question))
+    checked = _check_quoted(draft, state.question) if draft.quoted else _check_written(draft, state)
+    return checked if checked.citations else Checked(phrase("no_evidence", state.question))
 
 
 def _check_quoted(draft: Draft, question: str) -> Checked:
@@ -72,8 +72,8 @@ def _headline(answer: Answer, question: str) -> str:
     return f"{text if answer.confidence >= _SURE else phrase('possibly', question, text=text)} {marks}\n\n"
 
 
-def _check_written(draft: Draft, inquiry: Inquiry) -> Checked:
-    read, numbers, scorer = read_draft(draft, inquiry.question), _Numbers(), Scorer(inquiry.services)
+def _check_written(draft: Draft, state: ResearchState) -> Checked:
+    read, numbers, scorer = read_draft(draft, state.question), _Numbers(), Scorer(state.services)
     spans: defaultdict[int, set[Span]] = defaultdict(set)
     markdown, claims = "", []
     for line, statements in read.lines:
@@ -90,21 +90,21 @@ def _check_written(draft: Draft, inquiry: Inquiry) -> Checked:
             start = len(markdown) - len(text.lstrip())
             claims.append(Claim(start, len(markdown), cited, verdict.support, verdict.weak, statement.inferred))
             if verdict.weak:
-                markdown += f" {flag('weak' if cited else 'uncited', inquiry.question)}"
+                markdown += f" {flag('weak' if cited else 'uncited', state.question)}"
                 # Emphasis cannot close between a bracket and a Chinese character.
                 markdown += "".join(" " for after in statements[at + 1 : at + 2] if after.markdown[0] != " ")
         markdown += line.after
-    _warn(inquiry, claims, read.invented, scorer.fault)
+    _warn(state, claims, read.invented, scorer.fault)
     citations = (
         _cite(n, draft.passages[given - 1].replace(spans=tuple(sorted(spans[given], key=lambda span: span.start))))
         for given, n in numbers.items()
     )
-    return _with_agreed_answer(Checked(markdown, tuple(citations), tuple(claims)), inquiry)
+    return _with_agreed_answer(Checked(markdown, tuple(citations), tuple(claims)), state)
 
 
-def _with_agreed_answer(checked: Checked, inquiry: Inquiry) -> Checked:
+def _with_agreed_answer(checked: Checked, state: ResearchState) -> Checked:
     """A model's report has a short answer if its first claim says what the flow found, and cites where."""
-    for claim, candidate in product(checked.claims[:1], inquiry.evidence.answers(0)):
+    for claim, candidate in product(checked.claims[:1], state.evidence.answers(0)):
         cited = tuple(n for n in claim.citations if checked.citations[n - 1].id == candidate.hit)
         said = checked.markdown[claim.start : claim.end]
         if cited and not claim.weak and candidate.confidence >= _SURE and mentions(said, candidate.text):
@@ -136,15 +136,13 @@ def _backing(statement: Statement, passage: Citable) -> set[Span]:
     return spans
 
 
-def _warn(inquiry: Inquiry, claims: Sequence[Claim], invented: int, fault: str | None) -> None:
+def _warn(state: ResearchState, claims: Sequence[Claim], invented: int, fault: str | None) -> None:
     if invented:
-        inquiry.warn(
-            f"The model cited passages that it was not given. Marks removed: {invented}.", "invented_citations"
-        )
+        state.warn(f"The model cited passages that it was not given. Marks removed: {invented}.", "invented_citations")
     if weak := sum(claim.weak for claim in claims):
-        inquiry.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(claims)}.", "weak_claims")
+        state.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(claims)}.", "weak_claims")
     if fault:
-        inquiry.warn(fault)
+        state.warn(fault)
 
 
 def _cite(n: int, hit: Hit) -> Citation:

@@ -5,8 +5,8 @@ from typing import Protocol
 
 from leadline.core.answers import Answer
 from leadline.core.records import Hit, Record
-from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
+from leadline.research.state import ResearchState
 
 
 class Draft(Record, frozen=True):
@@ -28,13 +28,13 @@ class Reasoner(Protocol):
     def reads(self, step: Step) -> bool:
         """Whether a step's hits should be read for an answer. Those of a step that another waits for always are."""
 
-    async def plan(self, inquiry: Inquiry) -> list[Step]:
-        """The first sub-questions, numbered from `inquiry.next_id`. The user's own question is searched anyway."""
+    async def plan(self, state: ResearchState) -> list[Step]:
+        """The first sub-questions, numbered from `state.next_id`. The user's own question is searched anyway."""
 
-    async def answer(self, inquiry: Inquiry, step: Step) -> str:
+    async def answer(self, state: ResearchState, step: Step) -> str:
         """A few words that answer a step from its evidence, for the steps that wait for it; empty if it has none."""
 
-    async def reflect(self, inquiry: Inquiry) -> list[Step]:
-        """Steps that would fill the gaps in the evidence, numbered from `inquiry.next_id`; none to stop."""
+    async def reflect(self, state: ResearchState) -> list[Step]:
+        """Steps that would fill the gaps in the evidence, numbered from `state.next_id`; none to stop."""
 
-    async def write(self, inquiry: Inquiry) -> Draft: ...
+    async def write(self, state: ResearchState) -> Draft: ...

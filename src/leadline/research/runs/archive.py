@@ -21,13 +21,13 @@ from leadline.core.events import Event, Listener, RunStarted, Warned
 from leadline.core.text.secrets import safe_message
 from leadline.research.report import Finished, Report
 from leadline.research.runs import formats
-from leadline.research.runs.memo import Memo
+from leadline.research.runs.checkpoint import Checkpoint
 from leadline.research.runs.run import Request, Run
 
 T = TypeVar("T")
 
 FOLDER = "runs"
-RUN, EVENTS, MEMO, REPORT, LOCK = "run.json", "events.jsonl", "memo.jsonl", "report.json", "lock"
+RUN, EVENTS, CHECKPOINT, REPORT, LOCK = "run.json", "events.jsonl", "memo.jsonl", "report.json", "lock"
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 # Someone who only looks at a run holds its lock for an instant.
 _LOCK_SECONDS = 0.2
@@ -53,7 +53,9 @@ class Recording:
         self._folder = folder
         self._listener = listener
         self._writing = threading.Lock()
-        self.memo = Memo(_lines(folder / MEMO) if folder else (), lambda line: self._write(MEMO, line))
+        self.checkpoint = Checkpoint(
+            _lines(folder / CHECKPOINT) if folder else (), lambda line: self._write(CHECKPOINT, line)
+        )
 
     def emit(self, event: Event) -> None:
         if isinstance(event, Finished):
@@ -70,7 +72,7 @@ class Recording:
     def _write(self, name: str, data: bytes) -> None:
         try:
             with self._writing:
-                if self._folder and name in (EVENTS, MEMO):
+                if self._folder and name in (EVENTS, CHECKPOINT):
                     with (self._folder / name).open("ab") as file:
                         file.write(b"\n" + data)  # A line that a crash cut short then spoils no other.
                 elif self._folder:
@@ -238,7 +240,7 @@ def _quoted(folder: Path) -> set[tuple[str, str, str]]:
         if len(hit) == 3:
             found.add(hit)
 
-    for line in (*_lines(folder / REPORT), *_lines(folder / MEMO)):
+    for line in (*_lines(folder / REPORT), *_lines(folder / CHECKPOINT)):
         with suppress(ValueError):
             json.loads(line, object_hook=note)
     return found

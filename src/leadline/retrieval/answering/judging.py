@@ -25,7 +25,9 @@ def shortlist(hits: Sequence[Hit], top: int) -> list[Hit]:
     liked = sorted(hits, key=lambda hit: -hit.signals.get("rank", 0.0))
     first = list({hit.id: hit for hit in (*hits[: max(top - 2, 1)], *liked[:2], *hits)}.values())[:top]
     floor = max((log_odds(hit.signals.get("rank", 0.0)) for hit in first), default=0.0) - _FAR_BEHIND
-    return [hit for hit in first if log_odds(hit.signals.get("rank", 1.0)) >= floor or hit.signals.get("follow", 0) > 0.1]
+    return [
+        hit for hit in first if log_odds(hit.signals.get("rank", 1.0)) >= floor or hit.signals.get("follow", 0) > 0.1
+    ]
 
 
 def judge(
@@ -44,7 +46,9 @@ def judge(
     texts = list(dict.fromkeys([*texts, *(text for each in sentences for text in each.values())]))
     odds = dict(zip(texts, map(log_odds, ranker.score(question.text, texts)), strict=True))
     return [
-        Judged(reading, odds[reading.text], odds[reading.label], {each: odds[text] for each, text in own.items()}, spans)
+        Judged(
+            reading, odds[reading.text], odds[reading.label], {each: odds[text] for each, text in own.items()}, spans
+        )
         for reading, own, spans in zip(readings, sentences, located, strict=True)
     ]
 
@@ -69,7 +73,7 @@ def _located(
 ) -> dict[Quotation, tuple[Found, Extract]]:
     """Each sentence's best span. One in a label goes with the sentence that has most of the question."""
     rows = _by_coverage(reading, question)[:SENTENCES] if reading.hit.kind == "table" else ()
-    spans = {row: found for row in rows if (found := look_up(question, row))}
+    spans = {row: cells for row in rows if (cells := look_up(question, row))}
     for extract in extracts:
         if found := reading.locate(extract.start, extract.end):
             spans.setdefault(found.quotation or _by_coverage(reading, question)[0], (found, extract))

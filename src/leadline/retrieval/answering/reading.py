@@ -69,7 +69,9 @@ class Reading:
         other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
         if lacking or other_years:
             opening = corpus.opening(self.hit)
-            return any(_lacks(opening, name) for name in lacking) or (other_years and not any(y in opening for y in wanted))
+            return any(_lacks(opening, name) for name in lacking) or (
+                other_years and not any(y in opening for y in wanted)
+            )
         return False
 
     def locate(self, start: int, end: int) -> Found | None:

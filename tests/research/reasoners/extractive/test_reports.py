@@ -7,7 +7,7 @@ import pytest
 
 from leadline import Leadline
 from leadline.core.errors import ModelError
-from leadline.research.reasoners.extractive.reading import Reader
+from leadline.models.reader import LocalReader
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 
@@ -185,14 +185,14 @@ def test_it_is_not_taken_for_the_title_under_another_heading(tmp_path):
     assert "booking website" in claims(report_on(tmp_path, "When was Kestrel Line launched?", line=text))[0]
 
 
-def test_a_ranker_that_fails_while_writing_costs_only_a_warning(library, monkeypatch):
+def test_a_reader_that_fails_costs_only_a_warning(library, monkeypatch):
     def fail(*_):
-        raise ModelError("The ranker is down.")
+        raise ModelError("The reader is down.")
 
-    monkeypatch.setattr(Reader, "relevance", fail)
+    monkeypatch.setattr(LocalReader, "read", fail)
     report = library.ask("When did the railway close?")
     assert "1978" in report.markdown
-    assert "The ranker is down." in report.warnings[0]
+    assert "The reader is down." in report.warnings[0]
 
 
 def test_a_documents_markup_stays_text(tmp_path):

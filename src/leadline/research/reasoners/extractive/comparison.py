@@ -1,4 +1,4 @@
-"""Questions that compare two things: each is asked about by itself, and the answers are compared in code. English only."""
+"""Comparing two things: each is asked about by itself, and the answers are compared in code. English only."""
 
 import re
 from calendar import month_name

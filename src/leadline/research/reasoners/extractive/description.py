@@ -21,8 +21,9 @@ class Description:
     kind: str
 
     @property
-    def has_clause(self) -> bool:
-        return shows("described_by_clause", self.text)
+    def has_a_name(self) -> bool:
+        """Whether it surely stands for a name. "The theme of X" may well be all the name that a thing has."""
+        return shows("described_by_clause", self.text) or shows("person", self.kind)
 
     @property
     def question(self) -> str:

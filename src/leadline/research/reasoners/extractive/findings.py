@@ -9,9 +9,9 @@ from leadline.core.records import Hit
 from leadline.core.text.language import language
 from leadline.core.text.names import mentions, names
 from leadline.core.text.words import content_terms
-from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
 from leadline.research.reasoners.extractive.description import Description
+from leadline.research.state import ResearchState
 from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.quotations import Quotation, topics
 from leadline.retrieval.answering.reading import bridge
@@ -53,7 +53,7 @@ class Finding:
     @property
     def best(self) -> Quotation:
         """The sentence that holds the short answer, or else the likeliest."""
-        start = self.candidate and self.candidate.start
+        start = self.candidate.start if self.candidate else None
         holding = (each for each in self.sentences if start is not None and start < (each.hit.start or 0) + each.end)
         return next(holding, None) or max(self.sentences, key=self.sentences.__getitem__)
 
@@ -68,19 +68,20 @@ class Finding:
         return replace(self, candidate=candidate, chain=(link.bridge, *self.chain))
 
 
-def findings(inquiry: Inquiry, step: Step, floor: float = ANSWERS, given: float = GIVEN) -> list[Finding]:
+def findings(state: ResearchState, step: Step, floor: float = ANSWERS, given: float = GIVEN) -> list[Finding]:
     """One for each of a step's hits that answers it, the surest first."""
-    hits, question = inquiry.evidence.of(step.id), analyse(step.question, inquiry.corpus)
+    hits, question = state.evidence.of(step.id), analyse(step.question, state.corpus)
     judged = any("answer" in hit.signals for hit in hits)
     chances = {
-        hit.id: hit.signals.get("pinned") or (hit.signals.get("answer", 0) if judged else _by_words(hit, hits, question))
+        hit.id: hit.signals.get("pinned")
+        or (hit.signals.get("answer", 0) if judged else _by_words(hit, hits, question))
         for hit in hits
     }
-    candidates = {each.hit: each for each in reversed(inquiry.evidence.answers(step.id)) if each.confidence >= given}
+    candidates = {each.hit: each for each in reversed(state.evidence.answers(step.id)) if each.confidence >= given}
     found = []
     for hit in hits:
-        if chances[hit.id] >= floor and (quotations := inquiry.corpus.quotations(hit)):
-            led = bridge(hit, hits, question, inquiry.corpus)
+        if chances[hit.id] >= floor and (quotations := state.corpus.quotations(hit)):
+            led = bridge(hit, hits, question, state.corpus)
             sentences = _marked(quotations, question)
             found.append(Finding(sentences, quotations, candidates.get(hit.id), (led,) if led else ()))
 
@@ -91,13 +92,13 @@ def findings(inquiry: Inquiry, step: Step, floor: float = ANSWERS, given: float 
     return sorted(found, key=sureness, reverse=True)
 
 
-def links(inquiry: Inquiry, step: Step) -> list[Link]:
+def links(state: ResearchState, step: Step) -> list[Link]:
     """The names that a step's description may stand for, the likeliest first.
 
-    What a document's title names is seldom spelled out in its sentences, so the title of a passage that fits counts too.
+    What a document's title names is seldom spelled out in its sentences, so a passage's title counts too.
     """
     votes = list[Link]()
-    for found in findings(inquiry, step, LEAD, _LONG_SHOT):
+    for found in findings(state, step, LEAD, _LONG_SHOT):
         hit = found.best.hit
         if found.candidate and (named := names(found.candidate.text)):
             whole = found.candidate.text[0].isupper() and not re.search(r" and |, .*,", found.candidate.text)
@@ -113,21 +114,21 @@ def links(inquiry: Inquiry, step: Step) -> list[Link]:
     return best
 
 
-def is_settled(inquiry: Inquiry, described: Description) -> bool:
+def is_settled(state: ResearchState, described: Description) -> bool:
     """Whether the question has been answered so surely that a further hop could do no better."""
-    if len(inquiry.rounds) > 1:
-        return any(each.confidence >= ANSWERS for step in inquiry.steps[2:] for each in through_hops(inquiry, step))
-    # One passage can hold all the words of a question with a clause, and still be one step short.
-    found = findings(inquiry, inquiry.steps[0])[:1]
-    return any(each.confidence >= _SETTLED and (each.chain or not described.has_clause) for each in found)
+    if len(state.rounds) > 1:
+        return any(each.confidence >= ANSWERS for step in state.steps[2:] for each in through_hops(state, step))
+    # One passage can hold all the words of such a question, and still be one step short.
+    found = findings(state, state.steps[0])[:1]
+    return any(each.confidence >= _SETTLED and each.chain if described.has_a_name else each.candidate for each in found)
 
 
-def through_hops(inquiry: Inquiry, step: Step, floor: float = ANSWERS) -> list[Finding]:
+def through_hops(state: ResearchState, step: Step, floor: float = ANSWERS) -> list[Finding]:
     """A step's findings. If it asks of a name, each has the sentence that gave the name, and is less sure for it."""
-    found = findings(inquiry, step, floor)
+    found = findings(state, step, floor)
     if not step.after:
         return found
-    link = next((each for each in links(inquiry, inquiry.step(step.after[0])) if each.name in step.question), None)
+    link = next((each for each in links(state, state.step(step.after[0])) if each.name in step.question), None)
     return [each.after(link) for each in of_name(found, link)] if link else []
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from leadline.core.text.names import names
 from leadline.core.text.words import content_terms
 from leadline.index.outside.visited import WEB
-from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.plan import LATER_STEPS, Step
 from leadline.research.reasoners.extractive.comparison import comparison
@@ -15,6 +14,7 @@ from leadline.research.reasoners.extractive.description import description
 from leadline.research.reasoners.extractive.findings import is_settled, links
 from leadline.research.reasoners.extractive.question import parts, shape, sides
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
+from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation
 
 # A collection is searched if it is at least this like the step, as a share of the likest collection.
@@ -32,8 +32,8 @@ class Plan:
         self.questions: dict[int, str] = {}
         """The question that each step is to answer. A step that only gathers passages has none."""
 
-    def first_steps(self, inquiry: Inquiry) -> list[Step]:
-        steps, question = _Steps(inquiry), inquiry.question
+    def first_steps(self, state: ResearchState) -> list[Step]:
+        steps, question = _Steps(state), state.question
         if compared := comparison(question):
             for each in compared.questions:
                 self._ask(steps, each, in_hops=compared.describes)
@@ -44,26 +44,26 @@ class Plan:
             for name in named:
                 steps.add(name)
         elif shape(question) == "survey":
-            subject = Subject(inquiry)
+            subject = Subject(state)
             for wording in ("{subject}", *(PERIODS.get(subject.language, []) if subject.temporal else ())):
                 steps.add(wording.format(subject=subject.text))
         return steps
 
-    def next_steps(self, inquiry: Inquiry) -> list[Step]:
-        steps, question = _Steps(inquiry), inquiry.question
+    def next_steps(self, state: ResearchState) -> list[Step]:
+        steps, question = _Steps(state), state.question
         if comparison(question) or parts(question) or sides(question):
             return []  # Each part has had a search of its own, and a mixture of them would find nothing new.
         if shape(question) == "survey":
-            asked = {step.question for step in inquiry.steps}
-            unread = dict.fromkeys(each for each in _unread_sections(Subject(inquiry)) if each[0] not in asked)
+            asked = {step.question for step in state.steps}
+            unread = dict.fromkeys(each for each in _unread_sections(Subject(state)) if each[0] not in asked)
             for shown, query in list(unread)[:LATER_STEPS]:
                 steps.add(shown, query)
-        elif (described := description(question)) and not is_settled(inquiry, described):
+        elif (described := description(question)) and not is_settled(state, described):
             if not self.questions:
                 self._ask(steps, question, in_hops=True)
-            elif (naming := min(self.questions)) in {step.id for step in inquiry.steps}:
+            elif (naming := min(self.questions)) in {step.id for step in state.steps}:
                 # The likeliest name led nowhere, so the next likeliest are tried.
-                named = links(inquiry, inquiry.step(naming))
+                named = links(state, state.step(naming))
                 for link in [each for each in named[1:] if each.chance >= _RIVAL * named[0].chance][:_OTHER_NAMES]:
                     self.questions[steps.add(described.asked_of(link.name), after=(naming,))] = question
         return steps
@@ -79,14 +79,14 @@ class Plan:
 
 
 class _Steps(list[Step]):
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
+    def __init__(self, state: ResearchState) -> None:
+        self._state = state
 
     def add(self, shown: str, query: str = "", after: tuple[int, ...] = ()) -> int:
         """Add a step, which may search for other words than it shows, and return its id."""
-        id_, collections = self._inquiry.next_id + len(self), self._route(query or shown)
+        id_, collections = self._state.next_id + len(self), self._route(query or shown)
         if after:  # It will hold a name from the documents, which may be in any collection but must not reach the web.
-            collections = tuple(name for name in self._inquiry.scope.collections if name != WEB) or (WEB,)
+            collections = tuple(name for name in self._state.scope.collections if name != WEB) or (WEB,)
         # A query can quote the user's documents, which a search engine must not see.
         wordings = {name: query for name in collections if query and name != WEB}
         self.append(Step(id=id_, question=shown, after=after, collections=collections, wordings=wordings))
@@ -94,18 +94,18 @@ class _Steps(list[Step]):
 
     def _route(self, query: str) -> tuple[str, ...]:
         """The collections that are like the query, and those that have given evidence."""
-        inquiry = self._inquiry
-        if len(inquiry.collections) < 2:
-            return inquiry.scope.collections
-        fruitful = {hit.collection for hit in inquiry.evidence.best_first()}
-        likeness = {each.name: inquiry.corpus.likeness(each, query) for each in inquiry.collections}
-        floor = (1.0 if inquiry.rounds else _ROUTING_SHARE) * max(likeness.values())
+        state = self._state
+        if len(state.collections) < 2:
+            return state.scope.collections
+        fruitful = {hit.collection for hit in state.evidence.best_first()}
+        likeness = {each.name: state.corpus.likeness(each, query) for each in state.collections}
+        floor = (1.0 if state.rounds else _ROUTING_SHARE) * max(likeness.values())
         return tuple(name for name, like in likeness.items() if like >= floor or name in fruitful)
 
 
 def _unread_sections(subject: Subject) -> Iterator[tuple[str, str]]:
     """The sections on the subject that have most to tell and have not been found: what to show, and what to search."""
-    inquiry, found = subject.inquiry, subject.inquiry.evidence.ids()
+    state, found = subject.state, subject.state.evidence.ids()
     missed, worth = {}, {}
     for key, sentences in subject.skimmed.items():
         best = sorted(sentences, key=lambda each: -subject.telling(each))[:3]
@@ -115,15 +115,15 @@ def _unread_sections(subject: Subject) -> Iterator[tuple[str, str]]:
     # The conclusion is drawn from the introduction's own summing up, so that comes first if it tells of change.
     for key in {section_of(hit) for hit in subject.introduction} & missed.keys():
         if summing_up := [each for each in missed.pop(key) if subject.tells_change(each)]:
-            theme = phrase("overview", inquiry.question)
+            theme = phrase("overview", state.question)
             yield f"{subject.text}: {theme}", f"{subject.text}: {summing_up[0].text[:300]}"
         del worth[key]
     for key in in_breadth(worth, subject):
         hints = " ".join(each.text for each in missed[key][:_HINTS])
-        if theme := key[1][-1] if key[1] else _commonest_name(missed[key], inquiry.question):
+        if theme := key[1][-1] if key[1] else _commonest_name(missed[key], state.question):
             yield f"{subject.text}: {theme}", f"{subject.text} {theme}: {hints[:300]}"
     # With no document of its own, a subject is followed into the sections that mention it.
-    for hit in inquiry.evidence.of(0) if not subject.leaders else ():
+    for hit in state.evidence.of(0) if not subject.leaders else ():
         if subject.mentioned(hit) and (theme := (hit.title, *section_of(hit)[1])[-1]):
             yield f"{subject.text}: {theme}", f"{subject.text} {theme}"
 

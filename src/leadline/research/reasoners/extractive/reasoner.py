@@ -1,12 +1,12 @@
 """The extractive reasoner plans by a question's grammar, and writes with the sentences that the flow marked."""
 
 from leadline.core.threads import run_blocking
-from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.findings import LEAD, links
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.writing import write
+from leadline.research.state import ResearchState
 
 
 class ExtractiveReasoner:
@@ -20,16 +20,16 @@ class ExtractiveReasoner:
     def reads(self, step: Step) -> bool:
         return step.id == 0 or step.id in self._plan.questions
 
-    async def plan(self, inquiry: Inquiry) -> list[Step]:
-        return await run_blocking(self._plan.first_steps, inquiry)
+    async def plan(self, state: ResearchState) -> list[Step]:
+        return await run_blocking(self._plan.first_steps, state)
 
-    async def answer(self, inquiry: Inquiry, step: Step) -> str:
+    async def answer(self, state: ResearchState, step: Step) -> str:
         if step.id in self._plan.questions:
-            return next((link.name for link in await run_blocking(links, inquiry, step)), "")
-        return next((each.text for each in inquiry.evidence.answers(step.id) if each.confidence >= LEAD), "")
+            return next((link.name for link in await run_blocking(links, state, step)), "")
+        return next((each.text for each in state.evidence.answers(step.id) if each.confidence >= LEAD), "")
 
-    async def reflect(self, inquiry: Inquiry) -> list[Step]:
-        return await run_blocking(self._plan.next_steps, inquiry)
+    async def reflect(self, state: ResearchState) -> list[Step]:
+        return await run_blocking(self._plan.next_steps, state)
 
-    async def write(self, inquiry: Inquiry) -> Draft:
-        return await run_blocking(write, inquiry, self._plan)
+    async def write(self, state: ResearchState) -> Draft:
+        return await run_blocking(write, state, self._plan)

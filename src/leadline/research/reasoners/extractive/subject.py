@@ -10,9 +10,9 @@ from statistics import median_low
 from leadline.core.records import Hit
 from leadline.core.text.language import language
 from leadline.core.text.words import content_terms
-from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.reasoners.extractive.question import subject_of
+from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation, years_in
 from leadline.retrieval.relevance import coverage, setting
 
@@ -50,18 +50,18 @@ def section_around(quotation: Quotation) -> SectionKey:
 class Subject:
     """`text` is the question without the words that frame it, and `weights` has the IDF of each of its terms."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry = inquiry
-        self.text, self.language = subject_of(inquiry.question), language(inquiry.question)
-        self.temporal = shows("temporal", inquiry.question)
-        self.weights, _ = inquiry.corpus.weights(content_terms(self.text))
+    def __init__(self, state: ResearchState) -> None:
+        self.state = state
+        self.text, self.language = subject_of(state.question), language(state.question)
+        self.temporal = shows("temporal", state.question)
+        self.weights, _ = state.corpus.weights(content_terms(self.text))
         self._quoted: dict[tuple[str, int], list[Quotation]] = {}
         self._chunks: dict[DocumentKey, list[Hit]] = {}
 
     @cached_property
     def leaders(self) -> list[DocumentKey]:
         """The documents that are devoted to the subject, so that all of their text bears on it."""
-        found = self.inquiry.evidence.of(0)
+        found = self.state.evidence.of(0)
         firsts = {document_of(hit): hit for hit in reversed(found)}
         ordered = list(dict.fromkeys(map(document_of, found)))[:_DOCUMENTS]
         shares = {key: self._aboutness(firsts[key], found) for key in ordered}
@@ -70,7 +70,7 @@ class Subject:
 
     def chunks(self, document: DocumentKey) -> list[Hit]:
         if document not in self._chunks:
-            self._chunks[document] = [hit for hit in self.inquiry.corpus.chunks(*document) if hit.kind == "prose"]
+            self._chunks[document] = [hit for hit in self.state.corpus.chunks(*document) if hit.kind == "prose"]
         return self._chunks[document]
 
     def bears_on(self, quotation: Quotation) -> float:
@@ -86,7 +86,7 @@ class Subject:
 
     def asked_for(self, hit: Hit, best: int | None = None) -> bool:
         """Whether the user's own question found this hit, among its `best`."""
-        return any(hit.id == other.id for other in self.inquiry.evidence.of(0)[:best])
+        return any(hit.id == other.id for other in self.state.evidence.of(0)[:best])
 
     def mentioned(self, hit: Hit) -> bool:
         return coverage(self.weights, content_terms(f"{setting(hit)} {hit.text}")) >= _MENTIONED
@@ -178,7 +178,7 @@ class Subject:
 
     def _quotations(self, hit: Hit) -> list[Quotation]:
         if (key := (hit.id, len(hit.text))) not in self._quoted:  # `expand` keeps a hit's id.
-            self._quoted[key] = self.inquiry.corpus.quotations(hit)
+            self._quoted[key] = self.state.corpus.quotations(hit)
         return self._quoted[key]
 
     def _announced(self, section: SectionKey) -> float:

@@ -49,7 +49,7 @@ class Section:
 
 class Survey:
     def __init__(self, subject: Subject, hits: Sequence[Hit]) -> None:
-        self._subject, self._question = subject, subject.inquiry.question
+        self._subject, self._question = subject, subject.state.question
         self._chosen: list[Quotation] = []
         self._scores: dict[Quotation, float] = {}
         groups = subject.sentences(hits)

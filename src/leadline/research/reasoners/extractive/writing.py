@@ -6,14 +6,13 @@ from itertools import groupby
 from leadline.core.answers import Answer
 from leadline.core.text.names import mentions, searchable_names
 from leadline.core.text.words import content_terms
-from leadline.research.inquiry import Inquiry
 from leadline.research.phrases import phrase
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.comparison import Comparison, comparison
 from leadline.research.reasoners.extractive.cues import shows
+from leadline.research.reasoners.extractive.description import description
 from leadline.research.reasoners.extractive.findings import (
-    ANSWERS,
     GIVEN,
     LEAD,
     Finding,
@@ -28,6 +27,7 @@ from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.question import as_asked, parts, shape, sides
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
+from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation, topics
 
 _EXPLANATION_WORDS = 170
@@ -39,37 +39,38 @@ _ALONE = 0.6
 _OTHERS = 2
 
 
-def write(inquiry: Inquiry, plan: Plan) -> Draft:
-    page, question = Page(inquiry.question), inquiry.question
-    asked = {plan.questions[step.id]: step for step in inquiry.steps if step.id in plan.questions}
-    if (compared := comparison(question)) and _write_comparison(page, inquiry, compared, asked):
+def write(state: ResearchState, plan: Plan) -> Draft:
+    page, question = Page(state.question), state.question
+    asked = {plan.questions[step.id]: step for step in state.steps if step.id in plan.questions}
+    if (compared := comparison(question)) and _write_comparison(page, state, compared, asked):
         pass
     elif separate := parts(question):
-        _write_parts(page, inquiry, {part: asked.get(part) for part in separate})
+        _write_parts(page, state, {part: asked.get(part) for part in separate})
     elif named := sides(question):
-        for name, found in _on_each(inquiry, named).items():
+        for name, found in _on_each(state, named).items():
             page.heading(name)
             _explain(page, found.quotations)
-    elif shape(question) != "survey" or not Survey(Subject(inquiry), inquiry.evidence.best_first()).write(page):
-        _write_answer(page, inquiry, [step for step in inquiry.steps if plan.questions.get(step.id) == question])
+    elif shape(question) != "survey" or not Survey(Subject(state), state.evidence.best_first()).write(page):
+        _write_answer(page, state, [step for step in state.steps if plan.questions.get(step.id) == question])
     return page.draft()
 
 
-def _write_answer(page: Page, inquiry: Inquiry, hopped: Sequence[Step]) -> None:
-    found = findings(inquiry, inquiry.steps[0])
+def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> None:
+    found = findings(state, state.steps[0])
     if hopped:
         # Once the description has a name, a passage that was not reached through it answers some other question.
-        link = links(inquiry, inquiry.step(hopped[0].after[0]))[0]
-        own = [each for each in of_name(found, link) if each.chain] if link.chance >= GIVEN else found
-        chained = [each for step in hopped for each in through_hops(inquiry, step)]
+        real = (described := description(state.question)) and described.has_a_name
+        link = links(state, state.step(hopped[0].after[0]))[0]
+        own = [each for each in of_name(found, link) if each.chain] if real and link.chance >= GIVEN else found
+        chained = [each for step in hopped for each in through_hops(state, step)]
         found = sorted([*chained, *own], key=lambda each: -each.confidence)
     if found:
-        _write_findings(page, found, inquiry.question)
+        _write_findings(page, found, state.question)
         if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
             page.answer = Answer.of(candidate, page.numbers(candidate.hit, *(each.hit.id for each in found[0].chain)))
-    if shows("choice", inquiry.question) and len(named := searchable_names(inquiry.question)) > 1:
+    if shows("choice", state.question) and len(named := searchable_names(state.question)) > 1:
         # What is said of each side is as near as a quotation gets to a choice between them.
-        each_side = _on_each(inquiry, named)
+        each_side = _on_each(state, named)
         if found or len(each_side) > 1:
             _list(page, "related" if found else "", [each.best for each in each_side.values()])
 
@@ -92,23 +93,23 @@ def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None
     _list(page, "related", [each.best for each in others if not _agree(each, first)][:_OTHERS])
 
 
-def _write_parts(page: Page, inquiry: Inquiry, steps: dict[str, Step | None]) -> None:
+def _write_parts(page: Page, state: ResearchState, steps: dict[str, Step | None]) -> None:
     unanswered = []
     for part, step in steps.items():
         wording = as_asked(part)
         # A part has no step of its own if there was no round to spare, or if it repeats the whole question.
-        if found := findings(inquiry, step or inquiry.steps[0].replace(question=part)):
+        if found := findings(state, step or state.steps[0].replace(question=part)):
             page.heading(wording[0].upper() + wording[1:])
             _write_findings(page, found[:1], part)
         else:
             unanswered.append(wording)
     for wording in unanswered if page.quoted else ():
-        page.remark(phrase("unanswered", inquiry.question, text=wording))
+        page.remark(phrase("unanswered", state.question, text=wording))
 
 
-def _write_comparison(page: Page, inquiry: Inquiry, compared: Comparison, asked: dict[str, Step]) -> bool:
+def _write_comparison(page: Page, state: ResearchState, compared: Comparison, asked: dict[str, Step]) -> bool:
     """Whether both sides were found. They are only quoted unless both are sure enough, so the floor is low."""
-    found = [each for q in compared.questions if q in asked for each in through_hops(inquiry, asked[q], GIVEN)[:1]]
+    found = [each for q in compared.questions if q in asked for each in through_hops(state, asked[q], GIVEN)[:1]]
     if len(found) < 2:
         return False
     _list(page, "", [each for finding in found for each in (*finding.chain, finding.best)])
@@ -117,13 +118,15 @@ def _write_comparison(page: Page, inquiry: Inquiry, compared: Comparison, asked:
         # If either side is wrong, a choice of two is still right half of the time.
         confidence = round((1 + one.confidence * other.confidence) / 2, 3)
         citations = page.numbers(one.hit, other.hit)
-        page.answer = Answer(text=verdict[0], kind="computed", confidence=confidence, citations=citations, working=verdict[1])
+        page.answer = Answer(
+            text=verdict[0], kind="computed", confidence=confidence, citations=citations, working=verdict[1]
+        )
     return True
 
 
-def _on_each(inquiry: Inquiry, names: Sequence[str]) -> dict[str, Finding]:
+def _on_each(state: ResearchState, names: Sequence[str]) -> dict[str, Finding]:
     """For each name, the best passage that is about it."""
-    found = [each for step in inquiry.steps for each in findings(inquiry, step, 0.0, LEAD)]
+    found = [each for step in state.steps for each in findings(state, step, 0.0, LEAD)]
     about = {name: [each for each in found if is_about(each.best.hit, name)] for name in names}
     openings = {name: sorted(some, key=lambda each: each.best.position)[:1] for name, some in about.items()}
     return {name: first for name, some in openings.items() for first in some}

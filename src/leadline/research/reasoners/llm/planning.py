@@ -10,12 +10,12 @@ from leadline.core.text.language import language
 from leadline.core.text.words import content_terms
 from leadline.core.threads import run_blocking
 from leadline.models.replies import json_values
-from leadline.research.inquiry import Inquiry
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step
 from leadline.research.reasoners.extractive.question import shape
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
 from leadline.research.reasoners.llm.session import ModelSession, Task
 from leadline.research.reasoners.llm.steps import object_of, read_proposal, schema, within
+from leadline.research.state import ResearchState
 
 REFLECTION_TOKENS = 2000
 """About thirty passages in brief: enough to see what is covered, at a quarter of the writer's cost."""
@@ -36,36 +36,36 @@ class Planner:
     def __init__(self) -> None:
         self._irrelevant: set[str] = set()
 
-    async def propose(self, model: ModelSession, inquiry: Inquiry) -> list[Step]:
+    async def propose(self, model: ModelSession, state: ResearchState) -> list[Step]:
         """The first steps of a run, or the next ones."""
-        reflecting = bool(inquiry.rounds)
-        collections = [each for each in inquiry.collections if each.name not in self._irrelevant]
+        reflecting = bool(state.rounds)
+        collections = [each for each in state.collections if each.name not in self._irrelevant]
         names = [each.name for each in collections]
         most = LATER_STEPS if reflecting else FIRST_STEPS
-        routing = await run_blocking(_routing, inquiry, collections)
+        routing = await run_blocking(_routing, state, collections)
         values = {
-            "question": inquiry.question,
+            "question": state.question,
             "most": most,
-            "examples": prompt("chained_plans" if shape(inquiry.question) == "fact" else "broad_plans"),
+            "examples": prompt("chained_plans" if shape(state.question) == "fact" else "broad_plans"),
             "routing": routing + (prompt("irrelevant") if reflecting and len(names) > 1 else ""),
-            "steps": trail(inquiry, inquiry.steps, for_planner=True),
-            "next_id": inquiry.next_id,
+            "steps": trail(state, state.steps, for_planner=True),
+            "next_id": state.next_id,
         }
-        passages = [passage(hit, brief=True) for hit in inquiry.evidence.best_first()]
+        passages = [passage(hit, brief=True) for hit in state.evidence.best_first()]
         name = "reflect" if reflecting else "plan"
         task = Task(name, values, passages, REFLECTION_TOKENS, schema(names, most, reflecting))
-        reply = (await model.run(task, inquiry)).reply
-        proposal = read_proposal(reply.text, inquiry.question, inquiry.steps, inquiry.next_id)
+        reply = (await model.run(task, state)).reply
+        proposal = read_proposal(reply.text, state.question, state.steps, state.next_id)
         if not set(proposal.irrelevant) >= set(names):
             self._irrelevant.update(proposal.irrelevant)
-        steps = (within(step, inquiry.scope.collections, self._irrelevant) for step in proposal.steps)
+        steps = (within(step, state.scope.collections, self._irrelevant) for step in proposal.steps)
         return [step for step in steps if step]
 
 
-async def answer(model: ModelSession, inquiry: Inquiry, step: Step) -> str:
-    passages = [passage(hit) for hit in inquiry.evidence.of(step.id)[:ANSWER_PASSAGES]]
+async def answer(model: ModelSession, state: ResearchState, step: Step) -> str:
+    passages = [passage(hit) for hit in state.evidence.of(step.id)[:ANSWER_PASSAGES]]
     task = Task("answer", {"question": step.question}, passages, ANSWER_TOKENS, object_of(answer={"type": "string"}))
-    reply = (await model.run(task, inquiry)).reply
+    reply = (await model.run(task, state)).reply
     if reply.cut:  # What is left of "200" may well be in the passages too.
         raise ModelError(f"The model's answer was cut off {reply.why_cut}.")
     found = next(
@@ -83,11 +83,11 @@ async def answer(model: ModelSession, inquiry: Inquiry, step: Step) -> str:
     return text.removesuffix(".")
 
 
-def _routing(inquiry: Inquiry, collections: Sequence[Collection]) -> str:
-    spoken = {each.name: _language_of(each.name, inquiry) for each in collections}
+def _routing(state: ResearchState, collections: Sequence[Collection]) -> str:
+    spoken = {each.name: _language_of(each.name, state) for each in collections}
     if len(collections) == 1:
         own = spoken[collections[0].name]
-        return prompt("translate", language=own) if own and own != LANGUAGES.get(language(inquiry.question)) else ""
+        return prompt("translate", language=own) if own and own != LANGUAGES.get(language(state.question)) else ""
     listing = []
     for each in collections:
         notes = filter(None, (spoken[each.name], " ".join(each.description.split())[:LONGEST_DESCRIPTION]))
@@ -95,14 +95,14 @@ def _routing(inquiry: Inquiry, collections: Sequence[Collection]) -> str:
     return prompt("collections", listing="\n".join(listing))
 
 
-def _language_of(collection: str, inquiry: Inquiry) -> str:
+def _language_of(collection: str, state: ResearchState) -> str:
     """The language of a collection's first few documents, if they share one that has a name here."""
-    key = inquiry.memo.key("language", collection)
-    if (saved := inquiry.memo.recall(key, str)) is not None:
+    key = state.checkpoint.key("language", collection)
+    if (saved := state.checkpoint.recall(key, str)) is not None:
         return saved
     found = set()
     with suppress(LeadlineError):
-        found = inquiry.corpus.languages(collection)
+        found = state.corpus.languages(collection)
     name = LANGUAGES.get(found.pop(), "") if len(found) == 1 else ""
-    inquiry.memo.keep(key, name)
+    state.checkpoint.keep(key, name)
     return name

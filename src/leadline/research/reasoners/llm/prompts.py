@@ -7,8 +7,8 @@ from importlib.resources import files
 from string import Template
 
 from leadline.core.records import Hit
-from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
+from leadline.research.state import ResearchState
 from leadline.retrieval.relevance import setting
 
 _PROMPTS: dict[str, str] = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
@@ -33,15 +33,15 @@ def passage(hit: Hit, brief: bool = False) -> str:
     return f"{' '.join(setting(hit).split())}\n{text}".strip()
 
 
-def trail(inquiry: Inquiry, steps: Sequence[Step], for_planner: bool) -> str:
+def trail(state: ResearchState, steps: Sequence[Step], for_planner: bool) -> str:
     """A line for each step, with its outcome. The writer is shown no ids, which it might cite."""
     lines = []
     for step in steps:
-        hits = inquiry.evidence.of(step.id)
+        hits = state.evidence.of(step.id)
         line = f"{step.id}. {step.question}" if for_planner else f"- {step.question}"
-        if answer := inquiry.answers.get(step.id):
+        if answer := state.answers.get(step.id):
             line += f" Answer: {answer}"
-        elif for_planner and len(inquiry.collections) > 1:
+        elif for_planner and len(state.collections) > 1:
             counts = (f"{name}: {sum(hit.collection == name for hit in hits)}" for name in step.collections)
             line += f" (passages in {', '.join(counts)})"
         elif not hits:

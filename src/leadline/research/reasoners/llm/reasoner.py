@@ -7,13 +7,13 @@ from leadline.core.errors import BudgetError, LeadlineError, ModelRefusedError, 
 from leadline.core.events import Writing
 from leadline.core.settings import Role
 from leadline.models.chat import Chat
-from leadline.research.inquiry import Inquiry
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.reasoners.llm.planning import Planner, answer
 from leadline.research.reasoners.llm.session import ModelSession
 from leadline.research.reasoners.llm.writing import write
+from leadline.research.state import ResearchState
 
 T = TypeVar("T")
 
@@ -33,36 +33,36 @@ class LLMReasoner:
     def reads(self, step: Step) -> bool:
         return self._extractive.reads(step)
 
-    async def plan(self, inquiry: Inquiry) -> list[Step]:
-        steps = await self._try("planner", "Planning", inquiry, self._planner.propose)
-        return await self._extractive.plan(inquiry) if steps is None else steps
+    async def plan(self, state: ResearchState) -> list[Step]:
+        steps = await self._try("planner", "Planning", state, self._planner.propose)
+        return await self._extractive.plan(state) if steps is None else steps
 
-    async def answer(self, inquiry: Inquiry, step: Step) -> str:
-        found = await self._try("reader", "Answering a step", inquiry, lambda model, _: answer(model, inquiry, step))
-        return await self._extractive.answer(inquiry, step) if found is None else found
+    async def answer(self, state: ResearchState, step: Step) -> str:
+        found = await self._try("reader", "Answering a step", state, lambda model, _: answer(model, state, step))
+        return await self._extractive.answer(state, step) if found is None else found
 
-    async def reflect(self, inquiry: Inquiry) -> list[Step]:
-        steps = await self._try("planner", "Reflection", inquiry, self._planner.propose)
+    async def reflect(self, state: ResearchState) -> list[Step]:
+        steps = await self._try("planner", "Reflection", state, self._planner.propose)
         if steps is None:
-            return [] if inquiry.budget.spent else await self._extractive.reflect(inquiry)
+            return [] if state.budget.spent else await self._extractive.reflect(state)
         return steps
 
-    async def write(self, inquiry: Inquiry) -> Draft:
-        draft = await self._try("writer", "Writing", inquiry, write)
+    async def write(self, state: ResearchState) -> Draft:
+        draft = await self._try("writer", "Writing", state, write)
         if draft is None:
-            inquiry.emit(Writing(len(inquiry.evidence)))
-            return await self._extractive.write(inquiry)
+            state.emit(Writing(len(state.evidence)))
+            return await self._extractive.write(state)
         return draft
 
     async def _try(
-        self, role: Role, duty: str, inquiry: Inquiry, work: Callable[[ModelSession, Inquiry], Awaitable[T]]
+        self, role: Role, duty: str, state: ResearchState, work: Callable[[ModelSession, ResearchState], Awaitable[T]]
     ) -> T | None:
         model = self._models.get(role)
         # After an outage only the report is worth another wait.
         if not model or (model.chat in self._down and role != "writer"):
             return None
         try:
-            return await work(model, inquiry)
+            return await work(model, state)
         except ModelRefusedError:
             raise
         except Exception as error:  # Whatever a reply provokes, the run still owes a report.
@@ -70,5 +70,5 @@ class LLMReasoner:
                 self._down.add(model.chat)
             if role == "writer" or not isinstance(error, BudgetError):
                 cause = error if isinstance(error, LeadlineError) else repr(error)
-                inquiry.warn(f"{duty} fell back to the extractive reasoner. {cause}", "fell_back")
+                state.warn(f"{duty} fell back to the extractive reasoner. {cause}", "fell_back")
             return None

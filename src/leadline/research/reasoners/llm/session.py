@@ -11,8 +11,8 @@ from leadline.models.chat import Chat, Prompt, Watcher
 from leadline.models.replies import Reply
 from leadline.models.tokens import estimate_tokens
 from leadline.research.budget import LEAST_CALL_TOKENS, LEAST_WRITING_TOKENS
-from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.llm.prompts import prompt
+from leadline.research.state import ResearchState
 
 REPLY_SHARE = 0.25
 MOST_REPLY_TOKENS = 8192
@@ -63,17 +63,17 @@ class ModelSession:
     _most_evidence: int | None = field(default=None, init=False)
     _most_reply: int = field(default=MOST_REPLY_TOKENS, init=False)
 
-    async def run(self, task: Task, inquiry: Inquiry, watch: Watcher | None = None) -> Outcome:
+    async def run(self, task: Task, state: ResearchState, watch: Watcher | None = None) -> Outcome:
         """Raises `ModelError` or `BudgetError`."""
         # The key leaves the packing out, which follows the window, and the URL, which may move.
-        key = inquiry.memo.key(str(self.chat.address), task.packed(task.passages))
-        saved = inquiry.memo.recall(key, Outcome)
+        key = state.checkpoint.key(str(self.chat.address), task.packed(task.passages))
+        saved = state.checkpoint.recall(key, Outcome)
         # A writer that the budget pinched is asked again only if the user has since changed it.
-        if saved and saved.pinched_by in (None, inquiry.budget.tokens):
-            inquiry.budget.record(saved.reply, replayed=True)
+        if saved and saved.pinched_by in (None, state.budget.tokens):
+            state.budget.record(saved.reply, replayed=True)
             return saved
-        async with inquiry.budget.in_time(writing=task.name == "write"):
-            outcome = await self._fitted(task, inquiry, watch)
+        async with state.budget.in_time(writing=task.name == "write"):
+            outcome = await self._fitted(task, state, watch)
         reply = outcome.reply
         if not reply.text and reply.broken_off:
             raise ModelError(f"The reply of {self.chat.address} was cut off {reply.why_cut}.")
@@ -81,14 +81,14 @@ class ModelSession:
             cause = "spent its whole output limit on reasoning" if reply.cut else "gave an empty reply"
             raise ModelError(f"{self.chat.address} {cause}.")
         if not reply.broken_off:  # A resumed run may have better luck.
-            inquiry.memo.keep(key, outcome)
+            state.checkpoint.keep(key, outcome)
         return outcome
 
-    async def _fitted(self, task: Task, inquiry: Inquiry, watch: Watcher | None) -> Outcome:
-        budget, wanted = inquiry.budget, inquiry.services.settings.context_window
+    async def _fitted(self, task: Task, state: ResearchState, watch: Watcher | None) -> Outcome:
+        budget, wanted = state.budget, state.services.settings.context_window
         window = await self.chat.window(wanted)
         if wanted and window < wanted:
-            inquiry.warn(f"The server runs {self.chat.address} with a window of {window:,} tokens, not {wanted:,}.")
+            state.warn(f"The server runs {self.chat.address} with a window of {window:,} tokens, not {wanted:,}.")
         writing, thinks = task.name == "write", False
         for tries_left in reversed(range(_MOST_TRIES)):
             left = budget.tokens_left(writing)

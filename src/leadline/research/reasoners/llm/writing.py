@@ -10,10 +10,10 @@ from leadline.core.threads import run_blocking
 from leadline.models.replies import Reply
 from leadline.research.citations.cues import shows
 from leadline.research.citations.statements import read_draft
-from leadline.research.inquiry import Inquiry
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
 from leadline.research.reasoners.llm.session import ModelSession, Task
+from leadline.research.state import ResearchState
 
 NOTHING = "NO EVIDENCE"
 CONTINUATIONS = 2
@@ -24,34 +24,34 @@ _WHOLE_SENTENCES = re.compile(r".*(?:(?:[.!?](?=[\s\[]|$)(?<!\d\.)|[。！？])(
 class _Live:
     """Turns a reply so far into events."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
+    def __init__(self, state: ResearchState) -> None:
+        self._state = state
         self.kept = ""
         self.shown = ""
 
     def __call__(self, reply: str) -> None:
         text = _joined(self.kept, reply)
         if not text.startswith(self.shown):
-            self._inquiry.emit(Writing(len(self._inquiry.evidence)))
+            self._state.emit(Writing(len(self._state.evidence)))
             self.shown = ""
         if text != self.shown:
-            self._inquiry.emit(Drafted(text[len(self.shown) :]))
+            self._state.emit(Drafted(text[len(self.shown) :]))
             self.shown = text
 
 
-async def write(model: ModelSession, inquiry: Inquiry) -> Draft:
-    hits = inquiry.evidence.best_first()
-    steps = trail(inquiry, inquiry.steps[1:], for_planner=False)
+async def write(model: ModelSession, state: ResearchState) -> Draft:
+    hits = state.evidence.best_first()
+    steps = trail(state, state.steps[1:], for_planner=False)
     values = {
-        "question": inquiry.question,
+        "question": state.question,
         "steps": prompt("searched", steps=steps) if steps else "",
         "nothing": NOTHING,
-        "language": "Chinese" if language(inquiry.question) == "zh" else "the language of the question",
+        "language": "Chinese" if language(state.question) == "zh" else "the language of the question",
     }
-    task = Task("write", values, [passage(hit) for hit in hits], inquiry.services.settings.evidence_tokens)
-    live = _Live(inquiry)
+    task = Task("write", values, [passage(hit) for hit in hits], state.services.settings.evidence_tokens)
+    live = _Live(state)
     try:
-        outcome = await model.run(task, inquiry, live)
+        outcome = await model.run(task, state, live)
     except BudgetError:
         if not (text := _whole_sentences(live.shown)):
             raise
@@ -60,11 +60,11 @@ async def write(model: ModelSession, inquiry: Inquiry) -> Draft:
         text, given = outcome.reply.text, outcome.passages
         live(text)
         if outcome.pinched_by:
-            inquiry.budget.spent = "token"
+            state.budget.spent = "token"
         if outcome.reply.cut:
-            text = await _finish(model, replace(task, passages=task.passages[:given]), outcome.reply, inquiry, live)
+            text = await _finish(model, replace(task, passages=task.passages[:given]), outcome.reply, state, live)
     draft = Draft(text, hits[:given])
-    read = await run_blocking(read_draft, draft, inquiry.question)
+    read = await run_blocking(read_draft, draft, state.question)
     if read.cite_anything():
         return draft
     only_gaps = shows("gap", text) and all(each.remark for _, line in read.lines for each in line)
@@ -73,7 +73,7 @@ async def write(model: ModelSession, inquiry: Inquiry) -> Draft:
     raise ModelError("The model's report cited no passage and matched none.")
 
 
-async def _finish(model: ModelSession, task: Task, reply: Reply, inquiry: Inquiry, live: _Live) -> str:
+async def _finish(model: ModelSession, task: Task, reply: Reply, state: ResearchState, live: _Live) -> str:
     """A report that was cut off, carried on from its last whole sentence as far as it can be."""
     text = reply.text
     if not _whole_sentences(text):
@@ -83,7 +83,7 @@ async def _finish(model: ModelSession, task: Task, reply: Reply, inquiry: Inquir
         if _loops(text):
             break
         try:
-            reply = (await model.run(replace(task, so_far=text), inquiry, live)).reply
+            reply = (await model.run(replace(task, so_far=text), state, live)).reply
         except ModelRefusedError:
             raise
         except (ModelError, BudgetError):
@@ -92,8 +92,8 @@ async def _finish(model: ModelSession, task: Task, reply: Reply, inquiry: Inquir
         text = _joined(text, reply.text)
         if not reply.cut:
             return text
-    inquiry.budget.spent = inquiry.budget.spent or "output"
-    inquiry.warn(f"The report was cut off {reply.why_cut}, and ends at its last whole sentence.", "cut_off")
+    state.budget.spent = state.budget.spent or "output"
+    state.warn(f"The report was cut off {reply.why_cut}, and ends at its last whole sentence.", "cut_off")
     return _whole_sentences(text)
 
 

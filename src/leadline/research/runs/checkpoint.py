@@ -18,7 +18,7 @@ class _Line(Record, frozen=True):
     value: Any
 
 
-class Memo:
+class Checkpoint:
     """It starts from the lines that an earlier attempt saved, and hands each new line to `save`."""
 
     def __init__(self, saved: Iterable[bytes] = (), save: Callable[[bytes], None] = lambda line: None) -> None:

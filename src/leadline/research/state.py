@@ -11,7 +11,7 @@ from leadline.flow.services import Services
 from leadline.research.budget import Budget
 from leadline.research.evidence import Evidence
 from leadline.research.plan import Step
-from leadline.research.runs.memo import Memo
+from leadline.research.runs.checkpoint import Checkpoint
 from leadline.retrieval.corpus import Corpus
 
 Search = Callable[[str, Scope, bool], Awaitable[SearchResult]]
@@ -19,7 +19,7 @@ Search = Callable[[str, Scope, bool], Awaitable[SearchResult]]
 
 
 @dataclass(kw_only=True)
-class Inquiry:
+class ResearchState:
     run_id: str
     question: str
     collections: list[Collection]
@@ -28,7 +28,7 @@ class Inquiry:
     search: Search
     budget: Budget
     emit: Listener = ignore
-    memo: Memo = field(default_factory=Memo)
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
     rounds: list[list[Step]] = field(default_factory=list)
     answers: dict[int, str] = field(default_factory=dict)
     evidence: Evidence = field(default_factory=Evidence)
