@@ -5,7 +5,6 @@ from pathlib import Path
 
 from leadline.core.decoding import decode
 from leadline.core.settings import Limits
-from leadline.flow.json_syntax import parse_json
 from leadline.flow.source import Source
 
 SUFFIXES = (".json", ".jsonc", ".yaml", ".yml")
@@ -31,6 +30,8 @@ def parse_source(text: str, file: str, limits: Limits) -> Source:
     suffix = Path(file).suffix.lower()
     try:
         if suffix.startswith(".json") or (suffix not in SUFFIXES and re.match(r"\s*[{\[/]", text)):
+            from leadline.flow.json_syntax import parse_json
+
             parse_json(source)
         else:
             from leadline.flow.yaml_syntax import parse_yaml
