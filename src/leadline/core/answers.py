@@ -4,6 +4,9 @@ from typing import Literal, Self
 
 from leadline.core.records import Record
 
+SURE = 0.6
+"""A short answer of less confidence than this is introduced as a possibility."""
+
 
 class Candidate(Record, frozen=True, kw_only=True):
     """Words of the hit with the id `hit` that may answer the query, and the chance that they do.

@@ -6,22 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from leadline.core.answers import Answer
+from leadline.core.answers import SURE, Answer
 from leadline.core.records import Hit, Span
-from leadline.core.text.markdown import escape
 from leadline.core.text.names import mentions
 from leadline.core.text.words import content_terms
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.records import Citation, Claim
 from leadline.research.citations.statements import Citable, Statement, read_draft
 from leadline.research.citations.support import Scorer, Support, cover
-from leadline.research.phrases import phrase
+from leadline.research.phrases import headline, phrase
 from leadline.research.reasoners.base import Draft
 from leadline.research.state import ResearchState
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
-_SURE = 0.6
-"""A short answer of less confidence than this is introduced as a possibility."""
 _HEADLINE_WORDS = 12
 """A longer answer is most of its sentence, and is not said twice."""
 
@@ -57,19 +54,13 @@ def _check_quoted(draft: Draft, question: str) -> Checked:
     numbers = _Numbers()
     body = numbers.apply(draft.text).strip()
     answer = draft.answer and draft.answer.replace(citations=tuple(numbers[n] for n in draft.answer.citations))
-    headline = _headline(answer, question) if answer and len(answer.text.split()) <= _HEADLINE_WORDS else ""
+    lead = f"{headline(answer, question)}\n\n" if answer and len(answer.text.split()) <= _HEADLINE_WORDS else ""
     claims = tuple(
         Claim(*claim.span(1), tuple(map(int, MARK.findall(claim[1]))), support=1.0, weak=False)
-        for claim in _QUOTED_CLAIM.finditer(headline + body, len(headline))
+        for claim in _QUOTED_CLAIM.finditer(lead + body, len(lead))
     )
     citations = tuple(_cite(n, draft.passages[given - 1]) for given, n in numbers.items())
-    return Checked(headline + body, citations, claims, answer)
-
-
-def _headline(answer: Answer, question: str) -> str:
-    text = f"**{escape(answer.text)}**" + (f" ({escape(answer.working)})" if answer.working else "")
-    marks = "".join(f"[{n}]" for n in answer.citations)
-    return f"{text if answer.confidence >= _SURE else phrase('possibly', question, text=text)} {marks}\n\n"
+    return Checked(lead + body, citations, claims, answer)
 
 
 def _check_written(draft: Draft, state: ResearchState) -> Checked:
@@ -107,7 +98,7 @@ def _with_agreed_answer(checked: Checked, state: ResearchState) -> Checked:
     for claim, candidate in product(checked.claims[:1], state.evidence.answers(0)):
         cited = tuple(n for n in claim.citations if checked.citations[n - 1].id == candidate.hit)
         said = checked.markdown[claim.start : claim.end]
-        if cited and not claim.weak and candidate.confidence >= _SURE and mentions(said, candidate.text):
+        if cited and not claim.weak and candidate.confidence >= SURE and mentions(said, candidate.text):
             return replace(checked, answer=Answer.of(candidate, cited))
     return checked
 
