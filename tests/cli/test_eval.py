@@ -62,6 +62,16 @@ def test_research_is_judged_by_its_answers_and_leaves_no_saved_runs(run, folder)
         assert not library.runs()
 
 
+def test_short_answers_and_refusals_are_scored_on_own_questions(run, tmp_path):
+    (tmp_path / "mine.csv").write_text(
+        "question,answer,answerable\nHow much does a bus ticket cost?,two euros,\nWho invented jazz?,,no\n"
+        "What does a bus ticket cost?,,no\n"
+    )
+    shown = " ".join(run(tmp_path / "mine.csv", "--ask").stdout.split())
+    assert "exact match 100.0" in shown and "wrong answer 0.0" in shown and "rightly refused 50.0 (1–99)" in shown
+    assert shown.endswith("has no answer “two euros”")
+
+
 def test_own_questions_are_put_to_the_library_and_stay_text(run, tmp_path):
     (tmp_path / "mine.csv").write_text("question,file\nbus ticket,fares.txt\n[red]tram[/] \x1b[2J,trams.pdf\n")
     result = run(tmp_path / "mine.csv", "--flow", "keyword")

@@ -1,6 +1,6 @@
 import pytest
 
-from leadline.evaluation.answers import holds_answer, is_yes_or_no, opening
+from leadline.evaluation.answers import agrees, exact_match, f1, holds_answer, is_yes_or_no, opening
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,27 @@ def test_an_answer_is_whole_words_among_the_first_hundred(report, answer, held):
 def test_an_alias_does_not_make_a_question_yes_or_no():
     assert is_yes_or_no(["Yes."]) and is_yes_or_no(["不是"])
     assert not is_yes_or_no(["Norway", "NO"])
+
+
+@pytest.mark.parametrize(
+    ("given", "answers", "exact", "overlap", "right"),
+    [
+        ("the “Skerrow” Ferry.", ["Skerrow ferry"], True, 1, True),
+        ("$1,496", ["1496"], True, 1, True),
+        ("Ada", ["Lady Lovelace", "ada"], True, 1, True),
+        ("twelve", ["twelve euros"], False, 2 / 3, True),
+        ("about twelve euros", ["twelve euros"], False, 0.8, True),
+        ("ten euros", ["twelve euros"], False, 0.5, False),
+        ("York, New", ["New York"], False, 1, False),
+        ("Bora", ["Bora Bora"], False, 2 / 3, True),
+        ("Romanian", ["Roman"], False, 0, False),
+        ("A", ["a"], True, 1, True),
+        ("《红楼梦》。", ["红楼梦"], True, 1, True),
+        ("北京市", ["北京"], False, 0.8, True),
+        ("2008年", ["2009 年"], False, 0.5, False),
+    ],
+)
+def test_a_short_answer_is_scored_against_the_nearest_gold_one(given, answers, exact, overlap, right):
+    assert exact_match(given, answers) is exact
+    assert f1(given, answers) == pytest.approx(overlap)
+    assert agrees(given, answers) is right

@@ -150,9 +150,39 @@ def test_what_is_left_out_is_reported(tmp_path):
         ({"qrels.csv": "qid,doc,grade 1,grade 2\n1,a,2,0"}, "qrels.csv:2: This row has 2 grades"),
         ({"queries.jsonl": '{"_id": 1}'}, "The question is missing"),
         ({"queries.jsonl": '{"text": "a"}'}, "has a relevant document or a gold answer"),
+        ({"queries.jsonl": '{"text": "a", "answerable": "maybe"}'}, "queries.jsonl:1: `answerable` must be yes, no"),
+        ({"queries.jsonl": '{"text": "a", "answerable": 1}\n{"text": "a", "answerable": 0}'}, ":2: .* the opposite"),
         ({"qrels.tsv": CLEAN * 100}, "limits.file_mb"),
     ],
 )
 def test_a_fault_is_named(tmp_path, files, message):
     with pytest.raises(LeadlineError, match=message):
         load_dataset(write(tmp_path, {"queries.jsonl": QUERIES} | files), limits=Limits(file_mb=0.001))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("q.csv", "question,answer,answerable\nWho?,Ada,\nBlank?,,\nWhy?,,No\n"),
+        ("q.csv", "question,answer,answerable\nWho?,Ada,1.0\nBlank?\nWhy?,N/A,0.0\nWhy?,,\n"),
+        ("q.csv", "问题,答案,可回答\nWho?,Ada,是\nBlank?,,是\nWhy?,,否\n"),
+        (
+            "q.jsonl",
+            '{"text": "Who?", "answer": "Ada"}\n{"text": "Blank?", "answers": [], "answerable": null}\n'
+            '{"text": "Why?", "answerable": false}',
+        ),
+    ],
+)
+def test_only_an_explicit_mark_says_that_a_question_has_no_answer(tmp_path, name, content):
+    dataset = load_dataset(write(tmp_path, {name: content}) / name)
+    assert [(q.text, q.answers, q.answerable) for q in dataset.questions] == [
+        ("Who?", ["Ada"], True),
+        ("Why?", [], False),
+    ]
+    assert "left out: q2" in dataset.warnings[0]
+
+
+def test_a_question_with_no_answer_needs_no_row_in_the_labels(tmp_path):
+    queries = QUERIES + '{"_id": "none", "text": "Why?", "metadata": {"answerable": false}}'
+    dataset = load_dataset(write(tmp_path, {"queries.jsonl": queries, "qrels/test.tsv": CLEAN}))
+    assert seen(dataset) == [*EXPECTED, ("Why?", {}, [])]

@@ -4,6 +4,7 @@ import pytest
 
 from leadline.core.errors import LeadlineError, ModelRefusedError, SearchError, UsageError
 from leadline.evaluation import System, evaluate
+from leadline.evaluation.dataset import Question
 from leadline.evaluation.systems import Response
 from tests.evaluation.toys import dataset, documents, hits, ranker, scored
 
@@ -94,6 +95,41 @@ def test_reports_are_judged_by_their_answers_except_on_yes_or_no_questions():
     )
     unlabelled = dataset({question: {} for question in answers}, answers)
     metrics = evaluate(unlabelled, {"ask": writer}, documents("a")).systems[0].metrics
-    assert {name: (m.mean, m.n) for name, m in metrics.items()} == {"answer@100": (1 / 3, 3), "no_evidence": (0.25, 4)}
+    assert {name: (m.mean, m.n) for name, m in metrics.items()} == {
+        "answer@100": (1 / 3, 3),
+        "exact_match": (0, 3),
+        "f1": (0, 3),
+        "wrong_answer": (1 / 3, 3),
+        "no_evidence": (0.25, 4),
+    }
     with pytest.raises(UsageError, match="--ask"):
         evaluate(unlabelled, {"flow": ranker({})}, documents("a"))
+
+
+def test_answers_refusals_and_failures_are_told_apart():
+    text = "Paris, or Rome."
+    responses = {
+        "right": Response(markdown=text, answer="Paris"),
+        "wrong": Response(markdown=text, answer="Rome"),
+        "silent": Response(markdown=text, status="no_evidence"),
+        "refused": Response(markdown=text, status="no_evidence"),
+        "invented": Response(markdown=text, answer="Rome"),
+    }
+
+    def respond(question):
+        if question not in responses:
+            raise SearchError("Down.")
+        return responses[question]
+
+    questions = [Question(each, each, [], ["Paris"]) for each in ("right", "wrong", "silent", "failed")]
+    questions += [Question(each, each, [], [], answerable=False) for each in ("refused", "invented", "failed too")]
+    evaluation = evaluate(dataset({}).replace(questions=questions), {"ask": System(respond, True)}, documents("a"))
+    assert {name: (m.mean, m.n) for name, m in evaluation.systems[0].metrics.items()} == {
+        "answer@100": (0.5, 4),
+        "exact_match": (0.25, 4),
+        "f1": (0.25, 4),
+        "wrong_answer": (0.25, 4),
+        "no_evidence": (0.25, 4),
+        "rightly_refused": (1 / 3, 3),
+    }
+    assert set(evaluation.worst) == {"wrong", "silent", "failed", "invented", "failed too"}

@@ -32,7 +32,7 @@ _POSITIVE = click.IntRange(1)
     multiple=True,
     help=f"Score this flow. Repeatable; the first is the baseline.  [default: {', '.join(DEFAULT_FLOWS)}]",
 )
-@click.option("--ask", is_flag=True, help="Score the whole research loop, and its answers.")
+@click.option("--ask", is_flag=True, help="Score the whole research loop, with its answers and refusals.")
 @click.option(
     "--ask-flow", "ask_flows", metavar="NAME|FILE", multiple=True, help="Like --ask, over this flow. Repeatable."
 )
@@ -79,6 +79,7 @@ def command(
 
     Give a BEIR folder (corpus.jsonl, queries.jsonl, qrels/), or a CSV, TSV or JSONL file with the columns `question`,
     `document` and optionally `grade` and `answer`. A document is named by its record id, file name, path or title.
+    A question that should be refused has `no` in the column `answerable`.
 
     A folder's corpus is indexed once, apart from your library. With -c, or with no corpus, the library is searched.
     """

@@ -7,23 +7,36 @@ from rich.text import Text
 
 from leadline.cli.display import counted, printable, stdout
 from leadline.evaluation.answers import OPENING_WORDS
-from leadline.evaluation.results import ANSWERED, NO_EVIDENCE, Case, Evaluation, duration, heading
+from leadline.evaluation.results import (
+    ANSWERED,
+    LOWER_IS_BETTER,
+    NO_EVIDENCE,
+    RIGHTLY_REFUSED,
+    Case,
+    Evaluation,
+    Outcome,
+    duration,
+    heading,
+)
 from leadline.evaluation.uncertainty import Estimate
 
 _MOST_DOCUMENTS = 6
 _NAME_WIDTH = 44
 _PIPE_WIDTH = 400
+_NOTES = {
+    ANSWERED: f"a gold answer is in the report's first {OPENING_WORDS} words ({{}}; none is yes/no)",
+    NO_EVIDENCE: "a question that has an answer was refused ({})",
+    RIGHTLY_REFUSED: "a question marked as having no answer was refused ({})",
+}
 
 
 def show_evaluation(evaluation: Evaluation, worst: int) -> None:
     size = f"{counted(len(evaluation.questions), 'question')}, {counted(evaluation.documents, 'document')}"
     _print(Text.assemble((_line(evaluation.dataset), "bold"), f": {size}\n"), _scores(evaluation))
     note = "Scores are in %, with their 95% confidence intervals."
-    if answered := next((each.metrics[ANSWERED] for each in evaluation.systems if ANSWERED in each.metrics), None):
-        note += (
-            f"\n{ANSWERED}: a gold answer is in the report's first {OPENING_WORDS} words "
-            f"({counted(answered.n, 'question')}; none is yes/no)."
-        )
+    sizes = {metric: score.n for system in evaluation.systems for metric, score in system.metrics.items()}
+    for metric in filter(_NOTES.__contains__, sizes):
+        note += f"\n{heading(metric)}: {_NOTES[metric].format(counted(sizes[metric], 'question'))}."
     _print(Text(note, "dim"))
     for pair in dict.fromkeys((each.system, each.baseline) for each in evaluation.comparisons):
         _print(Text(), _differences(evaluation, *pair))
@@ -65,7 +78,7 @@ def _differences(evaluation: Evaluation, system: str, baseline: str) -> Table:
         if (each.system, each.baseline) == (system, baseline):
             gap, verdict = each.difference, Text("unclear", "dim")
             if gap.significant:
-                better = (gap.mean > 0) != (each.metric == NO_EVIDENCE)
+                better = (gap.mean > 0) != (each.metric in LOWER_IS_BETTER)
                 verdict = Text("better", "green") if better else Text("worse", "red")
             table.add_row(
                 heading(each.metric),
@@ -90,11 +103,21 @@ def _ranks(case: Case, evaluation: Evaluation) -> Table:
         table.add_row(_short(Text.assemble(f"  {_line(name)} ", (_line(title), "dim"))), *ranks)
     if len(relevant) > _MOST_DOCUMENTS:
         table.add_row(Text(f"  and {len(relevant) - _MOST_DOCUMENTS:,} more", "dim"))
-    if any(ANSWERED in each.scores for each in outcomes):
-        said = {None: "", 0.0: "no", 1.0: "yes"}
-        marks = ("no evidence" if each.status == NO_EVIDENCE else said[each.scores.get(ANSWERED)] for each in outcomes)
-        table.add_row(_short(Text(f"  answer: {_line(case.answers[0])}")), *marks)
+    if any(each.scores.keys() & {ANSWERED, RIGHTLY_REFUSED} for each in outcomes):
+        wanted = f"answer: {_line(case.answers[0])}" if case.answerable else "has no answer"
+        table.add_row(_short(Text(f"  {wanted}")), *(_short(Text(_said(each))) for each in outcomes))
     return table
+
+
+def _said(outcome: Outcome) -> str:
+    """A report's short answer, or else whether it opens with a gold one."""
+    if outcome.status == NO_EVIDENCE:
+        return "no evidence"
+    if outcome.answer:
+        return f"“{_line(outcome.answer)}”"
+    if RIGHTLY_REFUSED in outcome.scores:
+        return "not refused"
+    return {None: "", 0.0: "no", 1.0: "yes"}[outcome.scores.get(ANSWERED)]
 
 
 def _table(first: str, *others: str) -> Table:

@@ -1,6 +1,9 @@
-"""Whether a report opens with a gold answer."""
+"""A report's opening and its short answer, against the gold answers."""
 
 import re
+import string
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
@@ -15,6 +18,8 @@ _BLOCK_MARKER = re.compile(r"^(?:\s*(?:>|(?:#{1,6}|[-+*]|\d{1,9}[.)])\s))+")
 _WORD = re.compile(rf"[{HAN}]|[^\W_][^\s{HAN}]*")
 _YES_OR_NO = {"yes", "no", "true", "false", "是", "否", "是 的", "不 是"}
 _ARTICLES = ("a", "an", "the")
+_ARTICLE = re.compile(rf"\b(?:{'|'.join(_ARTICLES)})\b")
+_TOKEN = re.compile(rf"[{HAN}]|[^\s{HAN}]+")
 
 
 def is_yes_or_no(answers: Sequence[str]) -> bool:
@@ -38,6 +43,27 @@ def holds_answer(text: str, answers: Sequence[str]) -> bool:
         if f" {' '.join(wanted)} " in said:
             return True
     return False
+
+
+def exact_match(given: str, answers: Sequence[str]) -> bool:
+    return _tokens(given) in map(_tokens, answers)
+
+
+def f1(given: str, answers: Sequence[str]) -> float:
+    """The overlap in tokens with the nearest gold answer."""
+    said, golds = Counter(_tokens(given)), (Counter(_tokens(answer)) for answer in answers)
+    return max(1.0 if said == gold else 2 * (said & gold).total() / (said + gold).total() for gold in golds)
+
+
+def agrees(given: str, answers: Sequence[str]) -> bool:
+    """Whether a short answer holds a gold one or is part of one. F1 gives "ten euros" half marks for "two euros"."""
+    return holds_answer(given, answers) or any(holds_answer(answer, [given]) for answer in answers)
+
+
+def _tokens(text: str) -> list[str]:
+    """SQuAD's normalisation, with the punctuation of every script. Each Chinese character is a token."""
+    kept = (char for char in text.lower() if char not in string.punctuation and unicodedata.category(char)[0] != "P")
+    return _TOKEN.findall(_ARTICLE.sub(" ", "".join(kept)))
 
 
 def _words(text: str) -> list[str]:

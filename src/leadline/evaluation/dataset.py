@@ -16,7 +16,7 @@ from leadline.evaluation.rows import Row, read_rows
 _TABLES = ("", ".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".qrels", ".trec")
 _SPLITS = ("test", "dev")
 _LABEL_LAYOUTS = {2: ("id", "document"), 3: ("id", "document", "grade"), 4: ("id", "", "document", "grade")}
-_GRADE_WORDS = {"yes": 1, "true": 1, "是": 1, "no": 0, "false": 0, "否": 0}
+_YES_OR_NO = {"yes": 1, "true": 1, "是": 1, "1": 1, "no": 0, "false": 0, "否": 0, "0": 0}
 _HIGHEST_GRADE = 1_000_000
 _MOST_NAMED = 3
 
@@ -34,10 +34,11 @@ class Question(Record, frozen=True):
     text: str
     labels: list[Label]
     answers: list[str]
+    answerable: bool = True
 
     @property
     def scorable(self) -> bool:
-        return bool(self.answers) or any(label.grade > 0 for label in self.labels)
+        return bool(self.answers) or not self.answerable or any(label.grade > 0 for label in self.labels)
 
 
 class Dataset(Record, frozen=True, kw_only=True):
@@ -84,7 +85,10 @@ def load_dataset(
             "Give it a `document` column, or name a file of labels with --labels."
         )
     if left_out := [each.id for each in questions if not each.scorable]:
-        warnings.append(f"Questions with no relevant document and no answer are left out: {some(left_out)}.")
+        warnings.append(
+            f"Questions with no relevant document and no answer are left out: {some(left_out)}. "
+            "If one should be refused, give it `no` under `answerable`."
+        )
     name = f"{given.name} ({labels_file.stem})" if labels_file and labels_file.parent.name == "qrels" else given.name
     return Dataset(name=name, folder=questions_file.parent, corpus=corpus, questions=scored[:limit], warnings=warnings)
 
@@ -129,6 +133,7 @@ def _questions(rows: Sequence[Row], limits: Limits, inline: bool) -> list[Questi
     """Rows that repeat a question add to its labels and answers."""
     questions: dict[str, Question] = {}
     ids: dict[str, str] = {}
+    marks: dict[str, bool] = {}
     taken = {row.first("id") for row in rows}
     for row in rows:
         if not (text := row.first("question")):
@@ -149,11 +154,23 @@ def _questions(rows: Sequence[Row], limits: Limits, inline: bool) -> list[Questi
         question.labels.extend(_labels(row) if inline else ())
         answers = (answer.strip() for cell in row.values.get("answers", ()) for answer in re.split(r"[|\n]", cell))
         question.answers.extend(answer for answer in answers if answer and answer not in question.answers)
-    return list(questions.values())
+        if (mark := _answerable(row)) is not None and marks.setdefault(id_, mark) != mark:
+            raise UsageError(f"{row.place}: An earlier row says the opposite under `answerable` for this question.")
+    # Beside an explicit no, an answer is a placeholder such as "N/A".
+    return [q if marks.get(q.id, True) else q.replace(answerable=False, answers=[]) for q in questions.values()]
+
+
+def _answerable(row: Row) -> bool | None:
+    """A blank says nothing, since it may only be a cell that nobody has filled in yet."""
+    if not (written := row.first("answerable")):
+        return None
+    if (mark := _YES_OR_NO.get(written.lower().removesuffix(".0"))) is None:
+        raise UsageError(f"{row.place}: `answerable` must be yes, no or blank, not {written!r}.")
+    return bool(mark)
 
 
 def _labelled(questions: Sequence[Question], rows: Sequence[Row], warnings: list[str]) -> list[Question]:
-    """The questions that these rows name, by id or by their text, with their labels."""
+    """The questions that these rows name, by id or by their text, with their labels, and those that need none."""
     known = {_loose(name): each for each in questions for name in (each.text, each.id)}
     known |= {each.id: each for each in questions}
     unknown: dict[str, str] = {}
@@ -169,15 +186,14 @@ def _labelled(questions: Sequence[Question], rows: Sequence[Row], warnings: list
             question.labels.extend(_labels(row))
         elif row is not rows[0] or not row.first("grade").isalpha():  # Else it is a header in words of its own.
             unknown.setdefault(name, f"{name!r} ({row.place})")
-    labelled = [each for each in questions if each.labels]
-    if not labelled:
+    if not any(each.labels for each in questions):
         raise UsageError(
             f"No label names a known question. They name {some(list(unknown.values())) or 'none'}, "
             f"and the questions' ids are {some([repr(each.id) for each in questions])}."
         )
     if unknown:
         warnings.append(f"Labels that name no known question are left out: {some(list(unknown.values()))}.")
-    return labelled
+    return [each for each in questions if each.labels or not each.answerable]
 
 
 def _loose(text: str) -> str:
@@ -199,6 +215,6 @@ def _grade(written: str, place: str) -> int:
         number = float(written.replace(",", "."))
         if number.is_integer() and abs(number) <= _HIGHEST_GRADE:
             return int(number)
-    if written.lower() not in _GRADE_WORDS:
+    if written.lower() not in _YES_OR_NO:
         raise UsageError(f"{place}: The grade {written!r} is not a whole number. 0 is not relevant; 1 or more is.")
-    return _GRADE_WORDS[written.lower()]
+    return _YES_OR_NO[written.lower()]

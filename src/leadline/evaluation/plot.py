@@ -11,7 +11,7 @@ import leather
 from leather import Chart, Series, theme
 
 from leadline.evaluation.metrics import NDCG, recall
-from leadline.evaluation.results import NO_EVIDENCE, Evaluation, duration, heading
+from leadline.evaluation.results import LOWER_IS_BETTER, Evaluation, duration, heading
 from leadline.flow.faults import printable
 
 CHART_WIDTH, CHART_HEIGHT, HEADER, ROW = 480, 320, 70, 26
@@ -91,7 +91,7 @@ def _scores(evaluation: Evaluation, metric: str, colours: Mapping[str, str]) -> 
     """A row for each system that has the measure, with the first at the top."""
     systems = [system for system in reversed(evaluation.systems) if metric in system.metrics]
     labels = [f"{_short(system.name)} {100 * system.metrics[metric].mean:.1f}" for system in systems]
-    chart = Chart(heading(metric) + " (lower is better)" * (metric == NO_EVIDENCE))
+    chart = Chart(heading(metric) + " (lower is better)" * (metric in LOWER_IS_BETTER))
     chart.add_x_scale(0, 100)
     chart.add_y_scale(0, len(systems) + 1)
     chart.add_y_axis(range(1, len(systems) + 1), lambda row, *_: labels[row - 1])

@@ -12,7 +12,9 @@ from leadline.evaluation.uncertainty import Difference, Estimate, difference, es
 
 ANSWERED = f"answer@{OPENING_WORDS}"
 NO_EVIDENCE = "no_evidence"
-_HEADINGS = {NDCG: NDCG.replace("ndcg", "nDCG"), "mrr": "MRR", NO_EVIDENCE: "no evidence"}
+EXACT, F1, WRONG, RIGHTLY_REFUSED = "exact_match", "f1", "wrong_answer", "rightly_refused"
+LOWER_IS_BETTER = (WRONG, NO_EVIDENCE)
+_HEADINGS = {NDCG: NDCG.replace("ndcg", "nDCG"), "mrr": "MRR", F1: "F1"}
 
 
 class Outcome(Record, frozen=True, kw_only=True):
@@ -25,6 +27,7 @@ class Outcome(Record, frozen=True, kw_only=True):
     tokens: int
     status: str | None
     opening: str | None
+    answer: str | None
     warnings: Sequence[str]
     error: str | None
 
@@ -36,12 +39,14 @@ class Case(Record, frozen=True, kw_only=True):
     question: str
     grades: dict[str, int]
     answers: list[str]
+    answerable: bool
     outcomes: dict[str, Outcome]
 
     def merit(self) -> float:
-        """The mean of every system's nDCG and answer score; 1 if there is none."""
-        scores = (each.scores for each in self.outcomes.values())
-        return fmean([each[name] for each in scores for name in (NDCG, ANSWERED) if name in each] or [1])
+        """The mean of every system's scores for ranking, answering and refusing; 1 if there is none."""
+        scores = [each.scores for each in self.outcomes.values()]
+        merits = [each[name] for each in scores for name in (NDCG, ANSWERED, RIGHTLY_REFUSED) if name in each]
+        return fmean(merits + [1 - each[WRONG] for each in scores if WRONG in each] or [1])
 
 
 class Latency(Record, frozen=True):
@@ -94,7 +99,7 @@ class Evaluation(Record, frozen=True, kw_only=True):
 
 
 def heading(metric: str) -> str:
-    return _HEADINGS.get(metric, metric)
+    return _HEADINGS.get(metric, metric.replace("_", " "))
 
 
 def duration(ms: float) -> str:

@@ -22,6 +22,7 @@ _HEADINGS = {
     "path url source 来源",
     "grade": "grade relevance rel relevant judgment judgement 相关度 score 分数 label",
     "answers": "groundtruth answer 答案",
+    "answerable": "answerable 可回答",
 }
 _FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
 _RANKS = {heading: rank for rank, heading in enumerate(_FIELDS)}
@@ -105,6 +106,7 @@ def _from_json(path: Path, text: str) -> list[Row]:
             raise UsageError(f'{place}: Expected an object such as {{"_id": "q1", "text": "the question"}}.')
         pairs = [(_heading(key), value) for key, value in record.items()]
         if isinstance(metadata := record.get("metadata"), dict):
+            pairs += [(_heading(key), value) for key, value in metadata.items() if _field(key) == "answerable"]
             pairs += [("answer", value) for key, value in metadata.items() if _field(key) == "answers"]
         rows.append(_row(place, pairs))
     return rows

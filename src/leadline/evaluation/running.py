@@ -6,13 +6,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from leadline.core.errors import LeadlineError, ModelRefusedError, UsageError
 from leadline.core.records import Document
-from leadline.evaluation.answers import holds_answer, is_yes_or_no, opening
+from leadline.evaluation.answers import agrees, exact_match, f1, holds_answer, is_yes_or_no, opening
 from leadline.evaluation.dataset import Dataset, Question, some
 from leadline.evaluation.metrics import NDCG, Grades, measure
 from leadline.evaluation.names import Names
 from leadline.evaluation.results import (
     ANSWERED,
+    EXACT,
+    F1,
     NO_EVIDENCE,
+    RIGHTLY_REFUSED,
+    WRONG,
     Case,
     Evaluation,
     Outcome,
@@ -53,11 +57,11 @@ def evaluate(
     questions = [each for each in dataset.questions if each.id in asked]
     if not questions:
         raise UsageError(
-            "These questions have answers but no relevant documents. Give them a `document` column, or score their "
-            "answers with --ask."
+            "These questions have no relevant documents. Give them a `document` column, or score their answers and "
+            "refusals with --ask."
         )
     if unscored := [each.id for each in dataset.questions if each.id not in asked]:
-        warnings.append(f"Questions with an answer but no relevant document need --ask: {some(unscored)}.")
+        warnings.append(f"Questions with no relevant document need --ask: {some(unscored)}.")
 
     cases: list[Case] = []
     try:
@@ -67,7 +71,14 @@ def evaluate(
                 name: _attempt(system, each, grades[each.id], names, hits, cutoffs) for name, system in systems.items()
             }
             cases.append(
-                Case(id=each.id, question=each.text, grades=grades[each.id], answers=each.answers, outcomes=outcomes)
+                Case(
+                    id=each.id,
+                    question=each.text,
+                    grades=grades[each.id],
+                    answers=each.answers,
+                    answerable=each.answerable,
+                    outcomes=outcomes,
+                )
             )
             if len(cases) == min(_FAILURES_AT_THE_START, len(questions)):
                 _check_start(cases)
@@ -76,7 +87,7 @@ def evaluate(
             raise
         warnings.append(f"Stopped after {len(cases):,} of {len(questions):,} questions. The figures are for those.")
 
-    order = [*(f"recall@{k}" for k in cutoffs), NDCG, "mrr", ANSWERED, NO_EVIDENCE]
+    order = [*(f"recall@{k}" for k in cutoffs), NDCG, "mrr", ANSWERED, EXACT, F1, WRONG, NO_EVIDENCE, RIGHTLY_REFUSED]
     summaries = [summarise(name, cases, order) for name in systems]
     return Evaluation(
         dataset=dataset.name,
@@ -145,17 +156,21 @@ def _attempt(
         tokens=response.tokens,
         status=response.status,
         opening=opening(response.markdown) if system.writes else None,
+        answer=response.answer,
         warnings=response.warnings,
         error=error,
     )
 
 
 def _report_scores(response: Response, question: Question) -> dict[str, float]:
-    empty = response.status == NO_EVIDENCE
-    scores = {NO_EVIDENCE: float(empty)}
-    if question.answers and not is_yes_or_no(question.answers):
-        # A report with no evidence may repeat words of the question, and the answer may be among those.
-        scores[ANSWERED] = float(not empty and holds_answer(opening(response.markdown), question.answers))
+    refused = response.status == NO_EVIDENCE
+    scores = {NO_EVIDENCE if question.answerable else RIGHTLY_REFUSED: float(refused)}
+    if (gold := question.answers) and not is_yes_or_no(gold):
+        # A refusal may repeat words of the question, and the answer may be among those.
+        text, short = ("", None) if refused else (opening(response.markdown), response.answer)
+        scores[ANSWERED] = float(holds_answer(text, gold))
+        scores[EXACT], scores[F1] = (float(exact_match(short, gold)), f1(short, gold)) if short else (0.0, 0.0)
+        scores[WRONG] = float(not agrees(short, gold) if short else bool(text) and not scores[ANSWERED])
     return scores
 
 

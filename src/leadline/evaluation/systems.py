@@ -10,13 +10,14 @@ from leadline.research.report import Report
 
 
 class Response(Record, frozen=True, kw_only=True):
-    """What a system made of one question. `markdown` and `status` are a report's."""
+    """What a system made of one question. `markdown`, the short `answer` and `status` are a report's."""
 
     hits: Sequence[Hit] = ()
     warnings: Sequence[str] = ()
     llm_calls: int = 0
     tokens: int = 0
     markdown: str = ""
+    answer: str | None = None
     status: str | None = None
 
 
@@ -56,6 +57,7 @@ def researcher(ask: Callable[[str], Report]) -> System:
             llm_calls=report.usage.llm_calls,
             tokens=report.usage.input_tokens + report.usage.output_tokens,
             markdown=report.markdown,
+            answer=report.answer.text if report.answer else None,
             status=report.status,
         )
 
