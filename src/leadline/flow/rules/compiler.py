@@ -4,8 +4,7 @@ Types are checked by example. Where the type of a part is known at load, the par
 each operation is tried on its operands' samples, so a slip gets the message at load that it would get at run time.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from lark import Token, Tree
@@ -14,21 +13,22 @@ from leadline.core.errors import RuleError, did_you_mean
 from leadline.core.records import Hit
 from leadline.flow.rules import values
 from leadline.flow.rules.syntax import column, unquote
-from leadline.flow.rules.values import FUNCTIONS, HIT_FIELDS, LOOPS, OPERATORS, ORDERINGS, Budget, boolean, kind, member
+from leadline.flow.rules.values import (
+    FUNCTIONS,
+    HIT_FIELDS,
+    LOOPS,
+    OPERATORS,
+    ORDERINGS,
+    Budget,
+    Frame,
+    boolean,
+    kind,
+    member,
+)
 
 SAMPLE_HIT = Hit(id="a", text="a", page=1)
 SAMPLES = {"Hits": [SAMPLE_HIT], "Query": "a", "Lang": "a"}
 CONSTANTS = {"true": True, "false": False, "nil": None}
-
-
-@dataclass(slots=True)
-class Frame:
-    """What one evaluation sees. `hit` is the subject of a rule over each hit, and `item` is the current `#`."""
-
-    names: Mapping[str, Any]
-    budget: Budget
-    hit: Hit | None = None
-    item: Any = None
 
 
 class Part(NamedTuple):

@@ -5,9 +5,7 @@ from typing import Any
 
 from leadline.core.errors import RuleError, did_you_mean
 from leadline.core.records import Hit
-from leadline.flow.rules.compiler import Compiler, Frame
-from leadline.flow.rules.syntax import parse
-from leadline.flow.rules.values import HIT_FIELDS, Budget
+from leadline.flow.rules.values import HIT_FIELDS, Budget, Frame
 
 BUILT_IN_NAMES = ("Hits", "Query", "Lang")
 FROM_OTHER_LANGUAGES = {"null": "nil", "none": "nil", "true": "true", "false": "false"}
@@ -17,6 +15,9 @@ class Rule:
     """Raises `RuleError` with a column. A rule over `each_hit` also sees one hit's fields, as `Score` or `.Score`."""
 
     def __init__(self, text: str, *, each_hit: bool = False, max_chars: int = 2000, max_depth: int = 32) -> None:
+        from leadline.flow.rules.compiler import Compiler  # A flow without rules need not import lark.
+        from leadline.flow.rules.syntax import parse
+
         if len(text) > max_chars:
             raise RuleError(f"The rule is longer than {max_chars:,} characters (limits.rule_chars).", 1)
         compiler = Compiler(each_hit)

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -44,6 +45,16 @@ class Budget:
         if steps > self.left:
             raise RuleError("The rule takes too many steps. Use fewer nested loops, or shorter lists.")
         self.left -= steps
+
+
+@dataclass(slots=True)
+class Frame:
+    """What one evaluation sees. `hit` is the subject of a rule over each hit, and `item` is the current `#`."""
+
+    names: Mapping[str, Any]
+    budget: Budget
+    hit: Hit | None = None
+    item: Any = None
 
 
 def is_number(value: Any) -> bool:
