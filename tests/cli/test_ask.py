@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -24,9 +25,10 @@ def run(*arguments, **options):
 def test_a_pipe_gets_markdown_and_progress_goes_to_stderr(library, server):
     done = run("ask", FARE, "--llm", "openai:m", "--llm-url", server.url)
     [saved] = json.loads(run("runs", "list", "--json").stdout)
-    body = f"# {FARE}\n\nThe ferry fare is 12 euros [1].\n\n## Sources\n\n1. fares.md"
+    lead = re.search(r"\*\*12 euros\*\* \[1\] · \d\d% confidence", done.stdout)[0]
+    body = f"# {FARE}\n\n{lead}\n\nThe ferry fare is 12 euros [1].\n\n## Sources\n\n1. fares.md"
     assert done.stdout == f"{body}\n\n*Leadline · {saved['run_id']}*\n"
-    assert "Round 1" in done.stderr
+    assert "Round 1" in done.stderr and "✓" not in done.stderr
     assert "3 model calls" in done.stderr
 
 

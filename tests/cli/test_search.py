@@ -8,6 +8,7 @@ from rich.console import Console
 from leadline import Hit, Leadline
 from leadline.cli import hits as hits_view
 from leadline.cli.main import leadline
+from leadline.core.answers import Candidate
 from leadline.core.records import Span
 from leadline.flow.result import SearchResult
 from tests.flow.toys import node, spec
@@ -120,3 +121,13 @@ def test_a_terminal_shows_the_stretch_that_answers(monkeypatch, query, filler, a
     assert f"\x1b[1;33m{marked}\x1b[0m" in shown
     assert "[red][2J" in shown
     assert shown.count("\n") <= 7
+
+
+def test_a_flows_best_answers_stand_above_its_hits(capsys):
+    chances = {"noon": 0.9, "[red]six": 0.2, "ten": 0.1, "never": 0.05}
+    answers = [Candidate(text=text, confidence=chance, hit="b") for text, chance in chances.items()]
+    hits = [Hit(id="a", text="Boats."), Hit(id="b", text="Tides.")]
+    hits_view.show_hits(SearchResult(query="When?", flow="deep", hits=hits, answers=answers))
+    above = capsys.readouterr().out.partition("\n\n1. a")[0].splitlines()
+    assert above[1:3] == ["    noon · 90% confidence · hit 2", "    Possibly [red]six · 20% confidence · hit 2"]
+    assert len(above) == 4

@@ -10,6 +10,7 @@ from leadline.core.records import Hit
 from leadline.server.agents import results
 from leadline.server.agents.tools import mcp_server
 from tests.models.scripted import Fail, Say
+from tests.research.export.outcomes import SENTENCE, answered, refusal
 from tests.research.harbour import FARE
 from tests.server.serving import KEYWORD
 
@@ -108,3 +109,19 @@ async def test_a_long_result_is_capped_and_says_so(library, monkeypatch):
         found = await call(agent, "search", query="dredger silt", k=12)
     assert len(found["passages"]) + found["omitted"] == 12
     assert 500 < len(json.dumps(found, separators=(",", ":"))) < 2100
+
+
+def test_a_result_leads_with_the_answer_and_a_refusal_labels_the_nearest_passages():
+    first, *_ = results.research(answered()).model_dump().items()
+    assert first == ("answer", {"text": "12", "confidence": 0.87, "citations": [1], "working": None})
+    refused = results.research(refusal())
+    assert (refused.answer, refused.citations) == (None, [])
+    assert [each.text for each in refused.nearest] == [SENTENCE] * 3
+    assert "which do not answer it" in refused.report
+
+
+async def test_a_search_that_reads_gives_answers_with_their_passages(library):
+    async with connected() as agent:
+        found = await call(agent, "search", query="Who founded the Kestrel Line?", flow="deep")
+    best = found["answers"][0]
+    assert (best["text"], best["passage"]) == ("Odile Marsh", found["passages"][0]["id"])

@@ -1,6 +1,7 @@
 from leadline.research.citations.records import Citation, Claim
 from leadline.research.report import Report, Usage
 from leadline.server.blocks import blocks
+from tests.research.export.outcomes import SENTENCE, answered, refusal
 
 
 def parsed(markdown, *claims, question="What is it?"):
@@ -44,3 +45,9 @@ def test_lists_tables_code_and_flags_keep_their_shape():
     assert listed == {"tag": "ol", "start": 3, "children": [item]}
     assert [part["tag"] for part in table["children"]] == ["thead", "tbody"]
     assert code == {"tag": "pre", "children": ["[1]\n"]}
+
+
+def test_the_answer_takes_the_place_of_its_paragraph_and_a_refusal_ends_with_the_nearest():
+    lead, paragraph = blocks(answered(0.4))
+    assert (lead, paragraph["children"][-1]) == ({"sure": False}, {"mark": 1, "claim": 0})
+    assert blocks(refusal())[-1] == {"nearest": [SENTENCE] * 3}

@@ -133,3 +133,13 @@ def test_a_search_whose_every_recall_failed_is_an_error_and_not_an_empty_list(li
     write_flow(library, "late", {"nodes": [{"name": "vectors", "processor": "dense", "timeout": 1e-9}]})
     with serving() as http:
         assert failure(search(http, flow="late")) == (502, "search_failed")
+
+
+def test_answers_are_in_the_json_and_in_its_description(http):
+    question, schemas = "Who founded the Kestrel Line?", http.get("/openapi.json").json()["components"]["schemas"]
+    found = search(http, question, flow="deep").json()
+    report = http.post("/v1/ask", json={"question": question}).json()
+    assert found["answers"][0]["text"] == report["answer"]["text"] == "Odile Marsh"
+    shapes = {"Searched": found, "Candidate": found["answers"][0], "Report": report, "Answer": report["answer"]}
+    for name, value in shapes.items():
+        assert value.keys() <= schemas[name]["properties"].keys()

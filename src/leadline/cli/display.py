@@ -128,8 +128,9 @@ class Display:
         found = "nothing relevant"
         if step.found:
             found = f"{counted(step.found, 'passage')}, {step.new} new · {', '.join(filter(None, step.titles[:3]))}"
-        mark = ("  ✓ ", "green") if step.found else ("  · ", "dim")
-        return Text.assemble(mark, printable(self._questions[step.step]), (f"\n    {printable(found)}", "dim"))
+        return Text.assemble(
+            ("  · ", "dim"), printable(self._questions[step.step]), (f"\n    {printable(found)}", "dim")
+        )
 
     def _first(self, key: str) -> bool:
         new = key not in self._said

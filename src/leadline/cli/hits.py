@@ -8,17 +8,22 @@ from rich.padding import Padding
 from rich.text import Text
 
 from leadline.cli.display import printable, stdout
+from leadline.core.answers import SURE
 from leadline.core.records import Hit
 from leadline.core.text.language import HAN
 from leadline.core.text.words import content_terms, terms
 from leadline.flow.result import SearchResult
+from leadline.research.phrases import confidence, phrase
 
+ANSWERS = 3
 EXCERPT_LINES = 3
 WIDEST = 110
 """Columns of text, past which lines are hard to follow."""
 
 
 def show_hits(result: SearchResult) -> None:
+    if result.answers:
+        _show_answers(result)
     for rank, hit in enumerate(result.hits, 1):
         if stdout.is_terminal:
             _show(rank, hit, result.query)
@@ -29,6 +34,18 @@ def show_hits(result: SearchResult) -> None:
 
 def title(hit: Hit) -> str:
     return _one_line(hit.title or Path(hit.source).name or hit.id)
+
+
+def _show_answers(result: SearchResult) -> None:
+    query, ranks = result.query, {hit.id: rank for rank, hit in enumerate(result.hits, 1)}
+    stdout.print(phrase("candidates", query), style="bold")
+    for answer in result.answers[:ANSWERS]:
+        text = _one_line(answer.text)
+        said = (text, "bold green") if answer.confidence >= SURE else phrase("possibly", query, text=text)
+        origin = f" · {phrase('hit', query, rank=ranks[answer.hit])}" if answer.hit in ranks else ""
+        facts = f" · {confidence(answer.confidence, query)}{origin}"
+        stdout.print(Text.assemble("    ", said, (facts, "dim")), soft_wrap=True)
+    stdout.print()
 
 
 def _show(rank: int, hit: Hit, query: str) -> None:

@@ -1,19 +1,24 @@
 """Handing a report over: drawn in a terminal, as Markdown in a pipe, or in a file."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 import click
-from rich.markdown import Markdown
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import Markdown, Paragraph
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
 from leadline.cli.display import counted, printable, stderr, stdout
+from leadline.core.answers import SURE, Answer
 from leadline.core.errors import LeadlineError, UsageError
 from leadline.research.export.markdown import place
+from leadline.research.export.outcome import body, likeliest_sentence, nearest
 from leadline.research.export.paths import to_json
-from leadline.research.phrases import phrase
+from leadline.research.phrases import confidence, headline, phrase
 from leadline.research.report import Report
 
 WIDTH = 100
@@ -56,8 +61,20 @@ def deliver(report: Report, output: Path | None, as_json: bool) -> None:
 def _draw(report: Report) -> None:
     width = min(stdout.width, WIDTH)
     stdout.print(Text(f"\n{printable(report.question)}\n", style="bold"), width=width)
+    text = Markdown(printable(body(report)), hyperlinks=False)
+    if answer := report.answer:
+        style = "bold green" if answer.confidence >= SURE else "bold yellow"
+        with stdout.use_theme(Theme({"markdown.strong": f"{style} reverse"})):
+            stdout.print(Markdown(headline(answer, report.question)), width=width)
+        stdout.print(confidence(answer.confidence, report.question), style="dim", end="\n\n")
+        _highlight(text, answer, style)
     with stdout.use_theme(Theme({"markdown.h2": "bold cyan", "markdown.h3": "bold"})):
-        stdout.print(Markdown(printable(report.markdown), hyperlinks=False), width=width)
+        stdout.print(text, width=width)
+    if hits := nearest(report):
+        stdout.print(f"\n{phrase('nearest', report.question)}", style="bold yellow", width=width)
+        for hit in hits:
+            stdout.print(Padding.indent(Text(printable(place(hit, report)), "cyan"), 2), width=width)
+            stdout.print(Padding.indent(Text(printable(likeliest_sentence(hit)), "dim"), 4), width=width)
     if report.citations:
         sources = Table.grid(padding=(0, 1))
         sources.add_column(justify="right", style="cyan")
@@ -66,6 +83,19 @@ def _draw(report: Report) -> None:
             sources.add_row(Text(f"[{cited.n}]"), Text(printable(place(cited, report))))
         stdout.print(Text(f"\n{phrase('sources', report.question)}", style="bold cyan"), sources, width=width)
     stdout.print()
+
+
+def _highlight(text: Markdown, answer: Answer, style: str) -> None:
+    """Style the answer's words in the paragraphs that cite its passage, but not within a word, a number or a mark."""
+    words = rf"(?a)(?<![\w\[])(?<!\d[.,]){re.escape(answer.text)}(?![\w\]]|[.,]\d)"
+
+    class Highlighted(Paragraph):
+        def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+            if f"[{answer.citations[0]}]" in self.text.plain:
+                self.text.highlight_regex(words, style)
+            return super().__rich_console__(console, options)
+
+    text.elements = text.elements | {"paragraph_open": Highlighted}  # type: ignore[misc]
 
 
 def _tally(report: Report) -> str:

@@ -7,12 +7,17 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from leadline.core.answers import SURE
 from leadline.research.citations.cleaning import MARK
+from leadline.research.export.outcome import body, body_start, likeliest_sentence, nearest
 from leadline.research.phrases import phrase
 from leadline.research.report import Report
 
 Block = str | dict[str, Any]
-"""Text, `{tag, children, start?}`, `{mark, claim}` for a citation's number, or `{flag}` after a weak claim."""
+"""Text, `{tag, children, start?}`, `{mark, claim}` for a citation's number, or `{flag}` after a weak claim.
+
+A report's short answer comes first, as `{sure}`. A refusal ends with `{nearest}`, a sentence from each passage.
+"""
 
 # Without `text_join`, an escaped bracket stays a token of its own, and is not taken for part of a mark.
 _parser = (
@@ -25,7 +30,7 @@ _parser = (
 def blocks(report: Report) -> list[Block]:
     numbers = {citation.n for citation in report.citations}
     flags = {f"({phrase(kind, report.question)})": kind for kind in ("weak", "uncited")}
-    marks = MARK.finditer(report.markdown)
+    marks = MARK.finditer(report.markdown, body_start(report))
 
     def text(content: str) -> Iterator[Block]:
         for at, piece in enumerate(re.split(r" *\[(\d{1,9})\]", content)):
@@ -55,4 +60,9 @@ def blocks(report: Report) -> list[Block]:
                 start = {"start": node.attrs["start"]} if "start" in node.attrs else {}
                 yield {"tag": node.tag, "children": children, **start}
 
-    return [block for node in SyntaxTreeNode(_parser.parse(report.markdown)).children for block in convert(node)]
+    built = [block for node in SyntaxTreeNode(_parser.parse(body(report))).children for block in convert(node)]
+    if report.answer:
+        built.insert(0, {"sure": report.answer.confidence >= SURE})
+    if hits := nearest(report):
+        built.append({"nearest": [likeliest_sentence(hit) for hit in hits]})
+    return built

@@ -12,8 +12,8 @@ DROP = """(zone, [name, text]) => {
 }"""
 
 
-def ask(page, question):
-    page.locator(".composer select").select_option("hybrid")
+def ask(page, question, flow="hybrid"):
+    page.locator(".composer select").select_option(flow)
     page.locator(".composer textarea").fill(question)
     page.keyboard.press("Enter")
 

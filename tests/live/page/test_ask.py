@@ -134,3 +134,20 @@ def test_a_warning_is_given_in_chinese_by_its_code(visit, library, server):
         page = visit(http, locale="zh-CN")
         ask(page, FARE)
         shows(page, ".report .notice.warning", re.compile("证据不足.*weakly supported"))
+
+
+def test_an_answer_leads_and_is_marked_in_its_passage_and_a_near_miss_is_no_answer(visit, library):
+    with serving() as http:
+        page = visit(http)
+        ask(page, "Who founded the Kestrel Line?", "deep")
+        shows(page, ".prose > :first-child", re.compile(r"^AnswerOdile Marsh1\d\d% confidence$"))
+        page.locator(".lead .mark").click()
+        reads(page, ".passage mark strong", "Odile Marsh")
+        shows(page, ".passage mark", "was founded by Odile Marsh in March 1961.")
+        page.get_by_role("link", name="New question").click()
+        ask(page, "Who is the treasurer of the Kestrel Line?", "deep")
+        shows(page, ".near-miss", "which do not answer it")
+        page.reload()
+        page.locator(".near-miss button").first.click()
+        shows(page, ".passage", re.compile("Kestrel Line.*does not answer it", re.DOTALL))
+        assert not page.locator(".lead, .badge, .sources").count()

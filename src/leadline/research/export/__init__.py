@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from leadline.research.citations.records import Citation
+from leadline.core.answers import Answer
+from leadline.core.records import Hit
+from leadline.research.citations.records import Citation, Claim
 
 
 class Exportable(Protocol):
@@ -16,6 +18,12 @@ class Exportable(Protocol):
     @property
     def status(self) -> str: ...
     @property
+    def answer(self) -> Answer | None: ...
+    @property
     def markdown(self) -> str: ...
     @property
     def citations(self) -> Sequence[Citation]: ...
+    @property
+    def claims(self) -> Sequence[Claim]: ...
+    @property
+    def evidence(self) -> Sequence[Hit]: ...

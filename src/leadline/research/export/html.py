@@ -12,13 +12,15 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from leadline.core.answers import SURE, Answer
 from leadline.core.text.language import language
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.records import Citation
 from leadline.research.export import Exportable
 from leadline.research.export.markdown import place, signature
+from leadline.research.export.outcome import body, likeliest_sentence, nearest
 from leadline.research.export.paths import without_paths
-from leadline.research.phrases import phrase
+from leadline.research.phrases import confidence, headline, phrase
 
 CONTEXT_CHARACTERS = 110
 CARD_CHARACTERS = 320
@@ -30,10 +32,14 @@ def to_html(report: Exportable) -> str:
         report=report,
         signature=signature(report),
         lang={"en": "en", "zh": "zh"}.get(language(report.question), ""),
-        body=_body(report),
+        lead=report.answer and _rendered(headline(report.answer, report.question), report),
+        sure=SURE,
+        confidence=partial(confidence, question=report.question),
+        body=_rendered(body(report), report),
+        nearest=[(hit, likeliest_sentence(hit)) for hit in nearest(report)],
         say=partial(_say, report.question),
         place=partial(place, report=report),
-        excerpt=_excerpt,
+        excerpt=partial(_excerpt, answer=report.answer),
     )
 
 
@@ -49,7 +55,7 @@ def _template() -> Template:
     return environment.from_string(folder.joinpath("report.html.jinja").read_text("utf-8"), {"style": style})
 
 
-def _body(report: Exportable) -> Markup:
+def _rendered(markdown: str, report: Exportable) -> Markup:
     citations = {citation.n: citation for citation in report.citations}
 
     def read_mark(state: StateInline, silent: bool) -> bool:
@@ -74,11 +80,11 @@ def _body(report: Exportable) -> Markup:
     parser.inline.ruler.before("emphasis", "mark", read_mark)
     parser.add_render_rule("mark", draw_mark)
     flags = "|".join(re.escape(phrase(kind, report.question)) for kind in ("weak", "uncited"))
-    return Markup(re.sub(rf"<em>\(({flags})\)</em>", r'<span class="flag">\1</span>', parser.render(report.markdown)))
+    return Markup(re.sub(rf"<em>\(({flags})\)</em>", r'<span class="flag">\1</span>', parser.render(markdown)))
 
 
-def _excerpt(cited: Citation) -> list[tuple[str, bool]]:
-    """A citation's quote with a little on either side, in pieces, each with whether the report rests on it."""
+def _excerpt(cited: Citation, answer: Answer | None) -> Markup:
+    """A citation's quote with a little on either side, marked where the report rests on it, and on the answer."""
     origin, text = cited.start or 0, cited.text
     spans = sorted((span.start - origin, span.end - origin) for span in cited.spans) or [(0, len(text))]
     before, after = text[: spans[0][0]], text[max(end for _, end in spans) :]
@@ -86,8 +92,17 @@ def _excerpt(cited: Citation) -> list[tuple[str, bool]]:
         before = "…" + re.sub(r"^[!-~]* ", " ", before[-CONTEXT_CHARACTERS:])
     if len(after) > CONTEXT_CHARACTERS:
         after = re.sub(r" [!-~]*$", " ", after[:CONTEXT_CHARACTERS]) + "…"
-    pieces, at = [(before, False)], spans[0][0]
+
+    def emphasised(start: int, end: int) -> str:
+        if answer and answer.citations[0] == cited.n and answer.start is not None and answer.end is not None:
+            first, last = max(start, answer.start - origin), min(end, answer.end - origin)
+            if first < last:
+                return Markup("{}<strong>{}</strong>{}").format(text[start:first], text[first:last], text[last:end])
+        return text[start:end]
+
+    pieces, at = [before], spans[0][0]
     for start, end in spans:
-        pieces += [(text[at:start], False), (text[max(at, start) : end], True)]
-        at = max(at, end)
-    return [piece for piece in (*pieces, (after, False)) if piece[0]]
+        if end > at:
+            pieces += [emphasised(at, start), Markup("<mark>{}</mark>").format(emphasised(max(at, start), end))]
+            at = end
+    return Markup().join([*pieces, after])

@@ -3,14 +3,21 @@
 from leadline.core.records import Hit
 from leadline.core.text.markdown import escape
 from leadline.research.export import Exportable
+from leadline.research.export.outcome import body, likeliest_sentence, nearest
 from leadline.research.export.paths import short_names
-from leadline.research.phrases import phrase
+from leadline.research.phrases import confidence, headline, phrase
 
 
 def to_markdown(report: Exportable) -> str:
-    parts = [f"# {escape(report.question)}", report.markdown]
+    parts = [f"# {escape(report.question)}"]
     if report.status == "partial":
-        parts.insert(1, f"*{phrase('partial', report.question)}*")
+        parts.append(f"*{phrase('partial', report.question)}*")
+    if answer := report.answer:
+        parts.append(f"{headline(answer, report.question)} · {confidence(answer.confidence, report.question)}")
+    parts.append(body(report))
+    if hits := nearest(report):
+        passages = (f"- {escape(place(hit, report))}\n  > {escape(likeliest_sentence(hit))}" for hit in hits)
+        parts += [f"## {phrase('nearest', report.question)}", "\n".join(passages)]
     if report.citations:
         sources = (f"{cited.n}. {escape(place(cited, report))}" for cited in report.citations)
         parts += [f"## {phrase('sources', report.question)}", "\n".join(sources)]
@@ -23,8 +30,8 @@ def signature(report: Exportable) -> str:
 
 
 def place(hit: Hit, report: Exportable) -> str:
-    """Where a reader finds a cited passage: its file or URL, then its record, page and heading."""
-    names = short_names([hit.source, *(cited.source for cited in report.citations)])
+    """Where a reader finds a passage: its file or URL, then its record, page and heading."""
+    names = short_names([hit.source, *(shown.source for shown in report.citations or nearest(report))])
     parts = [names.get(hit.source, hit.source) or hit.title or hit.id]
     if hit.document_id not in ("", hit.source):
         parts.append(hit.title or hit.document_id.removeprefix(hit.source))

@@ -6,6 +6,9 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from leadline.core.records import Collection, Hit
+from leadline.flow.result import SearchResult
+from leadline.research.export.outcome import likeliest_sentence, nearest
+from leadline.research.phrases import phrase
 from leadline.research.report import Report
 
 OUTPUT_CHARS = 20_000
@@ -14,6 +17,7 @@ PASSAGE_CHARS = 1500
 REPORT_CHARS = 12_000
 QUOTE_CHARS = 400
 LABEL_CHARS = 300
+MOST_ANSWERS = 5
 MOST_WARNINGS = 5
 
 T = TypeVar("T", bound=BaseModel)
@@ -53,7 +57,26 @@ class Citation(Passage):
     """The [n] in the report. `text` is the quote that backs it."""
 
 
+class ShortAnswer(Result):
+    text: str
+    confidence: float
+    """The chance that it is right. Under 0.6 it is only a possibility."""
+
+
+class Candidate(ShortAnswer):
+    passage: str
+    """The id of the passage that holds it."""
+
+
+class Answer(ShortAnswer):
+    citations: list[int]
+    working: str | None
+    """How it was worked out, if it is not quoted."""
+
+
 class Found(Result):
+    answers: list[Candidate] = []
+    """Short answers, the likeliest first, from a flow that reads its passages, such as deep."""
     passages: list[Passage]
     omitted: int
     """Passages left out to keep the result short."""
@@ -61,11 +84,15 @@ class Found(Result):
 
 
 class Research(Result):
+    answer: Answer | None = None
+    """The short answer, if the question has one and the documents give it."""
     run_id: str
     status: Literal["running", "complete", "partial", "no_evidence", "interrupted"]
     report: str
     """Markdown, with [n] marks. While the run goes on, it says what to do."""
     citations: list[Citation] = []
+    nearest: list[Passage] = []
+    """With no_evidence, the passages that came nearest. They do NOT answer the question: give no answer from them."""
     omitted: int = 0
     """Citations left out to keep the result short. `leadline runs show RUN_ID` has them all."""
     warnings: list[str] = []
@@ -92,23 +119,31 @@ def passage(hit: Hit, most: int = PASSAGE_CHARS) -> Passage:
     )
 
 
-def found(hits: list[Hit], warnings: Iterable[str]) -> Found:
-    kept = _fitting(map(passage, hits), OUTPUT_CHARS)
-    return Found(passages=kept, omitted=len(hits) - len(kept), warnings=_brief(warnings))
+def found(result: SearchResult) -> Found:
+    answers = [
+        Candidate(text=cut(each.text, LABEL_CHARS), confidence=each.confidence, passage=each.hit)
+        for each in result.answers[:MOST_ANSWERS]
+    ]
+    kept = _fitting(map(passage, result.hits), OUTPUT_CHARS)
+    return Found(answers=answers, passages=kept, omitted=len(result.hits) - len(kept), warnings=_brief(result.warnings))
 
 
 def research(report: Report) -> Research:
     markdown = cut(report.markdown, REPORT_CHARS)
+    if near := [passage(hit.replace(text=likeliest_sentence(hit)), QUOTE_CHARS) for hit in nearest(report)]:
+        markdown += f"\n\n{phrase('nearest', report.question)}: `nearest`"
     cited = (
         Citation(n=each.n, **passage(each.replace(text=each.quote), QUOTE_CHARS).model_dump())
         for each in report.citations
     )
     kept = _fitting(cited, OUTPUT_CHARS - len(markdown))
     return Research(
+        answer=Answer.model_validate(report.answer, from_attributes=True) if report.answer else None,
         run_id=report.run_id,
         status=report.status,
         report=markdown,
         citations=kept,
+        nearest=near,
         omitted=len(report.citations) - len(kept),
         warnings=_brief(report.warnings),
     )

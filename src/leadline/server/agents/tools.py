@@ -56,7 +56,7 @@ class Tools:
             result = await self._client.search(query, collections=collections or (), where=where, flow=flow, k=k)
             if result.recalls_failed:
                 raise SearchError(f"Every recall failed. {' '.join(result.warnings)}")
-            return results.found(result.hits, result.warnings)
+            return results.found(result)
 
     async def ask(
         self,
@@ -69,7 +69,8 @@ class Tools:
     ) -> results.Research:
         """Research a question over several rounds of search, and get a report that cites a passage for every claim.
 
-        If the status is "running", pass the run_id to get_run.
+        A factual question also gets a short answer, with its confidence. The status "no_evidence" means that the
+        documents do not answer it. If the status is "running", pass the run_id to get_run.
         """
         with _explained():
             self._flows.named(flow)  # The client would first look whether the name is a file.

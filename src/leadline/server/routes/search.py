@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 from fastapi import APIRouter, Response
 
+from leadline.core.answers import Candidate
 from leadline.core.errors import SearchError, UsageError
 from leadline.core.records import Hit, Record
 from leadline.core.threads import run_blocking
@@ -27,6 +28,7 @@ class Searched(Record, frozen=True):
     query: str
     flow: str
     hits: list[Hit]
+    answers: list[Candidate]
     degraded: bool
     warnings: list[str]
     trace: list[NodeTrace]

@@ -14,18 +14,22 @@ export function place({ source, page, headings, title }) {
   return [fileName(source), page && t("page", { n: page }), section.join(" › ")].filter(Boolean).join(" · ");
 }
 
-/** The server counts in code points, and a JavaScript string does not. */
-export function marked({ text, start }, spans) {
+/** Spans are marked, and an answer is strong. The server counts in code points, and a JavaScript string does not. */
+export function marked({ text, start }, spans, answer) {
   const points = Array.from(text);
   const slice = (from, to) => points.slice(from, to).join("");
+  function words(from, to) {
+    const [first, last] = [answer?.start, answer?.end].map((at) => Math.max(from, Math.min(to, at - (start ?? 0))));
+    return first < last ? [slice(from, first), h("strong", slice(first, last)), slice(last, to)] : [slice(from, to)];
+  }
   const pieces = [];
   let at = 0;
   for (const span of spans.toSorted((a, b) => a.start - b.start)) {
     const [from, to] = [Math.max(at, span.start - (start ?? 0)), span.end - (start ?? 0)];
     if (from >= to) continue;
-    if (pieces.length && !slice(at, from).trim()) pieces.at(-1).append(slice(at, to));
-    else pieces.push(slice(at, from), h("mark", slice(from, to)));
+    if (pieces.length && !slice(at, from).trim()) pieces.at(-1).append(...words(at, to));
+    else pieces.push(words(at, from), h("mark", words(from, to)));
     at = to;
   }
-  return [...pieces, slice(at)];
+  return [...pieces, words(at, points.length)];
 }

@@ -1,4 +1,4 @@
-// The passage behind a citation, with its quote marked.
+// The passage behind a citation, with its quote and the answer marked, or one that came nearest to an answer.
 
 import * as api from "../api.js";
 import { fill, h, iconButton, turns } from "../dom.js";
@@ -18,7 +18,7 @@ function support(report, claim) {
 /** `onChange` is told the number of the citation on show, or null, and the button that opened it. */
 export function passagePanel(onChange) {
   const turn = turns();
-  const element = h("section.passage", { hidden: true, tabindex: -1, "aria-label": t("passage"), onkeydown });
+  const element = h("section.passage", { hidden: true, tabindex: -1, onkeydown });
   let [opener, step] = [null, null];
 
   function onkeydown({ key }) {
@@ -32,20 +32,21 @@ export function passagePanel(onChange) {
     opener?.focus();
   }
 
-  async function open(report, n, claim, pressed) {
-    const [current, count] = [turn(), report.citations.length];
-    const cited = report.citations.find((each) => each.n === n);
+  async function open(report, passages, n, claim, pressed) {
+    const [current, count, cited] = [turn(), passages.length, passages[n - 1]];
+    const answer = report.answer?.citations[0] === n && report.answer.start !== null ? report.answer : null;
+    const missed = report.status === "no_evidence";
     const spans = cited.spans.length ? cited.spans : [{ start: cited.start ?? 0, end: cited.end ?? Infinity }];
     const quote = h(`blockquote.${cited.kind}-text`, { lang: languageOf(cited.text), tabindex: 0 });
     const links = h(".links", isWebPage(cited.source) && pageLink(cited.source));
 
     function showText(hit) {
-      fill(quote, !hit.text.includes(hit.context) && h("b", `${hit.context}\n`), marked(hit, spans));
-      quote.scrollTop = (quote.querySelector("mark")?.offsetTop ?? 0) - 56;
+      fill(quote, !hit.text.includes(hit.context) && h("b", `${hit.context}\n`), marked(hit, spans, answer));
+      quote.scrollTop = ((quote.querySelector("strong") ?? quote.querySelector("mark"))?.offsetTop ?? 0) - 56;
     }
 
     opener = pressed ?? opener;
-    step = (by) => open(report, ((n - 1 + by + count) % count) + 1);
+    step = (by) => open(report, passages, ((n - 1 + by + count) % count) + 1);
     fill(
       element,
       h(
@@ -60,10 +61,12 @@ export function passagePanel(onChange) {
       ),
       h("p.place", { title: cited.source }, place(cited)),
       quote,
-      support(report, claim),
+      missed ? h("p.support.weak", t("notAnAnswer")) : support(report, claim),
       links,
     );
     element.hidden = false;
+    element.classList.toggle("missed", missed);
+    element.ariaLabel = t(missed ? "nearPassage" : "passage");
     showText(cited);
     element.parentElement.scrollTop = 0;
     element.focus({ preventScroll: true });

@@ -8,10 +8,30 @@ const TAGS = new Set(
   "p h2 h3 h4 h5 h6 ul ol li table thead tbody tr th td blockquote pre code em strong hr".split(" "),
 );
 
-/** `open` is given a citation's number, its claim's index and the button that was pressed. */
-export function reportBody(blocks, open) {
+/** `open` is given a passage's number, its claim's index and the button that was pressed. */
+export function reportBody({ answer, evidence }, blocks, open) {
+  function lead(sure) {
+    const marks = answer.citations.map((mark) => build({ mark }));
+    const percent = Math.min(99, Math.round(answer.confidence * 100));
+    return h(
+      sure ? ".lead" : ".lead.unsure",
+      h("p.eyebrow", t(sure ? "answer" : "possibleAnswer")),
+      h("p", h("strong", answer.text), marks),
+      answer.working && h("p.working", answer.working),
+      h("small", { title: t("confidenceHint") }, t("confidence", { n: percent })),
+    );
+  }
+
+  function nearMiss(sentences) {
+    const entry = (sentence, at) =>
+      source(evidence[at], at + 1, open, h("q", { lang: languageOf(sentence) }, sentence));
+    return h(".near-miss", h("p.eyebrow", t("nearest")), sentences.map(entry));
+  }
+
   function build(block) {
     if (typeof block === "string") return block;
+    if ("sure" in block) return lead(block.sure);
+    if (block.nearest) return nearMiss(block.nearest);
     if (block.flag) return h("span.flag", { title: t(`${block.flag}Hint`) }, t(block.flag));
     if (block.mark) {
       const onclick = ({ currentTarget }) => open(block.mark, block.claim, currentTarget);
@@ -60,17 +80,13 @@ export function draftBody(text) {
   return h(".draft", { lang: languageOf(text) }, lines.map(block));
 }
 
+function source(hit, n, open, detail) {
+  const onclick = ({ currentTarget }) => open(n, null, currentTarget);
+  const title = h("strong", { lang: languageOf(hit.title) }, titleOf(hit));
+  return h("button.source", { "data-n": n, onclick }, h("span.number", String(n)), title, h("small", place(hit)), detail);
+}
+
 export function sourceList({ citations }, open) {
-  const entry = (cited) =>
-    h(
-      "li",
-      h(
-        "button.source",
-        { "data-n": cited.n, onclick: ({ currentTarget }) => open(cited.n, null, currentTarget) },
-        h("span.number", String(cited.n)),
-        h("strong", { lang: languageOf(cited.title) }, titleOf(cited)),
-        h("small", place(cited)),
-      ),
-    );
+  const entry = (cited) => h("li", source(cited, cited.n, open));
   return citations.length > 0 && [h("h2.eyebrow", t("sources")), h("ol.sources", citations.map(entry))];
 }

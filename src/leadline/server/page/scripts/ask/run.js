@@ -30,8 +30,7 @@ function summary(report) {
   const { llm_calls, input_tokens, output_tokens, seconds } = report.usage;
   const weak = report.claims.filter((claim) => claim.weak).length;
   return [
-    report.citations.length > 0 &&
-      h("span.badge", icon("check"), t(report.reasoner === "extractive" ? "quoted" : "checked")),
+    report.citations.length > 0 && h("span.badge", t(report.reasoner === "extractive" ? "quoted" : "checked")),
     weak > 0 && h("span.badge.weak", t("weakClaims", { n: weak })),
     h("span", duration(seconds * 1000)),
     llm_calls > 0 && h("span", t("tokens", { n: input_tokens + output_tokens })),
@@ -66,10 +65,12 @@ export function runPage(question, onStop, onAgain) {
   }
 
   function finish({ report, blocks }) {
-    const open = (n, claim, opener) => panel.open(report, n, report.claims[claim], opener);
-    end(state.about.save_runs && report.citations.length > 0 && exportButtons(report.run_id));
+    const nearest = blocks.at(-1)?.nearest?.map((_, at) => report.evidence[at]);
+    const passages = nearest ?? report.citations;
+    const open = (n, claim, opener) => panel.open(report, passages, n, report.claims[claim], opener);
+    end(state.about.save_runs && passages.length > 0 && exportButtons(report.run_id));
     fill(status, summary(report));
-    fill(body, reportBody(blocks, open)).lang = languageOf(report.markdown);
+    fill(body, reportBody(report, blocks, open)).lang = languageOf(report.markdown);
     if (report.status === "no_evidence") body.append(h("p.hint", t("noEvidenceHint")));
     fill(notes, report.status === "partial" && notice("warning", t("partial")), warnings(report.warnings, codeOf));
     fill(sources, sourceList(report, open));
