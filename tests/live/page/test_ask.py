@@ -23,7 +23,7 @@ def test_from_an_empty_library_to_a_cited_page_of_an_uploaded_pdf(visit):
             page.locator(".dropzone strong").click()
         chooser.value.set_files(PDF)
         page.get_by_text("1 document added").wait_for()
-        ask(page, "What is contract HT-2291 worth?")
+        ask(page, "What is contract HT-2291 worth?", "deep")
         page.locator("button.mark").first.press("Enter")
         shows(page, ".passage mark", "140,000 euros")
         with page.context.expect_page() as popup:
@@ -145,7 +145,7 @@ def test_an_answer_leads_and_is_marked_in_its_passage_and_a_near_miss_is_no_answ
         reads(page, ".passage mark strong", "Odile Marsh")
         shows(page, ".passage mark", "was founded by Odile Marsh in March 1961.")
         page.get_by_role("link", name="New question").click()
-        ask(page, "Who is the treasurer of the Kestrel Line?", "deep")
+        ask(page, "When was the Osprey Line founded?", "deep")
         shows(page, ".near-miss", "which do not answer it")
         page.reload()
         page.locator(".near-miss button").first.click()
