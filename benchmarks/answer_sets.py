@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from labelled import SCOPE, indexed, remembering
+from labelled import SCOPE, indexed, questions, remembering
 
 from leadline import Leadline
 from leadline.core.records import Scope
 
-SETS = ("searches", "tables", "musique-steps", "hotpotqa", "2wiki", "chinese", "articles", "pdfs")
+SETS = ("searches", "tables", "musique-steps", "hotpotqa", "2wiki", "chinese", "xquad-zh-en", "articles", "pdfs")
 ARTICLES = Path(__file__).with_name("articles.jsonl")
 
 
@@ -25,11 +25,16 @@ class Example:
     sentences: tuple = ()
     pattern: str = ""
     scope: Scope = SCOPE
+    documents: frozenset = frozenset()
+    """Those that hold the answer, where the answer itself is not labelled."""
 
     @property
     def held_out(self):
         """The same half as in `labelled`. Nothing is fitted to it."""
         return hashlib.sha256(self.question.encode()).digest()[0] % 2 == 1
+
+    def is_in_hit(self, hit):
+        return hit.document_id in self.documents or self.is_in(" ".join((hit.title, *hit.headings, hit.text)))
 
     def is_in(self, text):
         """Whether a text holds the answer, or a sentence that explains."""
@@ -70,6 +75,10 @@ def load(name, data, indexes):
         rows, documents = _rows(folder / "questions.jsonl"), folder / "documents"
         sources = {row.get("file", "default"): documents / row.get("file", "") for row in rows}
         return _library(indexes, f"questions-{name}", sources), list(map(_labelled, rows))
+    if name == "xquad-zh-en":
+        return indexed(data / name, indexes), [
+            Example(q.text, "stated", documents=q.gold) for q in questions(data / name)
+        ]
     rows = _rows(data / name.removesuffix("-steps") / "queries.jsonl")
     if name.endswith("-steps"):
         return indexed(data / name, indexes), list(

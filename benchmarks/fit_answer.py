@@ -33,14 +33,22 @@ from leadline.retrieval.answering.question import analyse
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
 
-FITTED = {"searches": 300, "tables": 800, "musique-steps": 300, "hotpotqa": 240, "articles": 200, "chinese": 220}
+FITTED = {
+    "searches": 400,
+    "tables": 800,
+    "musique-steps": 300,
+    "hotpotqa": 240,
+    "articles": 200,
+    "chinese": 220,
+    "xquad-zh-en": 200,
+}
 """The most questions that are taken from each set."""
 HEADS = ("passage", "sentence", "span")
-SHARES = {"searches": 3, "chinese": 3}
+SHARES = {"searches": 4, "chinese": 2}
 """These count for more: one has real questions with no answer, and one is all there is of its language."""
 ABLATED = (0.4, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
-UNITS, MEMBERS, DECAY = 4, 4, 3e-4
+UNITS, MEMBERS, DECAY = 4, 6, 3e-4
 
 
 @dataclass
@@ -63,13 +71,14 @@ def case(example, source, hits, services, ablated, read):
     judged = judge(question, hits, Answer().top, corpus, ranker, services.models.reader() if read else None)
     labels, texts = [], []
     for each in judged:
-        holds = example.is_in(f"{each.reading.label} {each.reading.hit.text}")
+        holds = example.is_in_hit(each.reading.hit)
         for quotation in each.sentences:
             found = each.spans[quotation][0].text if quotation in each.spans else ""
             right = example.is_answered_by(found)
             span = -1 if not found or (example.sentences and holds) else right
             unknown = example.kind == "computed"
-            labels.append((-1, -1, span) if unknown else (holds, right or example.is_in(quotation.text), span))
+            sentence = -1 if example.documents and holds else right or example.is_in(quotation.text)
+            labels.append((-1, -1, span) if unknown else (holds, sentence, span))
             texts.append((each.reading.hit.id, quotation.text, found))
     table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
     return Case(example, source, ablated, read, table, np.array(labels, int).reshape(-1, 3), texts)
@@ -85,7 +94,7 @@ async def cases(name, data, indexes, most):
             continue
         options = {"k": 12, "scope": example.scope, "services": services, "variables": {"answer": False}}
         hits = (await flow.run(example.question, **options)).hits
-        misses = [hit for hit in hits if not example.is_in(" ".join((hit.title, *hit.headings, hit.text)))]
+        misses = [hit for hit in hits if not example.is_in_hit(hit)]
         for given in (hits, misses) if misses != hits and not example.sentences else (hits,):
             for read in (True, False) if language(example.question) == "en" else (False,):
                 found.append(case(example, name, given, services, given is not hits, read))
@@ -164,7 +173,7 @@ def report(every, leave_out=False, **options):
     weights, given = None if leave_out else fit_all(seen, **options), []
     print("| Set | Right passage | Wrong passage | Right answer | None, refused | Near misses, refused |")
     for name in dict.fromkeys(each.source for each in every):
-        own = [each for each in every if each.source == name and (each.read or name == "chinese")]
+        own = [each for each in every if each.source == name and (each.read or language(each.example.question) != "en")]
         unseen = own if leave_out or name not in FITTED else [each for each in own if each.example.held_out]
         given += show(name, unseen, weights or fit_all([each for each in seen if each.source != name], **options))
     for low, high in pairwise((GIVEN, 0.5, 0.7, 0.9, 1.01)):

@@ -21,6 +21,7 @@ from leadline.models.base import ENGLISH_RANKER, MULTILINGUAL_RANKER
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
 from leadline.retrieval.answering.judging import judge
+from leadline.retrieval.answering.near_misses import is_near_miss
 from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.reading import Found
 from leadline.retrieval.corpus import Corpus
@@ -28,8 +29,8 @@ from leadline.retrieval.network import Network
 
 WEIGHTS = Path(__file__).parent / "answering" / "weights.json"
 """Fitted by benchmarks/fit_answer.py."""
-_ABOUT_ANOTHER = 0.4
-"""What is left of the chance of a hit that lacks a name or a year of the question: never enough to be an answer."""
+_NEAR_MISS = 0.4
+"""What is left of the chance of a hit that lacks a key word of the question: never enough for an answer."""
 _LONG_SHOT = 0.02
 """Below this chance a sentence is not marked, and words are not proposed."""
 
@@ -60,7 +61,8 @@ class Answer(Transform):
         for each in judged:
             hit, own = each.reading.hit, {quotation: next(chances) for quotation in each.sentences}
             answers, origin = max(passage for passage, _, _ in own.values()), hit.start or 0
-            answers *= _ABOUT_ANOTHER if each.reading.is_about_another(question, corpus) else 1
+            if is_near_miss(question, each, corpus):
+                answers *= _NEAR_MISS
             spans = [Span(origin + q.start, origin + q.end, chance) for q, (_, chance, _) in own.items()]
             best = max(span.score for span in spans)
             read[hit.id] = hit.replace(

@@ -8,7 +8,7 @@ from leadline.core.text.words import content_terms
 from leadline.retrieval.corpus import Corpus
 
 RANK_FLOOR = 0.01
-ANSWER_FLOOR = 0.1
+ANSWER_FLOOR = 0.5
 COVERAGE_FLOOR = 0.4
 COSINE_FLOOR = 0.55
 FOREIGN_COSINE_FLOOR = 0.38

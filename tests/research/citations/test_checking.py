@@ -10,6 +10,7 @@ from leadline.core.settings import Settings
 from leadline.models.pool import ModelPool
 from leadline.research.citations.checking import check_citations
 from leadline.research.citations.cleaning import clean
+from leadline.research.evidence import Evidence
 from leadline.research.reasoners.base import Draft
 
 SERVICES = SimpleNamespace(settings=Settings(), models=ModelPool(Settings()))
@@ -21,9 +22,12 @@ PASSAGES = [
 FARE, TIDE = "The ferry fare is 12 euros", "The tide turns at noon"
 
 
+def state(question="What is known?"):
+    return SimpleNamespace(question=question, services=SERVICES, evidence=Evidence(), warn=lambda *_: None)
+
+
 def check(text, question="What is known?", quoted=False):
-    state = SimpleNamespace(question=question, services=SERVICES, warn=lambda message: None)
-    return check_citations(Draft(text, PASSAGES, quoted), state)
+    return check_citations(Draft(text, PASSAGES, quoted), state(question))
 
 
 def claimed(checked):
@@ -189,8 +193,7 @@ def assert_inert(markdown):
 
 def test_a_passage_copied_under_its_number_and_label_becomes_a_cited_paragraph():
     passages = [PASSAGES[0], PASSAGES[1].replace(title="Tide tables")]
-    state = SimpleNamespace(question="What is known?", services=SERVICES, warn=lambda message: None)
-    assert check_citations(Draft(f"[2] Tide tables\n{TIDE}.", passages), state).markdown == f"{TIDE}. [1]"
+    assert check_citations(Draft(f"[2] Tide tables\n{TIDE}.", passages), state()).markdown == f"{TIDE}. [1]"
 
 
 def test_a_mark_in_front_of_its_sentence_moves_behind_it():

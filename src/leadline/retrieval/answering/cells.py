@@ -10,6 +10,8 @@ from leadline.retrieval.relevance import coverage
 
 _NAMED = 0.5
 """A cell names its row if the question has this share of its terms."""
+_SURE_MARGIN = 12.0
+"""A reader's margin when it is sure. Cells have it if their row and columns account for the whole question."""
 
 
 def look_up(question: Question, row: Quotation) -> tuple[Found, Extract] | None:
@@ -22,7 +24,9 @@ def look_up(question: Question, row: Quotation) -> tuple[Found, Extract] | None:
     origin = row.hit.start or 0
     start, end = min(value.cell.start for value in chosen) - origin, max(value.cell.end for value in chosen) - origin
     share = max(shares[key] for key in keys)
-    return Found("; ".join(value.text for value in chosen), row, start, end), Extract(start, end, 0.0, share)
+    named = " ".join((row.hit.title, *(each.name for each in (*keys, *chosen)), *(key.text for key in keys)))
+    margin = _SURE_MARGIN * (2 * coverage(question.weights, content_terms(named)) - 1)
+    return Found("; ".join(value.text for value in chosen), row, start, end), Extract(start, end, margin, share)
 
 
 def _in_named_columns(question: Question, keys: list[Value], others: list[Value]) -> list[Value]:

@@ -28,6 +28,8 @@ class Judged:
     label_rank: float
     sentences: dict[Quotation, float]
     spans: dict[Quotation, tuple[Found, Extract]]
+    points_away: bool
+    """Whether the reader's best span lies in the bridge, which is another hit's sentence."""
 
     @property
     def margin(self) -> float:
@@ -58,12 +60,14 @@ class InPassage(NamedTuple):
     dense: float
     coverage: float
     asked_coverage: float
+    focus_lacking: bool
     rarest_lacking: float
     names_lacking: float
     names_met: bool
     figures_lacking: bool
     title_asked: float
     bridged: float
+    points_away: bool
     paired: bool
     pair_adds: float
     table: bool
@@ -96,7 +100,7 @@ class InSpan(NamedTuple):
     agreed: bool
     label: bool
     cell: float
-    cell_coverage: float
+    cell_margin: float
 
 
 FEATURES = (*Asked._fields, *InPassage._fields, *InSentence._fields, *InSpan._fields)
@@ -129,9 +133,9 @@ def _passage(question: Question, own: Judged, place: int, judged: Sequence[Judge
     partner = own.reading.partner
     beside = frozenset(content_terms(f"{partner.title} {partner.text}") if partner else ())
     foreign = language(hit.text) != question.language
-    held = _alike(question, own.reading.terms | (bridge.placed_terms if bridge else set()))
+    held = alike(question, own.reading.terms | (bridge.placed_terms if bridge else set()))
     lacking = [weight for term, weight in question.weights.items() if term not in held]
-    title = set(content_terms(hit.title))
+    titles = [set(content_terms(each.title)) for each in (hit, bridge.hit if bridge else hit)]
     names_lacking = _names_lacking(question, held, foreign)
     return InPassage(
         rank=own.rank / 10,
@@ -145,14 +149,16 @@ def _passage(question: Question, own: Judged, place: int, judged: Sequence[Judge
         dense=hit.signals.get("dense", 0.4),
         coverage=coverage(question.weights, held),
         asked_coverage=1 - coverage(question.asked, question.asked.keys() - held),
+        focus_lacking=not (foreign or question.focus <= held),
         rarest_lacking=max(lacking, default=0.0) / max(question.weights.values(), default=1.0),
         names_lacking=names_lacking,
         names_met=bool(question.names) and not names_lacking,
         figures_lacking=not question.figures <= held,
-        title_asked=len(title & question.weights.keys()) / len(title) if title else 0.0,
-        bridged=coverage(question.weights, held - _alike(question, own.reading.terms)),
+        title_asked=max(len(title & question.weights.keys()) / (len(title) or 1) for title in titles),
+        bridged=coverage(question.weights, held - alike(question, own.reading.terms)),
+        points_away=own.points_away,
         paired=bool(partner),
-        pair_adds=coverage(question.weights, _alike(question, beside) - held),
+        pair_adds=coverage(question.weights, alike(question, beside) - held),
         table=hit.kind == "table",
         foreign=foreign,
     )
@@ -160,7 +166,7 @@ def _passage(question: Question, own: Judged, place: int, judged: Sequence[Judge
 
 def _sentence(question: Question, own: Judged, quotation: Quotation) -> InSentence:
     bridge = own.reading.bridge
-    held = _alike(question, quotation.placed_terms | (bridge.placed_terms if bridge else set()))
+    held = alike(question, quotation.placed_terms | (bridge.placed_terms if bridge else set()))
     names_lacking = _names_lacking(question, held, language(quotation.text) != question.language)
     pairs = _pairs(question.text)
     return InSentence(
@@ -168,7 +174,7 @@ def _sentence(question: Question, own: Judged, quotation: Quotation) -> InSenten
         sentence_behind=(max(own.sentences.values()) - own.sentences[quotation]) / 10,
         sentence_coverage=coverage(question.weights, held),
         sentence_asked_coverage=1 - coverage(question.asked, question.asked.keys() - held),
-        own_coverage=coverage(question.weights, _alike(question, quotation.terms)),
+        own_coverage=coverage(question.weights, alike(question, quotation.terms)),
         coverage_behind=max(coverage(question.weights, each.terms) for each in own.sentences)
         - coverage(question.weights, quotation.terms),
         word_pairs=len(pairs & _pairs(quotation.text)) / (len(pairs) + 1),
@@ -195,11 +201,11 @@ def _span(question: Question, own: Judged, quotation: Quotation, judged: Sequenc
         agreed=any(read.margin > 0 and name_key(other.text) == name_key(found.text) for other, read in others),
         label=found.quotation is None,
         cell=extract.share if quotation.values else 0.0,
-        cell_coverage=coverage(question.weights, quotation.terms) if quotation.values and found.text else 0.0,
+        cell_margin=extract.margin / 10 if quotation.values and found.text else 0.0,
     )
 
 
-def _alike(question: Question, terms: frozenset[str]) -> frozenset[str]:
+def alike(question: Question, terms: frozenset[str]) -> frozenset[str]:
     """The question's terms that these match, as "invented" does "inventor"."""
     families = {family(term) for term in terms if term.isalpha()}
     # A sentence's terms have every pair of Chinese characters, and a long word is known by its first pair.

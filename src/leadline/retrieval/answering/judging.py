@@ -21,8 +21,8 @@ _FAR_BEHIND = 7.0
 
 
 def shortlist(hits: Sequence[Hit], top: int) -> list[Hit]:
-    """The first hits, with a place kept for the one that the ranker liked best, which `follow` may have pushed down."""
-    liked = sorted(hits, key=lambda hit: -hit.signals.get("rank", 0.0))
+    """The first hits, with places kept for those that the ranker liked best, or else that a name led to."""
+    liked = sorted(hits, key=lambda hit: (-hit.signals.get("rank", 0.0), hit.via is None))
     first = list({hit.id: hit for hit in (*hits[: max(top - 2, 1)], *liked[:2], *hits)}.values())[:top]
     floor = max((log_odds(hit.signals.get("rank", 0.0)) for hit in first), default=0.0) - _FAR_BEHIND
     return [
@@ -47,7 +47,12 @@ def judge(
     odds = dict(zip(texts, map(log_odds, ranker.score(question.text, texts)), strict=True))
     return [
         Judged(
-            reading, odds[reading.text], odds[reading.label], {each: odds[text] for each, text in own.items()}, spans
+            reading=reading,
+            rank=odds[reading.text],
+            label_rank=odds[reading.label],
+            sentences={each: odds[text] for each, text in own.items()},
+            spans=spans,
+            points_away=any(each.start < len(reading.before) for each in extracts.get(reading, ())[:1]),
         )
         for reading, own, spans in zip(readings, sentences, located, strict=True)
     ]

@@ -10,6 +10,8 @@ from leadline.core.text.words import content_terms
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.corpus import Corpus
 
+_TWO_STEP_TERMS = 3
+
 
 @dataclass(frozen=True)
 class Question:
@@ -28,6 +30,24 @@ class Question:
         """The weights of what is asked about the names."""
         named = frozenset(content_terms(" ".join(self.names)))
         return {term: weight for term, weight in self.weights.items() if term not in named}
+
+    @cached_property
+    def has_two_steps(self) -> bool:
+        """Whether it has room for them. "How many cars does the Petrel carry?" is of the Petrel and no other ship."""
+        return len(self.asked) >= _TWO_STEP_TERMS or shows("relative", self.text)
+
+    @cached_property
+    def focus(self) -> frozenset[str]:
+        """The term next to the asking word, as "died" is in "Who died at sea?" and 去世 in "他去世于哪一年？"."""
+        if not (asking := cue("asking").search(self.text)):
+            return frozenset()
+        after, before = content_terms(self.text[asking.end() :]), content_terms(self.text[: asking.start()])[::-1]
+        nearest = (*before, *after) if self.language == "zh" else (*after, *before)
+        return frozenset([term for term in nearest if term in self.asked][:1])
+
+
+def asks(text: str) -> bool:
+    return shows("asking", text)
 
 
 def asked_terms(text: str) -> list[str]:

@@ -7,20 +7,17 @@ from functools import cached_property
 from itertools import accumulate
 
 from leadline.core.records import Hit
-from leadline.core.text.language import language
 from leadline.core.text.names import is_code, mentions, names
-from leadline.core.text.words import content_terms, family
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import Quotation, topics
 from leadline.retrieval.corpus import Corpus
-from leadline.retrieval.rank import labelled
 from leadline.retrieval.relevance import coverage
 
 _MOST_CHARS = 6000
 """A chunk is far shorter. This bounds the cost of a hit from outside the library."""
 _LINKED_HITS = 4
-_YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?!\d)")
+
 _BOTH_NEEDED = 0.4
 _FULL_STOP = re.compile(r"(?:(?<=[a-z]{4})|(?<=[\d%)]))\.$")
 _MORE_ITEMS = re.compile(r",? (and|or) |, [^,]{1,60}(,| and )")
@@ -40,7 +37,7 @@ class Reading:
     def __init__(self, hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) -> None:
         self.hit, self._wants = hit, question.wants
         self.quotations = [each for each in corpus.quotations(hit) if each.end <= _MOST_CHARS]
-        self.partner = partner(hit, hits)
+        self.partner = partner(hit, hits) if question.has_two_steps else None
         self.bridge = bridge(hit, hits, question, corpus)
         self.before = f"{in_context(self.bridge)}\n" if self.bridge else ""
         self.label = ". ".join(dict.fromkeys(filter(None, (hit.title, *hit.headings))))
@@ -54,25 +51,6 @@ class Reading:
     def terms(self) -> frozenset[str]:
         """Those of the hit and its labels, without the bridge's."""
         return frozenset[str]().union(*(each.placed_terms for each in self.quotations))
-
-    def is_about_another(self, question: Question, corpus: Corpus) -> bool:
-        """Whether the question has a name that is nowhere near the hit, or a year where the hit has only others.
-
-        Such a hit can match in every other way, and is the worst of near misses. A document's opening counts as near,
-        since a company's report need not repeat the company's name.
-        """
-        if language(self.hit.text) != question.language:  # It may spell any name otherwise.
-            return False
-        near = f"{self.text} {self.hit.context} {labelled(self.partner) if self.partner else ''}"
-        wanted, given = set(_YEAR.findall(question.text)), set(_YEAR.findall(near))
-        lacking = [name for name in question.names if not _YEAR.search(name) and _lacks(near, name)]
-        other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
-        if lacking or other_years:
-            opening = corpus.opening(self.hit)
-            return any(_lacks(opening, name) for name in lacking) or (
-                other_years and not any(y in opening for y in wanted)
-            )
-        return False
 
     def locate(self, start: int, end: int) -> Found | None:
         """What a span of `text` is in the hit. It ends with its sentence, and is None if the hit does not have it."""
@@ -93,11 +71,6 @@ class Reading:
         plain = not re.search(r"\d", words) and 2 * sum(map(len, names(words))) <= len(words)
         listed = self._wants is None and bool(_MORE_ITEMS.match(rest))
         return plain and (self._wants == "reason" or listed)
-
-
-def _lacks(text: str, name: str) -> bool:
-    terms = {family(term) for term in content_terms(name)}
-    return bool(terms) and terms.isdisjoint(map(family, content_terms(text))) and name not in text
 
 
 def _find(words: str, quotation: Quotation, near: int) -> Found | None:
@@ -122,10 +95,11 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
     """The sentence of another leading hit that adds most of the question, of those that a name ties to this one."""
     held = frozenset[str]().union(*(each.placed_terms for each in corpus.quotations(hit)))
     options: list[Quotation] = []
-    for other in hits:
+    for other in hits if question.has_two_steps else ():
         if hit.via and hit.via.hit == other.id:
             options += [each for each in corpus.quotations(other) if mentions(each.text, hit.via.name)]
-        elif other in hits[:_LINKED_HITS] and topics(other) != topics(hit):
+        # Only a reader can tell which of two passages that name each other has the answer, and it reads English.
+        elif question.language == "en" and other in hits[:_LINKED_HITS] and topics(other) != topics(hit):
             if any(mentions(hit.text, name) for name in topics(other)[:1]) or (other.via and other.via.hit == hit.id):
                 options += corpus.quotations(other)
             else:

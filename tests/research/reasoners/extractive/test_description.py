@@ -12,6 +12,9 @@ from leadline.research.reasoners.extractive.description import description
         "Where was [the designer of the Skerrow Light] born?",
         "What did [the founder of Corrie & Daughters] die of?",
         "What is [the island where Lowmarket is located] named after?",
+        "What is the place of birth of [Ada Quill's father]?",
+        "When is [the captain of the Petrel]'s birthday?",
+        "Which country [the founder of Orrin Marine] is from?",
         "Who repaired the engine of [the oldest Hesk ferry]?",
         "How much did Orrin Marine pay for [the firm that made the Kestrel]?",
     ],
@@ -26,6 +29,7 @@ def test_a_name_can_take_the_place_of_the_innermost_description(marked):
     [
         "Who built the Marigold?",
         "What is the population of Hesk?",
+        "When did the Marigold's batteries fail?",
         "Who is the man who built the Marigold?",
         "Which is older, the yard that built the Petrel or Brandvold Shipyard?",
         "青岚电池的创办人是谁？",

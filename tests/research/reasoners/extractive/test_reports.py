@@ -56,8 +56,63 @@ def test_a_simple_question_is_answered_by_its_first_sentence(library, question, 
     assert answer in claims(library.ask(question))[0]
 
 
+@pytest.mark.parametrize(
+    ("question", "text", "kind"),
+    [
+        ("Who founded the company that built the Marigold?", "Sunniva Aldous", "span"),
+        ("Where was the designer of the Skerrow Light born?", "Lowmarket", "span"),
+        ("When did the railway close? Answer with a year.", "1978", "span"),
+        ("How much is a child's return fare?", "10 euros", "cell"),
+    ],
+)
+def test_the_short_answer_leads_and_has_its_place_in_the_document(library, question, text, kind):
+    report = library.ask(question)
+    answer, cited = report.answer, report.citations[report.answer.citations[0] - 1]
+    assert (answer.text, answer.kind) == (text, kind)
+    assert f"**{text}** [1]" in report.markdown.split("\n")[0]
+    assert library.read(cited.source).documents[0].text[answer.start : answer.end] == text
+    assert text in cited.quote
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "working"),
+    [
+        ("Which is older, Brandvold Shipyard or Corrie & Daughters?", "Corrie & Daughters", "1911 < 1952"),
+        ("Was Corrie & Daughters or Brandvold Shipyard founded later?", "Brandvold Shipyard", "1952 > 1911"),
+    ],
+)
+def test_dates_are_compared_in_code(library, question, text, working):
+    answer = library.ask(question).answer
+    assert (answer.text, answer.kind, answer.working, len(answer.citations)) == (text, "computed", working, 2)
+
+
+@pytest.mark.parametrize("question", ["Is the Petrel a diesel ferry?", "How has Port Averil changed over time?"])
+def test_a_yes_or_no_and_a_whole_subject_get_quotes_and_no_short_answer(library, question):
+    report = library.ask(question)
+    assert (report.status, report.answer) == ("complete", None)
+
+
+def test_a_flow_with_no_answer_node_only_quotes(library):
+    report = library.ask("When did the railway close?", flow="standard")
+    assert (report.answer, claims(report)[0]) == (None, "The railway closed in 1978. [1]")
+    assert library.ask("Who founded Microsoft?", flow="standard").status == "no_evidence"
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Who is the mayor of Wrenmouth, Ontario?", "Who is the mayor of Dunhollow?", "Who was Wrenmouth's mayor in 1990?"],
+)
+def test_a_near_miss_is_refused_and_kept_as_the_nearest_passage(tmp_path, question):
+    text = "# Wrenmouth\n\nWrenmouth is a town in Norfolk. Its mayor, elected in 2021, is Odile Marsh."
+    report = report_on(tmp_path, question, town=text)
+    assert (report.status, report.answer, report.citations) == ("no_evidence", None, ())
+    assert "Odile Marsh" in report.evidence[0].text
+    assert report_on(tmp_path, "Who is the mayor of Wrenmouth?").answer.text == "Odile Marsh"
+
+
 def test_a_pronoun_is_explained(library):
-    assert library.ask("Who built the Petrel?").markdown.startswith("**Petrel:** She was built")
+    markdown = library.ask("Who built the Petrel?").markdown
+    assert markdown.startswith("**Corrie & Daughters** [1]\n\n**Petrel:** She was built")
 
 
 def test_a_comparison_gives_both_sides(library):
@@ -133,6 +188,7 @@ def test_every_quote_is_verbatim_from_its_file(library):
         "Who founded Microsoft?",
         "What is the harbour master's salary?",
         "How many cars does the Petrel carry?",
+        "Where did Edith Quarrendon die?",
         "How has jazz changed over time?",
         "青岚电池的股票代码是多少？",
         "青岚电池的创办人去世于哪一年？",
@@ -150,7 +206,7 @@ def test_a_pronoun_under_a_plain_heading_stands_for_the_title(tmp_path):
     )
     with Leadline() as client:
         markdown = client.ask("Who built the Kestrel?", sources=tmp_path).markdown
-    assert markdown.startswith("**Kestrel:** She was built by Orrin Marine.")
+    assert markdown.endswith("\n\n**Kestrel:** She was built by Orrin Marine. [1]")
 
 
 def report_on(folder, question, **files):
@@ -173,6 +229,8 @@ def test_a_description_is_given_its_name_and_the_question_is_asked_again(tmp_pat
     first, *rest = claims(report)
     assert "Aldith Carne" in first
     assert "rotary net loom" in rest[0]
+    naming, asking = report.rounds[1].steps
+    assert (naming.answer, asking.question, asking.after) == ("Wrenmouth", "Who founded Wrenmouth?", (naming.id,))
 
 
 def test_one_row_of_a_table_does_not_answer_for_another(tmp_path):
@@ -199,4 +257,4 @@ def test_a_documents_markup_stays_text(tmp_path):
     (tmp_path / "note.txt").write_text("The mooring fee is <img src=x> 9 euros a night [see 4].")
     with Leadline() as client:
         markdown = client.ask("How much is the mooring fee?", sources=tmp_path).markdown
-    assert markdown == r"The mooring fee is \<img src=x> 9 euros a night \[see 4\]. [1]"
+    assert markdown.split("\n\n")[-1] == r"The mooring fee is \<img src=x> 9 euros a night \[see 4\]. [1]"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from leadline.core.text.names import name_spans
 from leadline.core.text.words import normalize
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.retrieval.answering.question import asked_terms
+from leadline.retrieval.answering.question import asked_terms, asks
 
 _LAST_WORDS = re.compile(r"(?<= )([a-z]+)(?: (?:of|in|at|from|to|for|by|with|on|up|out|after|as))?$")
 
@@ -34,20 +34,21 @@ class Description:
 
     def asked_of(self, name: str) -> str:
         """The question with a name in the place of the description."""
-        return " ".join(filter(None, (self.before, name, self.after))) + "?"
+        return " ".join(filter(None, (self.before, name, self.after))).replace(" 's", "'s") + "?"
 
 
 def description(question: str) -> Description | None:
     """The innermost description, if something is still asked once a name has taken its place."""
     text = normalize(question).rstrip(" ?.")
-    if shows("choice", text) or not shows("asking", " ".join(text.split()[:2])):
+    if shows("choice", text) or not asks(" ".join(text.split()[:2])):
         return None
     for form in ("described_by_clause", "described_by_rank", "described_by_owner", "described_by_relation"):
         for opening in reversed(list(cue(form).finditer(text))):
             before, rest = text[: opening.start()].strip(), text[opening.start() :]
             end = len(opening[0]) if form == "described_by_owner" else _end(before, rest)
             found = Description(before, rest[:end].strip(" ,"), rest[end:].strip(), opening["kind"].lower())
-            if end >= len(opening[0]) and asked_terms(f"{found.before} {found.after}"):
+            real = found.has_a_name or form != "described_by_owner"
+            if real and end >= len(opening[0]) and asked_terms(f"{found.before} {found.after}"):
                 return found
     return None
 

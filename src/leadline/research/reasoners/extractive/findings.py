@@ -23,6 +23,7 @@ GIVEN = 0.3
 """The least confidence at which a report gives a short answer as well as its sentence."""
 LEAD = 0.15
 """The least confidence at which a name is worth a further search."""
+_LARGE_PART = 0.4
 _LONG_SHOT = 0.05
 _FROM_THE_TITLE = 0.4
 _SETTLED = 0.8
@@ -48,6 +49,7 @@ class Finding:
     sentences: dict[Quotation, float]
     quotations: Sequence[Quotation]
     candidate: Candidate | None
+    weights: dict[str, float]
     chain: tuple[Quotation, ...] = ()
 
     @property
@@ -56,6 +58,13 @@ class Finding:
         start = self.candidate.start if self.candidate else None
         holding = (each for each in self.sentences if start is not None and start < (each.hit.start or 0) + each.end)
         return next(holding, None) or max(self.sentences, key=self.sentences.__getitem__)
+
+    @property
+    def completing(self) -> list[Quotation]:
+        """The sentence, if there is one, that has a large part of the question which the best and its chain lack."""
+        held = self.best.placed_terms.union(*(each.terms for each in self.chain))
+        adds = {each: coverage(self.weights, each.terms - held) for each in self.quotations}
+        return [each for each in [max(adds, key=adds.__getitem__)] if adds[each] >= _LARGE_PART]
 
     @property
     def confidence(self) -> float:
@@ -83,7 +92,9 @@ def findings(state: ResearchState, step: Step, floor: float = ANSWERS, given: fl
         if chances[hit.id] >= floor and (quotations := state.corpus.quotations(hit)):
             led = bridge(hit, hits, question, state.corpus)
             sentences = _marked(quotations, question)
-            found.append(Finding(sentences, quotations, candidates.get(hit.id), (led,) if led else ()))
+            found.append(
+                Finding(sentences, quotations, candidates.get(hit.id), question.weights, (led,) if led else ())
+            )
 
     def sureness(finding: Finding) -> tuple[bool, float]:
         hit = finding.best.hit

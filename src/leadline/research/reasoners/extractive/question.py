@@ -6,6 +6,7 @@ from typing import Literal
 from leadline.core.text.names import names, searchable_names
 from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.retrieval.answering.question import asks
 
 Shape = Literal["fact", "explanation", "survey"]
 # A longer "what is ..." describes something in order to ask for its name.
@@ -32,7 +33,7 @@ def parts(text: str) -> list[str]:
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
     later = [part if not _leans(part) else f"{part} ({subject.rstrip('?？')})" for part in rest]
-    separate = 0 < len(rest) < _MOST_PARTS and all(shows("asking", part) for part in (first, *rest))
+    separate = 0 < len(rest) < _MOST_PARTS and all(asks(part) for part in (first, *rest))
     return [first, *later] if separate else []
 
 

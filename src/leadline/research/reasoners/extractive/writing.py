@@ -88,7 +88,8 @@ def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None
     else:
         label, run = _standing_alone(first.best, page)
         more = [] if first.confidence >= _ALONE else sorted(likely, key=lambda each: -first.sentences[each])
-        page.paragraph(_within(_FACT_WORDS, [*run, *(each for each in more if each.form == "sentence")]), label)
+        more = [each for each in (*first.completing, *more) if each.form == "sentence"]
+        page.paragraph(_within(_FACT_WORDS, [*run, *more]), label)
     _list(page, "chain", first.chain)
     _list(page, "related", [each.best for each in others if not _agree(each, first)][:_OTHERS])
 
