@@ -10,6 +10,7 @@ import typing
 _MODULES = {
     "app.blocking": "Leadline",
     "app.client": "AsyncLeadline",
+    "core.answers": "Answer Candidate",
     "core.errors": """LeadlineError UsageError SettingsError LimitError NotFoundError FlowError ReadError StoreError
         SourceError SearchError ModelError RunError""",
     "core.events": """Event Warned Downloading Indexing RunStarted Planning RoundStarted StepStarted StepFinished

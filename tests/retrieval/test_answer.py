@@ -57,6 +57,6 @@ def test_no_cell_is_guessed_where_no_column_is_named(client, question):
 
 def test_an_answer_leaves_with_its_hit(client):
     nodes = [{"name": name, "processor": name} for name in ("keyword", "answer", "filter")]
-    nodes[2]["processor_conf"] = {"rule": 'title != "Kestrel Line"'}
+    nodes[2]["processor_conf"] = {"rule": 'Title != "Kestrel Line"'}
     edges = [{"source": "keyword", "target": "answer"}, {"source": "answer", "target": "filter"}]
     assert client.search(FOUNDER, flow={"nodes": nodes, "edges": edges}).answers == []

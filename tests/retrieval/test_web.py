@@ -10,7 +10,8 @@ from leadline import Flow, Leadline
 from leadline.cli.main import leadline
 from leadline.core.errors import SearchError, SettingsError, UsageError
 from leadline.core.settings import Settings
-from leadline.index.outside.visited import WEB, Visited
+from leadline.core.sources import WEB
+from leadline.index.outside.visited import Visited
 from leadline.ingest.pages import PageReader
 from leadline.models.base import ENGLISH_EMBEDDER
 from leadline.models.pool import ModelPool

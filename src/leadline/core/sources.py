@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+WEB = "web search"
+"""The collection that hits from the web are said to be in, so that research can route to it."""
+
 
 def source_of(path: str | Path) -> str:
     """A path as text that can be stored: bytes of its name that are not UTF-8 are written as escapes."""

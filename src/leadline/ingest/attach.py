@@ -6,13 +6,13 @@ from typing import Any
 
 from leadline.core.errors import UsageError
 from leadline.core.records import Collection, Hit, Record
+from leadline.core.sources import WEB
 from leadline.core.text.language import language
 from leadline.index.outside.attachments import Attachment, Attachments
 from leadline.index.outside.backend import cosine
 from leadline.index.outside.index import Index
 from leadline.index.outside.layout import Fields, Schema, dig, unindexed_vector
 from leadline.index.outside.sources import INDEXES
-from leadline.index.outside.visited import WEB
 from leadline.ingest.services import Services
 from leadline.ingest.upkeep import check_text
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER

@@ -14,9 +14,10 @@ from weakref import WeakValueDictionary
 from leadline.core.errors import ReadError
 from leadline.core.records import Document, Hit
 from leadline.core.settings import Settings
+from leadline.core.sources import WEB
 from leadline.core.threads import run_blocking
 from leadline.index.base import passage_id
-from leadline.index.outside.visited import WEB, Visited, WebPage
+from leadline.index.outside.visited import Visited, WebPage
 from leadline.index.outside.words import counted
 from leadline.ingest.workers import Workers, cores
 from leadline.models.base import Embedder

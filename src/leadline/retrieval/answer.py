@@ -70,7 +70,7 @@ class Answer(Transform):
                 spans=tuple(span for span in spans if span.score >= min(best, _LONG_SHOT)),
             )
             candidates += [_candidate(found, hit, min(own[q][2], answers)) for q, (found, _) in each.spans.items()]
-        if not shows("yes_or_no", question.text):
+        if not (shows("yes_or_no", question.text) or shows("comparative", question.text)):  # A reader only guesses.
             ctx.answer(_distinct(candidates))
         return [read.get(hit.id, hit) for hit in hits]
 

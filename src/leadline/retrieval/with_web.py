@@ -6,11 +6,11 @@ from dataclasses import replace
 from leadline.core.errors import UsageError
 from leadline.core.records import Collection, Hit
 from leadline.core.settings import Settings
+from leadline.core.sources import WEB
 from leadline.flow.dag.graph import Graph
 from leadline.flow.flow import Flow
 from leadline.flow.plan import Node, Plan
 from leadline.flow.processor import Context, Processor, Recall
-from leadline.index.outside.visited import WEB
 from leadline.retrieval.fuse import Fuse
 from leadline.retrieval.recall import Dense, Keyword
 from leadline.retrieval.web import WebSearch, embedder_for

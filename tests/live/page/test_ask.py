@@ -23,7 +23,7 @@ def test_from_an_empty_library_to_a_cited_page_of_an_uploaded_pdf(visit):
             page.locator(".dropzone strong").click()
         chooser.value.set_files(PDF)
         page.get_by_text("1 document added").wait_for()
-        ask(page, "What is contract HT-2291 worth?", "deep")
+        ask(page, "What is contract HT-2291 worth?")
         page.locator("button.mark").first.press("Enter")
         shows(page, ".passage mark", "140,000 euros")
         with page.context.expect_page() as popup:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import SourceError, UsageError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
+from leadline.core.sources import WEB
 from leadline.index import lexical
 from leadline.index.base import Found, Searchable, Store, Warn, unheard
 from leadline.index.listing import Listing, Selection, without_text
@@ -20,7 +21,6 @@ from leadline.index.outside.attachments import Attachment
 from leadline.index.outside.circuit_breaker import in_background
 from leadline.index.outside.pieces import pieces
 from leadline.index.outside.sources import Outside
-from leadline.index.outside.visited import WEB
 
 if TYPE_CHECKING:
     from leadline.index.outside.index import HitWithVector, Index

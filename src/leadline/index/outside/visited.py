@@ -7,8 +7,6 @@ from collections.abc import Sequence
 
 from leadline.core.records import Hit, Record
 
-WEB = "web search"
-"""The collection that hits from the web are said to be in, so that research can route to it."""
 _PAGES = 100
 _FRESH_SECONDS = 600
 

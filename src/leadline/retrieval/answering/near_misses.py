@@ -40,14 +40,15 @@ def _is_about_another(question: Question, reading: Reading, corpus: Corpus) -> b
 
 
 def _tells_something_else(question: Question, judged: Judged) -> bool:
-    """Whether it lacks the word that a factual question on a name turns on, and no reader found an answer in it.
+    """Whether it lacks the word that a factual question on a name turns on.
 
-    A ranker is as pleased with where someone was born as with where they died.
+    A ranker is as pleased with where someone was born as with where they died. A reader may know better, since an
+    answer need not repeat the question's words, but not of a hit that only another's sentence ties to the name.
     """
-    factual = question.wants in ("date", "number", "name") and bool(question.names)
-    bridge = judged.reading.bridge
-    held = alike(question, judged.reading.terms.union(bridge.placed_terms if bridge else ()))
-    return factual and judged.margin < 0 and not question.focus <= held
+    reading, factual = judged.reading, question.wants in ("date", "number", "name") and bool(question.names)
+    held = alike(question, reading.terms.union(reading.bridge.placed_terms if reading.bridge else ()))
+    borrowed = question.asked.keys().isdisjoint(held) and any(_lacks(reading.own, name) for name in question.names)
+    return factual and not question.focus <= held and (judged.margin < 0 or borrowed)
 
 
 def _lacks(text: str, name: str) -> bool:

@@ -17,6 +17,7 @@ from leadline.retrieval.relevance import coverage
 _MOST_CHARS = 6000
 """A chunk is far shorter. This bounds the cost of a hit from outside the library."""
 _LINKED_HITS = 4
+_CODE = re.compile(r"[A-Z]+-\d+\.?")
 
 _BOTH_NEEDED = 0.4
 _FULL_STOP = re.compile(r"(?:(?<=[a-z]{4})|(?<=[\d%)]))\.$")
@@ -62,7 +63,8 @@ class Reading:
         at = max(at for at, first in enumerate(self._starts[:-1]) if first <= start)
         quotation, offset = self.quotations[at], self._starts[at]
         words, rest = quotation.text[start - offset : end - offset], quotation.text[end - offset :]
-        if self._wants == "name" and shows("date", words) and not names(words):
+        is_date = shows("date", words) and not names(words)
+        if (self._wants == "name" and is_date) or (self._wants == "number" and _CODE.fullmatch(words)):
             return None
         return _find(words + rest * self._runs_on(words, rest), quotation, start - offset)
 

@@ -9,7 +9,7 @@ from leadline.core.bm25 import idf
 from leadline.core.text.names import is_code
 from leadline.core.text.words import content_terms, family
 from leadline.retrieval.following.leads import Lead
-from leadline.retrieval.following.passages import Candidate, Question
+from leadline.retrieval.following.passages import Pooled, Question
 
 _CUE_CHARS = 50
 _SENTENCE_REACH = 120
@@ -111,13 +111,13 @@ def name_idf(mentions: int) -> float:
     return idf(max(mentions, 2), 1000) / idf(2, 1000)
 
 
-def head_share(lead: Lead, passage: Candidate) -> float:
+def head_share(lead: Lead, passage: Pooled) -> float:
     """The share of a name's words that stand at the head of a passage, if that is most of them."""
     share = len(lead.words & passage.head) / len(lead.words) if lead.words else 0.0
     return share if share > 0.6 else 0.0
 
 
-def in_lower_case(key: str, passage: Candidate) -> bool:
+def in_lower_case(key: str, passage: Pooled) -> bool:
     """Whether a passage writes a name in lower case. Then it is a mere word that a heading or a sentence began."""
     text = passage.hit.text
     return key.isascii() and key.replace(" ", "").isalpha() and any(f" {key}{end}" in text for end in " .,")
@@ -133,7 +133,7 @@ def asked(question: Question, leads: Sequence[Lead]) -> Asked:
     )
 
 
-def named(question: Question, leads: Sequence[Lead], passage: Candidate) -> Named:
+def named(question: Question, leads: Sequence[Lead], passage: Pooled) -> Named:
     """`leads` are the question's."""
     proper = [lead for lead in leads if lead.proper]
     features = Named(
@@ -154,7 +154,7 @@ def named(question: Question, leads: Sequence[Lead], passage: Candidate) -> Name
     )
 
 
-def outset(question: Question, parent: Candidate, text: str, lead: Lead, place: int) -> Link:
+def outset(question: Question, parent: Pooled, text: str, lead: Lead, place: int) -> Link:
     """The part of a link that is the same wherever it leads. `text` is the parent's, and has the name at `place`."""
     own = question.held_by(f"{parent.own_name} {lead.name}")
     cues = {family(term) for term in question.shares if term not in own}
@@ -180,7 +180,7 @@ def outset(question: Question, parent: Candidate, text: str, lead: Lead, place: 
     )
 
 
-def arrival(link: Link, lead: Lead, passage: Candidate) -> Link | None:
+def arrival(link: Link, lead: Lead, passage: Pooled) -> Link | None:
     """A link completed with where it arrives, or None if the passage does not have the name."""
     is_subject, in_text = lead.key in passage.subjects, f" {lead.key} " in passage.spelled
     in_head = head_share(lead, passage)

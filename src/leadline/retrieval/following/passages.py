@@ -40,7 +40,7 @@ class Question:
         return " ".join(word for term, word in self.words.items() if term not in held)
 
 
-class Candidate(NamedTuple):
+class Pooled(NamedTuple):
     """A hit, prepared for many comparisons with names. Names are compared by their keys."""
 
     hit: Hit
@@ -64,16 +64,16 @@ class Candidate(NamedTuple):
         return self.hit.collection, self.hit.source, self.hit.document_id
 
 
-def read(hit: Hit, question: Question) -> Candidate:
+def read(hit: Hit, question: Question) -> Pooled:
     own_terms, *rest = _read(hit.title, hit.headings, hit.context, hit.text[:READ_CHARS])
-    return Candidate._make((hit, frozenset(question.shares.keys() & own_terms), *rest))
+    return Pooled._make((hit, frozenset(question.shares.keys() & own_terms), *rest))
 
 
 @lru_cache(maxsize=512)  # the steps of one piece of research meet the same passages again and again
 def _read(
     title: str, headings: tuple[str, ...], context: str, text: str
 ) -> tuple[list[str], str, str, frozenset[str], frozenset[str], frozenset[str], str]:
-    """A passage's terms, and the fields of `Candidate` that do not depend on the question."""
+    """A passage's terms, and the fields of `Pooled` that do not depend on the question."""
     above = " ".join((title, *headings, context))
     words = spelling(text)
     labels = [key for key in map(title_key, (*headings[-1:], title)) if key]

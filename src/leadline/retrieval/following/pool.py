@@ -10,7 +10,7 @@ from leadline.flow.processor import Context
 from leadline.retrieval.following import features
 from leadline.retrieval.following.features import Direct
 from leadline.retrieval.following.leads import Lead
-from leadline.retrieval.following.passages import Candidate, Question, read
+from leadline.retrieval.following.passages import Pooled, Question, read
 from leadline.retrieval.fuse import scaled
 from leadline.retrieval.rank import LOG_ODDS_RANGE, log_odds
 from leadline.retrieval.recall import full_match, query_vectors
@@ -34,7 +34,7 @@ class Pool:
         }
         self._places: dict[str, int] = {}
         self._vectors: list[NDArray[np.float32] | None] = []
-        self.passages: list[Candidate] = []
+        self.passages: list[Pooled] = []
         self.named: list[features.Named] = []
         self.rows: list[tuple[float, ...]] = []
         self.add(hits[:size])
@@ -78,7 +78,7 @@ class Pool:
         queries = [self._queries.get(self.passages[place].hit.collection) for place in (one, other)]
         return float(first @ second) if first is not None and second is not None and queries[0] is queries[1] else 0.0
 
-    def _with_inherited_subjects(self, passage: Candidate) -> Candidate:
+    def _with_inherited_subjects(self, passage: Pooled) -> Pooled:
         """If one passage of a document is about a name, so are the others that stand under that name."""
         inherited = [
             lead.key
@@ -89,7 +89,7 @@ class Pool:
         words = (key.split() for key in inherited)
         return passage._replace(subjects=passage.subjects.union(inherited), head=passage.head.union(*words))
 
-    def _direct(self, passage: Candidate) -> Direct:
+    def _direct(self, passage: Pooled) -> Direct:
         signals = passage.hit.signals
         _, place, incoming = self._incoming.get(passage.hit.id, (None, None, 0.0))
         match, dense, ranked = signals["match"], signals.get("dense", 0.0), "rank" in signals

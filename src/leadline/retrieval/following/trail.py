@@ -15,7 +15,7 @@ from leadline.flow.processor import Context
 from leadline.retrieval.following import features
 from leadline.retrieval.following.features import FEATURES, Link, Novel, Parent
 from leadline.retrieval.following.leads import find_leads
-from leadline.retrieval.following.passages import READ_CHARS, Candidate, Question
+from leadline.retrieval.following.passages import READ_CHARS, Pooled, Question
 from leadline.retrieval.following.pool import Pool
 from leadline.retrieval.network import Network
 
@@ -136,7 +136,7 @@ class Trail:
             return hit
         return hit.replace(via=Via(self.pool.passages[way.parent].hit.id, way.name))
 
-    def _open_backward(self, place: int, others: Sequence[tuple[int, Candidate]]) -> None:
+    def _open_backward(self, place: int, others: Sequence[tuple[int, Pooled]]) -> None:
         """To the passages that mention what the one at `place` is about."""
         parent = self.pool.passages[place]
         if not (key := parent.own_name) or self._is_ordinary(key):

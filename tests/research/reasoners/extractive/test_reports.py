@@ -86,8 +86,15 @@ def test_dates_are_compared_in_code(library, question, text, working):
     assert (answer.text, answer.kind, answer.working, len(answer.citations)) == (text, "computed", working, 2)
 
 
-@pytest.mark.parametrize("question", ["Is the Petrel a diesel ferry?", "How has Port Averil changed over time?"])
-def test_a_yes_or_no_and_a_whole_subject_get_quotes_and_no_short_answer(library, question):
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is the Petrel a diesel ferry?",
+        "Which entered service first, the Marigold or the Petrel?",
+        "How has Port Averil changed over time?",
+    ],
+)
+def test_what_no_span_can_answer_gets_quotes_and_no_short_answer(library, question):
     report = library.ask(question)
     assert (report.status, report.answer) == ("complete", None)
 
@@ -95,6 +102,7 @@ def test_a_yes_or_no_and_a_whole_subject_get_quotes_and_no_short_answer(library,
 def test_a_flow_with_no_answer_node_only_quotes(library):
     report = library.ask("When did the railway close?", flow="standard")
     assert (report.answer, claims(report)[0]) == (None, "The railway closed in 1978. [1]")
+    assert "140,000 euros" in claims(library.ask("What is contract HT-2291 worth?", flow="hybrid"))[0]
     assert library.ask("Who founded Microsoft?", flow="standard").status == "no_evidence"
 
 
@@ -108,6 +116,12 @@ def test_a_near_miss_is_refused_and_kept_as_the_nearest_passage(tmp_path, questi
     assert (report.status, report.answer, report.citations) == ("no_evidence", None, ())
     assert "Odile Marsh" in report.evidence[0].text
     assert report_on(tmp_path, "Who is the mayor of Wrenmouth?").answer.text == "Odile Marsh"
+
+
+def test_a_name_is_not_followed_to_a_passage_that_has_nothing_of_the_question(tmp_path):
+    line = "# Kestrel Line\n\nThe Kestrel Line was founded by Odile Marsh in March 1961. It runs two ferries."
+    marsh = "# Odile Marsh\n\nOdile Marsh was born in Varde. She studied navigation."
+    assert report_on(tmp_path, "Who is the treasurer of the Kestrel Line?", a=line, b=marsh).status == "no_evidence"
 
 
 def test_a_pronoun_is_explained(library):
@@ -136,6 +150,16 @@ def test_a_part_without_an_answer_is_named(library):
     markdown = library.ask("Who built the Petrel? What is the boiling point of ethanol?").markdown
     assert "Corrie" in markdown
     assert "No answer was found to: What is the boiling point of ethanol" in markdown
+
+
+def test_with_no_round_to_spare_a_part_does_not_take_the_others_answer(library):
+    markdown = library.ask("Who built the Petrel? What is the boiling point of ethanol?", max_rounds=1).markdown
+    assert "No answer was found to: What is the boiling point of ethanol" in markdown
+
+
+def test_a_sentence_that_answers_two_parts_is_quoted_once_and_said_to(library):
+    markdown = library.ask("Who built the Petrel? When was the Petrel built?").markdown
+    assert (markdown.count("1993"), "The same passage answers: When was" in markdown) == (1, True)
 
 
 def test_each_of_two_questions_is_answered(library):

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from leadline.core.sources import WEB
 from leadline.core.text.names import names
 from leadline.core.text.words import content_terms
-from leadline.index.outside.visited import WEB
 from leadline.research.phrases import phrase
 from leadline.research.plan import LATER_STEPS, Step
 from leadline.research.reasoners.extractive.comparison import comparison
 from leadline.research.reasoners.extractive.cues import PERIODS
 from leadline.research.reasoners.extractive.description import description
-from leadline.research.reasoners.extractive.findings import is_settled, links
-from leadline.research.reasoners.extractive.question import parts, shape, sides
+from leadline.research.reasoners.extractive.hops import is_settled, is_sure, links
+from leadline.research.reasoners.extractive.question import as_asked, parts, shape, sides
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation
@@ -51,11 +51,17 @@ class Plan:
 
     def next_steps(self, state: ResearchState) -> list[Step]:
         steps, question = _Steps(state), state.question
-        if comparison(question) or parts(question) or sides(question):
-            return []  # Each part has had a search of its own, and a mixture of them would find nothing new.
-        if shape(question) == "survey":
-            asked = {step.question for step in state.steps}
-            unread = dict.fromkeys(each for each in _unread_sections(Subject(state)) if each[0] not in asked)
+        if comparison(question) or sides(question):
+            return []  # Each side has had a search of its own, and a mixture of them would find nothing new.
+        if parts(question):
+            # What a later part leans on may be the first part's answer, and not its question.
+            asked = [step for step in state.steps if step.id in self.questions and len(state.rounds) == 1]
+            for step in asked[1:]:
+                if (bare := as_asked(step.question)) != step.question and not is_sure(state, step):
+                    self.questions[steps.add(f"{bare} (#{asked[0].id})", after=(asked[0].id,))] = step.question
+        elif shape(question) == "survey":
+            searched = {step.question for step in state.steps}
+            unread = dict.fromkeys(each for each in _unread_sections(Subject(state)) if each[0] not in searched)
             for shown, query in list(unread)[:LATER_STEPS]:
                 steps.add(shown, query)
         elif (described := description(question)) and not is_settled(state, described):

@@ -3,7 +3,7 @@
 from leadline.core.threads import run_blocking
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
-from leadline.research.reasoners.extractive.findings import LEAD, links
+from leadline.research.reasoners.extractive.hops import LEAD, links
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.writing import write
 from leadline.research.state import ResearchState

@@ -1,9 +1,10 @@
 """The extractive report: the answer, the sentences that hold it, and the chain of evidence that led to them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from leadline.core.answers import Answer
+from leadline.core.answers import SURE, Answer
 from leadline.core.text.names import mentions, searchable_names
 from leadline.core.text.words import content_terms
 from leadline.research.phrases import phrase
@@ -11,17 +12,8 @@ from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.comparison import Comparison, comparison
 from leadline.research.reasoners.extractive.cues import shows
-from leadline.research.reasoners.extractive.description import description
-from leadline.research.reasoners.extractive.findings import (
-    GIVEN,
-    LEAD,
-    Finding,
-    findings,
-    is_about,
-    links,
-    of_name,
-    through_hops,
-)
+from leadline.research.reasoners.extractive.findings import GIVEN, Finding, findings, is_about
+from leadline.research.reasoners.extractive.hops import either_way, through_hops
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.question import as_asked, parts, shape, sides
@@ -34,37 +26,29 @@ _EXPLANATION_WORDS = 170
 _FACT_WORDS = 70
 _SHARE_OF_BEST = 0.5
 """A sentence is quoted beside the likeliest of its passage if its chance is at least this share of that one's."""
-_ALONE = 0.6
-"""From this confidence, the sentence that holds the short answer needs no other beside it."""
 _OTHERS = 2
 
 
 def write(state: ResearchState, plan: Plan) -> Draft:
     page, question = Page(state.question), state.question
-    asked = {plan.questions[step.id]: step for step in state.steps if step.id in plan.questions}
+    asked: defaultdict[str | None, list[Step]] = defaultdict(list)
+    for step in state.steps:
+        asked[plan.questions.get(step.id)].append(step)
     if (compared := comparison(question)) and _write_comparison(page, state, compared, asked):
         pass
     elif separate := parts(question):
-        _write_parts(page, state, {part: asked.get(part) for part in separate})
+        _write_parts(page, state, {part: asked[part] for part in separate})
     elif named := sides(question):
         for name, found in _on_each(state, named).items():
             page.heading(name)
             _explain(page, found.quotations)
     elif shape(question) != "survey" or not Survey(Subject(state), state.evidence.best_first()).write(page):
-        _write_answer(page, state, [step for step in state.steps if plan.questions.get(step.id) == question])
+        _write_answer(page, state, asked[question])
     return page.draft()
 
 
 def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> None:
-    found = findings(state, state.steps[0])
-    if hopped:
-        # Once the description has a name, a passage that was not reached through it answers some other question.
-        real = (described := description(state.question)) and described.has_a_name
-        link = links(state, state.step(hopped[0].after[0]))[0]
-        own = [each for each in of_name(found, link) if each.chain] if real and link.chance >= GIVEN else found
-        chained = [each for step in hopped for each in through_hops(state, step)]
-        found = sorted([*chained, *own], key=lambda each: -each.confidence)
-    if found:
+    if found := either_way(state, hopped):
         _write_findings(page, found, state.question)
         if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
             page.answer = Answer.of(candidate, page.numbers(candidate.hit, *(each.hit.id for each in found[0].chain)))
@@ -72,7 +56,7 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
         # What is said of each side is as near as a quotation gets to a choice between them.
         each_side = _on_each(state, named)
         if found or len(each_side) > 1:
-            _list(page, "related" if found else "", [each.best for each in each_side.values()])
+            _list(page, "related" if found else "sides", [each.best for each in each_side.values()])
 
 
 def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None:
@@ -87,30 +71,35 @@ def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None
         _explain(page, [first.best, *likely])
     else:
         label, run = _standing_alone(first.best, page)
-        more = [] if first.confidence >= _ALONE else sorted(likely, key=lambda each: -first.sentences[each])
+        more = [] if first.confidence >= SURE else sorted(likely, key=lambda each: -first.sentences[each])
         more = [each for each in (*first.completing, *more) if each.form == "sentence"]
         page.paragraph(_within(_FACT_WORDS, [*run, *more]), label)
     _list(page, "chain", first.chain)
     _list(page, "related", [each.best for each in others if not _agree(each, first)][:_OTHERS])
 
 
-def _write_parts(page: Page, state: ResearchState, steps: dict[str, Step | None]) -> None:
-    unanswered = []
-    for part, step in steps.items():
+def _write_parts(page: Page, state: ResearchState, steps: dict[str, list[Step]]) -> None:
+    remarks = []
+    for part, own in steps.items():
         wording = as_asked(part)
         # A part has no step of its own if there was no round to spare, or if it repeats the whole question.
-        if found := findings(state, step or state.steps[0].replace(question=part)):
+        searched = own or [state.steps[0].replace(question=part)]
+        found = [each for step in searched for each in findings(state, step, read=bool(own))]
+        best = max(found, key=lambda each: each.confidence, default=None)
+        if best and not page.has(best.best):
             page.heading(wording[0].upper() + wording[1:])
-            _write_findings(page, found[:1], part)
+            _write_findings(page, [best], part)
         else:
-            unanswered.append(wording)
-    for wording in unanswered if page.quoted else ():
-        page.remark(phrase("unanswered", state.question, text=wording))
+            remarks.append(phrase("answered_above" if best else "unanswered", state.question, text=wording))
+    for remark in remarks if page.quoted else ():
+        page.remark(remark)
 
 
-def _write_comparison(page: Page, state: ResearchState, compared: Comparison, asked: dict[str, Step]) -> bool:
+def _write_comparison(
+    page: Page, state: ResearchState, compared: Comparison, asked: Mapping[str | None, list[Step]]
+) -> bool:
     """Whether both sides were found. They are only quoted unless both are sure enough, so the floor is low."""
-    found = [each for q in compared.questions if q in asked for each in through_hops(state, asked[q], GIVEN)[:1]]
+    found = [each for q in compared.questions for step in asked[q] for each in through_hops(state, step, GIVEN)[:1]]
     if len(found) < 2:
         return False
     _list(page, "", [each for finding in found for each in (*finding.chain, finding.best)])
@@ -127,7 +116,7 @@ def _write_comparison(page: Page, state: ResearchState, compared: Comparison, as
 
 def _on_each(state: ResearchState, names: Sequence[str]) -> dict[str, Finding]:
     """For each name, the best passage that is about it."""
-    found = [each for step in state.steps for each in findings(state, step, 0.0, LEAD)]
+    found = [each for step in state.steps for each in findings(state, step, floor=0.0)]
     about = {name: [each for each in found if is_about(each.best.hit, name)] for name in names}
     openings = {name: sorted(some, key=lambda each: each.best.position)[:1] for name, some in about.items()}
     return {name: first for name, some in openings.items() for first in some}
