@@ -11,7 +11,6 @@ from labelled import SCOPE, indexed, questions, remembering
 from leadline import Leadline
 from leadline.core.records import Scope
 
-SETS = ("searches", "tables", "musique-steps", "hotpotqa", "2wiki", "chinese", "xquad-zh-en", "articles", "pdfs")
 ARTICLES = Path(__file__).with_name("articles.jsonl")
 
 

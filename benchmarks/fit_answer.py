@@ -27,7 +27,7 @@ from leadline.research.reasoners.extractive.findings import ANSWERS, GIVEN
 from leadline.retrieval import PRESETS
 from leadline.retrieval.answer import WEIGHTS, Answer
 from leadline.retrieval.answering.cues import shows
-from leadline.retrieval.answering.features import FEATURES, rows
+from leadline.retrieval.answering.features import FEATURES, Asked, InPassage, rows
 from leadline.retrieval.answering.judging import judge
 from leadline.retrieval.answering.question import analyse
 from leadline.retrieval.corpus import Corpus
@@ -44,10 +44,13 @@ FITTED = {
 }
 """The most questions that are taken from each set."""
 HEADS = ("passage", "sentence", "span")
-SHARES = {"searches": 4, "chinese": 2}
-"""These count for more: one has real questions with no answer, and one is all there is of its language."""
+SHARES = {"searches": 4}
+"""It counts for more, since it alone has real people's questions with no answer."""
 ABLATED = (0.4, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
+PLAIN = sorted({*Asked._fields, *InPassage._fields} - {"follow", "absent", "asked_coverage", "rarest_lacking"})
+"""With no reader, a passage is weighed by a plain sum of these. The Chinese questions copy their passages' words, and
+a richer model learns to refuse every paraphrase."""
 UNITS, MEMBERS, DECAY = 4, 6, 3e-4
 
 
@@ -101,7 +104,7 @@ async def cases(name, data, indexes, most):
     return [each for each in found if len(each.rows)]
 
 
-def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS):
+def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS, used=FEATURES):
     """Logistic loss by L-BFGS, in which a large set counts for no more than a small one."""
     sizes = {name: sum(each.source == name for each in seen) / SHARES.get(name, 1) for name in FITTED}
     table, labels = (
@@ -111,7 +114,7 @@ def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS):
     shares = np.concatenate(
         [np.full(len(each.rows), ABLATED[head] ** each.ablated / sizes[each.source]) for each in seen]
     )
-    table = np.column_stack([table, np.ones(len(table))])[labels >= 0]
+    table = np.column_stack([table * np.isin(FEATURES, used), np.ones(len(table))])[labels >= 0]
     shares, labels = shares[labels >= 0] / shares[labels >= 0].sum(), labels[labels >= 0]
     shape, signs = (len(FEATURES) + 1, units + 1), np.resize([1.0, -1.0], units)
 
@@ -123,7 +126,8 @@ def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS):
         gradient[:-1] += decay * inputs[:-1]
         return shares @ (np.logaddexp(0, odds) - labels * odds) + decay / 2 * (inputs[:-1] ** 2).sum(), gradient.ravel()
 
-    starts = np.random.default_rng(0).normal(0, 0.1, (members, np.prod(shape)))
+    starts = np.random.default_rng(0).normal(0, 0.1, (members, *shape))
+    starts = (starts * np.isin([*FEATURES, "bias"], [*used, "bias"])[:, None]).reshape(members, -1)
     fits = [minimize(loss, x, jac=True, method="L-BFGS-B", options={"maxiter": 120}).x.reshape(shape) for x in starts]
     # The mean of several networks' log-odds is one network, and it depends far less on where the search began.
     best = np.column_stack([np.mean(fits, axis=0)[:, 0], *(each[:, 1:] for each in fits)]).round(2).tolist()
@@ -131,10 +135,10 @@ def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS):
     return {"bias": best[-1], "units": outputs, "features": dict(zip(FEATURES, best[:-1], strict=True))}
 
 
-def fit_all(seen, **options):
-    return {
-        f"{'' if read else 'unread '}{name}": fit([each for each in seen if each.read == read], head, **options)
-        for read in (True, False)
+def fit_all(seen):
+    read, unread = ([each for each in seen if each.read == was] for was in (True, False))
+    return {name: fit(read, head) for head, name in enumerate(HEADS)} | {
+        f"unread {name}": fit(unread, head, units=0, members=1, used=FEATURES if head else PLAIN)
         for head, name in enumerate(HEADS)
     }
 
@@ -168,14 +172,14 @@ def show(name, unseen, weights):
     return [(sure, right) for chance, _, sure, right in (*answerable, *none) if chance >= ANSWERS and right >= 0]
 
 
-def report(every, leave_out=False, **options):
+def report(every, leave_out=False):
     seen = [each for each in every if each.source in FITTED and not each.example.held_out]
-    weights, given = None if leave_out else fit_all(seen, **options), []
+    weights, given = None if leave_out else fit_all(seen), []
     print("| Set | Right passage | Wrong passage | Right answer | None, refused | Near misses, refused |")
     for name in dict.fromkeys(each.source for each in every):
         own = [each for each in every if each.source == name and (each.read or language(each.example.question) != "en")]
         unseen = own if leave_out or name not in FITTED else [each for each in own if each.example.held_out]
-        given += show(name, unseen, weights or fit_all([each for each in seen if each.source != name], **options))
+        given += show(name, unseen, weights or fit_all([each for each in seen if each.source != name]))
     for low, high in pairwise((GIVEN, 0.5, 0.7, 0.9, 1.01)):
         if some := [(sure, right) for sure, right in given if low <= sure < high]:
             sure, right = np.mean(some, axis=0)

@@ -137,6 +137,7 @@ def _passage(question: Question, own: Judged, place: int, judged: Sequence[Judge
     lacking = [weight for term, weight in question.weights.items() if term not in held]
     titles = [set(content_terms(each.title)) for each in (hit, bridge.hit if bridge else hit)]
     names_lacking = _names_lacking(question, held, foreign)
+    parent = (at for at, each in enumerate(judged) if bridge and hit.via and each.reading.hit.id == hit.via.hit)
     return InPassage(
         rank=own.rank / 10,
         label_rank=own.label_rank / 10,
@@ -144,7 +145,7 @@ def _passage(question: Question, own: Judged, place: int, judged: Sequence[Judge
         margin=own.margin / 10,
         margin_behind=(max(each.margin for each in judged) - own.margin) / 10,
         best_sentence=max(own.sentences.values()) / 10,
-        place=1 / (1 + place),
+        place=1 / (1 + min([place, *parent])),
         follow=hit.signals.get("follow", 0.5),
         dense=hit.signals.get("dense", 0.4),
         coverage=coverage(question.weights, held),

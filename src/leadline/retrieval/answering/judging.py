@@ -11,7 +11,7 @@ from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.answering.reading import Found, Reading, in_context
 from leadline.retrieval.corpus import Corpus
-from leadline.retrieval.rank import log_odds
+from leadline.retrieval.rank import labelled, log_odds
 from leadline.retrieval.relevance import coverage
 
 SENTENCES = 5
@@ -34,6 +34,8 @@ def judge(
     question: Question, hits: Sequence[Hit], top: int, corpus: Corpus, ranker: Ranker, reader: Reader | None
 ) -> list[Judged]:
     legible = [hit for hit in hits if all(model.reads(language(hit.text)) for model in (ranker, reader) if model)]
+    if not any("rank" in hit.signals for hit in legible):  # No ranker has put those on the question's names first.
+        legible.sort(key=lambda hit: not (hit.via or all(name in labelled(hit) for name in question.names)))
     readings = [Reading(hit, hits, question, corpus) for hit in shortlist(legible, top)]
     readings = [each for each in readings if each.quotations]
     texts = [text for each in readings for text in (each.text, each.label)]

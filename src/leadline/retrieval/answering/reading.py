@@ -41,7 +41,8 @@ class Reading:
         self.partner = partner(hit, hits) if question.has_two_steps else None
         self.bridge = bridge(hit, hits, question, corpus)
         self.before = f"{in_context(self.bridge)}\n" if self.bridge else ""
-        self.label = ". ".join(dict.fromkeys(filter(None, (hit.title, *hit.headings))))
+        above = hit.context if hit.kind != "table" else ""  # A row comes with the names of its columns.
+        self.label = ". ".join(dict.fromkeys(filter(None, (hit.title, *hit.headings, above))))
         head = self.before + (f"{self.label}. " if self.label else "")
         said = [each.text + (" " if each.form == "sentence" else "\n") for each in self.quotations]
         self._starts = list(accumulate(map(len, said), initial=len(head)))
@@ -112,6 +113,7 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
 
 
 def in_context(quotation: Quotation) -> str:
-    """A sentence as a model should read it: after its topic, and after its title too if it leans on that."""
-    above = dict.fromkeys((quotation.hit.title if quotation.leans else "", quotation.topic))
+    """A sentence as a model should read it: after its topic, and its title too if it leans on that or is in a list."""
+    title = quotation.hit.title if quotation.leans or quotation.outline else ""
+    above = dict.fromkeys((title, *quotation.outline, quotation.topic))
     return ": ".join((*(label for label in above if label and not mentions(quotation.text, label)), quotation.text))
