@@ -243,7 +243,7 @@ async def test_recalls_failed_means_that_none_that_searched_succeeded(second, co
 async def test_the_json_has_the_trace_and_on_request_the_stages():
     result = await load(spec({"a": give("12"), "z": node("limit", k=1)}, "a z", name="short")).run("q")
     plain = result.to_dict()
-    assert list(plain) == ["query", "flow", "hits", "degraded", "warnings", "trace", "variables"]
+    assert list(plain) == ["query", "flow", "hits", "answers", "degraded", "warnings", "trace", "variables"]
     assert plain["trace"][1].items() >= {"processor": "limit", "hits_in": 2, "hits_out": 1, "error": None}.items()
     assert [hit["id"] for hit in json.loads(result.to_json(stages=True))["stages"]["a"]] == ["1", "2"]
 

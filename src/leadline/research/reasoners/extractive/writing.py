@@ -71,7 +71,7 @@ def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None
         _explain(page, [first.best, *likely])
     else:
         label, run = _standing_alone(first.best, page)
-        more = [] if first.confidence >= SURE else sorted(likely, key=lambda each: -first.sentences[each])
+        more = [] if first.confidence >= SURE else sorted(first.sentences, key=lambda each: -first.sentences[each])
         more = [each for each in (*first.completing, *more) if each.form == "sentence"]
         page.paragraph(_within(_FACT_WORDS, [*run, *more]), label)
     _list(page, "chain", first.chain)
