@@ -142,3 +142,15 @@ def test_web_without_an_engine_or_a_recall_to_stand_beside_says_what_to_do(clien
         bare.ask("Who built the Kestrel?", web=True)
     with pytest.raises(UsageError, match="web_search node of its own"):
         with_web(Flow.load(chain("intervene")), client.settings)
+
+
+def test_a_survey_sends_no_heading_of_a_document_to_the_engine(engine, client, tmp_path):
+    sections = (
+        f"## Project Nightjar {n}\n\nIn {1950 + n} the Kestrel began trial {n} of a new hull, which was later replaced."
+        for n in range(30)
+    )
+    (tmp_path / "kestrel.md").write_text("# Kestrel\n\nThe Kestrel is a submarine.\n\n" + "\n\n".join(sections))
+    client.add(tmp_path / "kestrel.md")
+    report = client.ask("Write a report on the Kestrel", web=True)
+    assert any("Nightjar" in step.question for step in report.rounds[1].steps)
+    assert engine.asked and "Nightjar" not in str(engine.asked)

@@ -47,7 +47,17 @@ def check_citations(draft: Draft, state: ResearchState) -> Checked:
     if not draft.passages:
         return Checked(draft.text.strip() or phrase("no_evidence", state.question))
     checked = _check_quoted(draft, state.question) if draft.quoted else _check_written(draft, state)
-    return checked if checked.citations else Checked(phrase("no_evidence", state.question))
+    return _with_true_offsets(checked) if checked.citations else Checked(phrase("no_evidence", state.question))
+
+
+def _with_true_offsets(checked: Checked) -> Checked:
+    """An answer that joins several cells has no one place in its document."""
+    if (answer := checked.answer) and answer.start is not None and answer.end is not None:
+        cited = checked.citations[answer.citations[0] - 1]
+        origin = cited.start or 0
+        if cited.text[answer.start - origin : answer.end - origin].split() != answer.text.split():
+            return replace(checked, answer=answer.replace(start=None, end=None))
+    return checked
 
 
 def _check_quoted(draft: Draft, question: str) -> Checked:

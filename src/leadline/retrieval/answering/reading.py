@@ -15,7 +15,7 @@ from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.relevance import coverage
 
 _MOST_CHARS = 6000
-"""A chunk is far shorter. This bounds the cost of a hit from outside the library."""
+"""A chunk is far shorter. This bounds the cost of a hit that was widened, or is from outside the library."""
 _LINKED_HITS = 4
 _CODE = re.compile(r"[A-Z]+-\d+\.?")
 
@@ -37,7 +37,7 @@ class Found:
 class Reading:
     def __init__(self, hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) -> None:
         self.hit, self._wants = hit, question.wants
-        self.quotations = [each for each in corpus.quotations(hit) if each.end <= _MOST_CHARS]
+        self.quotations = _stretch(corpus.quotations(hit), question)
         self.partner = partner(hit, hits) if question.has_two_steps else None
         self.bridge = bridge(hit, hits, question, corpus)
         self.before = f"{in_context(self.bridge)}\n" if self.bridge else ""
@@ -74,6 +74,15 @@ class Reading:
         plain = not re.search(r"\d", words) and 2 * sum(map(len, names(words))) <= len(words)
         listed = self._wants is None and bool(_MORE_ITEMS.match(rest))
         return plain and (self._wants == "reason" or listed)
+
+
+def _stretch(quotations: list[Quotation], question: Question) -> list[Quotation]:
+    """As many as are read. In a very long hit, they lie around the one that has most of the question."""
+    start = 0
+    if quotations and quotations[-1].end > _MOST_CHARS:
+        best = max(quotations, key=lambda each: coverage(question.weights, each.terms))
+        start = max(best.start - _MOST_CHARS // 2, 0)
+    return [each for each in quotations if start <= each.start and each.end <= start + _MOST_CHARS]
 
 
 def _find(words: str, quotation: Quotation, near: int) -> Found | None:

@@ -8,6 +8,7 @@ import pytest
 from leadline import Leadline
 from leadline.core.errors import ModelError
 from leadline.models.reader import LocalReader
+from tests.retrieval.library import chain
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 
@@ -282,3 +283,28 @@ def test_a_documents_markup_stays_text(tmp_path):
     with Leadline() as client:
         markdown = client.ask("How much is the mooring fee?", sources=tmp_path).markdown
     assert markdown.split("\n\n")[-1] == r"The mooring fee is \<img src=x> 9 euros a night \[see 4\]. [1]"
+
+
+def test_both_sides_are_cited_though_they_say_the_same(tmp_path):
+    files = {name: f"# {name}\n\nIt was founded in Norway." for name in ("Alder", "Birch")}
+    report = report_on(tmp_path, "Are Alder and Birch from the same country?", **files)
+    assert (report.answer.text, report.answer.citations) == ("yes", (1, 2))
+
+
+def test_a_thing_is_not_compared_with_itself(tmp_path):
+    files = {"a": "# Red Tide\n\nRed Tide is a film directed by Ann Lee.", "b": "Ann Lee was born on 3 May 1950."}
+    assert not report_on(tmp_path, "Which film has the director born first, Red Tide or Red Tide?", **files).answer
+
+
+def test_an_answer_of_several_cells_marks_none_that_lie_between_them(tmp_path):
+    table = "| Item | 2019 | Note | 2018 |\n|---|---|---|---|\n| Fuel | 3 | up | 2 |\n| Harbour dues | 45 | flat | 41 |"
+    answer = report_on(tmp_path, "What were the harbour dues in 2018 and 2019 respectively?", costs=table).answer
+    assert (answer.text, answer.start, answer.end) == ("41; 45", None, None)
+
+
+def test_an_answer_is_found_at_the_end_of_a_very_long_hit(tmp_path):
+    log = " ".join(f"On day {n} the dredger lifted {n * 7} tonnes of silt." for n in range(140))
+    (tmp_path / "log.md").write_text(f"# Log\n\n{log} The Skua was designed by Mira Voss.")
+    flow = chain("keyword", ("expand", {"before": 9000}), "answer")
+    with Leadline() as client:
+        assert client.ask("Who designed the Skua?", sources=tmp_path, flow=flow).answer.text == "Mira Voss"

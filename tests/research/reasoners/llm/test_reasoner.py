@@ -1,5 +1,6 @@
 import pytest
 
+from leadline import Leadline
 from leadline.core.errors import ModelRefusedError
 from leadline.core.events import Drafted, Writing
 from leadline.models.tokens import estimate_tokens
@@ -176,3 +177,11 @@ def test_the_report_streams_and_a_late_closing_tag_voids_what_came_before(client
         elif isinstance(event, Drafted):
             pieces.append(event.text)
     assert ("".join(pieces), len(pieces) > 1) == (text, True)
+
+
+def test_what_a_planner_alone_leads_to_is_quoted(library, server):
+    server.script["plan"] = steps("Who founded the Kestrel Line?")
+    server.script["reflect"] = [steps("Where was #1 born?"), steps()]
+    with Leadline() as client:
+        report = client.ask("Birthplace of whoever started the ferry firm?", planner=server.model)
+    assert report.markdown.startswith("## Where was Odile Marsh born?\n\nOdile Marsh was born in Varde.")

@@ -41,7 +41,7 @@ def comparison(question: str) -> Comparison | None:
         asking = f"What {found['trait']} is {{}} {found['at']}?" if found["at"] else f"What {found['trait']} is {{}}?"
         return Comparison("same", options, tuple(map(asking.format, options)), describes=False)
     found = cue("earlier_or_later").fullmatch(text) or cue("earlier_or_later_inverted").fullmatch(text)
-    if not found or " or " in found["a"] + found["b"]:
+    if not found or " or " in found["a"] + found["b"] or found["a"] == found["b"]:
         return None
     role, event = cue("whose").search(found["stem"]), cue("event").search(found["stem"])
     if event:

@@ -40,7 +40,7 @@ class Finding:
     def best(self) -> Quotation:
         """The sentence that holds the short answer, or else the likeliest."""
         start = self.candidate.start if self.candidate else None
-        holding = (each for each in self.sentences if start is not None and start < (each.hit.start or 0) + each.end)
+        holding = (each for each in self.quotations if start is not None and start < (each.hit.start or 0) + each.end)
         return next(holding, None) or max(self.sentences, key=self.sentences.__getitem__)
 
     @property

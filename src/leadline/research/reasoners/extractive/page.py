@@ -55,9 +55,9 @@ class Page:
         if line := self._line(quotations, label):
             self._add(line)
 
-    def bullets(self, items: Sequence[tuple[str, Sequence[Quotation]]]) -> None:
-        """A list. Each item is a label, which may be empty, and its sentences."""
-        if lines := [f"- {line}" for label, run in items if (line := self._line(run, label))]:
+    def bullets(self, items: Sequence[tuple[str, Sequence[Quotation]]], echo: bool = False) -> None:
+        """A list of labels, which may be empty, and their sentences. With `echo`, two passages may say the same."""
+        if lines := [f"- {line}" for label, run in items if (line := self._line(run, label, echo))]:
             self._add("\n".join(lines))
 
     def outline(self, quotations: Sequence[Quotation], under: str = "") -> None:
@@ -79,10 +79,11 @@ class Page:
         self._blocks += [*self._heading, block]
         self._heading = []
 
-    def _line(self, quotations: Sequence[Quotation], label: str) -> str:
+    def _line(self, quotations: Sequence[Quotation], label: str, echo: bool = False) -> str:
         claims: list[str] = []
         for quotation in quotations:
-            if not any(quotation.text == other.text for other in self.quoted):
+            said = (other for other in self.quoted if not echo or other.hit.id == quotation.hit.id)
+            if not any(quotation.text == other.text for other in said):
                 follows = bool(claims) and self.quoted[-1] is quotation.before
                 text = escape(quotation.text if follows else quotation.alone)
                 space = "" if language(text) == "zh" else " "

@@ -91,9 +91,10 @@ class _Steps(list[Step]):
     def add(self, shown: str, query: str = "", after: tuple[int, ...] = ()) -> int:
         """Add a step, which may search for other words than it shows, and return its id."""
         id_, collections = self._state.next_id + len(self), self._route(query or shown)
-        if after:  # It will hold a name from the documents, which may be in any collection but must not reach the web.
-            collections = tuple(name for name in self._state.scope.collections if name != WEB) or (WEB,)
-        # A query can quote the user's documents, which a search engine must not see.
+        if after or query:  # It holds words from the documents, which a search engine must not see.
+            own = tuple(name for name in self._state.scope.collections if name != WEB)
+            routed = () if after else tuple(name for name in collections if name in own)  # A name may be anywhere.
+            collections = routed or own or collections
         wordings = {name: query for name in collections if query and name != WEB}
         self.append(Step(id=id_, question=shown, after=after, collections=collections, wordings=wordings))
         return id_

@@ -43,8 +43,18 @@ def write(state: ResearchState, plan: Plan) -> Draft:
             page.heading(name)
             _explain(page, found.quotations)
     elif shape(question) != "survey" or not Survey(Subject(state), state.evidence.best_first()).write(page):
-        _write_answer(page, state, asked[question])
+        _write_answer(page, state, [step for step in asked[question] if step.after])
+    if not page.quoted:
+        _write_hops(page, state, [step for step in asked[None] if step.after])
     return page.draft()
+
+
+def _write_hops(page: Page, state: ResearchState, steps: Sequence[Step]) -> None:
+    """What a language model's chained steps found. Each is under its own question, which may not be the user's."""
+    for step in steps:
+        if found := through_hops(state, step):
+            page.heading(step.question)
+            _write_findings(page, found[:1], step.question)
 
 
 def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> None:
@@ -102,7 +112,8 @@ def _write_comparison(
     found = [each for q in compared.questions for step in asked[q] for each in through_hops(state, step, GIVEN)[:1]]
     if len(found) < 2:
         return False
-    _list(page, "", [each for finding in found for each in (*finding.chain, finding.best)])
+    quotations = dict.fromkeys(each for finding in found for each in (*finding.chain, finding.best))
+    page.bullets([_standing_alone(each, page) for each in quotations], echo=True)
     one, other = (each.candidate for each in found)
     if one and other and (verdict := compared.verdict(one.text, other.text)):
         # If either side is wrong, a choice of two is still right half of the time.

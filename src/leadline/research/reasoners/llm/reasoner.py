@@ -31,7 +31,9 @@ class LLMReasoner:
         self._down: set[Chat] = set()
 
     def reads(self, step: Step) -> bool:
-        return self._extractive.reads(step)
+        # The extractive reasoner has the last word on a model's steps if it answers them, or writes from them.
+        shared = "planner" in self._models and not self._models.keys() >= {"reader", "writer"}
+        return shared or self._extractive.reads(step)
 
     async def plan(self, state: ResearchState) -> list[Step]:
         steps = await self._try("planner", "Planning", state, self._planner.propose)
