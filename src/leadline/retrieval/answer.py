@@ -88,7 +88,9 @@ class Answer(Transform):
             if (self.model or languages == {"en"}) and all(map((reader := models.reader(self.model)).reads, languages)):
                 return judge(question, hits, self.top, corpus, ranker, reader), True
         except ModelError as error:
+            judged = judge(question, hits, self.top, corpus, ranker, None)  # It fails again if the ranker is at fault.
             ctx.warn(f"The hits were judged without the question-answering model. {error}", degraded=True)
+            return judged, False
         return judge(question, hits, self.top, corpus, ranker, None), False
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from leadline import Leadline
 from leadline.core.errors import ModelError
+from leadline.models.local import LocalRanker
 from leadline.models.reader import LocalReader
 from tests.retrieval.library import chain
 
@@ -308,3 +309,16 @@ def test_an_answer_is_found_at_the_end_of_a_very_long_hit(tmp_path):
     flow = chain("keyword", ("expand", {"before": 9000}), "answer")
     with Leadline() as client:
         assert client.ask("Who designed the Skua?", sources=tmp_path, flow=flow).answer.text == "Mira Voss"
+
+
+def test_with_the_ranker_down_the_reader_is_not_blamed_and_no_needless_hop_leads(tmp_path, monkeypatch):
+    def fail(*_):
+        raise ModelError("The ranker is down.")
+
+    monkeypatch.setattr(LocalRanker, "score", fail)
+    text = "# Kestrel Line\n\nThe Kestrel Line was founded by Odile Marsh in 1961.\n\n"
+    report = report_on(
+        tmp_path, "Who founded the Kestrel Line?", a=f"{text}## People\n\nOdile Marsh was born in Varde."
+    )
+    assert "founded by Odile Marsh" in claims(report)[0]
+    assert report.warnings and not any("question-answering" in each for each in report.warnings)

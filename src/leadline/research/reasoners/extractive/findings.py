@@ -78,9 +78,9 @@ def findings(
                 Finding(sentences, quotations, candidates.get(hit.id), question.weights, (led,) if led else ())
             )
 
-    def sureness(finding: Finding) -> tuple[bool, float]:
+    def sureness(finding: Finding) -> tuple[bool, float, bool]:
         hit = finding.best.hit
-        return "pinned" in hit.signals, chances[hit.id] + finding.confidence
+        return "pinned" in hit.signals, chances[hit.id] + finding.confidence, hit.via is None
 
     return sorted(found, key=sureness, reverse=True)
 
