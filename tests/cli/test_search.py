@@ -125,7 +125,7 @@ def test_a_terminal_shows_the_stretch_that_answers(monkeypatch, query, filler, a
 
 def test_a_flows_best_answers_stand_above_its_hits(capsys):
     chances = {"noon": 0.9, "[red]six": 0.2, "ten": 0.1, "never": 0.05}
-    answers = [Candidate(text=text, confidence=chance, hit="b") for text, chance in chances.items()]
+    answers = [Candidate(text=text, confidence=chance, hit="b", start=0, end=1) for text, chance in chances.items()]
     hits = [Hit(id="a", text="Boats."), Hit(id="b", text="Tides.")]
     hits_view.show_hits(SearchResult(query="When?", flow="deep", hits=hits, answers=answers))
     above = capsys.readouterr().out.partition("\n\n1. a")[0].splitlines()

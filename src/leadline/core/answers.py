@@ -11,15 +11,15 @@ SURE = 0.6
 class Candidate(Record, frozen=True, kw_only=True):
     """Words of the hit with the id `hit` that may answer the query, and the chance that they do.
 
-    The offsets are those of the hit's spans. They are None where the words are the hit's title or a heading above it.
+    The offsets are in the hit's document, like its spans'. Several cells are joined by "; ", and lie within them.
     """
 
     text: str
     kind: Literal["span", "cell"] = "span"
     confidence: float
     hit: str
-    start: int | None = None
-    end: int | None = None
+    start: int
+    end: int
 
 
 class Answer(Record, frozen=True, kw_only=True):

@@ -69,7 +69,11 @@ class Answer(Transform):
                 signals=hit.signals | {"answer": answers},
                 spans=tuple(span for span in spans if span.score >= min(best, _LONG_SHOT)),
             )
-            candidates += [_candidate(found, hit, min(own[q][2], answers)) for q, (found, _) in each.spans.items()]
+            candidates += [
+                _candidate(found, hit, min(own[q][2], answers))
+                for q, (found, _) in each.spans.items()
+                if found.quotation
+            ]
         if not (shows("yes_or_no", question.text) or shows("comparative", question.text)):  # A reader only guesses.
             ctx.answer(_distinct(candidates))
         return [read.get(hit.id, hit) for hit in hits]
@@ -100,7 +104,7 @@ def shipped(head: str) -> Network:
 
 
 def _candidate(found: Found, hit: Hit, confidence: float) -> Candidate:
-    start, end = (None if at is None else (hit.start or 0) + at for at in (found.start, found.end))
+    start, end = ((hit.start or 0) + at for at in (found.start, found.end))
     kind: Literal["span", "cell"] = "cell" if hit.kind == "table" else "span"
     return Candidate(text=found.text, kind=kind, confidence=round(confidence, 3), hit=hit.id, start=start, end=end)
 

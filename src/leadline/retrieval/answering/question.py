@@ -57,6 +57,9 @@ def asked_terms(text: str) -> list[str]:
 
 def analyse(query: str, corpus: Corpus) -> Question:
     text = " ".join(cue("aside").sub("", query.replace("’", "'")).split()) or query
+    if event := cue("birth_or_death").fullmatch(text):  # Documents say "born" and "died", and the models know those.
+        asking = "Where" if event["what"].lower() == "place" else "When"
+        text = f"{asking} was {event['who']} born?" if event["born"] else f"{asking} did {event['who']} die?"
     terms = asked_terms(text) or content_terms(text)
     weights, absent = corpus.weights(terms)
     return Question(

@@ -26,12 +26,15 @@ _MORE_ITEMS = re.compile(r",? (and|or) |, [^,]{1,60}(,| and )")
 
 @dataclass(frozen=True)
 class Found:
-    """Words that the reader points at. `start` and `end` lie in the hit's text, and are None for one of its labels."""
+    """Words that the reader points at. `start` and `end` lie in the hit's text, if they are in a `quotation`.
+
+    Words that only a label has are a sign of the passage's worth, and are never proposed: they may be any heading.
+    """
 
     text: str
     quotation: Quotation | None
-    start: int | None = None
-    end: int | None = None
+    start: int = 0
+    end: int = 0
 
 
 class Reading:

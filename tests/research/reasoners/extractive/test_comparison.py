@@ -24,6 +24,7 @@ def test_each_side_gets_a_question_of_its_own(question, first, wanted):
         "Which is faster, Petrel or Dunlin?",
         "Which was built first, Petrel or Dunlin or Marigold?",
         "Are the owners of Petrel and Dunlin from the same town?",
+        "Do Petrel and Dunlin have owners who are from the same town?",
         "Who sailed first?",
     ],
 )

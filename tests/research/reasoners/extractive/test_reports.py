@@ -63,6 +63,7 @@ def test_a_simple_question_is_answered_by_its_first_sentence(library, question, 
     [
         ("Who founded the company that built the Marigold?", "Sunniva Aldous", "span"),
         ("Where was the designer of the Skerrow Light born?", "Lowmarket", "span"),
+        ("What is the place of birth of Edith Quarrendon?", "Lowmarket", "span"),
         ("When did the railway close? Answer with a year.", "1978", "span"),
         ("How much is a child's return fare?", "10 euros", "cell"),
     ],

@@ -36,7 +36,7 @@ class Comparison:
 
 def comparison(question: str) -> Comparison | None:
     text = question.strip(" ?.")
-    if (found := cue("sharing").fullmatch(text)) and " and " not in found["a"] + found["b"]:
+    if (found := cue("sharing").fullmatch(text)) and not re.search(" (and|who|that|have) ", found["a"] + found["b"]):
         options = found["a"], found["b"]
         asking = f"What {found['trait']} is {{}} {found['at']}?" if found["at"] else f"What {found['trait']} is {{}}?"
         return Comparison("same", options, tuple(map(asking.format, options)), describes=False)

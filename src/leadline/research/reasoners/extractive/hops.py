@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from leadline.core.text.names import mentions, names
+from leadline.core.text.names import is_code, mentions, names
 from leadline.core.text.words import content_terms
 from leadline.research.plan import Step
 from leadline.research.reasoners.extractive.description import Description, description
@@ -16,6 +16,7 @@ LEAD = 0.15
 """The least chance at which a passage is worth a further search."""
 _LONG_SHOT = 0.05
 """The least confidence in a name from such a passage."""
+_MORE_THAN_A_NAME = r" and |, .*,| [a-z]{4}| (was|is|his|her) "
 # The three below were set by reading reports.
 _FROM_THE_TITLE = 0.4
 _SETTLED = 0.8
@@ -41,11 +42,12 @@ def links(state: ResearchState, step: Step) -> list[Link]:
     for found in findings(state, step, LEAD, _LONG_SHOT):
         hit = found.best.hit
         if found.candidate and (named := names(found.candidate.text)):
-            whole = found.candidate.text[0].isupper() and not re.search(r" and |, .*,", found.candidate.text)
+            whole = found.candidate.text[0].isupper() and not re.search(_MORE_THAN_A_NAME, found.candidate.text)
             given = [found.candidate.text] if whole else named
             votes += [Link(name, found.candidate.confidence / len(given), found.best) for name in given]
         for title in topics(hit)[-1:]:
-            if names(title) and set(content_terms(title)[:1]) <= set(content_terms(hit.text)):
+            is_name = names(title) == [title] and not is_code(title)
+            if is_name or (names(title) and set(content_terms(title)[:1]) <= set(content_terms(hit.text))):
                 votes.append(Link(title, _FROM_THE_TITLE * hit.signals.get("answer", 0.0), found.best))
     best: list[Link] = []
     for vote in sorted(votes, key=lambda each: -each.chance):
