@@ -24,8 +24,9 @@ from leadline.retrieval.answering.quotations import Quotation, topics
 
 _EXPLANATION_WORDS = 170
 _FACT_WORDS = 70
-_SHARE_OF_BEST = 0.5
-"""A sentence is quoted beside the likeliest of its passage if its chance is at least this share of that one's."""
+# A sentence is quoted beside its passage's likeliest if its chance is at least this share of that one's.
+_EXPLAINS = 0.5
+_MAY_ANSWER = 0.2
 _OTHERS = 2
 
 
@@ -71,9 +72,9 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
 
 def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None:
     first, *others = found
-    floor = _SHARE_OF_BEST * max(first.sentences.values())
-    likely = [each for each, chance in first.sentences.items() if chance >= floor or each is first.best]
+    shares = {each: chance / (max(first.sentences.values()) or 1) for each, chance in first.sentences.items()}
     if shape(question) == "explanation":
+        likely = [each for each, share in shares.items() if share >= _EXPLAINS or each is first.best]
         # An explanation runs on, in its own order, to the end of its paragraph or of the list items under it.
         for each in first.quotations:
             if each not in likely and (each.before in likely or any(one.text in each.outline for one in likely)):
@@ -81,7 +82,8 @@ def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None
         _explain(page, [first.best, *likely])
     else:
         label, run = _standing_alone(first.best, page)
-        more = [] if first.confidence >= SURE else sorted(first.sentences, key=lambda each: -first.sentences[each])
+        likely = [each for each in sorted(shares, key=lambda each: -shares[each]) if shares[each] >= _MAY_ANSWER]
+        more = [] if first.confidence >= SURE else likely
         more = [each for each in (*first.completing, *more) if each.form == "sentence"]
         page.paragraph(_within(_FACT_WORDS, [*run, *more]), label)
     _list(page, "chain", first.chain)
