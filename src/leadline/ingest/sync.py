@@ -70,11 +70,11 @@ def sync(
         untended = target.ad_hoc and target.embedder == ENGLISH_EMBEDDER and not (embedder or settings.embedder)
         choose = untended or not target.embedder
         remember = partial(job.manifest.save, store, collection)
-        if exists:
+        if exists and (reset or given != Options()):
             remember()  # Before any work, so that a plain `add` can go on from one that is cut short.
         try:
             with closing(job.visits(progress, cluster)) as visits:
-                writer.write(visits, choose, cluster, created=remember)
+                writer.write(visits, choose, cluster, starting=remember)
             writer.remove(sorted(job.gone))
             if writer.exists:
                 job.manifest.keys_checked = True

@@ -65,11 +65,11 @@ class Writer:
         visits: Iterable[Visit],
         choose_embedder: bool,
         cluster: Cluster | None = None,
-        created: Callable[[], None] = lambda: None,
+        starting: Callable[[], None] = lambda: None,
     ) -> None:
         """Store what has changed. The embedder is loaded only if something has.
 
-        If the collection is new, `created` is called before its first document is stored.
+        `starting` is called before the first document is stored, when the collection exists.
         """
         changes: Iterator[_Change] = filter(None, map(self._compare, visits))
         with ExitStack() as stack:
@@ -83,7 +83,7 @@ class Writer:
             if not self.exists:
                 self._services.store.save_collection(self.collection)
                 self.exists = True
-                created()
+            starting()
             make = cluster.embed if cluster else partial(embed, earlier=self._reuse.vectors)
             batches = make(chain([first], documents), embedder, self._progress.advance)
             for entries in batches:
