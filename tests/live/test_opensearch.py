@@ -80,7 +80,9 @@ class TestAnIndex(Attached):
         assert "潜艇 (attached: there/subs)" in run("collections").stdout
         assert "6,120" in run("ask", "How deep has the Kestrel dived?").stdout
         assert run("add", str(EXAMPLES), "-c", "潜艇").exit_code == 2
-        assert run("remove", "-c", "潜艇").stdout == "Detached '潜艇'. The index there/subs is as it was.\n"
+        detached, quoting, _ = run("remove", "-c", "潜艇").stdout.splitlines()
+        assert detached == "Detached '潜艇'. The index there/subs is as it was."
+        assert quoting.startswith("The text is still in 1 saved run.")
 
 
 def test_what_is_wrong_is_named_and_nothing_is_attached(bare, server):
