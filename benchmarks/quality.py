@@ -25,7 +25,7 @@ async def row(name, sets, indexes):
     scores = {column: [] for column in (*STAGES, "deep")}
     held_out = []
     for question in questions(sets / name):
-        result = await deep.run(question.text, k=30, scope=SCOPE, services=services)
+        result = await deep.run(question.text, k=30, scope=SCOPE, services=services, variables={"answer": False})
         assert not result.degraded, result.warnings
         for column, values in scores.items():
             hits = result.stages[STAGES[column]][:30] if column in STAGES else result.hits

@@ -89,7 +89,8 @@ def searcher(engine, folder):
         from leadline import Leadline
 
         client = Leadline(home=folder)
-        return lambda text, vector: client.search(text, flow=engine.split()[1]).hits
+        unread = {"answer": False} if "deep" in engine else None
+        return lambda text, vector: client.search(text, flow=engine.split()[1], variables=unread).hits
     import lancedb
 
     table = lancedb.connect(folder / "lancedb").open_table("chunks")
