@@ -144,8 +144,9 @@ def check_shown(arguments, done, shown):
     if arguments[0] == "flow":
         assert done.output == shown
     elif arguments[0] == "ask":
-        for sentence in re.findall(r"([^.。?:：•\]]+[.。]) ?\[\d+\]", " ".join(shown.split())):
-            assert sentence.strip() in done.stdout
+        for paragraph in shown.split("\n\n"):
+            for sentence in re.findall(r"([^.。?:：•\]]+[.。]) ?\[\d+\]", " ".join(paragraph.split())):
+                assert sentence.strip() in done.stdout
 
 
 def test_the_flows_load(desk):
