@@ -40,7 +40,7 @@ class Answer(Transform):
 
     Each hit that it reads gets the signal `answer`, the chance that it answers the query, and as its `spans` the
     sentences that may. The order of the hits stays. Text that the model cannot read is judged by a multilingual ranker
-    alone, which marks sentences and proposes no answers. It does nothing if the flow's variable `answer` is false.
+    alone, which proposes only a table's cells. It does nothing if the flow's variable `answer` is false.
     """
 
     model: ModelName | None = None

@@ -18,7 +18,6 @@ _MOST_CHARS = 6000
 """A chunk is far shorter. This bounds the cost of a hit that was widened, or is from outside the library."""
 _LINKED_HITS = 4
 _CODE = re.compile(r"[A-Z]+-\d+\.?")
-
 _BOTH_NEEDED = 0.4
 _FULL_STOP = re.compile(r"(?:(?<=[a-z]{4})|(?<=[\d%)]))\.$")
 _MORE_ITEMS = re.compile(r",? (and|or) |, [^,]{1,60}(,| and )")
@@ -108,7 +107,6 @@ def partner(hit: Hit, hits: Sequence[Hit]) -> Hit | None:
 
 def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) -> Quotation | None:
     """The sentence of another leading hit that adds most of the question, of those that a name ties to this one."""
-    held = frozenset[str]().union(*(each.placed_terms for each in corpus.quotations(hit)))
     options: list[Quotation] = []
     for other in hits if question.has_two_steps else ():
         if hit.via and hit.via.hit == other.id:
@@ -120,8 +118,11 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
             else:
                 own = [name for name in topics(hit)[:1] if not mentions(question.text, name)]
                 options += [each for each in corpus.quotations(other) if any(mentions(each.text, n) for n in own)]
-    best = max(options, key=lambda each: coverage(question.weights, each.placed_terms - held), default=None)
-    return best if best and coverage(question.weights, best.placed_terms - held) else None
+    if not options:
+        return None
+    held = frozenset[str]().union(*(each.placed_terms for each in corpus.quotations(hit)))
+    best = max(options, key=lambda each: coverage(question.weights, each.placed_terms - held))
+    return best if coverage(question.weights, best.placed_terms - held) else None
 
 
 def in_context(quotation: Quotation) -> str:
