@@ -49,7 +49,11 @@ def pages(doc):
     return {page.page: doc.text[page.start : page.end] for page in doc.pages}
 
 
-def zipped(files):
+def zipped(files, onto=None):
+    """An archive of these files, with those of the archive `onto` that they do not replace."""
+    if onto:
+        with zipfile.ZipFile(io.BytesIO(onto)) as package:
+            files = {name: package.read(name) for name in package.namelist()} | files
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as package:
         for name, content in files.items():

@@ -19,7 +19,10 @@ def message(body="See you there."):
 
 def test_headers_give_the_title_and_metadata():
     doc = document("a.eml", bytes(message()))
-    assert (doc.title, doc.metadata) == ("渡轮 times", {"from": "Ann <ann@example.org>", "date": "2024-03-01"})
+    assert (doc.title, doc.metadata) == (
+        "渡轮 times",
+        {"from": "Ann <ann@example.org>", "author": "Ann", "date": "2024-03-01"},
+    )
 
 
 def test_wrapped_and_quoted_lines_are_rejoined():

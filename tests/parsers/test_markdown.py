@@ -9,7 +9,7 @@ def test_marks_go_and_wrapped_lines_are_rejoined():
     doc = markdown(
         "# Port *guide*\n\nSee the **tide** [table](https://example.org/t) before you\nsail at `dawn`.\n\n## Fees\n"
     )
-    assert lines(doc) == ["Port guide", "See the tide table before you sail at dawn.", "Fees"]
+    assert lines(doc) == ["Port guide", "See the tide table before you sail at `dawn`.", "Fees"]
     assert (doc.title, outline(doc)) == ("Port guide", [(1, "Port guide"), (2, "Fees")])
 
 

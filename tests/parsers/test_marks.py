@@ -48,3 +48,14 @@ def test_an_rtf_number_is_raised_only_while_the_switch_is_on(rtf, text):
 @pytest.mark.parametrize(("name", "text"), [("a.html", "It costs 5."), ("a.md", "It costs ~~4~~5.")])
 def test_a_struck_figure_does_not_join_the_one_that_replaces_it(name, text):
     assert document(name, "It costs <del>4</del>5.").text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "Call `fs.open()` or `` a`b `` first."),
+        ("a.html", "<p>Call <a href=x><code>fs.<b>open</b>()</code></a> or <tt>a`b </tt>first."),
+    ],
+)
+def test_inline_code_keeps_its_backticks(name, content):
+    assert document(name, content).text == "Call `fs.open()` or `` a`b `` first."

@@ -2,6 +2,7 @@
 
 from leadline.core.records import Block, Document, Heading, Page
 from leadline.parsers.characters import clean, one_line
+from leadline.parsers.clauses import with_clauses
 from leadline.parsers.contents import mark_contents
 from leadline.parsers.draft import Draft, File, Part
 from leadline.parsers.grids import lay_out
@@ -10,11 +11,12 @@ from leadline.parsers.titles import from_name
 
 
 def assemble(draft: Draft, file: File) -> Document:
-    """The document of a draft, with clean text, and with its table of contents and its reference lists marked."""
+    """The document of a draft, with clean text, and with its contents, reference lists and clauses marked."""
     parts = [part for part in map(_tidy, draft.parts) if part.text]
     if len(parts) > 2:
         mark_contents(parts)
         mark_references(parts)
+    parts = with_clauses(parts)
 
     pieces: list[str] = []
     pages: list[Page] = []
@@ -41,7 +43,7 @@ def assemble(draft: Draft, file: File) -> Document:
     return Document(
         id=draft.id or file.source,
         source=file.source,
-        title=one_line(clean(from_name(file) if draft.title is None else draft.title)),
+        title=one_line(clean(from_name(file) if draft.title is None else draft.title)).replace("`", ""),
         text="".join(pieces),
         pages=tuple(pages),
         headings=tuple(headings),

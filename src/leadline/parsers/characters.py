@@ -44,6 +44,13 @@ def raised(text: str) -> str:
     return text.translate(_SUPERSCRIPTS) if _RAISED.fullmatch(text.strip()) else text
 
 
+def as_code(text: str) -> str:
+    """Inline code between backticks, as Markdown writes it. The space around it stays outside."""
+    if not (code := text.strip()):
+        return text
+    return text.replace(code, f"`` {code} ``" if "`" in code else f"`{code}`", 1)
+
+
 def _repair(match: re.Match[str]) -> str:
     if match[1]:
         return _RADICALS.get(match[1]) or unicodedata.normalize("NFKC", match[1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import anydoc
 
-from leadline.parsers.characters import one_line
+from leadline.parsers.characters import as_code, one_line
 from leadline.parsers.draft import Grid, Part, Slot
 from leadline.parsers.grids import spread
 from leadline.parsers.lists import marker
@@ -120,7 +120,7 @@ class _Lines:
                     if self.omits_struck and run.style and run.style.strike and written[start:at].strip():
                         self.struck = True
                     else:
-                        pieces.append(written[start:at])
+                        pieces.append(as_code(written[start:at]) if run.style and run.style.code else written[start:at])
                 case "math":
                     pieces.append(run.text or "")
                 case "line_break":

@@ -11,7 +11,8 @@ _COUNT = "[零〇一二三四五六七八九十百两\\d]+"
 _WORD_COUNT = r"(\d+|[IVXLC]+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b"
 _STYLES = {
     "part": rf"第\s*{_COUNT}\s*(部分|[编編篇卷部](?=\s|$))|(?i:(part|book) {_WORD_COUNT})",
-    "chapter": rf"第\s*{_COUNT}\s*(章|回(?=\s|$))|(?i:chapter {_WORD_COUNT}|(appendix|annex) [A-Z\d]\b)",
+    "chapter": rf"第\s*{_COUNT}\s*(章|回(?=\s|$))|(?i:chapter {_WORD_COUNT})",
+    "appendix": r"(?i:(appendix|annex)( [A-Z\d]\b|:))|(Exhibit|EXHIBIT|Schedule|SCHEDULE) [A-Z]\b",
     "section": rf"第\s*{_COUNT}\s*[节節]|(?i:(section|article) {_WORD_COUNT})",
     "一、": "[一二三四五六七八九十]+[、．]",
     "（一）": "[（(][一二三四五六七八九十]+[)）]",
@@ -20,10 +21,12 @@ _STYLES = {
     "1": rf"[1-9]\d?(\.\d\d?)*(\.?(?=\s+[^\Wa-z\d])|[.、．](?=\s*[^\W\d])|(?<=\.\d)(?=[{HAN}]))",
 }
 _NUMBER = re.compile("|".join(f"(?P<s{n}>{pattern})" for n, pattern in enumerate(_STYLES.values())))
-_NAMED = {"part", "chapter", "section"}
+_NAMED = {"part", "chapter", "section", "appendix"}
 _NOT_A_TITLE = re.compile(
     r"[.,;:。，；：、!！]\W{0,2}$|[。；=\t|{}<>@]|://| {3}|\]$|^\W*$|^[\d\W]+$|^\(.*\)$|\d,\d{3}\.\d\d$|\. \. \."
 )
+_CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|chart|图|圖|表) ?[A-Z]?\d+([.-]\d+)*(?!\w*[a-z])")
+_WORD = re.compile(r"[^\W\d_][\w'’-]*")
 _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST = 90
 _PARAGRAPH = 70
@@ -49,27 +52,29 @@ def could_be_heading(line: str) -> bool:
     return len(line) <= _LONGEST and width(line) <= _LONGEST and not _NOT_A_TITLE.search(line)
 
 
+def is_title_case(line: str) -> bool:
+    """Whether a line is a few words, of which the last and most of the longer ones have capitals."""
+    words = _WORD.findall(line[: _LONGEST * 2])
+    lower = sum(word.islower() for word in words if len(word) > 4)
+    return 0 < len(words) <= 12 and words[-1][0].isupper() and lower * 4 <= len(words)
+
+
 def infer_headings(parts: list[Part], bold: Collection[int] = (), bare: bool = True) -> None:
     """Give a level to the parts that read as headings, and have none yet.
 
-    `bold` holds the indexes of parts set wholly in bold. With `bare`, a short line before a paragraph is enough.
-    Styles rank in the order in which they first appear, below any heading that was already known.
+    `bold` holds the indexes of parts set wholly in bold, or centred. With `bare`, a short line before a paragraph is
+    enough. Styles rank in the order in which they first appear, below any heading that was already known.
     """
     styles: dict[int, str] = {}
     for n in reversed(range(len(parts) - 1)):
         part, after = parts[n], parts[n + 1]
         line = part.text.strip()
         # Contracts and standards close a numbered heading with a stop, and capitalise it as a sentence is not.
-        if (
-            len(line) < 60
-            and line.endswith(".")
-            and part.glue == after.glue == "\n\n"
-            and _is_title_case(unnumbered(line))
-        ):
-            line = line[:-1] if numbering(line) else line
-        if part.level or part.kind != "prose" or not could_be_heading(line):
-            continue
         style = numbering(line)
+        if style and part.glue == after.glue == "\n\n" and (line[:5].isupper() or is_title_case(unnumbered(line))):
+            line = line.removesuffix(".")
+        if part.level or part.kind != "prose" or not could_be_heading(line) or _CAPTION.match(line):
+            continue
         body = _body(parts, n)
         over_text = body.kind == "table" or (body.kind == "prose" and _is_paragraph(body.text))
         over_heading = bool(after.level) or n + 1 in styles
@@ -84,7 +89,7 @@ def infer_headings(parts: list[Part], bold: Collection[int] = (), bare: bool = T
                 styles[n] = "bold"
         elif bare and (alone or _is_subheading(parts, n)) and not is_item(line) and _reads_as_title(line):
             if line.isupper() and len(line) > 3 and (over_text or ends_sentence(after.text)):
-                styles[n] = "capitals"
+                styles[n] = "bold" if bold else "capitals"
             elif over_text or (n == 0 and over_heading):
                 styles[n] = "bare"
             elif styles.get(n + 1) == "bare" and after.glue == "\n":
@@ -110,10 +115,6 @@ def _body(parts: list[Part], n: int) -> Part:
     return next((part for part in parts[n + 1 : n + 4] if part.kind != "debris"), parts[n + 1])
 
 
-def _is_title_case(line: str) -> bool:
-    return all(word[0].isupper() for word in line.split() if len(word) > 4)
-
-
 def _is_paragraph(text: str) -> bool:
     columns = width(text[: _PARAGRAPH * 2])
     return columns >= _PARAGRAPH * 2 or (columns >= _PARAGRAPH and ends_sentence(text))
@@ -128,6 +129,9 @@ def _rank(parts: list[Part], styles: dict[int, str]) -> None:
     # The first line of a document is its title, whatever look it shares with the headings below.
     if styles.get(0) in ("bare", "above bare", "capitals", "bold"):
         styles[0] = "title"
+    # An appendix comes last, and stands beside the main divisions.
+    main = next((styles[n] for n in sorted(styles) if styles[n] != "title"), "")
+    styles = {n: main if style == "appendix" else style for n, style in styles.items()}
     order = list(dict.fromkeys(styles[n] for n in sorted(styles)))
     if "above bare" in order and order.index("above bare") > (at := order.index("bare")):
         order.insert(at, order.pop(order.index("above bare")))

@@ -1,6 +1,7 @@
 """HTML. Scripts and what the page itself calls boilerplate are dropped; what only looks like it is kept, and marked."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,11 +12,12 @@ from leadline.core.errors import ReadError
 from leadline.core.records import Kind
 from leadline.core.text.language import HAN
 from leadline.parsers.boilerplate import drop_boilerplate, kind_of, length
-from leadline.parsers.characters import one_line, raised
+from leadline.parsers.characters import as_code, one_line, raised
 from leadline.parsers.draft import Draft, File, Grid, Part, Slot
 from leadline.parsers.grids import spread
 from leadline.parsers.headings import infer_headings
 from leadline.parsers.lists import marker
+from leadline.parsers.properties import Properties
 from leadline.parsers.tables import WIDEST_SPAN, table
 from leadline.parsers.titles import choose_title
 from leadline.parsers.wrapping import ends_sentence, join, unwrap
@@ -37,14 +39,26 @@ _RAISED = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _LONGEST_STRUCK = 2000
 """A tag that was never closed would strike out the rest of the page."""
 _WRAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}，、。])\n\s*(?=[{HAN}])")
+_AUTHORS = ("citation_author", "dc.creator", "author", "article:author")
+_DATES = (
+    "citation_publication_date",
+    "citation_date",
+    "dc.date",
+    "article:published_time",
+    "datepublished",
+    "date",
+    "pubdate",
+    "publishdate",
+)
+_LINKED_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]+)')
 _NUMBERING = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}
 
 
 def read(file: File) -> Iterator[Draft]:
-    parts, title = page(file.text(declared_charset(file.data)))
-    if not parts and b"<script" in file.data.lower():
+    draft = page(file.text(declared_charset(file.data)))
+    if not draft.parts and b"<script" in file.data.lower():
         file.warn("The page may need JavaScript; save it from a browser once it has loaded.", "needs_javascript")
-    yield Draft(parts, title)
+    yield draft
 
 
 def declared_charset(data: bytes) -> str | None:
@@ -53,10 +67,11 @@ def declared_charset(data: bytes) -> str | None:
     return (declared[1] or declared[2]).decode() if declared else None
 
 
-def page(html: str) -> tuple[list[Part], str | None]:
-    """The parts of a whole page, and its title."""
+def page(html: str) -> Draft:
+    """A whole page."""
     root = _marked(parse(html))
     stated = one_line(root.findtext("head/title") or "")
+    metadata = _properties(root).metadata
     walk = _Walk(drop_boilerplate(root))
     if sum(part.level > 0 for part in walk.parts) < 2:
         infer_headings(walk.parts, walk.bold, bare=False)
@@ -66,7 +81,17 @@ def page(html: str) -> tuple[list[Part], str | None]:
     ]
     main = max(named, key=len, default="")
     title = main if len(main) > 3 else choose_title([], stated) or choose_title(walk.parts)
-    return walk.parts, title
+    return Draft(walk.parts, title, metadata=metadata)
+
+
+def _properties(root: Any) -> Properties:
+    """What a page tells search engines and reference managers of itself."""
+    stated = defaultdict(list)
+    for tag in root.iter("meta"):
+        stated[(tag.get("name") or tag.get("property") or tag.get("itemprop", "")).lower()].append(tag.get("content"))
+    linked = "".join(root.xpath("//script[@type='application/ld+json']/text()"))
+    dates = [*(date for name in _DATES for date in stated[name]), *_LINKED_DATE.findall(linked)]
+    return Properties(authors=next(filter(None, map(stated.get, _AUTHORS)), []), dates=dates)
 
 
 def fragment(html: str) -> list[Part]:
@@ -89,7 +114,7 @@ def parse(html: str) -> Any:
 
 
 def _marked(root: Any) -> Any:
-    """A tree without struck-through text, and with raised numbers as such. Either would join the figure beside it."""
+    """A tree without struck-through text, which would join the figure beside it, and with powers and code marked."""
     for element in root.xpath("/*//*[self::s or self::del or self::strike or self::sup or @style]"):
         style = element.get("style", "")
         if element.tag in ("s", "del", "strike") or _STRUCK.search(style):
@@ -101,6 +126,8 @@ def _marked(root: Any) -> Any:
                 element.drop_tree()
         elif (element.tag == "sup" or _RAISED.search(style)) and raised(text := element.text_content()) != text:
             element[:], element.text = [], raised(text)
+    for element in root.xpath("//*[self::code or self::tt][not(ancestor::pre or ancestor::code or .//br or .//pre)]"):
+        element[:], element.text = [], as_code(element.text_content())
     return root
 
 

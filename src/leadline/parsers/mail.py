@@ -15,6 +15,7 @@ from leadline.parsers import formats, html
 from leadline.parsers.characters import clean, one_line
 from leadline.parsers.draft import Draft, File, Part
 from leadline.parsers.plain import layout
+from leadline.parsers.properties import Properties
 
 _SHOWN = ("From", "To", "Cc", "Date", "Subject")
 _QUOTE = re.compile(r"(> ?)*")
@@ -40,7 +41,7 @@ def read(file: File) -> Iterator[Draft]:
         formats.is_named_as_office(file) and "From" not in message
     )
     if is_page and (body := message.get_body(("html",))):
-        yield Draft(*html.page(_text(body)))
+        yield html.page(_text(body))
     else:
         yield _draft(message, file)
 
@@ -48,6 +49,7 @@ def read(file: File) -> Iterator[Draft]:
 def _draft(message: MIMEPart, file: File) -> Draft:
     headers = _headers(message)
     metadata = {name.lower(): value for name, value in headers.items() if name != "Subject"}
+    metadata |= Properties(authors=[headers.get("From", "").partition(" <")[0].strip('"<>')]).metadata
     with suppress(ValueError, OverflowError):
         metadata["date"] = parsedate_to_datetime(headers.get("Date", "")).date().isoformat()
     return Draft(_message(message, file, 0), headers.get("Subject"), metadata=metadata)

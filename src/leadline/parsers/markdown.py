@@ -9,10 +9,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from leadline.core.text.language import HAN
-from leadline.parsers.characters import raised
+from leadline.parsers.characters import as_code, raised
 from leadline.parsers.draft import Draft, File, Part
 from leadline.parsers.grids import plain_grid
 from leadline.parsers.headings import infer_headings
+from leadline.parsers.properties import Properties
 from leadline.parsers.tables import table
 from leadline.parsers.titles import choose_title
 from leadline.parsers.wrapping import unwrap
@@ -41,6 +42,8 @@ def read(file: File) -> Iterator[Draft]:
     if not any(part.level for part in parts):
         infer_headings(parts, bare=False)
     title = metadata.pop("title", None)
+    if isinstance(authors := metadata.get("authors"), list):
+        metadata = Properties(authors=[name for name in authors if isinstance(name, str)]).metadata | metadata
     yield Draft(parts, str(title) if title else choose_title(parts), metadata=metadata)
 
 
@@ -122,6 +125,10 @@ def _inline(tokens: Sequence[Token]) -> str:
     for token in _figures_apart(tokens):
         if token.type in ("softbreak", "hardbreak") or (token.type == "html_inline" and _BREAK.match(token.content)):
             pieces.append("\n")
+        elif token.type == "code_inline":
+            pieces.append(as_code(token.content))
+        elif token.type == "html_inline" and token.content in ("<code>", "</code>"):
+            pieces.append("`")
         elif token.type == "image":
             # A word or two is a badge or a file's name; more is a description.
             pieces.append(token.content if token.content.count(" ") > 2 or _SOME_CHINESE.search(token.content) else "")

@@ -1,10 +1,8 @@
 """Word processors' files, slides, spreadsheets and e-books: the checks that each must pass, and who reads it."""
 
 import io
-import re
 import zipfile
 from collections.abc import Iterator
-from html import unescape
 
 import anydoc
 
@@ -16,6 +14,7 @@ from leadline.parsers.flowing import Flowing, sheets
 from leadline.parsers.formats import is_named_as_office
 from leadline.parsers.headings import infer_headings
 from leadline.parsers.hidden_cells import unfolded
+from leadline.parsers.office_properties import properties
 from leadline.parsers.old_word import word_extras
 from leadline.parsers.superscripts import with_raised_numbers
 from leadline.parsers.titles import choose_title
@@ -23,12 +22,11 @@ from leadline.parsers.titles import choose_title
 _LOCKED = "It is locked with a password or DRM. Save a copy without."
 _DAMAGED = "It is damaged or incomplete. Open it and save it again."
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
-_TITLE = re.compile(rb"<dc:title[^>]*>([^<]+)<")
-_PROPERTIES = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
 
 
 def read(file: File) -> Iterator[Draft]:
-    stated = _open_package(file) if file.data.startswith(b"PK") else None
+    if file.data.startswith(b"PK"):
+        _check_package(file)
     form = anydoc.format_from_bytes(file.data)
     if form is None:
         if _ENCRYPTED_STREAM in file.data:
@@ -37,15 +35,17 @@ def read(file: File) -> Iterator[Draft]:
             raise ReadError(_DAMAGED, code="damaged")
         raise UnsupportedError("It is an archive, or a program's own file, of a kind that is not read.")
     data = with_raised_numbers(mended(file.data) if form == "epub" else file.data, form)
+    stated = properties(file.data)
+    title = choose_title([], stated.title)
     if form in ("ppt", "pptx"):
         parts = _deck(data, form, file)
-        yield Draft(parts, choose_title([part for part in parts if part.page == 1]) or choose_title([], stated))
+        title = choose_title([part for part in parts if part.page == 1]) or title
     elif form in ("xlsx", "ods"):
-        data = unfolded(file) if form == "xlsx" else data
-        yield Draft(list(sheets(_parse(data, form))), choose_title([], stated))
+        parts = list(sheets(_parse(unfolded(file) if form == "xlsx" else data, form)))
     else:
         parts = _running_text(data, form, file)
-        yield Draft(parts, (choose_title([], stated) if form == "epub" else None) or choose_title(parts, stated))
+        title = (title if form == "epub" else None) or choose_title(parts, stated.title)
+    yield Draft(parts, title, metadata=stated.metadata)
 
 
 def _deck(data: bytes, form: anydoc.Format, file: File) -> list[Part]:
@@ -69,8 +69,8 @@ def _running_text(data: bytes, form: anydoc.Format, file: File) -> list[Part]:
     return parts
 
 
-def _open_package(file: File) -> str | None:
-    """Check a zipped file against the limits, before anything is unpacked. Returns the title in its properties."""
+def _check_package(file: File) -> None:
+    """Check a zipped file against the limits, before anything is unpacked."""
     try:
         with zipfile.ZipFile(io.BytesIO(file.data)) as package:
             entries = package.infolist()
@@ -82,16 +82,10 @@ def _open_package(file: File) -> str | None:
                 )
             if any(entry.flag_bits & 1 for entry in entries):
                 raise ReadError(_LOCKED, code="locked")
-            for entry in entries:
-                if _PROPERTIES.fullmatch(entry.filename):
-                    with package.open(entry) as properties:
-                        title = _TITLE.search(properties.read(100_000))
-                    return unescape(title[1].decode(errors="ignore")) if title else None
     except ReadError:
         raise
     except Exception as error:  # zipfile lets the errors of every decompressor through.
         raise ReadError(_DAMAGED, code="damaged") from error
-    return None
 
 
 def _parse(data: bytes, form: anydoc.Format) -> anydoc.Document:

@@ -7,21 +7,24 @@ from leadline.parsers import scraped
 from leadline.parsers.contents import mark_contents
 from leadline.parsers.draft import Draft, File, Part
 from leadline.parsers.grids import plain_grid
-from leadline.parsers.headings import could_be_heading, infer_headings, numbering
+from leadline.parsers.headings import could_be_heading, infer_headings, is_title_case, numbering
 from leadline.parsers.lists import nest
 from leadline.parsers.tables import table
 from leadline.parsers.titles import choose_title
-from leadline.parsers.wrapping import ends_sentence, unwrap, width
+from leadline.parsers.wrapping import ends_sentence, is_item, unwrap, width
 
 _RULE = re.compile(r"\s*([-=~^*#_+─━═])\1{2,}\s*")
 _FENCED_HEADING = re.compile(r"(#{1,6}) +(\S.*)|(={1,6}) *([^=]+?) *\3")
+_BOX = re.compile(r"^ *([*#])\1{19,} *\n(?P<inside>(?: *\1(?!\1{19}).*\1 *\n)+) *\1{20,} *$", re.MULTILINE)
+_OPENING = 5000
 _GRID_LINE = re.compile(r"[\s|+:=-]*")
 
 
 def read(file: File) -> Iterator[Draft]:
     parts = layout(text := file.text())
-    # A short first line may be a greeting or a date, so only an underlined or marked one beats the file's name.
-    yield Draft(parts, choose_title(parts) if parts and _is_marked(text, parts[0]) else None)
+    # A short first line may be a greeting or a date, so only one that is set as a title beats the file's name.
+    marked = parts and _is_marked(text, parts[0])
+    yield Draft(parts, choose_title(parts) if marked else _displayed_title(_runs(text[:_OPENING])))
 
 
 def read_code(file: File) -> Iterator[Draft]:
@@ -31,15 +34,53 @@ def read_code(file: File) -> Iterator[Draft]:
 
 def layout(text: str) -> list[Part]:
     """The paragraphs, headings, tables and boilerplate of a text."""
-    runs = _runs(text)
+    runs = _runs(_BOX.sub(_unboxed, text))
     if scraped.is_scraped(runs):
         return scraped.layout(runs)
     underlines: list[str] = []
-    parts = [part for _, lines in runs for part in _run(lines, underlines)]
+    parts: list[Part] = []
+    centred: set[int] = set()
+    measure = _measure(runs)
+    for _, lines in runs:
+        if _is_centred(lines, measure):
+            # Of several lines, a title's first is the title, and a later heading's first repeats it.
+            centred.add(len(parts) + len(lines) - 1 if parts else 0)
+            parts += (Part(line, glue="\n" if n else "\n\n") for n, line in enumerate(lines))
+        else:
+            parts += _run(lines, underlines)
     nest(((part, _margin(part.text)) for part in parts), step=2, leap=12)
     mark_contents(parts)
-    infer_headings(parts, bare=not any(part.level for part in parts))
+    infer_headings(parts, centred, bare=not any(part.level for part in parts))
     return parts
+
+
+def _unboxed(box: re.Match[str]) -> str:
+    return "\n".join(line.strip()[1:-1] for line in box["inside"].splitlines())
+
+
+def _measure(runs: scraped.Runs) -> int:
+    """The column at which a text is wrapped."""
+    return max((width(line.expandtabs()) for _, lines in runs[:20] for line in lines[:-1]), default=0)
+
+
+def _is_centred(lines: list[str], measure: int) -> bool:
+    """Whether a few lines stand in the middle, give or take what typists do, and open with a title."""
+    if len(lines) > 4 or not could_be_heading(first := lines[0].strip()) or not is_title_case(first):
+        return False
+    edges = [(len(line) - len(line.lstrip()), width(line)) for line in map(str.expandtabs, lines)]
+    centred = all(
+        left > 2 and abs(left - (measure - right)) <= max(left, 12 * first.isupper()) for left, right in edges
+    )
+    return centred and not is_item(first)
+
+
+def _displayed_title(runs: scraped.Runs) -> str | None:
+    """The opening lines if they are centred, such as a name over its version, or one line in capitals."""
+    lines = runs[0][1] if runs else []
+    if lines and _is_centred(lines, _measure(runs)):
+        return ", ".join(line.strip() for line in lines if could_be_heading(line.strip()))
+    line = lines[0].strip() if len(lines) == 1 else ""
+    return choose_title([Part(line, level=1)]) if line.isupper() and " " in line and could_be_heading(line) else None
 
 
 def _margin(line: str) -> int:

@@ -20,6 +20,8 @@ _ENTRY = re.compile(
     r"\s*(\W?\d{1,4}[-/.]\d\d?[-/.]\d|\W?\d\d?:\d\d|[A-Z][a-z]{2} [ \d]\d \d\d:|\d+(\.\d+){3}\s"
     r"|\W?(INFO|WARN|ERROR|DEBUG|TODO)|[A-Z][\w-]*( [\w-]+)?: |\w{1,5}：|[\w.-]+ ?= ?\S)"
 )
+_REFERS = re.compile(r"\b([Ss]ection|[Cc]lause|[Pp]aragraph|[Aa]rticle)s?$")
+"""A number that follows these is a reference, and opens no item."""
 _COLUMNS = re.compile(r"\S(\t| {4,}| \| )\s*\S")
 _NARROWEST, _WIDEST = 38, 135
 """The columns at which text is wrapped. Shorter lines are lists or verse, and longer ones are whole paragraphs."""
@@ -83,7 +85,9 @@ def unwrap(lines: Sequence[str], marked_up: bool = False) -> list[str]:
     # Prose can wrap just before a date, a number or a dash, but not again and again.
     by_chance = prose and not opens[0] and sum(opens) <= 1 + len(lines) // 10
     for line, after, is_full, opening in zip(lines, lines[1:], full, opens[1:], strict=False):
-        if closed or opening:
+        if opening and is_full and _REFERS.search(line[-12:]):
+            wrapped = True
+        elif closed or opening:
             wrapped = by_chance and is_full and not ends_sentence(line) and not line.endswith(";")
         elif is_item(groups[-1][0]) and _indent(after) > _indent(groups[-1][0]):
             wrapped = True
