@@ -20,6 +20,7 @@ _MODULES = {
     "flow.flow": "Flow",
     "flow.processor": "Context Recall Transform",
     "flow.result": "SearchResult",
+    "flow.tunable": "Tunable",
     "ingest.result": "AddResult",
     "core.records": "Collection Document Hit Span",
     "research.citations.records": "Citation Claim",

@@ -42,6 +42,7 @@ from leadline.flow.processor import Context as Context
 from leadline.flow.processor import Recall as Recall
 from leadline.flow.processor import Transform as Transform
 from leadline.flow.result import SearchResult as SearchResult
+from leadline.flow.tunable import Tunable as Tunable
 from leadline.ingest.result import AddResult as AddResult
 from leadline.research.citations.records import Citation as Citation
 from leadline.research.citations.records import Claim as Claim

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from leadline.core.answers import Candidate
 from leadline.core.errors import FlowError, did_you_mean
-from leadline.core.records import Hit, Scope
+from leadline.core.records import Hit, Kind, Scope
 from leadline.core.text.language import language
 from leadline.flow.rules.rule import Rule
 from leadline.flow.rules.values import Budget
 
 if TYPE_CHECKING:
+    from leadline.flow.searching import Vector
     from leadline.flow.services import Services
 
 QUERY = "Query"
@@ -48,6 +50,13 @@ class Processor(Conf):
     @abstractmethod
     def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit] | Awaitable[Sequence[Hit]]:
         """The node's hits, best first. Write it as `async def`, or as a plain `def`, which runs on a thread."""
+
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        """For `search --explain`: why these passages of one document were missed, dropped, blocked or moved down.
+
+        It is called on a thread after the run, with the context and the hits that `process` had.
+        """
+        return ""
 
 
 class Recall(Processor):
@@ -114,8 +123,9 @@ class Context:
 
     @property
     def scope(self) -> Scope:
-        """What the caller allows the search to see."""
-        return self._request.scope
+        """What the caller allows the search to see. Changing it has no effect."""
+        scope = self._request.scope
+        return scope.replace(where=deepcopy(scope.where) if scope.where else {})
 
     @property
     def services(self) -> Services:
@@ -123,6 +133,44 @@ class Context:
         if self._request.services is None:
             raise FlowError("This processor needs a library. Run the flow with `client.search(query, flow=flow)`.")
         return self._request.services
+
+    def search(
+        self,
+        query: str | Vector,
+        *,
+        by: Literal["keyword", "dense"] = "dense",
+        k: int | None = None,
+        collections: Iterable[str] | None = None,
+        without: Sequence[Kind] = (),
+    ) -> list[Hit]:
+        """The best `k` passages in the scope for a text or a vector, leaving out the kinds in `without`. It blocks.
+
+        `collections` narrows the scope, and a name outside it is ignored.
+        """
+        from leadline.flow import searching
+
+        if by != "dense" and not (by == "keyword" and isinstance(query, str)):
+            raise FlowError("A text is searched by 'keyword' or by 'dense', and a vector by 'dense' only.")
+        scope, k = self._within(collections), self.k if k is None else k
+        if k < 1:
+            raise FlowError(f"k must be 1 or more, not {k}.")
+        if not isinstance(query, str):
+            return searching.by_vector(self, query, scope, k, without)
+        return (searching.by_words if by == "keyword" else searching.by_meaning)(self, query, scope, k, without)
+
+    def fetch(self, ids: Iterable[str] = (), *, source: str | None = None, document_id: str | None = None) -> list[Hit]:
+        """The passages in the scope that have these ids, or those of a `source` in reading order. It blocks."""
+        if source is not None:
+            return self.services.store.chunks(source, self.scope, document_id)
+        return self.services.store.passages([ids] if isinstance(ids, str) else ids, self.scope)
+
+    def embed(self, text: str, *, as_passage: bool = False, collections: Iterable[str] | None = None) -> Vector:
+        """A text's unit vector, from the embedder that the scope's collections, or these of them, share. It blocks."""
+        from leadline.flow.searching import shared_embedder
+
+        embedder = shared_embedder(self, self._within(collections))
+        vector: Vector = embedder.embed_passages([text])[0] if as_passage else embedder.embed_query(text)
+        return vector
 
     def holds(self, rule: Rule, hits: Sequence[Hit], hit: Hit | None = None) -> bool:
         """Evaluate a rule from the processor's settings, with `hits` as its `Hits`. Raises `RuleError`."""
@@ -156,6 +204,13 @@ class Context:
         effects = self._effects()
         effects.warnings.append(message)
         effects.degraded |= degraded
+
+    def _within(self, collections: Iterable[str] | None) -> Scope:
+        scope = self.scope
+        if collections is None:
+            return scope
+        wanted = {collections} if isinstance(collections, str) else set(collections)
+        return scope.replace(collections=tuple(name for name in scope.collections if name in wanted))
 
     def _effects(self) -> Effects:
         if self.effects is None:

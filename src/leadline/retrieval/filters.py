@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import ClassVar
 
 from pydantic import Field, PositiveInt
@@ -32,6 +32,9 @@ class Limit(Transform):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit]:
         return hits[: self.k or ctx.k]
 
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        return f"Only the first {self.k or ctx.k} are kept."
+
 
 class Filter(Transform):
     """Keeps the hits for which a rule holds.
@@ -56,6 +59,13 @@ class Filter(Transform):
             dropped = f"{len(errors)} of {len(hits)} hits, which were dropped"
             ctx.warn(f"The rule `{self.rule.text}` failed on {dropped}. {errors[0]}", degraded=True)
         return kept
+
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        try:
+            ctx.holds(self.rule, hits, sought[0])
+        except RuleError as error:
+            return f"The rule `{self.rule.text}` failed on it. {error}"
+        return f"The rule `{self.rule.text}` does not hold for it."
 
 
 class Diversify(Transform):
@@ -85,6 +95,16 @@ class Diversify(Transform):
             taken.update(caps.keys())
             kept.append(hit)
         return kept
+
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        lost = sought[0]
+        better = self.process(ctx, list(takewhile(lambda hit: hit.id != lost.id, hits)))
+        for rank, hit in enumerate(better, 1):
+            if self.similarity and (texts := _DistinctTexts(self.similarity)).add(hit.text) != texts.add(lost.text):
+                return f"It is a near-duplicate of #{rank}, from {hit.source or hit.id}."
+        is_full = sum((hit.source or hit.id) == (lost.source or lost.id) for hit in better) == self.per_source
+        cap = f"`per_source`, {self.per_source}" if is_full else f"`per_document`, {self.per_document}"
+        return f"Better hits have used up {cap}."
 
 
 class _DistinctTexts:

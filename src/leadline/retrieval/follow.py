@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
@@ -11,6 +12,7 @@ from leadline.core.errors import ModelError
 from leadline.core.records import Hit, Kind
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
+from leadline.flow.tunable import Tunable
 from leadline.retrieval.following.features import FEATURES
 from leadline.retrieval.following.trail import Trail
 from leadline.retrieval.network import Network
@@ -30,9 +32,9 @@ class Follow(Transform):
     the estimated chance that the question needs the hit. Hits from `ann_es` or the web keep their places.
     """
 
-    seeds: int = Field(5, ge=1, le=20)
+    seeds: Annotated[int, Tunable(1, 2, 3, 5, 8)] = Field(5, ge=1, le=20)
     """How many hits are chosen one by one, and followed."""
-    hops: PositiveInt = 3
+    hops: Annotated[PositiveInt, Tunable(1, 2, 3)] = 3
     """The most names in one chain."""
     without: tuple[Kind, ...] = ("references", "debris")
     """Kinds of chunk that a name never leads to."""

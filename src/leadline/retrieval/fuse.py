@@ -1,13 +1,14 @@
 """Coarse ranking: several recalls' lists as one."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from leadline.core.records import Hit
 from leadline.flow.fields import ParentName
 from leadline.flow.processor import Context, Transform
+from leadline.flow.tunable import Tunable
 
 _KEYWORD_WEIGHT = 3.5
 """What a keyword list weighs if its best hit stands a whole match above its last. Of 2 to 3.5, this did best on five
@@ -24,9 +25,9 @@ class Fuse(Transform):
 
     instant: ClassVar[bool] = True
 
-    method: Literal["scores", "rrf"] = "scores"
+    method: Annotated[Literal["scores", "rrf"], Tunable("scores", "rrf")] = "scores"
     """`scores` scales each list's scores to 0..1 and adds them. `rrf` adds reciprocal ranks, and ignores scores."""
-    weights: dict[ParentName, NonNegativeFloat] = Field(default={})
+    weights: Annotated[dict[ParentName, NonNegativeFloat], Tunable(0.25, 0.5, 0.7, 1, 1.4, 2, 4)] = Field(default={})
     """The weight of each parent's list, by the parent's name. One that is not named weighs 1."""
     rrf_k: PositiveInt = 60
     """What `rrf` adds to each rank. The larger it is, the less the first places stand out."""

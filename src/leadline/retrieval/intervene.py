@@ -153,6 +153,12 @@ class Intervene(Recall):
         ctx.pin(pinned)
         return pinned
 
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        for rule in self._applicable(ctx, hits):
+            if name := next((name for name in rule.block if _blocker([name])(sought[0])), None):
+                return f"A rule blocks {name!r} " + (f"when `{rule.when.text}`." if rule.when else "for every query.")
+        return ""
+
     def _applicable(self, ctx: Context, hits: Sequence[Hit]) -> list[QueryRule]:
         rules = []
         for rule in self._rules:

@@ -1,6 +1,6 @@
 """Recall from indexes that others built."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_validator
@@ -9,21 +9,10 @@ from leadline.core.errors import FlowError, SourceError
 from leadline.core.records import Hit
 from leadline.flow.fields import Loading, ModelName
 from leadline.flow.processor import Conf, Context, Recall
+from leadline.flow.searching import gathered
 from leadline.index.base import Warn
-from leadline.index.outside.pieces import focused
 from leadline.index.outside.sources import ELASTIC
 from leadline.models.base import ENGLISH_EMBEDDER
-
-
-def gathered(ctx: Context, search: Callable[[Warn], list[Hit]]) -> list[Hit]:
-    """A search's hits. An index that failed degrades the result, and fails the node if nothing else was found."""
-    warnings: list[str] = []
-    hits = search(warnings.append)
-    if warnings and not hits:
-        raise SourceError(" ".join(warnings))
-    for warning in warnings:
-        ctx.warn(warning, degraded=True)
-    return focused(hits, ctx.query)
 
 
 def _index(name: str, info: ValidationInfo) -> str:
@@ -78,7 +67,7 @@ class AnnEs(Recall):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if any(ctx.scope.where.get(key, value) != value for key, value in self.where.items()):
             return []
-        return gathered(ctx, lambda warn: self._search(ctx, self._where(ctx), max(self.depth, ctx.k), warn))
+        return gathered(ctx, ctx.query, lambda warn: self._search(ctx, self._where(ctx), max(self.depth, ctx.k), warn))
 
     def _where(self, ctx: Context) -> dict[str, Any]:
         return self.where | {key: value for key, value in ctx.scope.where.items() if key not in self.where}

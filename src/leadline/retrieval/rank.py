@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import Field
 
@@ -9,6 +10,7 @@ from leadline.core.records import Hit
 from leadline.core.text.language import language
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
+from leadline.flow.tunable import Tunable
 from leadline.models.base import Ranker
 from leadline.retrieval.fuse import scaled
 
@@ -24,9 +26,9 @@ class Rank(Transform):
 
     model: ModelName | None = None
     """The ranker, by hub name or folder. Unset, it is the `ranker` setting."""
-    top: int = Field(12, ge=1, le=200)
+    top: Annotated[int, Tunable(1, 2, 3, 4, 5, 6, 8, 12, 20)] = Field(12, ge=1, le=200)
     """How many hits the model reads. The rest follow them, in the order in which they came."""
-    weight: float = Field(0.6, ge=0, le=1)
+    weight: Annotated[float, Tunable(0.2, 0.4, 0.6, 0.8, 1)] = Field(0.6, ge=0, le=1)
     """The model's share of the new order. The rest is the incoming score's, so 1 ignores that."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
@@ -43,6 +45,9 @@ class Rank(Transform):
         # Each place keeps its score, so that scores still fall down a list of which the model read only a part.
         moved = dict(zip(places, sorted(places, key=lambda place: -blended[place]), strict=True))
         return [ranked[moved.get(place, place)].replace(score=hit.score) for place, hit in enumerate(hits)]
+
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        return f"The model's estimate, the signal `rank`, has a `weight` of {self.weight:g} in the new order."
 
 
 def judged(ranker: Ranker, query: str, hits: Sequence[Hit]) -> list[Hit]:

@@ -1,24 +1,40 @@
-"""Recall from the library: by meaning and by words, over every collection in scope."""
+"""Recall from the library, by meaning and by words. It uses only what a plug-in may."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from leadline.core.errors import ModelError
-from leadline.core.records import Hit, Kind, Scope
+from leadline.core.records import Hit, Kind
 from leadline.flow.processor import Context, Recall
-from leadline.index import lexical
-from leadline.index.base import Warn
-from leadline.retrieval.outside import gathered
+from leadline.flow.tunable import Tunable
+
+_EXPLAINED_DEPTH = 1000
+"""How far down its list a recall looks for a passage that it missed."""
 
 
 class _LibraryRecall(Recall):
-    depth: int = Field(50, ge=1, le=10_000)
+    _by: ClassVar[Literal["keyword", "dense"]]
+
+    depth: Annotated[int, Tunable(30, 50, 100)] = Field(50, ge=1, le=10_000)
     """How many hits to fetch. If the caller asks for more, it fetches that many."""
     without: tuple[Kind, ...] = ()
     """Kinds of chunk to leave out, such as `references` and `debris`."""
+
+    def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
+        return ctx.search(ctx.query, by=self._by, k=max(self.depth, ctx.k), without=self.without)
+
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        if (kinds := {hit.kind for hit in sought}) <= set(self.without):
+            return f"Its kind, {' and '.join(sorted(kinds))}, is left out by `without`."
+        ids, depth = {hit.id for hit in sought}, max(self.depth, ctx.k)
+        found = ctx.search(ctx.query, by=self._by, k=depth + _EXPLAINED_DEPTH, without=self.without)
+        for rank, hit in enumerate(found, 1):
+            if hit.id in ids:
+                return f"It would be #{rank} with {hit.score:.3f}, but `depth` cuts the list after {depth}."
+        if len(found) == depth + _EXPLAINED_DEPTH:
+            return f"It is not among the best {len(found):,}."
+        return "It has none of the query's words." if self._by == "keyword" else "It has no vector."
 
 
 class Keyword(_LibraryRecall):
@@ -29,11 +45,7 @@ class Keyword(_LibraryRecall):
     what a passage of usual length with each of the query's words would get.
     """
 
-    def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        store, depth = ctx.services.store, max(self.depth, ctx.k)
-        found = gathered(ctx, lambda warn: store.keyword(ctx.query, ctx.scope, depth, self.without, warn))
-        full = full_match(ctx) if found else 1.0
-        return [hit.replace(signals={**hit.signals, "match": hit.score / full}) for hit in found]
+    _by = "keyword"
 
 
 class Dense(_LibraryRecall):
@@ -42,36 +54,4 @@ class Dense(_LibraryRecall):
     Sets the signal `dense`, the cosine.
     """
 
-    def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        return gathered(ctx, lambda warn: self._nearest(ctx, max(self.depth, ctx.k), warn))
-
-    def _nearest(self, ctx: Context, depth: int, warn: Warn) -> list[Hit]:
-        found: list[Hit] = []
-        for scope, vector in query_vectors(ctx):
-            found += ctx.services.store.dense(vector, scope, depth, self.without, warn)
-        return sorted(found, key=lambda hit: -hit.score)[:depth]
-
-
-def full_match(ctx: Context) -> float:
-    """The BM25 score of a passage of usual length that holds each of the query's terms once."""
-    weights = lexical.query_terms(ctx.query)
-    holders, chunks = ctx.services.store.frequencies(weights, Scope(ctx.scope.collections))
-    return sum(lexical.query_idfs(ctx.query, holders, chunks).values()) or 1.0
-
-
-def query_vectors(ctx: Context) -> Iterator[tuple[Scope, NDArray[np.float32]]]:
-    """The query's vector for each group of collections that share an embedder. One that fails spares the others."""
-    groups: dict[str, list[str]] = {}
-    for collection in ctx.services.store.collections():
-        if collection.name in ctx.scope.collections and (collection.chunks or collection.attached):
-            groups.setdefault(collection.embedder, []).append(collection.name)
-    failures = 0
-    for embedder, names in groups.items():
-        try:
-            vector = ctx.services.models.embedder(embedder).embed_query(ctx.query)
-        except ModelError as error:
-            if (failures := failures + 1) == len(groups):
-                raise
-            ctx.warn(f"Could not search {', '.join(names)} by meaning. {error}", degraded=True)
-        else:
-            yield ctx.scope.replace(collections=tuple(names)), vector
+    _by = "dense"

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from leadline.core.records import Hit
 from leadline.flow.processor import Context
+from leadline.flow.searching import full_match, query_vectors
 from leadline.retrieval.following import features
 from leadline.retrieval.following.features import Direct
 from leadline.retrieval.following.leads import Lead
 from leadline.retrieval.following.passages import Pooled, Question, read
 from leadline.retrieval.fuse import scaled
 from leadline.retrieval.rank import LOG_ODDS_RANGE, log_odds
-from leadline.retrieval.recall import full_match, query_vectors
 
 
 class Pool:
@@ -22,8 +22,9 @@ class Pool:
     def __init__(self, ctx: Context, question: Question, named: Sequence[Lead], hits: Sequence[Hit], size: int) -> None:
         self._ctx, self._question, self._named = ctx, question, named
         self._asked = features.asked(question, named)
-        self._full_match = full_match(ctx)
-        self._queries = {name: vector for scope, vector in query_vectors(ctx) for name in scope.collections}
+        self._full_match = full_match(ctx, ctx.query, ctx.scope)
+        vectors = query_vectors(ctx, ctx.query, ctx.scope)
+        self._queries = {name: vector for scope, vector in vectors for name in scope.collections}
         self._incoming = {
             hit.id: (hit, place, score)
             for place, (hit, score) in enumerate(zip(hits, scaled([hit.score for hit in hits]), strict=True))
