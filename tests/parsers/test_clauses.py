@@ -3,7 +3,7 @@ import textwrap
 import office_oxide
 import pytest
 
-from tests.parsers.samples import PARAGRAPH, SENTENCES, column, document, hits, lines, outline, pdf
+from tests.parsers.samples import PARAGRAPH, SENTENCES, at, column, document, hits, lines, outline, pdf
 
 TITLES = ["1. Grant of Mooring Rights.", "2. Governing law.", "3. Term."]
 CLAUSES = [f"{title} {PARAGRAPH}" for title in TITLES]
@@ -25,7 +25,7 @@ def word(folder):
         ("a.md", lambda _: "\n\n".join(f"{title[:3]}**{title[3:]}** {PARAGRAPH}" for title in TITLES)),
         ("a.html", lambda _: "<ol>" + "".join(f"<li>{clause[3:]}</li>" for clause in CLAUSES)),
         ("a.docx", word),
-        ("a.pdf", lambda _: pdf([at for n in range(3) for at in column(50, 99 * n + 99, textwrap.wrap(CLAUSES[n]))])),
+        ("a.pdf", lambda _: pdf([op for n in range(3) for op in column(50, 99 * n + 99, textwrap.wrap(CLAUSES[n]))])),
     ],
 )
 def test_a_run_in_heading_heads_its_clause_in_every_format(name, make, tmp_path):
@@ -96,3 +96,15 @@ def test_centred_lines_are_the_title_and_the_main_divisions_and_a_box_is_opened(
 
 def test_a_figures_label_is_no_heading():
     assert document("a.html", f"<p>{PARAGRAPH}<p><b>Figure 2 Ships by Year</b><p>{PARAGRAPH}").headings == ()
+
+
+def test_large_type_within_a_figure_is_no_heading():
+    text = textwrap.wrap(PARAGRAPH)
+    figure = [
+        at(200, 250, "Harbour Map", 14),
+        at(90, 300, "pier"),
+        at(300, 340, "buoy"),
+        at(50, 400, "Figure 1: The bay."),
+    ]
+    doc = document("a.pdf", pdf([at(50, 70, "Tides", 14), *column(50, 99, text), *figure, *column(50, 450, text)]))
+    assert outline(doc) == [(1, "Tides")]

@@ -1,6 +1,7 @@
 """Choosing a document's title."""
 
 import re
+from itertools import takewhile
 
 from leadline.parsers.draft import File, Part
 from leadline.parsers.headings import numbering
@@ -31,7 +32,13 @@ def choose_title(parts: list[Part], stated: str | None = None) -> str | None:
         return opening.text
     if stated and not _PLACEHOLDER.fullmatch(stated.strip()):
         return stated
-    return opening.text if opening and opening is parts[0] and opening.level == 1 else None
+    if opening is None or opening is not parts[0] or 1 not in (opening.level, opening.page):
+        return None
+    # A cover sets its title in several lines.
+    cover = takewhile(
+        lambda part: (part.level, part.page) == (opening.level, 1) and not numbering(part.text), parts[:4]
+    )
+    return " ".join(part.text for part in cover) or opening.text
 
 
 def from_name(file: File) -> str:

@@ -12,6 +12,7 @@ import pypdfium2
 from leadline.core.errors import ReadError
 from leadline.core.extras import install_extra
 from leadline.parsers.draft import Draft, File
+from leadline.parsers.headings import unmark_figure_labels
 from leadline.parsers.ocr import ocr_installed
 from leadline.parsers.pdf.lines import Line, page_lines
 from leadline.parsers.pdf.margins import body_size, drop_running, mark_footnotes
@@ -19,6 +20,7 @@ from leadline.parsers.pdf.outline import mark_headings
 from leadline.parsers.pdf.paragraphs import paragraphs
 from leadline.parsers.pdf.rows import find_rows
 from leadline.parsers.pdf.scans import needs_ocr, read_scan
+from leadline.parsers.properties import Properties
 from leadline.parsers.titles import choose_title
 
 _PDFIUM = threading.Lock()
@@ -36,14 +38,19 @@ def read(file: File) -> Iterator[Draft]:
             mark_footnotes(lines, size)
         found = paragraphs(pages)
         mark_headings(found, pdf, size)
-        try:
-            stated = pdf.get_metadata_value("Title")
-        except UnicodeDecodeError:
-            stated = None
+        stated = Properties(_info(pdf, "Title"), [_info(pdf, "Author")], [_info(pdf, "CreationDate")])
     parts = [paragraph.part for paragraph in found]
+    unmark_figure_labels(parts)
     if not parts and file.warnings:
         raise ReadError(" ".join(file.warnings), code=file.codes.get(file.warnings[-1], ""))
-    yield Draft(parts, choose_title(parts, stated))
+    yield Draft(parts, choose_title(parts, stated.title), metadata=stated.metadata)
+
+
+def _info(pdf: Any, key: str) -> str | None:
+    try:
+        return str(pdf.get_metadata_value(key))
+    except UnicodeDecodeError:
+        return None
 
 
 def _open(data: bytes) -> Any:
