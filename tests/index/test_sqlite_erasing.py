@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from leadline.core.records import Collection, Scope
-from leadline.core.text.words import terms_version
 from leadline.index.sqlite import SQLiteStore, erasing, formats
+from leadline.index.sqlite.writing import index_version
 from tests.index.entries import entry
 
 
@@ -116,7 +116,7 @@ def test_what_the_first_format_left_is_erased_on_upgrading(tmp_path):
         formats.MIGRATIONS[0](db)
         db.executescript(f"""
             PRAGMA secure_delete = OFF; PRAGMA application_id = {formats.APPLICATION_ID}; PRAGMA user_version = 1;
-            INSERT INTO properties VALUES ('terms', '{terms_version()}');
+            INSERT INTO properties VALUES ('terms', '{index_version()}');
             INSERT INTO collections VALUES (1, 'port', '', 'any', 0, 0, 0, 0, 0);
             CREATE VIRTUAL TABLE words_1 USING fts5(terms);
             INSERT INTO words_1 VALUES ('zq1x'); DELETE FROM words_1;

@@ -1,11 +1,17 @@
 """A source is the path or the URL that a document came from."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 WEB = "web search"
 """The collection that hits from the web are said to be in, so that research can route to it."""
+
+_EXTENSION = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,4}){1,2}$")
+_JOINT = re.compile(r"[_+]+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{3})(?=\d)|(?<=\d{4})(?=[A-Za-z])")
+_FOLDERS = 3
 
 
 def source_of(path: str | Path) -> str:
@@ -22,6 +28,13 @@ def folders_above(source: str) -> Iterator[str]:
     """The folders that hold a path, nearest first. `Path.parents` takes ten times as long."""
     while (folder := os.path.dirname(source)) != source:  # noqa: PTH120
         yield (source := folder)
+
+
+def path_words(source: str) -> list[str]:
+    """A source's name and then its nearest folders', as words: "AnnualReport_2021.pdf" is "Annual Report 2021"."""
+    path = unquote(source.partition("?")[0]) if is_url(source) else source
+    name, *folders = reversed(re.split(r"[/\\]", path.rstrip("/")))
+    return [_JOINT.sub(" ", each) for each in (_EXTENSION.sub("", name), *folders[:_FOLDERS])]
 
 
 def is_url(source: str) -> bool:

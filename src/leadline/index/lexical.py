@@ -1,32 +1,77 @@
 """What a store indexes of a chunk's words and looks up of a query's, so that every store matches alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from leadline.core.bm25 import idf
 from leadline.core.records import Chunk
+from leadline.core.sources import path_words
+from leadline.core.text.editions import Edition, cover
 from leadline.core.text.language import language
-from leadline.core.text.names import subject_keys
-from leadline.core.text.words import content_terms, fragments, terms
+from leadline.core.text.names import names, subject_keys
+from leadline.core.text.words import content_terms, fragments, spelling, terms
 
+VERSION = 2
+"""Raise it when chunks get other terms or subjects. `library.db` derives them again, and Milvus as files are read."""
+_COVER_CHUNKS = 12
 _FRAGMENT_WEIGHT = 0.5
 """A fragment repeats what the words around it say, so it counts for less."""
 
 
+class Indexed(NamedTuple):
+    terms: list[str]
+    subjects: set[str]
+
+
+def indexed(source: str, document_id: str, title: str, chunks: Sequence[Chunk]) -> Iterator[Indexed]:
+    """What each of a document's chunks is found by. A title or heading is a subject of its first chunk alone.
+
+    A file's name counts as part of its title, and its first chunk has the `label_keys` by which a question names it.
+    The records of a file have neither, since they all share its name.
+    """
+    is_file = document_id == source
+    name = path_words(source)[0] if is_file else ""
+    heads = f"{title}\n{name}" if set(terms(name)) - set(terms(title)) else title
+    labels = label_keys(source, title, chunks) if is_file else set()
+    above: tuple[str, ...] = ()
+    for chunk in chunks:
+        subjects, labels = labels, set()
+        if chunk.kind not in ("references", "debris"):
+            subjects |= subject_keys(title, [each for each in chunk.headings if each not in above], chunk.text)
+            title, above = "", chunk.headings
+        yield Indexed(chunk_terms(heads, chunk), subjects)
+
+
 def chunk_terms(title: str, chunk: Chunk) -> list[str]:
     """The terms by which a chunk is found: those of its text, and of the title, headings and context above it."""
-    text = "\n".join((title, *(heading for heading in chunk.headings if heading != title), chunk.context, chunk.text))
+    headings = (heading for heading in chunk.headings if heading not in title.split("\n"))
+    text = "\n".join((title, *headings, chunk.context, chunk.text))
     return terms(text) + fragments(text)
 
 
-def chunk_subjects(title: str, chunks: Sequence[Chunk]) -> Iterator[set[str]]:
-    """For each of a document's chunks, the keys of its subjects. A title or heading counts for its first chunk."""
-    above: tuple[str, ...] = ()
-    for chunk in chunks:
-        if chunk.kind in ("references", "debris"):
-            yield set()
-            continue
-        yield subject_keys(title, [heading for heading in chunk.headings if heading not in above], chunk.text)
-        title, above = "", chunk.headings
+def label_keys(source: str, title: str, chunks: Sequence[Chunk]) -> set[str]:
+    """The keys of the words in a file's name, folders and title, and of the names and versions on its cover."""
+    lines = (line for chunk in chunks[:_COVER_CHUNKS] for line in (*chunk.headings, *chunk.text.splitlines()))
+    on_cover = cover(dict.fromkeys(lines))
+    labels = [*path_words(source), title]
+    versions = Edition.named_in("\n".join((*labels, *on_cover))).versions
+    if len(chunks) > _COVER_CHUNKS:  # The names in a short document are simply its text.
+        labels += [name for line in on_cover for name in names(line)]
+    runs = {run for label in labels for run in word_runs(spelling(label), 2)}
+    return set(map(label_key, runs)) | set(map(version_key, versions))
+
+
+def label_key(run: str) -> str:
+    return f"@{run}"
+
+
+def version_key(version: str) -> str:
+    return f"@version {version}"
+
+
+def word_runs(words: Sequence[str], longest: int) -> Iterator[str]:
+    """Each word and each few words, run together: "Foot Locker" is also written "Footlocker"."""
+    return ("".join(words[at : at + size]) for size in range(1, longest + 1) for at in range(len(words) - size + 1))
 
 
 def query_terms(query: str) -> dict[str, float]:

@@ -61,3 +61,22 @@ def test_the_quick_path_for_ascii_agrees_with_the_general_one(text):
     assert terms(f"{text} 港") == [*terms(text), "港"]
     assert spelling(f"{text} 港") == [*spelling(text), "港"]
     assert fold(f"{text} 港") == f"{fold(text)} 港"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Tramline v2.4.1", "tramline 2.4.1"),
+        ("sales in FY22", "sales in 2022"),
+        ("FY2018", "2018"),
+        ("車輛檢驗", "车辆检验"),
+    ],
+)
+def test_two_spellings_of_one_thing_have_the_same_terms(one, other):
+    assert terms(one) == terms(other)
+    assert fragments(one) == fragments(other)
+
+
+def test_a_version_is_one_term_and_is_found_by_its_series():
+    assert terms("2.4.1 and 1.4.2") == ["2.4.1", "and", "1.4.2"]
+    assert fragments("v2.4.1") == ["2.4"]

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib import metadata
 
@@ -12,18 +13,21 @@ from leadline.core.text.language import HAN
 from leadline.core.text.wordlists import word_list
 
 _RULES_VERSION = 1
-"""Raise it with any change to what a text's terms or subjects are, and stores derive theirs again."""
+"""Raise it with a change that makes the terms in an existing index useless. For a lesser one, see `lexical.VERSION`."""
 
 _UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc"  # Thai, Lao and kana, for which there is no segmenter here
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # whose vowel signs `\w` would split at
-_NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+\.\d+"
+_NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)+"
 _SPACED = rf"{_NUMBER}|(?:[^\W_{HAN}{_UNSPACED}]+|[{_INDIC}])+"
 _WORD = re.compile(rf"([{HAN}]+)|([{_UNSPACED}]+)|({_SPACED})")
 UNIT = re.compile(rf"[{HAN}{_UNSPACED}]|{_SPACED}")
 """A word, a number, or one character of a script that has no spaces."""
 _ASCII_WORD = re.compile(rf"[a-z][a-z0-9]*|{_NUMBER}|[a-z0-9]+")
+_HAN = re.compile(f"[{HAN}]")
 _HAN_RUN = re.compile(f"[{HAN}]{{2,}}")
 _JOINED = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_/][a-z0-9]++)+")
+_PREFIXED = re.compile(r"\b(?:v(?=\d)|fy ?'?(\d\d)\b|fy(?=\d))")
+_VERSION = re.compile(r"(?<![\d.])(\d+\.\d+)\.\d")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _RADICAL = re.compile("[\u2e80-\u2eff]")
 _INVISIBLE = re.compile("[\x00\u00ad\u200b\u2060\ufeff\ud800-\udfff]")
@@ -43,11 +47,12 @@ def normalize(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """`normalize`, and without case or accents."""
+    """`normalize`, without case or accents, and with traditional Chinese characters as simplified ones."""
     if text.isascii():
         return text.lower()
     bare = _ACCENT.sub("", unicodedata.normalize("NFD", normalize(text).casefold()))
-    return _ODD_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], unicodedata.normalize("NFC", bare))
+    bare = _ODD_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], unicodedata.normalize("NFC", bare))
+    return _simplifier()(bare) if _HAN.search(bare) else bare
 
 
 def terms(text: str) -> list[str]:
@@ -72,14 +77,15 @@ def content_words(text: str) -> list[str]:
 
 
 def fragments(text: str) -> list[str]:
-    """Terms that do not depend on where words are split: pairs of Chinese characters, and codes without separators.
+    """Terms that do not depend on where words are split: pairs of Chinese characters, codes without separators, and
+    the series that a version belongs to, as 2.4 for 2.4.1.
 
     A segmenter cuts a name that it does not know differently in each sentence. The pairs are always the same.
     """
     folded = fold(text)
     pairs = [f"_{run[at : at + 2]}" for run in _HAN_RUN.findall(folded) for at in range(len(run) - 1)]
     codes = [re.sub("[-_/]", "", code) for code in _JOINED.findall(folded) if re.search(r"\d", code)]
-    return pairs + codes
+    return pairs + codes + [series for version in _VERSION.finditer(folded) for series in version.groups()]
 
 
 def spelling(text: str) -> list[str]:
@@ -107,7 +113,8 @@ def terms_version() -> str:
 
 
 def _words(text: str) -> list[str]:
-    folded = fold(text)
+    # "v2.4" and "FY22" are found by their numbers, as 2.4 and 2022.
+    folded = _PREFIXED.sub(lambda prefixed: f"20{prefixed[1]}" if prefixed[1] else "", fold(text))
     if folded.isascii():
         return [word.replace(",", "") for word in _ASCII_WORD.findall(folded)]
     words: list[str] = []
@@ -121,6 +128,14 @@ def _words(text: str) -> list[str]:
         else:
             words.append(word.replace(",", ""))
     return words
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    import opencc
+
+    convert: Callable[[str], str] = opencc.OpenCC("t2s").convert
+    return convert
 
 
 @cache

@@ -80,15 +80,14 @@ def of(collection: str, entry: Entry, first_place: int) -> tuple[list[Row], Text
     keys = {"source": digest(document.source), "document": digest(document.source, document.id)}
     whose: dict[str, Any] = {"document_id": document.id, "source": document.source, "title": document.title}
     labels = metadata_tags(document.metadata)
-    subjects = lexical.chunk_subjects(document.title, entry.chunks)
+    words = lexical.indexed(document.source, document.id, document.title, entry.chunks)
     rows: list[Row] = []
     long_hits = {}
-    for chunk, vector, about in zip(entry.chunks, np.asarray(entry.vectors, np.float32), subjects, strict=True):
+    for chunk, vector, (terms, about) in zip(entry.chunks, np.asarray(entry.vectors, np.float32), words, strict=True):
         name = passage_id(collection, document, chunk)
         hit = Hit(id=name, collection=collection, metadata=document.metadata, **whose, **msgspec.structs.asdict(chunk))
         if len(body := encode(hit)) > LONGEST:
             long_hits[name], body = hit, b""
-        terms = lexical.chunk_terms(document.title, chunk)
         rows.append(
             {
                 "id": name,

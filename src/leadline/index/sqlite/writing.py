@@ -73,9 +73,8 @@ def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Ent
         db.execute("INSERT INTO texts VALUES (?, ?, ?)", (row, layout, document.text))
         digests = facets(msgspec.json.decode(metadata))
         db.executemany("INSERT INTO facets VALUES (?, ?)", [(digest, row) for digest in digests])
-        subjects = lexical.chunk_subjects(document.title, entry.chunks)
-        for chunk, vector, keys in zip(entry.chunks, np.asarray(entry.vectors, "<f4"), subjects, strict=True):
-            terms = lexical.chunk_terms(document.title, chunk)
+        words = lexical.indexed(document.source, document.id, document.title, entry.chunks)
+        for chunk, vector, (terms, keys) in zip(entry.chunks, np.asarray(entry.vectors, "<f4"), words, strict=True):
             place = (chunk.start, chunk.end, chunk.page, rows.encode(chunk.headings), chunk.context, chunk.text)
             grid = rows.encode(chunk.table) if chunk.table else None
             chunk_id = db.execute(
@@ -97,7 +96,7 @@ def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Ent
 
 def terms_are_current(db: sqlite3.Connection) -> bool:
     """Whether the file's terms were made as this process makes them."""
-    return bool(db.execute("SELECT value FROM properties WHERE name = 'terms'").fetchone() == (terms_version(),))
+    return bool(db.execute("SELECT value FROM properties WHERE name = 'terms'").fetchone() == (index_version(),))
 
 
 def renew_terms(db: sqlite3.Connection) -> None:
@@ -109,17 +108,20 @@ def renew_terms(db: sqlite3.Connection) -> None:
         collection = rows.required_collection(db, name)
         drop_words(db, collection)
         create_words(db, collection)
-        for document, title in db.execute(
-            "SELECT id, title FROM documents WHERE collection = ? ORDER BY id", (collection.id,)
+        for document, source, document_id, title in db.execute(
+            "SELECT id, source, name, title FROM documents WHERE collection = ? ORDER BY id", (collection.id,)
         ):
             chunks = _stored_chunks(db, document)
-            subjects = lexical.chunk_subjects(title, list(chunks.values()))
-            for (chunk_id, chunk), keys in zip(chunks.items(), subjects, strict=True):
-                terms = lexical.chunk_terms(title, chunk)
+            words = lexical.indexed(source, document_id, title, list(chunks.values()))
+            for chunk_id, (terms, keys) in zip(chunks, words, strict=True):
                 db.execute("UPDATE chunks SET terms = ? WHERE id = ?", (len(terms), chunk_id))
                 _index(db, collection, chunk_id, terms, keys)
         _count(db, collection, 0, 0)
-    db.execute("INSERT OR REPLACE INTO properties VALUES ('terms', ?)", (terms_version(),))
+    db.execute("INSERT OR REPLACE INTO properties VALUES ('terms', ?)", (index_version(),))
+
+
+def index_version() -> str:
+    return f"{terms_version()} lexical {lexical.VERSION}"
 
 
 def _stored_chunks(db: sqlite3.Connection, document: int) -> dict[int, Chunk]:
