@@ -98,6 +98,22 @@ def test_a_chunk_inside_a_nested_list_has_the_items_above_it_as_context(english)
     assert all(english.count_tokens(p.text) <= english.max_tokens for p in passages)
 
 
+@pytest.mark.parametrize("items", ["\n- Rule {} holds", "\n\n({}) The hirer pays all dues. So does the owner."])
+def test_a_list_stays_with_its_lead_in(english, items):
+    listed = "".join(items.format(n) for n in range(1, 90))
+    found = chunks(document(sentences(11), f"{sentences(4)} These rules apply:\n{listed}", "The end."), english)
+    first, *rest = (chunk for chunk in found if items.format(1).strip()[-6:] in chunk.text)
+    assert re.search(r"These rules apply:\s+(-|\(1\))", first.text)
+    assert rest and all(chunk.context == "These rules apply:" and chunk.text[0] in "-(" for chunk in rest)
+
+
+def test_code_is_indexed_with_the_sentence_that_introduces_it(english):
+    doc = document(f"{sentences(5)} Moor like this:", ("code", "ship.moor()"), (1, "Other"), ("code", "ship.sail()"))
+    _, introduced, bare = split(doc, english)
+    assert (introduced.chunk.context, bare.chunk.context) == ("Moor like this:", "")
+    assert introduced.text == "Port notes\nMoor like this:\nship.moor()"
+
+
 def test_slides_are_never_joined(english):
     found = chunks(document(None, "First slide", None, "Second slide"), english)
     assert [(chunk.page, chunk.text) for chunk in found] == [(1, "First slide"), (2, "Second slide")]

@@ -95,7 +95,7 @@ class Document(Record, frozen=True, kw_only=True):
 class Chunk(Record, frozen=True, kw_only=True):
     """A passage-sized slice of a document: `text == document.text[start:end]`.
 
-    `context` is indexed with the text but is no part of it, such as the header of the table that the rows come from.
+    `context` is indexed with the text but is no part of it, such as a table's header or the lead-in to a list or code.
     """
 
     text: str

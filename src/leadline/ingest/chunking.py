@@ -9,21 +9,21 @@ from typing import NamedTuple
 
 from leadline.core.records import Block, Chunk, Document, Heading
 from leadline.core.tables import clip
+from leadline.core.text.outline import Paragraph, lead_in, paragraphs
 from leadline.ingest.cutting import CHARS_PER_TOKEN, CODE, PROSE, Cutter, Piece, lines, parts, sentences, trim
-from leadline.ingest.outline import Outline
 from leadline.models.base import Embedder
 
-VERSION = 2
+VERSION = 3
 """Raise it whenever the same document would get other chunks or other embedded text."""
 
 MAX_TOKENS = 256
 """However much an embedder reads, a longer chunk is no longer a passage to cite, and overflows the ranker."""
 
 LABEL_SHARE = 4
-"""The title with the headings, and a table's header, may each take one part in this many of the embedder's window."""
+"""The title with the headings, and a table's header or code's lead-in, may each take one part in this many."""
 
 PARENTS_SHARE = 8
-"""The same for the items above a place in a nested list. All of it is set aside, as they depend on where cuts fall."""
+"""The same for what stands above a place in a list. All of it is set aside, as it depends on where cuts fall."""
 
 NOT_EMBEDDED = ("references", "debris")
 """These are never evidence, and can be a third of a web page. Their words still find them."""
@@ -71,15 +71,16 @@ def split(document: Document, embedder: Embedder) -> list[Embeddable]:
 
     passages = []
     # A document that is all headings is an outline, and they are its text.
-    for stretch in _stretches(document) or _stretches(document.replace(headings=())):
+    stretches = _stretches(document) or _stretches(document.replace(headings=()))
+    for before, stretch in zip([None, *stretches], stretches, strict=False):
         path = line(" > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings)))))
         block = stretch.block
-        header = line(block.header)
-        outline = Outline(document.text, stretch.start, stretch.end if block.kind == "prose" else stretch.start)
-        budget = window - count(path + header) - (window // PARENTS_SHARE if outline else 0)
+        above = block.header or _introduction(document.text, before, stretch)
+        header, listed = line(above), _listed(document.text, stretch)
+        budget = window - count(path + header) - (window // PARENTS_SHARE if listed else 0)
         for index, (start, end, _) in enumerate(_pieces(Cutter(document.text, count, budget), stretch)):
-            text, parents = document.text[start:end], outline.parents(start)
-            context = (*(() if index else stretch.bare_headings), block.header, parents)
+            text, parents = document.text[start:end], _parents(listed, start)
+            context = (*(() if index else stretch.bare_headings), above, parents)
             chunk = Chunk(
                 text=text,
                 start=start,
@@ -90,9 +91,35 @@ def split(document: Document, embedder: Embedder) -> list[Embeddable]:
                 context="\n".join(filter(None, context)),
                 table=clip(block.table, start, end) if block.table else None,
             )
-            labels = path + ("" if text.startswith(block.header) else header) + line(parents, PARENTS_SHARE)
+            labels = path + ("" if text.startswith(above) else header) + line(parents, PARENTS_SHARE)
             passages.append(Embeddable(chunk, "" if block.kind in NOT_EMBEDDED else labels + text))
     return passages
+
+
+def _introduction(text: str, before: _Stretch | None, stretch: _Stretch) -> str:
+    """The words that introduce a block of code."""
+    if (
+        stretch.block.kind != "code"
+        or not before
+        or (before.block.kind, before.headings) != ("prose", stretch.headings)
+    ):
+        return ""
+    return lead_in(text[before.start : before.end].rpartition("\n")[2].strip())
+
+
+def _listed(text: str, stretch: _Stretch) -> list[Paragraph]:
+    """A stretch's paragraphs that stand under another."""
+    if stretch.block.kind != "prose":
+        return []
+    return [each for each in paragraphs(text, stretch.start, stretch.end) if each.parent]
+
+
+def _parents(listed: list[Paragraph], offset: int) -> str:
+    """What a place in a list stands under: the lead-in, and the items around it."""
+    at = bisect_right(listed, offset, key=lambda each: each.end)
+    if at == len(listed) or offset < listed[at].start - len(listed[at].marker):
+        return ""
+    return " > ".join(lead_in(" ".join(each.words.split())) for each in listed[at].above)
 
 
 def _pieces(cutter: Cutter, stretch: _Stretch) -> list[Piece]:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from leadline.core.text.outline import MARKER
 from leadline.core.text.sentences import sentence_spans
 
 CHARS_PER_TOKEN = 10
@@ -46,13 +47,17 @@ def sentences(text: str, start: int, end: int) -> Iterator[int]:
         start = stops[-1] if stops and limit < end else limit
 
 
+_ITEM = rf"[ \t]*(?:{MARKER})"
+# A list is cut neither from what introduces it nor inside an item, unless it must be.
+whole_lists = _after(rf"\n(?:[ \t]*\n)++(?!{_ITEM})")
+items = _after(rf"(?m)^{_ITEM}.*(?:\n[ \t]+(?!{_ITEM}).*)*+(?<![:：])\n")
 paragraphs = _after(r"\n[ \t]*\n")
 lines = _after(r"\n")
 finished_lines = _after(rf"{_STOP}[ \t]{{0,3}}\n")
 clauses = _after(r"[;:,](?=\s)|[；：，]")
 words = _after(r"[\s、]+")
 
-PROSE = (paragraphs, finished_lines, sentences, lines, clauses, words)
+PROSE = (whole_lists, items, paragraphs, finished_lines, sentences, lines, clauses, words)
 CODE = (paragraphs, lines, words)
 
 

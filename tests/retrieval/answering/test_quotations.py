@@ -77,6 +77,13 @@ def test_a_row_is_named_by_its_header(name, content, quoted):
     assert (row.text, hit.text[row.start : row.end]) == (quoted, hit.text.split("\n")[-1])
 
 
+def test_a_short_item_is_quoted_whole_with_the_lines_under_it():
+    assert said("- draught {number} Depth in metres. Measured aft.\n  Default: 4.\n- beam: 9") == [
+        "draught {number} Depth in metres. Measured aft. Default: 4.",
+        "beam: 9",
+    ]
+
+
 def test_a_list_item_knows_the_items_above_it_even_in_an_earlier_chunk():
     hit = Hit(id="a", text="- needs a booking in the summer months\n- Bicycle")
     first, second = quotations(hit, preceding="- Fares\n  - Car\n    ")

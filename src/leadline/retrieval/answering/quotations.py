@@ -10,25 +10,28 @@ from leadline.core.records import Hit
 from leadline.core.tables import Value, rows
 from leadline.core.text.language import HAN, language
 from leadline.core.text.names import names
+from leadline.core.text.outline import paragraphs
 from leadline.core.text.sentences import sentence_spans
 from leadline.core.text.words import content_terms
 from leadline.retrieval.answering.cues import cue, shows
 
 Form = Literal["sentence", "item", "row", "fragment"]
 
-_LINE = re.compile(r"(?m)^(?P<indent>[ \t>]*)(?P<bullet>[-*+•·▪]\s+|\d{1,3}[.)]\s+|\d{1,3}、)?(?P<body>\S.*?)\s*$")
 _NOT_TEXT = re.compile(r"#{1,6} |```|~~~|[-=|:+_* ]+$")
 _MARK = r"\[(?:\^?[1-9]\d{0,2}|[a-z]|(?:note|nb) \d+|[a-z ]+(?:needed|\?))\](?::\d+(?:–\d+)?)?"
 # A bracket after a word may be the text's own, as in argv[1], unless there are sure footnote marks around it.
 _SURE_FOOTNOTE = re.compile(rf"(?<=[.,;!?。，；])[\"”’)]?((?:{_MARK})+(?![A-Za-z0-9])|[⁰¹²³⁴-⁹]+)")
 _LIKELY_FOOTNOTE = re.compile(rf"(?<=[\w\"”’):%])(?:{_MARK})+(?=[\s.,;:—–)。，；]|$)")
 _FINISHED = re.compile(r"[.!?。！？…][\"'”’)）」』]*$")
+_NAMED_VALUE = re.compile(r": \S|：\S")
 _YEAR = re.compile(r"(?<![\w,.$£€#/-])(1\d{3}|20\d\d)(?![\d%]|[,.]\d|[a-rt-z])", re.ASCII)
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\s{HAN}]+")
 _HAN_PAIR = re.compile(rf"(?=([{HAN}]{{2}}))")
 # Sentences are joined until their quotes and brackets close, but a stray mark must not swallow a paragraph.
 _LONGEST_JOIN = 600
+# An item up to this long is quoted whole, since only its opening says what the rest of it is about.
+_WHOLE_ITEM = 300
 
 
 @dataclass(eq=False)
@@ -117,22 +120,18 @@ def quotations(hit: Hit, preceding: str = "", following: str = "") -> list[Quota
     if hit.kind == "table":
         return list(_rows(hit))
     found: list[Quotation] = []
-    above: list[tuple[int, str]] = []
     text, footnoted = preceding + hit.text, any(map(_SURE_FOOTNOTE.search, (preceding, hit.text, following)))
-    for line in _LINE.finditer(text):
-        depth = len(line["indent"].expandtabs(4))
-        above = [item for item in above if item[0] < depth]
-        outline = tuple(label for _, label in above)
-        if line["bullet"] and len(label := _clean(line["body"])) <= 60:
-            above.append((depth, label.rstrip(":：")))
-        start, end = max(line.start("body") - len(preceding), 0), line.end("body") - len(preceding)
-        if end <= 0 or _NOT_TEXT.match(line["body"]) or _clean(line["body"]) in hit.headings:
+    for paragraph in paragraphs(text):
+        start, end = max(paragraph.start - len(preceding), 0), paragraph.end - len(preceding)
+        if end <= 0 or _NOT_TEXT.match(paragraph.words) or _clean(paragraph.words) in hit.headings:
             continue
+        outline = tuple(_clean(each.words).rstrip(":：") for each in paragraph.above if each.is_label)
+        whole = paragraph.marker and end - start <= _WHOLE_ITEM
         before = None
-        for first, last in _whole_sentences(hit.text, start, end):
+        for first, last in [(start, end)] if whole else _whole_sentences(hit.text, start, end):
             said = hit.text[first:last] if hit.kind == "code" else _clean(hit.text[first:last], footnoted)
             if said and not shows("pointer", said):
-                form = "fragment" if hit.kind == "code" else _form(said, bool(line["bullet"]))
+                form = "fragment" if hit.kind == "code" else _form(said, bool(paragraph.marker))
                 before = Quotation(hit, first, last, said, form, before, outline)
                 found.append(before)
     return found
@@ -168,7 +167,8 @@ def _form(text: str, listed: bool) -> Form:
     opens = not text[0].islower() or language(text) == "zh"
     if opens and _FINISHED.search(text) and _closed(text) and len(_WORD.findall(text)) >= 3:
         return "sentence"
-    return "item" if listed and len(_WORD.findall(text)) >= 6 and text[-1] not in ":：" else "fragment"
+    states = len(_WORD.findall(text)) >= 6 or _NAMED_VALUE.search(text)
+    return "item" if listed and states and text[-1] not in ":：" else "fragment"
 
 
 def _rows(hit: Hit) -> Iterator[Quotation]:
