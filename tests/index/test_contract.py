@@ -194,13 +194,13 @@ def test_a_name_leads_to_the_first_chunk_about_it_and_to_those_that_mention_it(s
     assert ([hit.text for hit in mentions.hits], mentions.total) == (["She was born in Lowmarket."], 3)
 
 
-def everything_seen(store, scope, ids, without=()):
+def everything_seen(store, scope, ids, without=(), k=1):
     """The documents that each way of searching gives."""
     return [
-        found(store.keyword("hesk", scope, 1, without)),
-        found(store.dense(unit(1, 0, 0), scope, 1, without)),
-        found(hit for some in store.about(["hesk"], scope, 1, without).values() for hit in some.hits),
-        found(hit for some in store.mentioning(["Hesk"], "", scope, 1, without).values() for hit in some.hits),
+        found(store.keyword("hesk", scope, k, without)),
+        found(store.dense(unit(1, 0, 0), scope, k, without)),
+        found(hit for some in store.about(["hesk"], scope, k, without).values() for hit in some.hits),
+        found(hit for some in store.mentioning(["Hesk"], "", scope, k, without).values() for hit in some.hits),
         *([] if without else [found(store.passages(ids, scope)), found(store.chunks("/docs/all", scope))]),
     ]
 
@@ -224,6 +224,63 @@ def test_nothing_outside_the_scope_is_seen_or_takes_a_place(store):
     assert store.frequencies(["hesk"], narrow) == ({"hesk": 1}, 1)
     for empty in (Scope(), Scope((PORT,), {"team": 'x" or "1"="1'}), Scope((PORT,), {"missing": None})):
         assert everything_seen(store, empty, ids) == [[]] * 6
+
+
+@pytest.mark.parametrize(
+    ("sources", "names"),
+    [
+        (("/docs/2024/a.pdf",), "a"),
+        (("/docs/2024",), "ab"),
+        (("/docs/2024/", "/docs/2024-old/c.pdf"), "abc"),
+        (("https://wiki.test/港",), "de"),
+        (("/",), "abc"),
+        (("/docs/20", "/docs/2024/a", "/DOCS", "/docs/%"), ""),
+    ],
+)
+def test_a_scope_keeps_to_its_documents_and_folders(store, sources, names):
+    places = ["/docs/2024/a.pdf", "/docs/2024/q1/b.pdf", "/docs/2024-old/c.pdf", "https://wiki.test/港"]
+    places += ["https://wiki.test/港/e", "https://wiki.test/港口"]
+    named = dict(zip("abcdef", places, strict=True))
+    store.write(PORT, [entry(name, "Hesk", source=source, title="Hesk") for name, source in named.items()])
+    ids, scope = [hit.id for hit in store.keyword("hesk", SCOPE, 9)], SCOPE.replace(sources=sources)
+    assert [sorted(each) for each in everything_seen(store, scope, ids, k=9)[:5]] == [list(names)] * 5
+    assert [hit.document_id for source in places for hit in store.chunks(source, scope)] == list(names)
+    assert len(store.vectors(ids, scope)) == len(store.keyword_scores("hesk", ids, scope)) == len(names)
+    assert store.frequencies(["hesk"], scope) == ({"hesk": len(names)}, len(names))
+
+
+def test_a_folder_in_a_scope_takes_in_what_is_added_to_it(store):
+    scope = SCOPE.replace(sources=("/docs",))
+    for names in (["one"], ["one", "two"]):
+        store.write(PORT, [entry(names[-1], "Hesk")])
+        assert found(store.keyword("hesk", scope, 5)) == names
+
+
+def test_a_filter_takes_ranges_several_values_and_members(store):
+    about = {
+        "a": {"year": 2023, "tags": ["hw", "sw"], "date": "2024-03-31T18:00:00", "draft": True},
+        "b": {"year": 2024, "tags": "hw", "date": "2024-04-01", "draft": 1},
+        "c": {"year": "2025", "tags": []},
+        "d": {},
+    }
+    store.write(PORT, [entry(name, "Hesk", source="/docs/all", title="Hesk", metadata=about[name]) for name in about])
+    ids = [hit.id for hit in store.keyword("hesk", SCOPE, 5)]
+    for where, names in [
+        ({"year": {"$gte": 2024}}, "bc"),
+        ({"year": {"$gt": 2022, "$lt": 2024.5}}, "ab"),
+        ({"year": {"$in": [2023, "2025"]}}, "ac"),
+        ({"year": {"$in": []}}, ""),
+        ({"year": {"$ne": 2024}}, "acd"),
+        ({"tags": "hw"}, "ab"),
+        ({"tags": ["hw", "sw"]}, "a"),
+        ({"tags": {"$nin": ["sw"]}, "year": {"$lte": 2024}}, "b"),
+        ({"date": {"$lte": "2024-03-31"}}, "a"),
+        ({"date": {"$gt": "2024-03"}}, "b"),
+        ({"date": {"$lte": 2024}}, "ab"),
+        ({"draft": True}, "a"),
+    ]:
+        seen = everything_seen(store, SCOPE.replace(where=where), ids, k=9)
+        assert [sorted(each) for each in seen] == [list(names)] * 6, where
 
 
 def test_kinds_can_be_left_out(store):

@@ -3,6 +3,7 @@
 import pytest
 
 from leadline.core.errors import UsageError
+from leadline.core.records import Scope
 from tests.index.outside.rows import ODD, ROWS, source, titles, vectors
 from tests.retrieval.library import EXAMPLES, chain
 
@@ -44,6 +45,9 @@ class Attached:
             ({"team": "深海", "year": 2019}, ["海燕号"]),
             ({"year": 2021}, ["Dive log"]),
             ({"crew": "bo"}, ["Dive log"]),
+            ({"year": {"$gt": 2019}}, ["Dive log"]),
+            ({"year": {"$gte": 2018, "$lt": 2021}}, ["海燕号"]),
+            ({"team": {"$in": ["sea", "air"]}}, ["Orrin Marine"]),
             ({"year": "recent"}, []),
             ({"team": ["sea"]}, []),
             ({'no such "key"': 1}, []),
@@ -55,6 +59,15 @@ class Attached:
         result = client.search("baking", where=where, flow=flow, k=1)
         assert (titles(result), result.warnings) == (expected, [])
         assert set(titles(client.search("Kestrel Orrin seal 潜艇", where=where, flow="keyword"))) == set(expected)
+
+    def test_a_search_is_kept_to_a_source_or_to_those_under_a_url(self, client):
+        def nearest(k, *sources):
+            scope = Scope(("subs",), sources=sources)
+            return [hit.title for hit in client._client._services.store.dense(vectors()[4], scope, k)]
+
+        assert nearest(1, source("Dive log")) == ["Dive log"]
+        assert len(nearest(9, "https://wiki.test")) == len(ROWS)
+        assert nearest(9, "https://wiki.test/Dive") == []
 
     def test_it_is_ranked_with_the_library_and_cited(self, client):
         client.add(EXAMPLES / "harbour" / "fleet.md")

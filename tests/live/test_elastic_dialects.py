@@ -7,6 +7,7 @@ import tarfile
 import pytest
 from opensearch.protobufs.schemas.common_pb2 import KnnQuery
 
+from leadline.core.records import Scope
 from leadline.core.settings import Connection
 from leadline.index.outside.index import Index
 from tests.index.outside.elastic_server import Elastic
@@ -76,11 +77,12 @@ class Model:
 
 def requests(server):
     index = Index("there", Connection(**server.connections()["there"]), "subs", {})
-    for where in ({"team": "sea", "year": 2017}, {}):
-        index.dense(vectors()[0], where, 5)
-        index.dense(vectors()[0], where, 5, exact=True)
-        [hit, *_] = index.keyword("research submarine 潜艇", {}, 5)
-        index.passages([hit.id], where)
+    narrow = Scope(where={"team": {"$in": ["sea", "air"], "$ne": "land", "$gte": "2024-03"}, "year": 2017})
+    for scope in (narrow, Scope()):
+        index.dense(vectors()[0], scope, 5)
+        index.dense(vectors()[0], scope, 5, exact=True)
+        [hit, *_] = index.keyword("research submarine 潜艇", Scope(), 5)
+        index.passages([hit.id], scope)
     index.specimens(1)
     return server.bodies
 

@@ -7,6 +7,9 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from leadline.core.sources import under
+from leadline.core.where import all_hold, conditions
+
 Kind = Literal["prose", "table", "code", "references", "debris"]
 """What a stretch of text is. `debris` is boilerplate: navigation, a table of contents and the like."""
 
@@ -167,7 +170,14 @@ class Collection(Record, frozen=True, kw_only=True):
 
 
 class Scope(Record, frozen=True):
-    """What the caller allows a search to see: these collections, and documents whose metadata equals `where`."""
+    """What the caller allows a search to see: in these collections, the documents whose metadata matches `where`."""
 
     collections: tuple[str, ...] = ()
     where: dict[str, Any] = {}
+    sources: tuple[str, ...] = ()
+    """Each is a document's source, or a folder or URL that holds sources. With none, there is no such limit."""
+
+    def allows(self, found: Hit | Document) -> bool:
+        """Whether the source and the metadata are allowed, whatever the collection."""
+        placed = not self.sources or under(self.sources)(found.source)
+        return placed and all_hold(conditions(self.where), found.metadata)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -22,6 +22,17 @@ def source_of(path: str | Path) -> str:
 def within(source: str, folder: str, separator: str = os.sep) -> bool:
     """Whether a source is `folder` itself, or lies under it."""
     return source == folder or source.startswith(folder.rstrip(separator) + separator)
+
+
+def beginnings(folders: Sequence[str]) -> tuple[str, ...]:
+    """How the sources under these folders or URLs begin."""
+    return tuple(folder.rstrip(mark) + mark for folder in folders for mark in sorted({"/", os.sep}))
+
+
+def under(places: Sequence[str]) -> Callable[[str], bool]:
+    """A test of whether a source is one of these, or lies under one."""
+    exact, above = frozenset(places), beginnings(places)
+    return lambda source: source in exact or source.startswith(above)
 
 
 def folders_above(source: str) -> Iterator[str]:

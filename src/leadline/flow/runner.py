@@ -215,4 +215,4 @@ def _in_scope(hit: Hit, scope: Scope) -> bool:
         return True
     if scope.collections and hit.collection not in scope.collections:
         return False
-    return all(key in hit.metadata and hit.metadata[key] == value for key, value in scope.where.items())
+    return scope.allows(hit)

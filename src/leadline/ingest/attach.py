@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from leadline.core.errors import UsageError
-from leadline.core.records import Collection, Hit, Record
+from leadline.core.records import Collection, Hit, Record, Scope
 from leadline.core.sources import WEB
 from leadline.core.text.language import language
 from leadline.index.outside.attachments import Attachment, Attachments
@@ -64,9 +64,9 @@ def attach(
                 warnings.append(f"{plain!r} has no vector index. To search it row by row, pass --vector {plain}.")
             embedder = _embedder(services, opened, schema, laid, specimens, embedder, warnings)
             query = specimens[0][0].text[:200] if specimens else "trial"
-            opened.keyword(query, {}, 1)
+            opened.keyword(query, Scope(), 1)
             if laid.vector:
-                opened.dense(services.models.embedder(embedder).embed_query(query), {}, 1, exact=exact)
+                opened.dense(services.models.embedder(embedder).embed_query(query), Scope(), 1, exact=exact)
         if description is None:
             description = before.description if before else schema.description
         attachment = Attachment(

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_v
 
 from leadline.core.errors import FlowError, SourceError
 from leadline.core.records import Hit
+from leadline.core.where import conditions
 from leadline.flow.fields import Loading, ModelName
 from leadline.flow.processor import Conf, Context, Recall
 from leadline.flow.searching import gathered
@@ -54,7 +55,7 @@ class AnnEs(Recall):
     embedder: ModelName | None = None
     """The model that made the vectors. Unset, the `embedder` setting, or else the default for English."""
     where: dict[str, Any] = Field(default={})
-    """The value that each of these fields must have."""
+    """A filter on the fields, written as a search's `where` is."""
     depth: PositiveInt = 50
     """How many hits to fetch. If the caller asks for more, it fetches that many."""
 
@@ -65,14 +66,9 @@ class AnnEs(Recall):
         return self
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        if any(ctx.scope.where.get(key, value) != value for key, value in self.where.items()):
-            return []
-        return gathered(ctx, ctx.query, lambda warn: self._search(ctx, self._where(ctx), max(self.depth, ctx.k), warn))
+        return gathered(ctx, ctx.query, lambda warn: self._search(ctx, max(self.depth, ctx.k), warn))
 
-    def _where(self, ctx: Context) -> dict[str, Any]:
-        return self.where | {key: value for key, value in ctx.scope.where.items() if key not in self.where}
-
-    def _search(self, ctx: Context, where: dict[str, Any], depth: int, warn: Warn) -> list[Hit]:
+    def _search(self, ctx: Context, depth: int, warn: Warn) -> list[Hit]:
         services = ctx.services
         if services.outside is None:
             raise FlowError("This processor needs a client. Run the flow with `client.search(query, flow=flow)`.")
@@ -80,12 +76,14 @@ class AnnEs(Recall):
         given = self.fields.model_dump() | ({"vector": self.fields.vector or ""} if self.mode == "bm25" else {})
         index = services.outside.index(connection, self.index, given)
         _, fields = index.layout()
+        own = conditions(self.where)
         if self.mode == "bm25" or not (self.mode or fields.vector):
-            found = index.keyword(ctx.query, where, depth, warn)
+            found = index.keyword(ctx.query, ctx.scope, depth, warn, also=own)
             return [
                 hit.replace(score=hit.signals["keyword"], signals={**hit.signals, "match": hit.score}) for hit in found
             ]
         if not fields.vector:
             raise SourceError(f"{index.label} has no vector field. Name an array of numbers as fields.vector.")
         embedder = services.models.embedder(self.embedder or services.settings.embedder or ENGLISH_EMBEDDER)
-        return index.dense(embedder.embed_query(ctx.query), where, depth, warn, exact=self.mode == "exact")
+        vector = embedder.embed_query(ctx.query)
+        return index.dense(vector, ctx.scope, depth, warn, exact=self.mode == "exact", also=own)

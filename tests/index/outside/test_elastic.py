@@ -8,6 +8,7 @@ import pytest
 
 from leadline import Flow, FlowError, Leadline
 from leadline.core.errors import SettingsError, SourceError, SourceTimeoutError, UsageError
+from leadline.core.records import Scope
 from leadline.core.settings import Connection
 from leadline.index.outside.index import Index
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
@@ -32,7 +33,7 @@ def opened(server, **options):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_filter_goes_inside_the_approximate_search_and_is_checked_again(serve, kind):
     server = serve(kind)
-    hits = opened(server).dense(vectors()[1], {"team": "sea"}, 5)
+    hits = opened(server).dense(vectors()[1], Scope(where={"team": "sea"}), 5)
     [body] = server.bodies
     knn = body["knn"] if kind == "elasticsearch" else body["query"]["knn"]["embedding"]
     [condition] = knn["filter"]["bool"]["filter"]
@@ -51,7 +52,7 @@ def test_a_filter_goes_inside_the_approximate_search_and_is_checked_again(serve,
 def test_a_field_with_no_ann_index_for_the_search_is_scored_exactly(serve, kind, vector, knn, where):
     server = serve(kind, vector, knn=knn)
     server.score = 1.25
-    assert opened(server).dense(vectors()[0], where, 5)[0].score == 0.25
+    assert opened(server).dense(vectors()[0], Scope(where=where), 5)[0].score == 0.25
     assert "cosineSimilarity" in server.bodies[0]["query"]["script_score"]["script"]["source"]
 
 
@@ -67,7 +68,7 @@ def test_a_field_with_no_ann_index_for_the_search_is_scored_exactly(serve, kind,
 def test_a_score_becomes_a_cosine_when_the_server_withholds_vectors(serve, similarity, score, cosine):
     server = serve("elasticsearch", DENSE_VECTOR | {"similarity": similarity})
     server.score, server.shows_vectors = score, False
-    assert opened(server).dense(vectors()[0], {}, 5)[0].signals["dense"] == pytest.approx(cosine)
+    assert opened(server).dense(vectors()[0], Scope(), 5)[0].signals["dense"] == pytest.approx(cosine)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_a_partial_answer_is_used_and_reported(serve):
     server = serve("opensearch")
     server.extra = {"timed_out": True, "_shards": {"failures": [{"reason": {"reason": "node left"}}]}}
     warnings = []
-    assert opened(server).dense(vectors()[0], {}, 5, warnings.append)
+    assert opened(server).dense(vectors()[0], Scope(), 5, warnings.append)
     assert "only part of it was searched" in warnings[0] and warnings[1].endswith("node left")
 
 

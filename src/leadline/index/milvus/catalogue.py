@@ -34,6 +34,8 @@ class Manifest(Record, frozen=True, kw_only=True):
     placed: int = 0
     """How many chunks it has ever been given. Of two with equal scores, the earlier comes first."""
     generation: int = 0
+    tags_members: bool = False
+    """Whether all its chunks are tagged with each member of a list in their metadata. In format 1, none was."""
     format: int
     unsettled: bool = False
     """A change is under way, or was cut short, so the counts may be off."""

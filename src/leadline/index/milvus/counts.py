@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from leadline.index.milvus.catalogue import Manifest
+from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.rows import Conditions
 from leadline.index.milvus.tables import Server, pages
 
@@ -36,10 +37,10 @@ class Counts:
         return counts | dict(zip(common, counted, strict=True))
 
     def _recall(self, manifest: Manifest, where: str) -> int | None:
-        return self._kept.get((manifest.prefix, manifest.generation, where))
+        return self._kept.get((manifest.prefix, manifest.generation, digest(where)))
 
     def _keep(self, manifest: Manifest, where: str, count: int) -> int:
         if len(self._kept) > _KEPT:
             self._kept = {}
-        self._kept[manifest.prefix, manifest.generation, where] = count
+        self._kept[manifest.prefix, manifest.generation, digest(where)] = count
         return count

@@ -6,7 +6,7 @@ are, so Milvus matches exactly what `lexical` derived, in Chinese too.
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, get_args
 
 import msgspec
@@ -69,9 +69,8 @@ def subject_tag(key: str) -> str:
     return f"s{digest(key)[:16]}"
 
 
-def metadata_tags(metadata: Mapping[str, Any]) -> list[str]:
-    """The last keys first: those are the caller's own, and must stay if there is no room for all."""
-    return [f"m{facet.hex()[:24]}" for pair in reversed(list(metadata.items())) for facet in facets(dict([pair]))]
+def facet_tag(facet: bytes) -> str:
+    return f"m{facet.hex()[:24]}"
 
 
 def of(collection: str, entry: Entry, first_place: int) -> tuple[list[Row], Text, str]:
@@ -79,7 +78,7 @@ def of(collection: str, entry: Entry, first_place: int) -> tuple[list[Row], Text
     document = entry.document.replace(metadata=msgspec.json.decode(encode(entry.document.metadata)))
     keys = {"source": digest(document.source), "document": digest(document.source, document.id)}
     whose: dict[str, Any] = {"document_id": document.id, "source": document.source, "title": document.title}
-    labels = metadata_tags(document.metadata)
+    labels = list(map(facet_tag, facets(document.metadata)))
     words = lexical.indexed(document.source, document.id, document.title, entry.chunks)
     rows: list[Row] = []
     long_hits = {}
@@ -130,9 +129,9 @@ class Conditions:
     def all_of(self, field: str, tokens: Iterable[str]) -> Iterator[str]:
         return (self.any_of(field, [each]) for each in tokens)
 
-    def allowed(self, where: Mapping[str, Any], without: Sequence[Kind]) -> str:
-        kinds = [kind for kind in get_args(Kind) if kind not in without]
-        return " and ".join([f"kind in {literal(kinds or [''])}", *self.all_of("tags", metadata_tags(where))])
+
+def of_kinds(without: Sequence[Kind]) -> str:
+    return f"kind in {literal([kind for kind in get_args(Kind) if kind not in without] or [''])}"
 
 
 def _spaced(tokens: Iterable[str]) -> str:

@@ -13,23 +13,21 @@ from numpy.typing import NDArray
 from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index.base import Entry, SourceState
-from leadline.index.listing import Listing, Selection, without_text
+from leadline.index.listing import Listing, Selection
 from leadline.index.milvus.catalogue import FORMAT, Catalogue, Manifest
 from leadline.index.milvus.connection import Address
 from leadline.index.milvus.counts import Counts
+from leadline.index.milvus.directory import Directory
 from leadline.index.milvus.filters import literal
-from leadline.index.milvus.key_value import LAYOUT, KeyValueTable, digest
+from leadline.index.milvus.key_value import LAYOUT, digest
 from leadline.index.milvus.lease import Lease
-from leadline.index.milvus.rows import Text
 from leadline.index.milvus.tables import Server, pages
 from leadline.index.milvus.view import OvertakenError, View
 from leadline.index.milvus.writing import Change, Filed, Synced
-from leadline.index.old_tables import with_grids
 from leadline.index.views import ViewedStore
 
 T = TypeVar("T")
 
-_TEXTS_AT_ONCE = 32
 _SORTED_AT_ONCE = 4000
 
 
@@ -46,6 +44,7 @@ class MilvusStore(ViewedStore[View]):
         self._leases: dict[str, Lease] = {}
         self._changing: dict[str, threading.RLock] = {}
         self._counts = Counts(self._server)
+        self._directories: dict[str, Directory] = {}
 
     # The catalogue
 
@@ -69,18 +68,17 @@ class MilvusStore(ViewedStore[View]):
             self._catalogue.sweep(name)
 
     def listing(self, collection: str, selection: Selection) -> Listing:
-        """Milvus cannot sort, so the source and id of every document are read for each page."""
-        records = self._catalogue.required(collection).records(self._server, exact=True)
-        filed = [each for _, each in records.find("document", Filed)]
+        """Milvus cannot sort, so the source and id of every document are read."""
+        directory = self._directory(self._catalogue.required(collection))
         if not selection.contains:
-            return Listing(_listed(records, selection.page(filed)), len(filed))
-        matching = list(filter(selection.matches, _listed(records, filed)))
+            return Listing(directory.listed(selection.page(directory.filed)), len(directory.filed))
+        matching = list(filter(selection.matches, directory.documents))
         return Listing(selection.page(matching), len(matching))
 
     def document(self, collection: str, source: str, document_id: str) -> Document | None:
-        records = self._catalogue.required(collection).records(self._server, exact=True)
-        filed = records.get("document", [digest(source, document_id)], Filed).values()
-        return next((document for document, _ in _whole(records, filed)), None)
+        manifest = self._catalogue.required(collection)
+        filed = manifest.records(self._server, exact=True).get("document", [digest(source, document_id)], Filed)
+        return next((document for document, _ in self._directory(manifest).whole(filed.values())), None)
 
     # Writing
 
@@ -143,7 +141,7 @@ class MilvusStore(ViewedStore[View]):
         # A caller may want only the first few of millions, so the order of writing is kept only within a run.
         runs = pages((filed for _, filed in records.find("document", Filed)), _SORTED_AT_ONCE)
         in_order = (filed for run in runs for filed in sorted(run, key=lambda filed: filed.place))
-        for document, filed in _whole(records, in_order):
+        for document, filed in self._directory(manifest).whole(in_order):
             yield document, filed.fingerprint
 
     def rebuild(self, collection: Collection, entries: Iterable[Entry]) -> None:
@@ -186,13 +184,21 @@ class MilvusStore(ViewedStore[View]):
         while True:
             strict = unchanged < 2
             try:
-                return read(View(self._server, self._counts, manifests, scope, without, strict))
+                directories = list(map(self._directory, manifests))
+                return read(View(self._server, self._counts, directories, scope, without, strict))
             except StoreError as error:
                 # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
                 if not strict or not (isinstance(error, OvertakenError) or "collection" in str(error).lower()):
                     raise
             before, manifests = manifests, self._catalogue.named(*scope.collections)
             unchanged = unchanged + 1 if manifests == before else 0
+
+    def _directory(self, manifest: Manifest) -> Directory:
+        """It is kept for as long as the collection stands still."""
+        known = self._directories.get(manifest.collection.name)
+        if not known or known.manifest != manifest or manifest.unsettled:
+            known = self._directories[manifest.collection.name] = Directory(self._server, manifest)
+        return known
 
     def _new(self, collection: Collection) -> Manifest:
         manifest = Manifest.new(collection)
@@ -233,16 +239,3 @@ class MilvusStore(ViewedStore[View]):
                 self._catalogue.save(
                     change.manifest.replace(unsettled=False, generation=change.manifest.generation + 1)
                 )
-
-
-def _whole(records: KeyValueTable, documents: Iterable[Filed]) -> Iterator[tuple[Document, Filed]]:
-    for page in pages(documents, _TEXTS_AT_ONCE):
-        texts = records.get("text", [filed.version for filed in page], Text)
-        yield from ((with_grids(texts[each.version].document), each) for each in page if each.version in texts)
-
-
-def _listed(records: KeyValueTable, documents: Sequence[Filed]) -> list[Document]:
-    found = records.get("listed", [filed.key for filed in documents], Document)
-    of_format_1 = [filed for filed in documents if filed.key not in found]
-    found |= {filed.key: without_text(document) for document, filed in _whole(records, of_format_1)}
-    return [found[filed.key] for filed in documents if filed.key in found]

@@ -19,6 +19,7 @@ from leadline.index.base import Found, wrong_size
 from leadline.index.milvus import rows
 from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.counts import RARE, Counts
+from leadline.index.milvus.directory import Directory
 from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.tables import Row, Server, pages
 from leadline.index.old_tables import with_grid
@@ -42,23 +43,24 @@ class View:
         self,
         server: Server,
         counts: Counts,
-        manifests: Sequence[Manifest],
+        directories: Sequence[Directory],
         scope: Scope,
         without: Sequence[Kind],
         strict: bool,
     ) -> None:
         self._server, self._pool, self._counts, self._strict = server, server.pool, counts, strict
-        self._manifests = [manifest for manifest in manifests if manifest.dimensions]
+        directories = [each for each in directories if each.manifest.dimensions]
+        self._manifests = [each.manifest for each in directories]
         self._conditions = rows.Conditions(scanning=bool(self._manifests) and server.is_lite)
-        self._allowed = self._conditions.allowed(scope.where, without)
-        self._filtered = bool(scope.where)
+        self._kinds = rows.of_kinds(without)
+        self._filters = {each.manifest.prefix: list(each.filters(scope)) for each in directories}
         self._total = sum(manifest.collection.chunks for manifest in self._manifests)
         self._average_length = max(sum(manifest.length for manifest in self._manifests), 1) / max(self._total, 1)
 
     def keyword(self, query: str, k: int) -> list[Hit]:
         if not (weights := _tokens(lexical.query_terms(query))) or k <= 0:
             return []
-        found = self._gather(lambda manifest: self._matches(manifest, weights, self._allowed, k))
+        found = self._gather(lambda manifest: self._matches(manifest, weights, self._allowed(manifest), k))
         return self._best(found, self._bm25(weights, found, self._holders(weights)), k, "keyword")
 
     def dense(self, vector: NDArray[np.float32], k: int) -> list[Hit]:
@@ -69,7 +71,7 @@ class View:
             return []
         query, ef = np.asarray(vector, np.float32).tolist(), min(max(4 * k, _LEAST_EF), 2**15)
         found = self._gather(
-            lambda manifest: manifest.chunks(self._server).search("vector", [query], self._allowed, k, _HIT, ef=ef)[0]
+            lambda each: each.chunks(self._server).search("vector", [query], self._allowed(each), k, _HIT, ef=ef)[0]
         )
         return self._best(found, [row["distance"] for row in found], k, "dense")
 
@@ -92,8 +94,9 @@ class View:
         filters = {name: " and ".join(self._conditions.all_of("terms", own[name])) for name in weights}
 
         def best_holders(name: str) -> tuple[list[Row], int]:
-            where, found, total = f"{self._allowed} and {filters[name]}", [], 0
+            found, total = [], 0
             for manifest in self._manifests:
+                where = self._allowed(manifest, filters[name])
                 some = self._matches(manifest, weights[name], where, k)
                 total += len(some) if len(some) < _candidates(k) else self._counts.passing(manifest, where)
                 found += [row | {"manifest": manifest} for row in some]
@@ -125,9 +128,11 @@ class View:
 
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]:
         tokens = {term: rows.token(term) for term in terms}
-        where = self._allowed if self._filtered else ""
-        holders = self._holders(tokens.values(), where)
-        total = sum(self._counts.passing(manifest, where) for manifest in self._manifests) if where else self._total
+        holders, total = Counter[str](), 0
+        for manifest in self._manifests:
+            where = self._narrowed(manifest)
+            holders.update(self._counts.holding(manifest, set(tokens.values()), where))
+            total += self._counts.passing(manifest, where) if where else manifest.collection.chunks
         return {term: holders[token] for term, token in tokens.items()}, total
 
     def passages(self, ids: Sequence[str]) -> list[Hit]:
@@ -144,6 +149,13 @@ class View:
                 return text.document.text
         return None
 
+    def _allowed(self, manifest: Manifest, *also: str) -> str:
+        return " and ".join([self._kinds, *self._filters[manifest.prefix], *also])
+
+    def _narrowed(self, manifest: Manifest) -> str:
+        """No condition at all, where the scope allows the whole collection."""
+        return self._allowed(manifest) if self._filters[manifest.prefix] else ""
+
     def _gather(self, read: Callable[[Manifest], list[Row]]) -> list[Row]:
         """Each manifest's rows, marked with the manifest."""
         each = self._pool.map(read, self._manifests) if len(self._manifests) > 1 else map(read, self._manifests)
@@ -152,14 +164,16 @@ class View:
         ]
 
     def _every(self, where: str, fields: Iterable[str]) -> list[Row]:
-        where, wanted = f"{self._allowed} and ({where})", list(fields)
-        return self._gather(lambda manifest: _in_order(manifest.chunks(self._server).snapshot(where, wanted)))
+        wanted = list(fields)
+        return self._gather(
+            lambda each: _in_order(each.chunks(self._server).snapshot(self._allowed(each, f"({where})"), wanted))
+        )
 
     def _get(self, ids: Sequence[str], fields: Sequence[str]) -> list[Row]:
         possible = [each for each in dict.fromkeys(ids) if each.isascii() and each.isalnum()]
         # A lookup by id alone reads no other row, and tombstones are then left out here.
-        where = self._allowed if self._filtered else ""
-        found = self._gather(lambda manifest: manifest.chunks(self._server).get(possible, (*fields, "kind"), where))
+        wanted = (*fields, "kind")
+        found = self._gather(lambda each: each.chunks(self._server).get(possible, wanted, self._narrowed(each)))
         return [row for row in found if row["kind"] != rows.GONE]
 
     def _matches(self, manifest: Manifest, weights: Mapping[str, float], where: str, k: int) -> list[Row]:
@@ -173,7 +187,7 @@ class View:
         tagged: dict[str, tuple[list[Row], int]] = {}
         groups = list(pages(tags))
         while groups:
-            filters = [f"{self._allowed} and {self._conditions.any_of('tags', group)}" for group in groups]
+            filters = [self._allowed(manifest, self._conditions.any_of("tags", group)) for group in groups]
             replies = self._pool.map(lambda where: _in_order(table.some(where, (*_HIT, "tags"), most)), filters)
             asked, groups = groups, []
             for group, where, found in zip(asked, filters, replies, strict=True):
@@ -186,10 +200,10 @@ class View:
                     groups += pages(group, max(len(group) // 8, 1))
         return tagged
 
-    def _holders(self, tokens: Iterable[str], where: str = "") -> Counter[str]:
+    def _holders(self, tokens: Iterable[str]) -> Counter[str]:
         wanted, holders = set(tokens), Counter[str]()
         for manifest in self._manifests:
-            holders.update(self._counts.holding(manifest, wanted, where))
+            holders.update(self._counts.holding(manifest, wanted))
         return holders
 
     def _bm25(self, weights: Mapping[str, float], found: Sequence[Row], holders: Mapping[str, int]) -> list[float]:

@@ -64,7 +64,7 @@ class Change:
     def make_room(self, entries: Sequence[Entry]) -> None:
         """Check that these entries can join the others. The first vectors decide the size of all."""
         if not self.manifest.collection.chunks:
-            self.manifest = self.manifest.replace(terms=terms_version())
+            self.manifest = self.manifest.replace(terms=terms_version(), tags_members=True)
         elif self.manifest.terms != terms_version():
             raise StoreError(
                 f"The words of the collection {self.manifest.collection.name!r} were indexed by other rules "

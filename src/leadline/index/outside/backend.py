@@ -1,17 +1,20 @@
 """What the driver of one outside index offers. Methods block, and raise `SourceError`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.records import Record
+from leadline.core.where import Condition
 from leadline.index.base import Warn
 from leadline.index.outside.layout import Fields, Schema
 
-Where = Mapping[str, Any]
-"""The value that each field must have, by the field's path."""
+Where = Sequence[Condition]
+"""The conditions on a row, each with a field's path as its key."""
+UNDER = "under"
+"""The operator of a condition that no user writes: the field is one of these sources, or lies under one."""
 
 
 class Row(Record, frozen=True):

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from leadline.core.errors import SourceError
 from leadline.core.settings import Connection
 from leadline.core.text.secrets import safe_message
+from leadline.core.where import RANGES, Condition, is_date
 from leadline.index.base import Warn, unheard
 from leadline.index.outside import elastic_queries as queries
-from leadline.index.outside.backend import Row, Where, cosine
+from leadline.index.outside.backend import UNDER, Row, Where, cosine
 from leadline.index.outside.elastic_client import Client, reason
 from leadline.index.outside.elastic_queries import Json, VectorField
 from leadline.index.outside.layout import Column, Fields, Schema, Type, dig
@@ -128,13 +129,27 @@ class ElasticBackend:
         return [fields.text, fields.title] if titled else [fields.text]
 
     def _filters(self, where: Where) -> list[Json]:
-        return [
-            queries.equal(self._whole(path, each), each)
-            for path, value in where.items()
-            if self._searchable(path)
-            for each in (value if isinstance(value, list) else [value])
-            if isinstance(each, str | int | float)
-        ]
+        return [found for each in where if each.key and self._searchable(each.key) and (found := self._filter(each))]
+
+    def _filter(self, condition: Condition) -> Json | None:
+        """A query for all the rows that meet a condition and for few others, if there is one."""
+        path, operator, value = condition
+        if operator in RANGES:
+            kind = self._mappings.get(path, {}).get("type", "")
+            if is_date(bound := str(value)) and (kind == "date" or self._is_whole(path, bound)):
+                return queries.dated(self._whole(path, bound), operator, bound, typed=kind == "date")
+            numeric = _TYPES.get(kind) == "number" and not isinstance(value, str)
+            return queries.bounded(path, operator, value) if numeric else None
+        if not all(isinstance(each, str | int | float) for each in value):
+            return None
+        exact = all(isinstance(each, str) and self._is_whole(path, each) for each in value)
+        if operator == UNDER:
+            return queries.any_of([queries.beginning(self._whole(path, each), each, exact) for each in value])
+        equal = queries.any_of([queries.equal(self._whole(path, each), each) for each in value])
+        return equal if operator == "$in" else {"bool": {"must_not": equal}} if exact else None
+
+    def _is_whole(self, path: str, value: str) -> bool:
+        return self._whole(path, value) != path or self._mappings.get(path, {}).get("type") == "keyword"
 
     def _searchable(self, path: str) -> bool:
         around = [field for name, field in self._mappings.items() if f"{path}.".startswith(f"{name}.")]

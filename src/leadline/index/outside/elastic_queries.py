@@ -88,6 +88,31 @@ def equal(path: str, value: str | float) -> Json:
     return {"match": {path: {"query": value, "operator": "and", "lenient": True, "zero_terms_query": "all"}}}
 
 
+def any_of(clauses: list[Json]) -> Json:
+    if not clauses:
+        return {"match_none": {}}
+    return clauses[0] if len(clauses) == 1 else {"bool": {"should": clauses, "minimum_should_match": 1}}
+
+
+def beginning(path: str, text: str, whole: bool) -> Json:
+    """The rows whose field begins with a text. One that is not kept `whole` can only be asked for the words."""
+    return {"prefix": {path: text}} if whole else equal(path, text)
+
+
+def bounded(path: str, operator: str, bound: str | float, **options: str) -> Json:
+    return {"range": {path: {operator.removeprefix("$"): bound, **options}}}
+
+
+def dated(path: str, operator: str, bound: str, typed: bool) -> Json:
+    """A range that takes in all of the bound's own day, month or year, and for a `typed` date every time zone."""
+    upward, form = operator in ("$gt", "$gte"), "strict_date_optional_time"
+    if not typed:
+        return bounded(path, "$gte", bound) if upward else bounded(path, "$lte", f"{bound}~")
+    if upward:
+        return bounded(path, "$gte", f"{bound}||-1d", format=form)
+    return bounded(path, "$lte", f"{bound}||+1{'yMd'[bound.count('-')]}+1d", format=form)
+
+
 def approximate(field: VectorField, vector: list[float], filters: list[Json], k: int) -> Json:
     narrowed = {"filter": {"bool": {"filter": filters}}} if filters else {}
     if field.type == "knn_vector":

@@ -77,7 +77,7 @@ class FederatedStore:
     def document(self, collection: str, source: str, document_id: str) -> Document | None:
         if not (attachment := self._outside.attachments.all().get(collection)):
             return self._own.document(collection, source, document_id)
-        return next(map(_as_document, self._index(attachment).rows(source, document_id, {})), None)
+        return next(map(_as_document, self._index(attachment).rows(source, document_id, Scope())), None)
 
     def documents(self, collection: str) -> Iterator[tuple[Document, str]]:
         if not (attachment := self._outside.attachments.all().get(collection)):
@@ -94,7 +94,7 @@ class FederatedStore:
         """Each index has a scale of its own, so lists are merged by the share of a full match that a hit gets."""
         if not (attached := self._attached(scope)):
             return self._own.keyword(query, scope, k, without)
-        theirs = self._each(attached, lambda index, _: index.keyword(query, scope.where, k, warn), warn)
+        theirs = self._each(attached, lambda index, _: index.keyword(query, scope, k, warn), warn)
         own, whole = self._own.keyword(query, scope, k, without), Scope(scope.collections)
         found = [hit.replace(collection=name) for name, hits in theirs for hit in hits]
         full = _full_match(self, query, whole)
@@ -108,7 +108,7 @@ class FederatedStore:
         self, vector: NDArray[np.float32], scope: Scope, k: int, without: Sequence[Kind] = (), warn: Warn = unheard
     ) -> list[Hit]:
         theirs = self._each(
-            self._attached(scope), lambda index, it: index.dense(vector, scope.where, k, warn, exact=it.exact), warn
+            self._attached(scope), lambda index, it: index.dense(vector, scope, k, warn, exact=it.exact), warn
         )
         own = self._own.dense(vector, scope, k, without)
         return _best([*own, *(hit.replace(collection=name) for name, hits in theirs for hit in hits)], k)
@@ -120,7 +120,7 @@ class FederatedStore:
         terms = {name: lexical.name_terms(name) for name in names}
 
         def search(index: Index, _: Attachment) -> tuple[list[Hit], dict[str, int]]:
-            hits = index.keyword(" ".join([*terms, query]), scope.where, _MENTIONING_ROWS)
+            hits = index.keyword(" ".join([*terms, query]), scope, _MENTIONING_ROWS)
             return hits, index.frequencies([term for each in terms.values() for term in each])[0]
 
         theirs = self._each(self._attached(scope) if terms else [], search)
@@ -167,7 +167,7 @@ class FederatedStore:
         return dict(holders), sum(total for _, total in parts)
 
     def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
-        theirs = self._each(self._attached(scope), lambda index, _: index.rows(source, document_id, scope.where))
+        theirs = self._each(self._attached(scope), lambda index, _: index.rows(source, document_id, scope))
         found = self._own.chunks(source, scope, document_id)
         found += [piece.replace(collection=name) for name, hits in theirs for hit in hits for piece in pieces(hit)]
         page = self._outside.visited.get(source) if WEB in scope.collections else None
@@ -178,14 +178,14 @@ class FederatedStore:
             return page.text
         if not (attached := self._attached(Scope((hit.collection,)))):
             return self._own.text(hit)
-        theirs = self._each(attached, lambda index, _: index.rows(hit.source, hit.document_id, {}))
+        theirs = self._each(attached, lambda index, _: index.rows(hit.source, hit.document_id, Scope()))
         return next((row.text for _, rows in theirs for row in rows), None)
 
     def _attached(self, scope: Scope) -> list[Attachment]:
         return [each for name, each in self._outside.attachments.all().items() if name in scope.collections]
 
     def _passages(self, ids: Sequence[str], scope: Scope, *, vectors: bool = False) -> list[HitWithVector]:
-        theirs = self._each(self._attached(scope), lambda index, _: index.passages(ids, scope.where, vectors=vectors))
+        theirs = self._each(self._attached(scope), lambda index, _: index.passages(ids, scope, vectors=vectors))
         return [(hit.replace(collection=name), vector) for name, found in theirs for hit, vector in found]
 
     def _index(self, attachment: Attachment) -> Index:

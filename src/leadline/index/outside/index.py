@@ -14,13 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.errors import SourceError, UsageError
-from leadline.core.records import Hit
+from leadline.core.records import Hit, Scope
 from leadline.core.settings import Connection
+from leadline.core.sources import under
 from leadline.core.text.secrets import safe_message
+from leadline.core.where import Condition, conditions
 from leadline.index import lexical
 from leadline.index.base import Warn, unheard
 from leadline.index.outside import words
-from leadline.index.outside.backend import Backend, Row, Where, direction
+from leadline.index.outside.backend import UNDER, Backend, Row, Where, direction
 from leadline.index.outside.circuit_breaker import CircuitBreaker
 from leadline.index.outside.layout import Fields, Schema, dig, lay_out
 from leadline.index.outside.pieces import focused, pieces
@@ -66,22 +68,22 @@ class Index:
         return self._ask(lambda *_: self._backend.count())
 
     def browse(self, size: int, offset: int = 0) -> list[Hit]:
-        return self._ask(lambda _, fields: self._hits(self._backend.browse(fields, {}, size, offset), fields, {}))
+        return self._ask(lambda _, fields: self._hits(self._backend.browse(fields, [], size, offset), fields, []))
 
     def specimens(self, size: int) -> list[tuple[Hit, Any]]:
         """A few rows that have text, each with what it shows of its vector."""
 
         def fetch(_: Schema, fields: Fields) -> list[tuple[Hit, Any]]:
-            rows = self._backend.browse(fields, {}, size, vectors=True)
-            return [(hit, dig(row.values, fields.vector)) for row in rows for hit in self._hits([row], fields, {})]
+            rows = self._backend.browse(fields, [], size, vectors=True)
+            return [(hit, dig(row.values, fields.vector)) for row in rows for hit in self._hits([row], fields, [])]
 
         return self._ask(fetch)
 
-    def keyword(self, query: str, where: Where, k: int, warn: Warn = unheard) -> list[Hit]:
+    def keyword(self, query: str, scope: Scope, k: int, warn: Warn = unheard, *, also: Where = ()) -> list[Hit]:
         """Hits in the server's order. Servers score on scales of their own, so the score is a share of a full match."""
 
         def search(schema: Schema, fields: Fields) -> list[Hit]:
-            paths = _paths(where, schema, fields)
+            paths = _paths(scope, schema, fields, also)
             if not (hits := self._hits(self._backend.keyword(fields, query, paths, k, warn), fields, paths)):
                 return []
             hits = focused(hits, query)
@@ -93,7 +95,14 @@ class Index:
         return self._ask(search)
 
     def dense(
-        self, vector: NDArray[np.float32], where: Where, k: int, warn: Warn = unheard, *, exact: bool = False
+        self,
+        vector: NDArray[np.float32],
+        scope: Scope,
+        k: int,
+        warn: Warn = unheard,
+        *,
+        exact: bool = False,
+        also: Where = (),
     ) -> list[Hit]:
         """Hits by cosine. An index without vectors has none."""
 
@@ -105,7 +114,7 @@ class Index:
                     f"The field {fields.vector!r} of {self.label} holds vectors of {size} numbers, and the embedder "
                     f"gives {len(vector)}. Name the embedder that made them."
                 )
-            paths = _paths(where, schema, fields)
+            paths = _paths(scope, schema, fields, also)
             hits = self._hits(self._backend.dense(fields, vector, paths, k, exact, warn), fields, paths)
             return [hit.replace(signals={"dense": hit.score}) for hit in sorted(hits, key=lambda hit: -hit.score)]
 
@@ -115,23 +124,23 @@ class Index:
         """About how many rows of the whole index hold each term, and how many rows it has."""
         return self._ask(lambda _, fields: self._frequencies(fields, terms))
 
-    def rows(self, source: str, id_: str | None, where: Where) -> list[Hit]:
+    def rows(self, source: str, id_: str | None, scope: Scope) -> list[Hit]:
         """The rows of a source, or one of them."""
         if id_ is None and source.startswith(self._address):
             id_ = source.removeprefix(self._address)
 
         def fetch(schema: Schema, fields: Fields) -> list[Hit]:
-            paths = _paths(where, schema, fields)
+            paths = _paths(scope, schema, fields)
             if id_ is not None:
                 rows = self._backend.fetch(fields, [id_])
             else:
-                own = {fields.source: source} if fields.source else _paths({"source": source}, schema, fields)
-                rows = self._backend.browse(fields, own | paths, _ROWS_OF_A_SOURCE)
+                own = Condition(fields.source or _path("source", schema, fields), "$in", [source])
+                rows = self._backend.browse(fields, [own, *paths], _ROWS_OF_A_SOURCE)
             return [hit for hit in self._hits(rows, fields, paths) if hit.source == source]
 
         return self._ask(fetch)
 
-    def passages(self, ids: Iterable[str], where: Where, *, vectors: bool = False) -> list[HitWithVector]:
+    def passages(self, ids: Iterable[str], scope: Scope, *, vectors: bool = False) -> list[HitWithVector]:
         """The hits that have these ids, which name their index and their row. Others' ids cost no request."""
         wanted, rows = set(ids), set()
         for mark, row, *_ in (f"{id_}.".split(".") for id_ in wanted):
@@ -143,7 +152,7 @@ class Index:
             return [
                 (piece, direction(dig(row.values, fields.vector)))
                 for row in self._backend.fetch(fields, sorted(rows), vectors=vectors)
-                for hit in self._hits([row], fields, _paths(where, schema, fields))
+                for hit in self._hits([row], fields, _paths(scope, schema, fields))
                 for piece in pieces(hit)
                 if piece.id in wanted
             ]
@@ -184,8 +193,8 @@ class Index:
         return {term: holders.get(term, 1) for term in terms}, total
 
     def _hits(self, rows: Sequence[Row], fields: Fields, paths: Where) -> list[Hit]:
-        allowed = (row for row in rows if all(_holds(dig(row.values, path), value) for path, value in paths.items()))
-        return [hit for row in allowed if (hit := self._hit(row, fields)).text.strip()]
+        hits = ((row, self._hit(row, fields)) for row in rows)
+        return [hit for row, hit in hits if hit.text.strip() and all(_holds(each, row, hit) for each in paths)]
 
     def _hit(self, row: Row, fields: Fields) -> Hit:
         inner = dig(row.values, fields.metadata)
@@ -217,26 +226,25 @@ def _backend(name: str, connection: Connection, index: str) -> Backend:
     return ElasticBackend(name, connection, index)
 
 
-def _paths(where: Where, schema: Schema, fields: Fields) -> dict[str, Any]:
+def _paths(scope: Scope, schema: Schema, fields: Fields, also: Where = ()) -> Where:
+    where = [each._replace(key=_path(each.key, schema, fields)) for each in (*conditions(scope.where), *also)]
+    if scope.sources:
+        # With no field that surely holds the source, there is nothing to ask of the server.
+        inner = _path("source", schema, fields)
+        where.append(Condition(fields.source or (inner if inner in schema.columns else ""), UNDER, scope.sources))
+    return where
+
+
+def _path(key: str, schema: Schema, fields: Fields) -> str:
     """A key names a field of the index, or else one inside its metadata."""
-
-    def path(key: str) -> str:
-        own = key in schema.columns or key.partition(".")[0] in schema.columns or not fields.metadata
-        return key if own else f"{fields.metadata}.{key}"
-
-    paths: dict[str, Any] = {}
-    for key, value in where.items():
-        # A flow's filter and its caller's may name one field in two ways, and neither may lift the other.
-        if paths.setdefault(path(key), value) != value:
-            raise UsageError(f"The filters give {path(key)!r} two different values, so no row can match.")
-    return paths
+    own = key in schema.columns or key.partition(".")[0] in schema.columns or not fields.metadata
+    return key if own else f"{fields.metadata}.{key}"
 
 
-def _holds(stored: Any, wanted: Any) -> bool:
-    def equal(value: Any) -> bool:
-        return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)
-
-    return equal(stored) or (isinstance(stored, list) and any(map(equal, stored)))
+def _holds(condition: Condition, row: Row, hit: Hit) -> bool:
+    if condition.operator == UNDER:
+        return under(condition.value)(hit.source)
+    return condition.accepts(dig(row.values, condition.key))
 
 
 def _without(values: Mapping[str, Any], paths: Sequence[str]) -> dict[str, Any]:

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from leadline.core.errors import SourceError, StoreError, UsageError, did_you_mean
 from leadline.core.records import Hit
 from leadline.core.settings import Connection
+from leadline.core.where import RANGES, Condition, is_date
 from leadline.index import lexical
 from leadline.index.base import Warn
 from leadline.index.milvus.connection import Address, pymilvus
 from leadline.index.milvus.filters import literal
 from leadline.index.milvus.tables import MOST_RESULTS, Server
 from leadline.index.outside import words
-from leadline.index.outside.backend import Row, Where, cosine
+from leadline.index.outside.backend import UNDER, Row, Where, cosine
 from leadline.index.outside.layout import Column, Fields, Schema, Type, dig
 
 SAMPLE = 1000
@@ -37,6 +38,7 @@ _TYPES: dict[str, Type] = {
     "ARRAY": "list",
     "JSON": "json",
 }
+_SIGNS = {"$gt": ">", "$gte": ">=", "$lt": "<", "$lte": "<="}
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -151,25 +153,22 @@ class MilvusBackend:
     def _conditions(self, where: Where) -> list[str] | None:
         """None if no row can meet them. Milvus would call that a fault in the request."""
         conditions = []
-        for path, value in where.items():
-            field, *keys = path.split(".")
+        for condition in where:
+            field, *keys = condition.key.split(".")
             column = self._schema.columns.get(field)
-            if not (_NAME.fullmatch(field) and (self._schema.is_open(path) or (column and not keys))):
-                return None
-            if not isinstance(value, str | int | float):
+            if not (_NAME.fullmatch(field) and (self._schema.is_open(condition.key) or (column and not keys))):
+                if condition.key and condition.operator != "$nin":
+                    return None
                 continue
-            if column and column.type != "json" and column.native != _DYNAMIC and not _fits(column, value):
-                return None
+            typed = column if column and column.type != "json" and column.native != _DYNAMIC else None
             try:
-                name, wanted = field + "".join(f"[{literal(key)}]" for key in keys), literal(value)
+                ways = _ways(field + "".join(f"[{literal(key)}]" for key in keys), typed, condition)
             except UsageError:
+                continue
+            if ways == []:
                 return None
-            if not column or column.type == "json" or column.native == _DYNAMIC:
-                conditions.append(f"{name} == {wanted} or json_contains({name}, {wanted})")
-            elif column.type == "list":
-                conditions.append(f"array_contains({name}, {wanted})")
-            else:
-                conditions.append(f"{name} == {wanted}")
+            if ways:
+                conditions.append(" or ".join(ways))
         return conditions
 
     def _outputs(self, fields: Fields, vectors: bool) -> list[str]:
@@ -207,6 +206,35 @@ def _column(field: Mapping[str, Any]) -> Column:
 def _dynamic(value: object) -> Column:
     types: dict[type, Type] = {str: "text", int: "number", float: "number", dict: "json"}
     return Column(types.get(type(value), "other"), _DYNAMIC)
+
+
+def _ways(name: str, column: Column | None, condition: Condition) -> list[str] | None:
+    """Expressions of which each row that meets a condition meets one, or None if Milvus cannot be asked.
+
+    There is no `column` for a field that may hold any type.
+    """
+    _, operator, value = condition
+    if operator == UNDER:
+        # Nothing that begins with a text sorts after that text with the last code point.
+        return [f"({name} >= {literal(each)} and {name} < {literal(each + chr(0x10FFFF))})" for each in value]
+    if operator in RANGES:
+        if isinstance(value, str):
+            if not is_date(value) or (column and column.type not in ("text", "string")):
+                return None
+            return [f"{name} >= {literal(value)}" if "g" in operator else f"{name} < {literal(value + '~')}"]
+        if column and column.type != "number":
+            return None
+        as_text = [] if column else [f'{name} >= ""']
+        return [f"{name} {_SIGNS[operator]} {literal(value)}", *as_text]
+    if not all(isinstance(each, str | int | float) for each in value):
+        return None
+    wanted = [literal(each) for each in value if not column or _fits(column, each)]
+    if operator == "$nin":  # A row that lacks a field of any type meets no condition on it.
+        plain = column and column.type != "list" and wanted
+        return [f"{name} not in [{', '.join(wanted)}]", f"{name} is null"] if plain else None
+    if not column:
+        return [f"{name} == {each} or json_contains({name}, {each})" for each in wanted]
+    return [f"array_contains({name}, {each})" if column.type == "list" else f"{name} == {each}" for each in wanted]
 
 
 def _fits(column: Column, value: object) -> bool:

@@ -11,6 +11,7 @@ import msgspec
 from leadline.core.errors import StoreError, too_new
 from leadline.core.records import Block, Document, Heading, Page
 from leadline.core.tables import clip
+from leadline.index.facets import facets
 from leadline.index.old_tables import with_grids
 
 APPLICATION_ID = int.from_bytes(b"Lead")
@@ -42,6 +43,10 @@ def _to_format_2(db: sqlite3.Connection) -> None:
     if db.execute("SELECT 1 FROM properties").fetchone():  # It has been in use, and nothing was ever erased.
         db.execute(note)
     _add_grids(db)
+    # A list is now found by each of its members too.
+    for row, metadata in db.execute("SELECT id, metadata FROM documents WHERE instr(CAST(metadata AS TEXT), '[')"):
+        digests = facets(msgspec.json.decode(metadata))
+        db.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?)", [(digest, row) for digest in digests])
 
 
 def _add_grids(db: sqlite3.Connection) -> None:

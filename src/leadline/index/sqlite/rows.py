@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
 from leadline.index.base import no_collection
-from leadline.index.facets import facets
 from leadline.index.listing import Listing, Selection, sort_key
 from leadline.index.sqlite.formats import DamageError
 
@@ -27,6 +26,7 @@ _HITS = """
     CROSS JOIN documents ON documents.id = chunks.document
     CROSS JOIN collections ON collections.id = chunks.collection
 """
+_COLLECTIONS = "(SELECT id FROM collections WHERE name IN (SELECT value FROM json_each(?)))"
 _HITS_PER_READ = 64
 _LARGEST = 2**62
 """Python's numbers can be larger than SQLite's."""
@@ -85,34 +85,39 @@ def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
 
 def chunks(db: sqlite3.Connection, source: str, name: str | None, scope: Scope) -> list[Hit]:
     """The hits of a source, or of its document with this name, in reading order."""
-    allowed, parameters = _allowed(scope, "documents.id", "documents.collection")
+    held = db.execute(
+        f"SELECT id FROM documents WHERE collection IN {_COLLECTIONS} AND source = ? "
+        f"AND {'? IS NULL' if name is None else 'name = ?'}",
+        (listed(scope.collections), source, name),
+    )
     found = db.execute(
-        f"SELECT chunks.id FROM documents JOIN chunks ON document = documents.id WHERE {allowed} AND source = ? "
-        f"AND {'? IS NULL' if name is None else 'name = ?'} ORDER BY documents.id, start",
-        (*parameters, source, name),
+        "SELECT id FROM chunks WHERE document IN (SELECT value FROM json_each(?)) ORDER BY document, start",
+        (listed(_allowed(db, {document for (document,) in held}, scope)),),
     )
     ids = [chunk for (chunk,) in found]
     return list(map(hits(db, ids).__getitem__, ids))
 
 
 def vectors(db: sqlite3.Connection, passages: Iterable[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
-    allowed, parameters = _allowed(scope, "chunks.document", "+chunks.collection")
     found = db.execute(
-        "SELECT passage, vector FROM json_each(?) AS wanted CROSS JOIN chunks ON passage = wanted.value "
-        f"CROSS JOIN vectors ON chunk = chunks.id WHERE {allowed}",
-        (listed(passages), *parameters),
-    )
-    return {passage: np.frombuffer(vector, "<f4") for passage, vector in found}
+        "SELECT document, passage, vector FROM json_each(?) AS wanted CROSS JOIN chunks ON passage = wanted.value "
+        f"CROSS JOIN vectors ON chunk = chunks.id WHERE +chunks.collection IN {_COLLECTIONS}",
+        (listed(passages), listed(scope.collections)),
+    ).fetchall()
+    allowed = _allowed(db, {document for document, _, _ in found}, scope)
+    return {passage: np.frombuffer(vector, "<f4") for document, passage, vector in found if document in allowed}
 
 
-def _allowed(scope: Scope, document: str, collection: str) -> tuple[str, list[str | bytes]]:
-    """A scope as a condition on these columns. It costs less than a snapshot, which each write makes stale."""
-    digests = facets(scope.where)
-    conditions = [
-        f"{collection} IN (SELECT id FROM collections WHERE name IN (SELECT value FROM json_each(?)))",
-        *[f"EXISTS (SELECT 1 FROM facets WHERE digest = ? AND facets.document = {document})"] * len(digests),
-    ]
-    return " AND ".join(conditions), [listed(scope.collections), *digests]
+def _allowed(db: sqlite3.Connection, documents: set[int], scope: Scope) -> set[int]:
+    """Those of a few documents that a scope allows. It costs less than a snapshot, which each write makes stale."""
+    if not (scope.where or scope.sources):
+        return documents
+    sql = "SELECT id, source, metadata FROM documents WHERE id IN (SELECT value FROM json_each(?))"
+    return {
+        row
+        for row, source, metadata in db.execute(sql, (listed(documents),))
+        if scope.allows(Document(id="", source=source, title="", text="", metadata=decode(metadata)))
+    }
 
 
 def listing(db: sqlite3.Connection, collection: int, selection: Selection) -> Listing:

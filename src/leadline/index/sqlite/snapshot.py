@@ -6,16 +6,18 @@ filter or of other collections, and gives nearly nothing for a term that half of
 
 import sqlite3
 import threading
-from collections.abc import Sequence
-from typing import Any, get_args
+from collections.abc import Iterator, Sequence
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.core.records import Kind
-from leadline.index.facets import facets
+from leadline.core.records import Kind, Scope
+from leadline.core.sources import beginnings
+from leadline.core.where import all_hold, conditions
+from leadline.index.facets import wanted_facets
 from leadline.index.sqlite.formats import DamageError
-from leadline.index.sqlite.rows import CollectionRow
+from leadline.index.sqlite.rows import CollectionRow, decode, listed
 from leadline.index.sqlite.vectors import Vectors
 
 Places = NDArray[np.intp]
@@ -24,8 +26,23 @@ Postings = tuple[Places, NDArray[np.float32]]
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 _KIND_NUMBER = "CASE kind " + " ".join(f"WHEN '{kind}' THEN {number}" for number, kind in enumerate(_KINDS)) + " END"
+_KEPT_SCOPES = 32
 _KEPT_POSTINGS = 4_000_000  # 48 MB
 _TERM_OVERHEAD = 32  # what a term costs to keep, in postings
+# Two ranges of the index on sources. No source has the last code point straight after a folder's name.
+_UNDER = """
+    SELECT id FROM documents WHERE collection = ? AND source IN (SELECT value FROM json_each(?))
+    UNION ALL
+    SELECT documents.id FROM json_each(?) AS folder CROSS JOIN documents
+    ON collection = ? AND source >= folder.value AND source < folder.value || char(1114111)
+"""
+
+
+def _column(db: sqlite3.Connection, sql: str, parameters: tuple[object, ...]) -> list[int]:
+    """A query's one column of ids."""
+    (joined,) = db.execute(f"WITH found(id) AS ({sql}) SELECT json_group_array(id) FROM found", parameters).fetchone()
+    ids: list[int] = decode(joined, list[int])
+    return ids
 
 
 def _integers(joined: str | None) -> NDArray[np.int64]:
@@ -53,6 +70,7 @@ class Snapshot:
         self._latest: Vectors | None = earlier._latest if earlier else None  # of this generation or an earlier one
         self._postings: dict[str, Postings] = {}
         self._kept = 0
+        self._scoped: dict[str, NDArray[np.bool_]] = {}
 
     def places(self, ids: NDArray[np.int64]) -> tuple[Places, NDArray[np.bool_]]:
         """The place of each chunk id, and whether it is one of this collection's at all."""
@@ -61,17 +79,31 @@ class Snapshot:
         places = np.minimum(np.searchsorted(self.ids, ids), len(self.ids) - 1)
         return places, self.ids[places] == ids
 
-    def allowed(self, db: sqlite3.Connection, where: dict[str, Any], without: Sequence[Kind]) -> NDArray[np.bool_]:
-        """For each chunk, whether its document has this metadata and its kind is not one of those."""
-        allowed = np.ones(len(self.ids), np.bool_)
+    def allowed(self, db: sqlite3.Connection, scope: Scope, without: Sequence[Kind]) -> NDArray[np.bool_]:
+        """For each chunk, whether the scope allows it and its kind is not one of those."""
+        key = repr(scope.replace(collections=()))
+        if (scoped := self._scoped.get(key)) is None:  # Each node of a flow asks with the same scope.
+            scoped = np.ones(len(self.ids), np.bool_)
+            for documents in self._documents_allowed(db, scope):
+                scoped &= np.isin(self._documents, documents)
+            self._scoped = {**(self._scoped if len(self._scoped) < _KEPT_SCOPES else {}), key: scoped}
+        allowed = scoped.copy()
         for kind in without:
             allowed &= self._kinds != _KINDS.index(kind)
-        for digest in facets(where):
-            (documents,) = db.execute(
-                "SELECT group_concat(document) FROM facets WHERE digest = ?", (digest,)
-            ).fetchone()
-            allowed &= np.isin(self._documents, _integers(documents))
         return allowed
+
+    def _documents_allowed(self, db: sqlite3.Connection, scope: Scope) -> Iterator[Sequence[int]]:
+        """The documents that pass each of a scope's limits."""
+        own, tests = self.collection.id, conditions(scope.where)
+        if scope.sources:
+            yield _column(db, _UNDER, (own, listed(scope.sources), listed(beginnings(scope.sources)), own))
+        for test in tests:
+            if test.operator == "$in":
+                sql = "SELECT document FROM facets WHERE digest = ?"
+                yield [document for facet in wanted_facets(test) for document in _column(db, sql, (facet,))]
+        if unindexed := [test for test in tests if test.operator != "$in"]:
+            found = db.execute("SELECT id, metadata FROM documents WHERE collection = ?", (own,))
+            yield [document for document, metadata in found if all_hold(unindexed, decode(metadata))]
 
     def postings(self, db: sqlite3.Connection, term: str) -> Postings:
         if (known := self._postings.get(term)) is not None:

@@ -198,7 +198,7 @@ class SQLiteStore(ViewedStore[View]):
         """A collection that has just been dropped counts as empty."""
         with self._database.reading() as db:
             snapshots = [self._snapshot(db, name) for name in dict.fromkeys(scope.collections)]
-            return read(View(db, [found for found in snapshots if found and len(found.ids)], scope.where, without))
+            return read(View(db, [found for found in snapshots if found and len(found.ids)], scope, without))
 
     def _snapshot(self, db: sqlite3.Connection, name: str) -> Snapshot | None:
         if not (stored := rows.find_collection(db, name)):

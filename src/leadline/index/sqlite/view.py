@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.bm25 import idf, saturated_tf
-from leadline.core.records import Hit, Kind
+from leadline.core.records import Hit, Kind, Scope
 from leadline.index import lexical
 from leadline.index.base import Found, wrong_size
 from leadline.index.sqlite import rows
@@ -22,14 +22,14 @@ class View:
     """The scope's collections laid end to end. BM25 counts all their chunks, so that their scores compare."""
 
     def __init__(
-        self, db: sqlite3.Connection, snapshots: Sequence[Snapshot], where: dict[str, Any], without: Sequence[Kind]
+        self, db: sqlite3.Connection, snapshots: Sequence[Snapshot], scope: Scope, without: Sequence[Kind]
     ) -> None:
         self._db = db
         self._snapshots = snapshots
         self._starts = np.cumsum([0, *(len(snapshot.ids) for snapshot in snapshots)])
         self._ids = _joined([snapshot.ids for snapshot in snapshots], np.int64)
         self._lengths = _joined([snapshot.lengths for snapshot in snapshots], np.float32)
-        self._allowed = _joined([snapshot.allowed(db, where, without) for snapshot in snapshots], np.bool_)
+        self._allowed = _joined([snapshot.allowed(db, scope, without) for snapshot in snapshots], np.bool_)
         self._average_length = max(sum(snapshot.total_length for snapshot in snapshots), 1) / max(len(self._ids), 1)
 
     def keyword(self, query: str, k: int) -> list[Hit]:
