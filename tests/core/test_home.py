@@ -39,7 +39,7 @@ def test_a_new_home_is_its_owners_alone(tmp_path):
     home = tmp_path / "new" / "home"
     with Leadline(home) as client:
         use(client, tmp_path)
-        assert {"library.db-wal", "runs", "attached.json"} <= {path.name for path in home.iterdir()}
+        assert {"library.db-wal", "state.db-wal", "attached.json"} <= {path.name for path in home.iterdir()}
         assert (mode(home), open_to_others(home)) == (0o700, [])
 
 

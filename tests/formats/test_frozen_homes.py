@@ -16,6 +16,8 @@ from leadline.index.sqlite import SQLiteStore, writing
 from leadline.ingest import chunking
 from leadline.research.runs import formats
 from leadline.research.runs.checkpoint import Checkpoint
+from leadline.state.database import Database
+from leadline.state.runs import RunStore
 from tests.formats.freeze import QUESTION, everything
 
 FROZEN = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -113,9 +115,11 @@ def test_another_chunker_cuts_it_again_from_its_stored_text(expected, monkeypatc
 
 
 def test_its_interrupted_run_resumes_with_what_it_had_found(expected, home):
-    with Leadline() as client:
+    saved = {file.parent.name: file.read_bytes().splitlines()[1:] for file in home.glob("runs/*/memo.jsonl")}
+    with Leadline() as client, closing(Database(home)) as database:
         [run] = [run for run in client.runs() if run.state == "interrupted"]
-        lines = (home / "runs" / run.run_id / "memo.jsonl").read_bytes().splitlines()[1:]
+        lines = RunStore(database).parts(run.run_id, "memo")
+        assert lines == saved[run.run_id]
         searches = [Checkpoint(lines).recall(json.loads(line)["key"], list[Hit]) for line in lines[1:]]
         assert searches and None not in searches
         assert "12 euros" in client.resume(run.run_id).markdown
@@ -125,20 +129,23 @@ def test_a_run_is_upgraded_as_it_is_read_and_a_newer_one_is_refused_and_kept(exp
     def shout(part, plain):
         return plain | {"question": f"{plain['question']}!"} if part in ("run", "report") else plain
 
-    def files():
-        return {file: file.read_bytes() for file in (home / "runs").glob("*/*.json*")}
+    def dump():
+        with closing(sqlite3.connect(home / "state.db")) as db:
+            return list(db.iterdump())
 
-    before = files()
+    with Leadline() as client:
+        client.runs()
+    before = dump()
     with Leadline() as client, monkeypatch.context() as later:
         later.setattr(formats, "UPGRADES", [*formats.UPGRADES, shout])
         runs = [client.get_run(run.run_id) for run in client.runs()]
         assert [run.question for run in runs] == [f"{run['question']}!" for run, _ in expected["runs"]]
         assert all(run.report.question == run.question for run in runs if run.state == "finished")
-        assert files() == before
+        assert dump() == before
         [run] = [run for run in runs if run.state == "interrupted"]
         client.resume(run.run_id)
         assert client.get_run(run.run_id).question == run.question
-    before = files()
+    before = dump()
     with Leadline() as client, pytest.raises(RunError, match=r"newer Leadline.*Upgrade"):
         client.resume(run.run_id)
-    assert files() == before
+    assert dump() == before

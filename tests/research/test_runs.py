@@ -1,6 +1,7 @@
 import asyncio
+import sqlite3
 import threading
-from pathlib import Path
+from contextlib import closing
 
 import pytest
 
@@ -69,10 +70,11 @@ def test_after_a_refusal_or_an_outage_only_what_failed_is_asked_again(client, se
     assert ([request.duty for request in server.requests], report.markdown, report.warnings) == (["write"], ANSWER, ())
 
 
-def test_a_line_that_a_crash_cut_short_costs_only_its_own_call(client, server, home):
-    report = client.ask(FARE)
-    checkpoint = home / "runs" / report.run_id / "memo.jsonl"
-    checkpoint.write_bytes(checkpoint.read_bytes()[:-20])
+def test_a_damaged_part_costs_only_its_own_call(client, server, home):
+    client.ask(FARE)
+    with closing(sqlite3.connect(home / "state.db")) as db, db:
+        last = "SELECT max(number) FROM run_parts WHERE kind = 'memo'"
+        db.execute(f"UPDATE run_parts SET data = substr(data, 1, 60) WHERE number = ({last})")
     server.requests.clear()
     assert client.resume("last").markdown == client.resume("last").markdown == ANSWER
     assert len(server.requests) == 1
@@ -87,8 +89,8 @@ def test_no_key_is_saved_even_if_the_server_echoes_it(library, server, monkeypat
     monkeypatch.setenv("OPENAI_API_KEY", key := "k3y-0123456789")
     server.script |= {"plan": steps(f"Is {key} the fare?"), "reflect": Fail(400, key), "write": f"{ANSWER} {key}."}
     with Leadline(llm=server.model) as client:
-        report = client.ask(FARE)
-    saved = b"".join(file.read_bytes() for file in (library / "runs" / report.run_id).iterdir())
+        client.ask(FARE)
+    saved = (library / "state.db").read_bytes()
     assert b"(hidden)" in saved
     assert key.encode() not in saved
 
@@ -111,7 +113,7 @@ async def test_closing_the_client_stops_its_runs(library, server):
 
 
 def test_a_run_that_cannot_be_saved_goes_on_with_a_warning(library):
-    (library / "runs").write_text("in the way")
+    (library / "state.db").write_text("in the way" * 100)
     events = []
     with Leadline() as client:
         assert client.ask(FARE, listener=events.append).status == "complete"
@@ -122,28 +124,11 @@ def test_runs_can_be_removed_or_not_saved_at_all(client, library):
     client.remove_run(client.ask(FARE).run_id)
     with Leadline(save_runs=False) as unsaved:
         unsaved.ask(FARE)
-    assert list((library / "runs").iterdir()) == []
+    assert client.runs() == []
+    assert not any(b"12 euros" in file.read_bytes() for file in library.glob("state.db*"))
 
 
-@pytest.mark.parametrize("run_id", ["last", "", "..", "../flows", "20260101-000000-abcdef"])
+@pytest.mark.parametrize("run_id", ["last", "", "%%%%", "\ud800abc", "..", "../flows", "20260101-000000-abcdef"])
 def test_an_unknown_run_is_not_found(client, run_id):
     with pytest.raises(NotFoundError):
         client.get_run(run_id)
-
-
-def test_a_folder_that_a_crash_left_empty_is_no_run(client, library):
-    report = client.ask(FARE)
-    (library / "runs" / "29990101-000000-abcdef").mkdir()
-    assert client.get_run("last").report == report
-
-
-def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(client, monkeypatch):
-    refusals, replace = [PermissionError()], Path.replace
-
-    def as_on_windows(draft, target):
-        if refusals:
-            raise refusals.pop()
-        return replace(draft, target)
-
-    monkeypatch.setattr(Path, "replace", as_on_windows)
-    assert client.ask(FARE) == client.get_run("last").report

@@ -178,7 +178,7 @@ class Settings(Section):
     time_budget: PositiveFloat | None = None
     """The most seconds that one `ask` may spend."""
     save_runs: bool = True
-    """Whether each `ask` is kept in `runs/`, to be shown or resumed."""
+    """Whether each `ask` is kept in `state.db`, to be shown, resumed or followed up."""
     limits: Limits = Limits()
     hosted: Hosted = Hosted()
     web: Web = Web()

@@ -14,7 +14,7 @@ from leadline.research.loop import research
 from leadline.research.reasoners.base import Reasoner
 from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.report import Finished, Report
-from leadline.research.runs.archive import Recording
+from leadline.research.runs.recording import Recording
 from leadline.research.state import ResearchState
 
 HITS_PER_STEP = 12

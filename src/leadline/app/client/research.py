@@ -46,8 +46,7 @@ class Research(Wiring):
         `settings` are this run's models and budgets, such as `llm`, `max_rounds`, `token_budget` and `time_budget`.
         With `web`, the run's queries also go to a search engine.
         """
-        from leadline.research.runs.archive import new_run
-        from leadline.research.runs.run import Request, saved_flow
+        from leadline.research.runs.run import Request, new_run, saved_flow
 
         check_question(question, self.settings.limits)
         await self._flow(flow)  # A flow that the catalogue refuses must not be looked for as a file.
@@ -145,6 +144,8 @@ class Research(Wiring):
     async def close(self) -> None:
         """Stop the runs under way, which can be resumed, and let go of the store. A later call opens it again."""
         await asyncio.gather(*map(self.cancel, list(self._running)), return_exceptions=True)
+        if "_archive" in vars(self):
+            await run_blocking(self._archive.close)
         await super().close()
 
     @cached_property
@@ -153,9 +154,9 @@ class Research(Wiring):
 
     @cached_property
     def _archive(self) -> Archive:
-        from leadline.research.runs.archive import FOLDER, Archive
+        from leadline.research.runs.archive import Archive
 
-        return Archive(self.settings.home / FOLDER, self.settings.save_runs)
+        return Archive(self.settings.home, self.settings.save_runs)
 
     async def _attempt(
         self, run: Run, flow: FlowLike, overrides: Mapping[str, Any], listener: Listener | None
@@ -179,7 +180,8 @@ class Research(Wiring):
 
             loaded, beyond = with_web(loaded, settings), [web_collection(settings, request.question)]
         reasoner = await run_blocking(choose_reasoner, services)
-        with self._archive.recording(run.replace(request=request), emit) as recording:
+        recording = await run_blocking(self._archive.recording, run.replace(request=request), emit)
+        with recording.running():
             self._running[run.run_id] = asyncio.create_task(attempt(recording, services, loaded, reasoner, gather))
             try:
                 return await self._running[run.run_id]

@@ -85,9 +85,10 @@ def flows(settings: Settings) -> Iterator[Note]:
 
 
 def runs(settings: Settings) -> Iterator[Note]:
-    from leadline.research.runs.archive import FOLDER, Archive
+    from leadline.research.runs.archive import Archive
 
-    faults = Archive(settings.home / FOLDER).faults()
+    with closing(Archive(settings.home)) as archive:
+        faults = archive.faults()
     yield from (("warning", fault) for fault in faults[:_MOST_LISTED])
     if len(faults) > _MOST_LISTED:
         yield "warning", f"{len(faults) - _MOST_LISTED:,} more cannot be read."

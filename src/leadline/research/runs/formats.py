@@ -1,6 +1,6 @@
 """How a run's parts are saved: each is one JSON object that states its own format.
 
-An old part is upgraded as it is read, and its file is never rewritten. So an upgrade cannot be cut short, needs no
+An old part is upgraded as it is read, and is never rewritten. So an upgrade cannot be cut short, needs no
 right to write, and a resumed run may add new parts to old ones.
 """
 

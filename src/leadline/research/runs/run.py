@@ -1,7 +1,9 @@
 """What is known of a run: what was asked, how it stands, and its report once it has one."""
 
 import os
+import secrets
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -40,7 +42,10 @@ class Request(Record, frozen=True, kw_only=True):
 
 
 class Run(Record, frozen=True, kw_only=True):
-    """`started` is in ISO 8601. A run that was cancelled, or whose process died, is `interrupted`."""
+    """`started` is in ISO 8601. A run that was cancelled, or whose process died, is `interrupted`.
+
+    `conversation` is the id of the run that began its conversation, which may be its own.
+    """
 
     run_id: str
     question: str
@@ -49,6 +54,17 @@ class Run(Record, frozen=True, kw_only=True):
     request: Request
     error: str | None = None
     report: Report | None = None
+    conversation: str = ""
+
+
+def new_run(request: Request) -> Run:
+    """Its id sorts by time."""
+    now = datetime.now(UTC)
+    run_id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 4000:02x}{secrets.token_hex(2)}"
+    started = now.isoformat(timespec="seconds")
+    return Run(
+        run_id=run_id, question=request.question, state="running", started=started, request=request, conversation=run_id
+    )
 
 
 def saved_flow(flow: object) -> str | dict[str, Any] | None:
