@@ -28,10 +28,10 @@ class RunStore:
             query = query.where(runs.c.id.endswith(ending, autoescape=True))
         if conversation:
             query = query.where(runs.c.conversation == conversation)
-        return [SavedRun(*row) for row in self.database.read(query)]
+        return [SavedRun._make(row) for row in self.database.read(query)]
 
     def get(self, run_id: str) -> SavedRun | None:
-        return next((SavedRun(*row) for row in self.database.read(_SAVED.where(runs.c.id == run_id))), None)
+        return next((SavedRun._make(row) for row in self.database.read(_SAVED.where(runs.c.id == run_id))), None)
 
     def parts(self, run_id: str, *kinds: Kind) -> list[bytes]:
         """A run's parts of these kinds, in the order in which they came."""
