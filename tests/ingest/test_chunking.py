@@ -114,6 +114,21 @@ def test_code_is_indexed_with_the_sentence_that_introduces_it(english):
     assert introduced.text == "Port notes\nMoor like this:\nship.moor()"
 
 
+@pytest.mark.parametrize(
+    ("above", "below", "caption"),
+    [
+        (["Trade grew. Fares were as follows:", "(in euros)"], [], "Trade grew. Fares were as follows: (in euros)"),
+        (["Trade grew in the spring."], ["Table 2: Fares by route."], "Table 2: Fares by route."),
+        (["Trade grew in the spring."], ["Table 2 shows no more."], None),
+    ],
+)
+def test_a_table_is_indexed_with_its_caption(english, above, below, caption):
+    doc = document(*above, ("table", "Route | Fare\nNorth | 12", "Route | Fare"), *below)
+    [table] = [each for each in split(doc, english) if each.chunk.kind == "table"]
+    assert table.chunk.context.split("\n") == [*filter(None, [caption]), "Route | Fare"]
+    assert (caption or "North") in table.text
+
+
 def test_slides_are_never_joined(english):
     found = chunks(document(None, "First slide", None, "Second slide"), english)
     assert [(chunk.page, chunk.text) for chunk in found] == [(1, "First slide"), (2, "Second slide")]

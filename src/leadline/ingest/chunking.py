@@ -32,7 +32,10 @@ MAX_ROW_CHARS = 10_000
 """A table's row stays whole, even past the window. One longer than this is a page laid out as a table."""
 
 _SENTENCE_REACH = 1000
+_CAPTION_CHARS = 200
 _WORTH_INDEXING = re.compile(r"[^\s\-=_*#|`~:.>+]")
+_NUMBERED_TABLE = re.compile(r"\W{0,2}(?:Table|TABLE|表) ?[\dIVX]+[\d.-]*(?:[:：.]| +[^a-z ]|$)")
+_POINTS_ON = re.compile(r"[^.。]$|\b(?:table|following|below)\b|下表|如下")
 _TABLE_RULE = re.compile(r"[-|: ]+")
 
 
@@ -72,15 +75,16 @@ def split(document: Document, embedder: Embedder) -> list[Embeddable]:
     passages = []
     # A document that is all headings is an outline, and they are its text.
     stretches = _stretches(document) or _stretches(document.replace(headings=()))
-    for before, stretch in zip([None, *stretches], stretches, strict=False):
+    for before, stretch, after in zip([None, *stretches], stretches, [*stretches[1:], None], strict=False):
         path = line(" > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings)))))
         block = stretch.block
-        above = block.header or _introduction(document.text, before, stretch)
-        header, listed = line(above), _listed(document.text, stretch)
+        caption = _caption(document.text, before, stretch, after)
+        path += line(caption, PARENTS_SHARE if block.header else LABEL_SHARE)
+        header, listed = line(block.header), _listed(document.text, stretch)
         budget = window - count(path + header) - (window // PARENTS_SHARE if listed else 0)
         for index, (start, end, _) in enumerate(_pieces(Cutter(document.text, count, budget), stretch)):
             text, parents = document.text[start:end], _parents(listed, start)
-            context = (*(() if index else stretch.bare_headings), above, parents)
+            context = (*(() if index else stretch.bare_headings), caption, block.header, parents)
             chunk = Chunk(
                 text=text,
                 start=start,
@@ -91,20 +95,28 @@ def split(document: Document, embedder: Embedder) -> list[Embeddable]:
                 context="\n".join(filter(None, context)),
                 table=clip(block.table, start, end) if block.table else None,
             )
-            labels = path + ("" if text.startswith(above) else header) + line(parents, PARENTS_SHARE)
+            labels = path + ("" if text.startswith(block.header) else header) + line(parents, PARENTS_SHARE)
             passages.append(Embeddable(chunk, "" if block.kind in NOT_EMBEDDED else labels + text))
     return passages
 
 
-def _introduction(text: str, before: _Stretch | None, stretch: _Stretch) -> str:
-    """The words that introduce a block of code."""
-    if (
-        stretch.block.kind != "code"
-        or not before
-        or (before.block.kind, before.headings) != ("prose", stretch.headings)
-    ):
+def _caption(text: str, before: _Stretch | None, stretch: _Stretch, after: _Stretch | None) -> str:
+    """The words that introduce a block of code or a table. A table's may lie under it, or over a note of its unit."""
+
+    def lines_of(other: _Stretch | None) -> list[str]:
+        if not other or (other.block.kind, other.headings) != ("prose", stretch.headings):
+            return []
+        return [text[start:end] for start, end in parts(text, other.start, other.end, lines)]
+
+    if stretch.block.kind == "code":
+        return "".join(map(lead_in, lines_of(before)[-1:]))
+    if stretch.block.kind != "table":
         return ""
-    return lead_in(text[before.start : before.end].rpartition("\n")[2].strip())
+    above, below = lines_of(before)[-2:], lines_of(after)[:1]
+    if numbered := next(filter(_NUMBERED_TABLE.match, (*above[-1:], *below)), None):
+        return numbered[:_CAPTION_CHARS]
+    wanted = above if above and above[-1].startswith(("(", "（")) else above[-1:]
+    return " ".join(filter(_POINTS_ON.search, map(lead_in, wanted)))
 
 
 def _listed(text: str, stretch: _Stretch) -> list[Paragraph]:

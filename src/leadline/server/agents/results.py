@@ -115,7 +115,7 @@ def passage(hit: Hit, most: int = PASSAGE_CHARS) -> Passage:
         source=hit.source,
         page=hit.page,
         section=cut(" › ".join(hit.headings), LABEL_CHARS),
-        text=cut(hit.text if hit.context in hit.text else f"{hit.context}\n{hit.text}", most),
+        text=cut("\n".join((*(line for line in hit.context.split("\n") if line not in hit.text), hit.text)), most),
     )
 
 

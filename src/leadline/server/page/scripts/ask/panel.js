@@ -41,7 +41,8 @@ export function passagePanel(onChange) {
     const links = h(".links", isWebPage(cited.source) && pageLink(cited.source));
 
     function showText(hit) {
-      fill(quote, !hit.text.includes(hit.context) && h("b", `${hit.context}\n`), marked(hit, spans, answer));
+      const above = hit.context.split("\n").filter((line) => !hit.text.includes(line));
+      fill(quote, above.length > 0 && h("b", `${above.join("\n")}\n`), marked(hit, spans, answer));
       quote.scrollTop = ((quote.querySelector("strong") ?? quote.querySelector("mark"))?.offsetTop ?? 0) - 56;
     }
 
