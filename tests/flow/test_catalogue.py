@@ -60,3 +60,8 @@ def test_an_untrusted_flow_may_name_only_the_models_of_static_flows(catalogue):
     with pytest.raises(InvalidFlowError, match="new model") as caught:
         catalogue.untrusted(ranking("theirs/ranker"))
     assert caught.value.faults[0].line == 7
+
+
+def test_a_copy_of_a_preset_goes_by_its_own_name(catalogue):
+    (copy := catalogue.folder / "copy.json").write_text(json.dumps(SHORT | {"name": "standard"}))
+    assert catalogue.get("copy").name == catalogue.get(copy).name == "copy"

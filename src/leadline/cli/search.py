@@ -24,11 +24,13 @@ from leadline.core.errors import SearchError, UsageError
 @click.option("-k", default=10, show_default=True, type=click.IntRange(min=1), metavar="N", help="How many hits.")
 @options.pairs("--var", "variables", "Override one of the flow's variables. Repeatable.")
 @click.option("--trace", is_flag=True, help="Show what each node did, and each hit's score at each stage.")
+@click.option("--explain", metavar="SOURCE|HIT", help="Follow this document or passage: say why it is or is not a hit.")
 @options.home
 @options.as_json
 def command(query: str | None, queries: str | None, flow: str, trace: bool, as_json: bool, **arguments: Any) -> None:
     """Find the passages that best match a query."""
     from leadline.cli.display import Display, printable, stderr, stdout
+    from leadline.cli.explanation import show_explanation
     from leadline.cli.hits import show_hits
     from leadline.cli.trace import show_trace
     from leadline.core.events import Warned
@@ -36,6 +38,8 @@ def command(query: str | None, queries: str | None, flow: str, trace: bool, as_j
     if (query is None) == (queries is None):
         raise click.UsageError("Give either a QUERY or --queries FILE.")
     batch = _read_queries(queries) if queries else [(None, query or "")]
+    if arguments["explain"] is None:
+        arguments["explain"] = trace
     display, failed = Display(), 0
     with options.open_client(listener=display) as client:
         loaded = client.flows.get(flow)
@@ -56,6 +60,8 @@ def command(query: str | None, queries: str | None, flow: str, trace: bool, as_j
                 stderr.print("No hits." + " The library is empty: fill it with `leadline add FOLDER`." * empty)
             if trace:
                 show_trace(result)
+            if result.explanation:
+                show_explanation(result.explanation)
     if failed:
         raise SearchError(f"Every recall failed{f' for {failed:,} of the queries' if queries else ''}. See above.")
 

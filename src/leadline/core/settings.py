@@ -49,6 +49,8 @@ class Limits(Section):
     """The size of a flow file."""
     flow_nodes: PositiveInt = 1000
     """The nodes in one flow."""
+    flow_seconds: PositiveFloat = 120
+    """The time for one run of a flow that has no `timeout`, besides that for loading models."""
     rule_chars: PositiveInt = 2000
     """The length of one rule."""
     rule_depth: PositiveInt = 32

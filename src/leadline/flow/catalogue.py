@@ -1,6 +1,7 @@
 """The flows of one library: the presets, the files in its `flows/` folder, and those that come with a request."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ class Catalogue:
             is_path = Path(flow).suffix.lower() in SUFFIXES or Path(flow).name != flow
             if flow in self._loaded or flow in self.files() or not (is_path or Path(flow).is_file()):
                 return self.named(flow)
-        return Flow.load(flow, limits=self._limits)
+        return Flow.load(flow, limits=self._limits) if isinstance(flow, Mapping) else self._read(Path(flow))
 
     def named(self, name: str) -> Flow:
         """A static flow. The name is never taken as a path."""
@@ -45,7 +46,7 @@ class Catalogue:
             if rivals:
                 message = f"The name {name!r} is taken by {holder}. Rename this file."
                 raise InvalidFlowError(Fault(message=message, file=str(rival), code="name_taken") for rival in rivals)
-            self._loaded[name] = Flow.load(first, limits=self._limits)
+            self._loaded[name] = self._read(first)
         return self._loaded[name]
 
     def untrusted(self, flow: Mapping[str, Any] | str, models: Collection[str] = ()) -> Flow:
@@ -77,3 +78,9 @@ class Catalogue:
                 if path.suffix.lower() in SUFFIXES and path.is_file():
                     files.setdefault(path.stem, []).append(path)
         return files
+
+    def _read(self, file: Path) -> Flow:
+        """A copy of a preset goes by its file's name, though it may still hold the preset's."""
+        flow = Flow.load(file, limits=self._limits)
+        is_copy = any(flow.name == preset.stem for preset in self.presets_folder.iterdir())
+        return Flow(replace(flow.plan, name=file.stem)) if is_copy else flow

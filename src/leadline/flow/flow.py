@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from leadline.core.errors import UsageError, did_you_mean
 from leadline.core.records import Scope
 from leadline.core.settings import Limits
+from leadline.core.threads import run_blocking
 from leadline.flow.fields import Loading
 from leadline.flow.loading import load
 from leadline.flow.parsing import read_source
@@ -47,12 +48,12 @@ class Flow:
         `processors` adds to the installed ones. A flow that is not `trusted` may name no path or URL, and no model
         outside `models`.
         """
-        limits, folder = limits or Limits(), Path()
+        limits = limits or Limits()
         if isinstance(source, Mapping):
             source = Source.from_data(source, limits)
         elif not isinstance(source, Source):
-            path = Path(source).expanduser()
-            source, folder = read_source(path, limits), path.parent
+            source = read_source(Path(source).expanduser(), limits)
+        folder = Path(source.file or "").parent
         return cls(load(source, Registry(processors), Loading(limits, folder, trusted, models)))
 
     @property
@@ -76,8 +77,12 @@ class Flow:
         k: int | None = None,
         scope: Scope | None = None,
         services: Services | None = None,
+        explain: bool | str = False,
     ) -> SearchResult:
-        """Search. Without `k` the output is not cut. Raises `FlowError` if a node with `on_error: "fail"` fails."""
+        """Search. Without `k` the output is not cut. Raises `FlowError` if a node with `on_error: "fail"` fails.
+
+        With `explain` the result has an `explanation`. A string names a document or a passage for that to follow.
+        """
         for name in variables or ():
             if name not in self.variables:
                 known = f" It has {', '.join(self.variables)}." if self.variables else " Declare it under 'variables'."
@@ -85,8 +90,17 @@ class Flow:
                 raise UsageError(f"The flow {self.name!r} has no variable {name!r}.{cure}")
         if k is not None and k < 1:
             raise UsageError(f"k must be 1 or more, not {k}.")
+        if isinstance(explain, str) and not explain.strip():
+            raise UsageError("Name the document or the hit to explain.")
         request = Request(k or DEFAULT_K, scope or Scope(), services)
-        return await Run(self.plan, request, query, {**self.variables, **(variables or {})}).result(k)
+        run = self._start(request, query, {**self.variables, **(variables or {})})
+        result = await run.result(k)
+        if not explain:
+            return result
+        from leadline.flow.explaining.explanation import explanation
+
+        sought = explain if isinstance(explain, str) else None
+        return result.replace(explanation=await run_blocking(explanation, run, result.hits, sought))
 
     def draw(self, format: Literal["text", "mermaid", "svg"] = "text", *, result: SearchResult | None = None) -> str:
         """The flow as a picture. An SVG is coloured by the trace of `result`, if one is given."""
@@ -97,6 +111,9 @@ class Flow:
         if format == "svg":
             return svg.svg(self.plan, result.trace if result else ())
         return mermaid.mermaid(self.plan) if format == "mermaid" else terminal.terminal(self.plan).plain
+
+    def _start(self, request: Request, query: str, variables: Mapping[str, Any]) -> Run:
+        return Run(self.plan, request, query, variables)
 
     def _repr_svg_(self) -> str:
         return self.draw("svg")

@@ -23,8 +23,14 @@ class Inheritance:
         own = {name: {node: value} for name, value in writes.items()}
         return Inheritance({**self.values, **writes}, {**self.writes, **own}, (*self.blocks, *blocks))
 
-    def allowed(self, hits: list[Hit]) -> list[Hit]:
-        return [hit for hit in hits if not any(block(hit) for block in self.blocks)] if self.blocks else hits
+    def sift(self, hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
+        """The hits that may pass, and those that are blocked."""
+        if not self.blocks:
+            return hits, []
+        allowed, blocked = list[Hit](), list[Hit]()
+        for hit in hits:
+            (blocked if any(block(hit) for block in self.blocks) else allowed).append(hit)
+        return allowed, blocked
 
 
 def merge(parents: Sequence[Inheritance], graph: Graph[str]) -> Inheritance:

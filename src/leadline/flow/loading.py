@@ -68,10 +68,19 @@ class _Loader:
             self._check_parents(graph)
         if self.source.faults or not (spec and graph and output):
             raise InvalidFlowError(self.source.faults)
-        name = spec.name or Path(self.source.file or "flow").stem
-        nodes = {node.name: self._build(node, graph) for node in spec.nodes}
-        models = frozenset(self.loading.named_models)
-        return Plan(name, spec.description, spec.variables, spec.timeout, graph, nodes, output, models)
+        return Plan(
+            name=spec.name or Path(self.source.file or "flow").stem,
+            description=spec.description,
+            variables=spec.variables,
+            timeout=spec.timeout,
+            default_timeout=self.loading.limits.flow_seconds + sum(node.timeout or 0 for node in spec.nodes),
+            graph=graph,
+            nodes={node.name: self._build(node, graph) for node in spec.nodes},
+            output=output,
+            models=frozenset(self.loading.named_models),
+            data=self.source.data,
+            folder=self.loading.folder,
+        )
 
     def _objects(self, key: str) -> list[Address]:
         items = self.source.get((key,)) or []

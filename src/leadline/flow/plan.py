@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from leadline.flow.dag.graph import Graph
@@ -32,8 +33,14 @@ class Plan:
     description: str
     variables: Mapping[str, Any]
     timeout: float | None
+    default_timeout: float
+    """Applies if the flow has no `timeout`."""
     graph: Graph[str]
     nodes: Mapping[str, Node]
     output: str
     models: frozenset[str]
     """The models that its nodes name."""
+    data: Mapping[str, Any]
+    """The flow as it was written."""
+    folder: Path
+    """Where its relative paths start."""

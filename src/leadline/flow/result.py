@@ -7,6 +7,7 @@ import msgspec
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Record
+from leadline.flow.explaining.records import Explanation
 
 Status = Literal["ok", "skipped", "failed", "timeout"]
 
@@ -34,7 +35,8 @@ class SearchResult(Record, frozen=True, kw_only=True):
 
     `answers` are the short answers that the flow proposes, the likeliest first.
     `variables` are as the output node left them. `stages` holds the hits that each node gave. `recalls_failed` says
-    that no search succeeded although one was tried, so that having no hits proves nothing.
+    that no search succeeded although one was tried, so that having no hits proves nothing. `explanation` is there if it
+    was asked for.
     """
 
     query_id: str | None = None
@@ -48,13 +50,15 @@ class SearchResult(Record, frozen=True, kw_only=True):
     variables: Mapping[str, Any] = msgspec.field(default_factory=dict)
     stages: Mapping[str, Sequence[Hit]] = msgspec.field(default_factory=dict)
     recalls_failed: bool = False
+    explanation: Explanation | None = None
 
     def to_json(self, *, stages: bool = False) -> str:
         """One line of JSON. On request it has `stages`: the id, title and score of the hits that each node gave."""
         fields = msgspec.structs.asdict(self)
         del fields["stages"], fields["recalls_failed"]
-        if self.query_id is None:
-            del fields["query_id"]
+        for optional in "query_id", "explanation":
+            if fields[optional] is None:
+                del fields[optional]
         if stages:
             fields["stages"] = {
                 node: [{"id": hit.id, "title": hit.title, "score": hit.score} for hit in hits]

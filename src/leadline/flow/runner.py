@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -13,6 +14,7 @@ from leadline.core.errors import FlowError, LeadlineError, RuleError
 from leadline.core.records import Hit, Scope
 from leadline.core.threads import run_blocking
 from leadline.flow.dag.scheduler import schedule
+from leadline.flow.deadline import Deadline, TooLateError
 from leadline.flow.inheritance import Block, Inheritance, merge
 from leadline.flow.plan import Node, Plan
 from leadline.flow.processor import QUERY, Context, Effects, Request
@@ -26,10 +28,10 @@ class Outcome:
     hits: list[Hit]
     inheritance: Inheritance
     trace: NodeTrace
-
-
-class TooLateError(FlowError):
-    """A node ran out of its own time or the flow's."""
+    context: Context | None = None
+    given: Sequence[Hit] = ()
+    blocked: Sequence[Hit] = ()
+    """What blocks took from its input and its output."""
 
 
 class Run:
@@ -37,11 +39,14 @@ class Run:
         self.plan, self.request, self.query = plan, request, query
         self.start = Inheritance({**variables, QUERY: query})
         self.effects: dict[str, Effects] = {}
+        self.outcomes: Mapping[str, Outcome] = {}
         self.started = perf_counter()
+        self.deadline = Deadline(plan, request.services)
 
     async def result(self, k: int | None) -> SearchResult:
         plan = self.plan
-        outcomes = await schedule(plan.graph, self.visit)
+        with closing(self.deadline):
+            self.outcomes = outcomes = await schedule(plan.graph, self.visit)
         output = outcomes[plan.output]
         hits = self.pin_and_block(output.hits) if self.effects else output.hits
         # Whatever is gathered from several nodes is in the graph's order, never in the order in which they ended.
@@ -67,12 +72,14 @@ class Run:
     async def visit(self, name: str, outcomes: Mapping[str, Outcome]) -> Outcome:
         node, began = self.plan.nodes[name], perf_counter()
         start_ms = (began - self.started) * 1000
-        given, inheritance = self.gather(name, outcomes)
-        if given is None:
+        arrived, inheritance = self.gather(name, outcomes)
+        if arrived is None:
             reason = self.why_skipped(name, outcomes)
             return Outcome(
                 [], inheritance, NodeTrace(name, node.processor_name, "skipped", start_ms, 0, 0, 0, None, reason)
             )
+        # A lone parent's hits have already passed the same blocks.
+        given, blocked = inheritance.sift(arrived) if len(self.plan.graph.parents[name]) > 1 else (arrived, [])
         context = Context(self.request, inheritance.values, node.declared)
         status: Status = "ok"
         error = None
@@ -86,13 +93,13 @@ class Run:
                 effects.blocks = [self.fail_closed(name, block) for block in effects.blocks]
                 self.effects[name] = effects
                 inheritance = inheritance.extend(name, effects.writes, effects.blocks)
-        hits = inheritance.allowed(hits)
+        hits, lost = inheritance.sift(hits)
         live = node.children
         if node.conditions:
             live = tuple(child for child in live if self.is_live(node, child, inheritance, hits))
         ms = (perf_counter() - began) * 1000
         trace = NodeTrace(name, node.processor_name, status, start_ms, ms, len(given), len(hits), error, None, live)
-        return Outcome(hits, inheritance, trace)
+        return Outcome(hits, inheritance, trace, context, given, blocked + lost)
 
     def gather(self, name: str, outcomes: Mapping[str, Outcome]) -> tuple[list[Hit] | None, Inheritance]:
         """A node's input, which is None if no edge to it is live."""
@@ -105,38 +112,22 @@ class Run:
         parents = [outcomes[parent] for parent in names]
         inheritance = merge([parent.inheritance for parent in parents], self.plan.graph)
         live = [parent.hits for parent in parents if name in parent.trace.live]
-        return inheritance.allowed([hit for hits in live for hit in hits]) if live else None, inheritance
+        return [hit for hits in live for hit in hits] if live else None, inheritance
 
     async def call(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
         task = asyncio.current_task()
         assert task is not None
         cancels = task.cancelling()
         try:
-            if node.timeout is None and (self.plan.timeout is None or node.processor.instant):
+            if node.timeout is None and node.processor.instant:
                 return await _process(node, context, hits)
-            return await self.call_in_time(node, context, hits)
+            return await self.deadline.keep(node, lambda: _process(node, context, hits))
         except asyncio.CancelledError as error:
             raise FlowError("Something that it waited for was cancelled.") from error
         finally:
             # Whatever the processor made of a cancellation of the run, the run stays cancelled.
             if task.cancelling() > cancels:
                 raise asyncio.CancelledError
-
-    async def call_in_time(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
-        limits = [] if node.timeout is None else [(node.timeout, f"It took more than {node.timeout:g} s.")]
-        if self.plan.timeout is not None and not node.processor.instant:
-            left = self.plan.timeout - (perf_counter() - self.started)
-            limits.append((left, f"The flow's {self.plan.timeout:g} s were up."))
-        seconds, message = min(limits)
-        if seconds <= 0:
-            raise TooLateError(message)
-        timer = asyncio.timeout(seconds)
-        try:
-            async with timer:
-                return await _process(node, context, hits)
-        finally:
-            if timer.expired():
-                raise TooLateError(message)
 
     def fail(self, node: Node, context: Context, cause: Exception) -> tuple[Status, str]:
         late = isinstance(cause, TooLateError)
@@ -195,7 +186,7 @@ class Run:
                     hit = found.get(pin.id, pin)
                     pins.setdefault(pin.id, hit.replace(node=name, score=top, signals={**hit.signals, "pinned": 1.0}))
         blocks = tuple(block for _, effect in effects for block in effect.blocks)
-        return Inheritance({}, blocks=blocks).allowed([*pins.values(), *(hit for hit in hits if hit.id not in pins)])
+        return Inheritance({}, blocks=blocks).sift([*pins.values(), *(hit for hit in hits if hit.id not in pins)])[0]
 
 
 async def _process(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:

@@ -50,7 +50,7 @@ class FlowSpec(Conf):
     variables: dict[str, Any] = Field(default_factory=dict)
     """Names that rules can use, with their defaults. A request can override these and no others."""
     timeout: PositiveFloat | None = None
-    """Seconds after which only instant nodes still run."""
+    """Seconds after which only instant nodes still run. Unset, `limits.flow_seconds` more than its nodes' timeouts."""
     nodes: list[NodeSpec] = Field(min_length=1)
     """The steps of the flow, in any order."""
     edges: list[EdgeSpec] = Field(default_factory=list)

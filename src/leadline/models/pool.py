@@ -1,5 +1,6 @@
 """The models in use, each loaded once."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +31,7 @@ class ModelPool:
         self._models: dict[tuple[str, str], Any] = {}
         self._loading: dict[tuple[str, str], threading.Lock] = {}
         self._failed: dict[tuple[str, str], tuple[float, str]] = {}
+        self._last_loaded = -math.inf
 
     def embedder(self, name: str) -> Embedder:
         """The embedder with this hub name, folder or `PROVIDER:MODEL[@URL]`. Raises `ModelError`."""
@@ -65,11 +67,17 @@ class ModelPool:
 
         return self._once("chat", name, lambda: Chat(name, self._settings))
 
+    def seconds_since_loading(self) -> float:
+        """How long ago a model was last being downloaded or loaded."""
+        is_loading = any(lock.locked() and key not in self._models for key, lock in self._loading.copy().items())
+        return 0 if is_loading else time.monotonic() - self._last_loaded
+
     def _once(self, role: str, name: str, load: Callable[[], T]) -> T:
         key = (role, name)
         with self._loading.setdefault(key, threading.Lock()):
             if key not in self._models:
                 self._models[key] = self._attempt(key, load)
+                self._last_loaded = time.monotonic()
             model: T = self._models[key]
             return model
 

@@ -28,12 +28,18 @@ class Searching(Wiring):
         flow: FlowLike = "hybrid",
         k: int = 10,
         variables: Mapping[str, Any] | None = None,
+        explain: bool | str = False,
     ) -> SearchResult:
-        """The best `k` passages for a query, by a flow: its name, its file, its JSON or the `Flow` itself."""
+        """The best `k` passages for a query, by a flow: its name, its file, its JSON or the `Flow` itself.
+
+        With `explain` the result has an `explanation`. A string names a document or a passage for that to follow.
+        """
         check_question(query, self.settings.limits, "query")
         loaded = await self._flow(flow)
         scope = Scope(tuple(each.name for each in await self._find(listed(collections))), dict(where or {}))
-        return await loaded.run(query, variables=variables, k=k, scope=scope, services=await self._open())
+        return await loaded.run(
+            query, variables=variables, k=k, scope=scope, services=await self._open(), explain=explain
+        )
 
     async def get_passage(self, hit_id: str, *, context: int = 0) -> Hit:
         """A stored passage by its hit's id, widened by up to `context` characters of its document on each side."""
