@@ -62,9 +62,9 @@ def test_a_second_row_joins_the_header_only_if_it_names_grouped_figures(content,
 @pytest.mark.parametrize(
     ("text", "kept"),
     [
-        ("Code,Country,\n,World,8.1bn\nCN,China,1400\nIN,India,1410", "| World | 8.1bn"),
+        ("Code,Country,\n,World,8.1bn\nCN,China,1400\nIN,India,1410", "| | World | 8.1bn"),
         ("Fruit,Apples,\nFruit,Pears,sold out\nFruit,Plums,3\nVeg,Leeks,4", "Fruit | Pears | sold out"),
-        ("Ledger,Prepared by Ann,,\n,Q1,Q2,Q3\nRope,1,2,3\nTar,3,4,5", "| Q1 | Q2 | Q3"),
+        ("Ledger,Prepared by Ann,,\n,Q1,Q2,Q3\nRope,1,2,3\nTar,3,4,5", "| | Q1 | Q2 | Q3"),
     ],
 )
 def test_neither_a_title_nor_a_row_of_data_is_merged_with_the_header(text, kept):

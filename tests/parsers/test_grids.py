@@ -106,7 +106,10 @@ def test_a_cell_is_a_list_of_numbers_in_json():
 
 
 def test_the_grid_that_the_first_format_lacked_is_recovered_from_its_text():
-    content = "# Port\n## Empty\n## Fares\n|Route|Days|Fare|\n|-|-|-|\n|North|Mon\\|Wed|12|\n||Sun|9|\n|South||8|"
+    content = "# Port\n## Empty\n## Fares\n|Route|Days|Fare|\n|-|-|-|\n|North|Mon\\|Wed|12|\n|South||8|"
     parsed, [hit] = document("a.md", content), hits("a.md", content)
     assert with_grids(parsed.replace(blocks=tuple(block.replace(table=None) for block in parsed.blocks))) == parsed
     assert with_grid(hit.replace(table=None)) == hit
+    # That format wrote one bar for an empty first cell.
+    [row] = rows(with_grid(hit.replace(table=None, text="| Sun | 9")))
+    assert [(value.name, value.text) for value in row.values] == [("Days", "Sun"), ("Fare", "9")]

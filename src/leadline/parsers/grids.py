@@ -62,11 +62,13 @@ def _texts(row: Sequence[Slot]) -> list[str]:
 def _line(texts: Sequence[str]) -> str:
     """An empty cell keeps its place, so that the rest stay under their columns."""
     filled = max((column + 1 for column, text in enumerate(texts) if text), default=0)
-    return one_line(" | ".join(texts[:filled]))
+    # In Markdown, a bar that opens a line is the table's edge, so an empty first cell takes two.
+    return one_line("| " * (filled > 0 and not texts[0]) + " | ".join(texts[:filled]))
 
 
 def _cells(row: Sequence[Slot], texts: Sequence[str], at: int) -> tuple[Cell, ...]:
     cells = []
+    at += 0 if texts[0] else len("| ")
     for column, (slot, text) in enumerate(zip(row, texts, strict=True)):
         if text:
             cells.append(Cell(column, at, at + len(text), slot.columns, slot.rows))

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Collection
-from functools import partial
-from itertools import takewhile
 
 from leadline.core.text.language import HAN
 from leadline.parsers.draft import Part
@@ -28,9 +26,6 @@ _NOT_A_TITLE = re.compile(
     r"[.,;:。，；：、!！]\W{0,2}$|[。；=\t|{}<>@]|://| {3}|\]$|^\W*$|^[\d\W]+$|^\(.*\)$|\d,\d{3}\.\d\d$|\. \. \."
 )
 _CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|chart|图|圖|表) ?[A-Z]?\d+([.-]\d+)*(?!\w*[a-z])")
-_FIGURE = re.compile(r"(?i:fig(ure|\.)?|图|圖) ?\d+([.-]\d+)*[.:：|\s]")
-_SECTION = re.compile(r"(\d+|[A-Z]|[IVX]+)(\.\d+)*\.? \w|第|.、")
-_MOST_LABELS = 60
 _WORD = re.compile(r"[^\W\d_][\w'’-]*")
 _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST = 90
@@ -100,20 +95,6 @@ def infer_headings(parts: list[Part], bold: Collection[int] = (), bare: bool = T
             elif styles.get(n + 1) == "bare" and after.glue == "\n":
                 styles[n] = "above bare"
     _rank(parts, styles)
-
-
-def unmark_figure_labels(parts: list[Part]) -> None:
-    """Large or bold type makes no heading of a line among the scraps of text that lead to a figure's caption."""
-    for n, caption in enumerate(parts):
-        if _FIGURE.match(caption.text):
-            above = reversed(parts[max(1, n - _MOST_LABELS) : n])
-            scraps = list(takewhile(partial(_is_scrap, page=caption.page), above))
-            for part in scraps if len(scraps) > 2 else []:
-                part.level = part.level if _SECTION.match(part.text) else 0
-
-
-def _is_scrap(part: Part, page: int | None) -> bool:
-    return part.page == page and (part.kind == "table" or not _is_paragraph(part.text))
 
 
 def _stands_alone(parts: list[Part], n: int) -> bool:

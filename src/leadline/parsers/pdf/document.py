@@ -12,16 +12,18 @@ import pypdfium2
 from leadline.core.errors import ReadError
 from leadline.core.extras import install_extra
 from leadline.parsers.draft import Draft, File
-from leadline.parsers.headings import unmark_figure_labels
 from leadline.parsers.ocr import ocr_installed
-from leadline.parsers.pdf.lines import Line, page_lines
-from leadline.parsers.pdf.margins import body_size, drop_running, mark_footnotes
+from leadline.parsers.pdf.glyphs import Glyphs
+from leadline.parsers.pdf.lines import Line, Table, page_lines
+from leadline.parsers.pdf.margins import body_size, drop_running, lift_titles, mark_footnotes
 from leadline.parsers.pdf.outline import mark_headings
 from leadline.parsers.pdf.paragraphs import paragraphs
 from leadline.parsers.pdf.rows import find_rows
+from leadline.parsers.pdf.ruled import find_ruled_tables
+from leadline.parsers.pdf.rules import Rules, page_rules
 from leadline.parsers.pdf.scans import needs_ocr, read_scan
+from leadline.parsers.pdf.tables import find_tables
 from leadline.parsers.properties import Properties
-from leadline.parsers.titles import choose_title
 
 _PDFIUM = threading.Lock()
 """PDFium is not thread-safe, even for different documents."""
@@ -31,19 +33,23 @@ _OCR_SHARE = 0.8
 
 def read(file: File) -> Iterator[Draft]:
     with _PDFIUM, closing(_open(file.data)) as pdf:
-        pages = _pages(pdf, file)
+        pages, rules = _pages(pdf, file)
+        pages = [find_rows(find_ruled_tables(*page)) for page in zip(pages, rules, strict=True)]
         size = body_size(pages)
         drop_running(pages, size)
-        for lines in pages:
+        earlier: Table | None = None
+        for lines, (across, _) in zip(pages, rules, strict=True):
+            lift_titles(lines)
+            lines[:] = find_tables(lines, across, earlier)
             mark_footnotes(lines, size)
+            earlier = next((line.table for line in reversed(lines) if not line.aside), None)
         found = paragraphs(pages)
-        mark_headings(found, pdf, size)
         stated = Properties(_info(pdf, "Title"), [_info(pdf, "Author")], [_info(pdf, "CreationDate")])
+        title = mark_headings(found, pdf, size, stated.title)
     parts = [paragraph.part for paragraph in found]
-    unmark_figure_labels(parts)
     if not parts and file.warnings:
         raise ReadError(" ".join(file.warnings), code=file.codes.get(file.warnings[-1], ""))
-    yield Draft(parts, choose_title(parts, stated.title), metadata=stated.metadata)
+    yield Draft(parts, title, metadata=stated.metadata)
 
 
 def _info(pdf: Any, key: str) -> str | None:
@@ -62,14 +68,17 @@ def _open(data: bytes) -> Any:
         raise ReadError("It is a damaged or incomplete PDF. Download or export it again.", code="damaged") from error
 
 
-def _pages(pdf: Any, file: File) -> list[list[Line]]:
+def _pages(pdf: Any, file: File) -> tuple[list[list[Line]], list[Rules]]:
     deadline = time.monotonic() + file.limits.read_seconds * _OCR_SHARE
     pages: list[list[Line]] = [[] for _ in range(len(pdf))]
+    rules = [Rules([], []) for _ in pages]
     scans, broken = [], []
     for index in range(len(pdf)):
         try:
             with closing(pdf[index]) as page, closing(page.get_textpage()) as textpage:
-                pages[index] = page_lines(textpage)
+                glyphs = Glyphs(textpage)
+                rules[index] = page_rules(page, glyphs.main_turn)
+                pages[index] = page_lines(glyphs)
                 if needs_ocr(page, pages[index], textpage.count_chars()):
                     scans.append(index)
         except pypdfium2.PdfiumError:
@@ -80,7 +89,7 @@ def _pages(pdf: Any, file: File) -> list[list[Line]]:
             lines = read_scan(page)
         # A slide's own few words are better than OCR's reading of them.
         if sum(len(line.text) for line in lines) > sum(len(line.text) for line in pages[index]) * 1.2:
-            pages[index] = lines
+            pages[index], rules[index] = lines, Rules([], [])
 
     if broken:
         file.warn(f"Left out as damaged: {_listed(broken)}.", "damaged_pages")
@@ -90,7 +99,7 @@ def _pages(pdf: Any, file: File) -> list[list[Line]]:
         file.warn(
             f"OCR is needed for the scanned {_listed(scans)}. Install it with: {install_extra('ocr')}", "needs_ocr"
         )
-    return [find_rows(lines) for lines in pages]
+    return pages, rules
 
 
 def _listed(indexes: list[int]) -> str:

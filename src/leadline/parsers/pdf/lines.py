@@ -1,29 +1,55 @@
 """The text of a PDF page as lines with their places and type, in the order in which the page draws them."""
 
-import ctypes
-import math
 import re
-from collections import Counter
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
 
 import msgspec
-import pypdfium2.raw as pdfium
+from msgspec.structs import replace
 
 from leadline.parsers.characters import clean, raised
-from leadline.parsers.wrapping import is_item
+from leadline.parsers.draft import Grid
+from leadline.parsers.pdf.glyphs import Glyphs, is_bold, is_italic
+from leadline.parsers.wrapping import is_item, seam
 
 HYPHEN = "\ufdd0"
 """Stands for a hyphen at the end of a line, until it is known whether the word keeps it."""
+FIGURE = re.compile(
+    r"[-+−–(<>~≈±]{0,2} ?(?:[A-Z]{0,2}[$€£¥₹])? ?[-−(]? ?\.?\d[\d,.]*(?: ?[%)x×*†‡KMB]| ?bps| ?pts?|[⁰¹²³⁴-⁹])*"
+    r"(?: ?\([\w.,%]{1,6}\)| ?± ?[\d.]+%?)*|[$€£¥₹]? ?[-–—−]{1,3} ?%?"
+)
+"""An amount as tables write it, or the dash that stands for none."""
+CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹] ?\(?")
 
-_WORD = re.compile("[^\\s\ufffe\x02]+[\ufffe\x02]?|\n")
-_BOLD = re.compile(rb"bold|black|heavy|demi|medi(?!um)|cmbx|sfbx|simhei", re.IGNORECASE)
-_SECTION_NUMBER = re.compile(r"\d\d?(\.\d\d?)*\.?|[A-Z](\.\d)*")
+_RUN = re.compile("[^\n\ufffe\x02]+[\ufffe\x02]?")
+_WORD = re.compile(r"\S+")
+_SECTION_NUMBER = re.compile(r"(\w+ )?(\d\d?[A-Z]?(\.\d\d?)*\.?|[A-Z](\.\d)*)")
+_MARK = re.compile(r"(\(\w\w?\),? ?)+|\d\d?|[*†‡®™]+")
 _CELL_GAP = 0.9
 """The gap, in ems, that parts two cells. Justified text seldom stretches a space so far."""
+_SPACE = 0.3
+"""In ems. The space of most fonts is narrower."""
+
+
+class Gap(NamedTuple):
+    """A wide space in a line, after this many words. In a tight table it may part two cells."""
+
+    words: int
+    left: float
+    right: float
+
+
+class Table(msgspec.Struct):
+    """A grid, with the places between its columns and the rows that name them, which may be on an earlier page."""
+
+    grid: Grid
+    header: Grid
+    borders: list[float]
 
 
 class Line(msgspec.Struct):
-    """Text on one baseline with no wide gap in it, or a table row made of such. `top` grows down the page."""
+    """Text on one baseline with no wide gap in it, or a cell, row or table made of such. `top` grows down the page."""
 
     text: str
     left: float
@@ -32,9 +58,18 @@ class Line(msgspec.Struct):
     bottom: float
     size: float
     bold: bool = False
-    cells: list["Line"] = msgspec.field(default_factory=list)
+    italic: bool = False
     aside: bool = False
     """Set for a footnote or a stamp, which is no part of the text around it."""
+    gaps: tuple[Gap, ...] = ()
+    stack: Sequence["Line"] = ()
+    """For a cell of several lines, those lines."""
+    cells: Sequence["Line"] = ()
+    table: Table | None = None
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
 
     def level_with(self, other: "Line") -> bool:
         """Whether two lines share most of the height of the lower one."""
@@ -49,86 +84,139 @@ class Line(msgspec.Struct):
         """Grow by the text and the place of another line."""
         if len(other.text) > len(self.text):
             self.size = other.size
-        self.text += between + other.text
+        self.text += between
+        self.gaps += tuple(gap._replace(words=gap.words + self.text.count(" ")) for gap in other.gaps)
+        self.text += other.text
         self.left, self.right = min(self.left, other.left), max(self.right, other.right)
         self.top, self.bottom = min(self.top, other.top), max(self.bottom, other.bottom)
-        self.bold = self.bold and other.bold
+        self.bold, self.italic = self.bold and other.bold, self.italic and other.italic
+
+    def parted(self, parts: Callable[[Gap, str, str], bool]) -> Iterator["Line"]:
+        """The line, cut at each gap that `parts` the words before and after it."""
+        words = self.text.split(" ")
+        start, left = 0, self.left
+        kept: list[Gap] = []
+        for gap in () if self.stack else self.gaps:
+            if start < gap.words < len(words) and parts(gap, words[gap.words - 1], words[gap.words]):
+                text = " ".join(words[start : gap.words])
+                yield replace(self, text=text, left=left, right=gap.left, gaps=tuple(kept))
+                start, left, kept = gap.words, gap.right, []
+            else:
+                kept.append(gap._replace(words=gap.words - start))
+        yield replace(self, text=" ".join(words[start:]), left=left, gaps=tuple(kept)) if start else self
 
 
-def page_lines(textpage: Any) -> list[Line]:
-    """The lines of a `pypdfium2.PdfTextPage`, measured as if its main text ran from left to right."""
-    glyphs = _Glyphs(textpage.raw)
-    lines: list[tuple[Line, int]] = []
-    words: list[re.Match[str]] = []
-    for word in [*_WORD.finditer(glyphs.text), None]:
-        if word and word[0] != "\n":
-            words.append(word)
-        if words and (not word or word[0][-1] in "\n\ufffe\x02"):
-            turn = glyphs.turn(words[0].start())
-            for line in _split(glyphs, words, turn):
-                # Raised and lowered characters are given lines of their own.
-                last = lines[-1][0] if lines and lines[-1][1] == turn else None
-                if last and last.level_with(line) and -0.3 < (gap := (line.left - last.right) / last.size) < _CELL_GAP:
-                    if line.text.isdigit() and line.size < last.size * 0.85 and line.bottom < last.bottom - 1:
-                        line.text = raised(line.text)
-                    last.take_in(line, " " if gap > 0.15 else "")
-                elif line.text and not any(_overprints(line, earlier) for earlier, _ in lines[-4:]):
-                    lines.append((line, turn))
-            words = []
-
-    turns: Counter[int] = Counter()
-    for line, turn in lines:
-        turns[turn] += len(line.text)
-    for line, turn in lines:
-        line.aside = turn != turns.most_common(1)[0][0]
-    return [line for line, _ in lines]
+def joined(lines: Sequence[Line]) -> Line:
+    """Lines as one, such as the wrapped lines of a cell."""
+    if len(lines) == 1:
+        return lines[0]
+    whole = replace(lines[0], stack=[each for line in lines for each in line.stack or [line]])
+    for line in lines[1:]:
+        whole.take_in(line, "" if whole.text.endswith(HYPHEN) else seam(whole.text, line.text))
+    return whole
 
 
-def _split(glyphs: "_Glyphs", words: list[re.Match[str]], turn: int) -> list[Line]:
+def page_lines(glyphs: Glyphs) -> list[Line]:
+    """The lines of a page, measured as if its main text ran from left to right."""
+    lines: list[Line] = []
+    for run in _RUN.finditer(glyphs.text):
+        if not (words := list(_WORD.finditer(glyphs.text, *run.span()))):
+            continue
+        turn = glyphs.turn(words[0].start())
+        for line in _split(glyphs, words, turn or 0):
+            line.aside = turn != glyphs.main_turn
+            # Raised and lowered characters are given lines of their own.
+            last = lines[-1] if lines and lines[-1].aside == line.aside else None
+            if last and -0.3 < (gap := (line.left - last.right) / last.size) < _CELL_GAP and last.level_with(line):
+                if line.text.isdigit() and line.size < last.size * 0.85 and line.bottom < last.bottom - 1:
+                    line.text = raised(line.text)
+                if gap > _SPACE:
+                    last.gaps += (Gap(last.text.count(" ") + 1, last.right, line.left),)
+                last.take_in(line, " " if gap > 0.15 else "")
+            elif line.text and not any(line.text in other.text and _overprints(line, other) for other in lines[-4:]):
+                lines.append(line)
+    return _with_marks(lines)
+
+
+def _with_marks(lines: list[Line]) -> list[Line]:
+    """Put each raised mark beside the text that it stands by. Browsers draw them after the rest of the page."""
+    usual = median(line.size for line in lines) if lines else 0
+    placed = set()
+    for mark in (line for line in lines if line.size < usual * 0.85 and _MARK.fullmatch(line.text)):
+        for host in lines:
+            if not (host.top - mark.size < mark.top and host.top < mark.bottom < host.bottom - 1):
+                continue
+            if mark.size > host.size * 0.85 or mark.left > host.right + mark.size or mark.right < host.left - mark.size:
+                continue
+            words = host.text.split(" ")
+            if mark.left < host.left:
+                words.insert(0, raised(mark.text))
+                host.left, host.gaps = mark.left, ()
+            else:
+                at = next((gap.words for gap in host.gaps if gap.left - 1 < mark.middle < gap.right + 1), len(words))
+                words[min(at, len(words)) - 1] += raised(mark.text)
+                host.right = max(host.right, mark.right)
+            host.text = " ".join(words)
+            placed.add(id(mark))
+            break
+    return [line for line in lines if id(line) not in placed]
+
+
+def _split(glyphs: Glyphs, words: list[re.Match[str]], turn: int) -> list[Line]:
     """The words of one line, parted at wide gaps."""
     size = max(glyphs.size(words[len(words) // 2].start()), glyphs.size(words[-1].start()))
     lines: list[Line] = []
     spans: list[list[int]] = []
+    line = None
     for word in words:
-        start, last = word.start(), word.end() - 1
-        left, top, _, bottom = glyphs.box(start, turn)
-        right = max(left, glyphs.box(last, turn)[2])
-        text = _with_superscript(glyphs, word, turn) if word[0][-1].isdigit() else word[0]
-        line = lines[-1] if lines else None
+        text, start, last = word[0], word.start(), word.end() - 1
+        left, top, right, bottom = glyphs.box(start, turn)
+        if last > start:
+            right = max(left, glyphs.box(last, turn)[2])
+            text = _with_superscript(glyphs, word, turn) if text[-1].isdigit() else text
+        gap = (left - line.right) / size if line else 0
         # Bold type is sometimes faked by printing the same words again.
-        within = line and line.left - size <= left < line.right - size * 0.6 and right < line.right + size * 0.3
-        if line and within and word[0] in line.text:
+        if line and gap < -0.6 and line.left - size <= left and right < line.right + size * 0.3 and text in line.text:
             continue
-        near = line and -size * 3 < left - line.right < size * _CELL_GAP
-        if line and (near or (left > line.right and _is_list_mark(line.text))):
+        if line and (-3 < gap < _CELL_GAP or (gap > 0 and len(lines) == 1 and _is_list_mark(line.text, text))):
+            if gap > _SPACE:
+                line.gaps += (Gap(line.text.count(" ") + 1, line.right, left),)
             line.text += f" {text}"
             line.right = max(line.right, right)
             spans[-1][1] = last
         else:
-            lines.append(Line(text, left, top, right, bottom, size))
+            lines.append(line := Line(text, left, top, right, bottom, size))
             spans.append([start, last])
     for line, (start, last) in zip(lines, spans, strict=True):
         # The first character may be a bullet or a footnote's number, so the height is taken further in.
-        middle = next((n for n in range((start + last) // 2, last) if not glyphs.text[n].isspace()), last)
+        middle = (start + last) // 2
+        while glyphs.text[middle].isspace():
+            middle += 1
         _, line.top, _, line.bottom = glyphs.box(middle, turn)
         line.top = min(line.top, line.bottom - size * 0.8)
         if line.text.isdigit():  # It may be a footnote's mark, which ends the cell before it.
             line.size = glyphs.size(start)
-        line.bold = all(glyphs.bold(n) for n in (middle, start, last))
+        font = glyphs.font(middle)
+        if is_bold(font) or is_italic(font):
+            fonts = font, glyphs.font(start), glyphs.font(last - (last > start and not glyphs.text[last].isalnum()))
+            line.bold, line.italic = all(map(is_bold, fonts)), all(map(is_italic, fonts))
         if line.text[-1] in "\ufffe\x02":
             line.text = line.text[:-1] + HYPHEN
-        line.text = clean(line.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")).strip()
+        if not (line.text.isascii() and line.text.isprintable()):
+            line.text = clean(line.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")).strip()
     if len(lines) == 2 and lines[1].bold and _SECTION_NUMBER.fullmatch(lines[0].text) and lines[1].text[:2].isalpha():
         lines[0].take_in(lines.pop(), " ")
     return lines
 
 
-def _is_list_mark(text: str) -> bool:
+def _is_list_mark(text: str, following: str) -> bool:
     """A bullet, a number or a citation's label, which is no cell however far off its text starts."""
-    return (len(text) < 6 or (len(text) < 12 and text.endswith("]"))) and is_item(f"{text} ")
+    short = len(text) < 6 or (len(text) < 12 and text.endswith("]"))
+    amounts = text[-1] in ")-–" and (FIGURE.fullmatch(following) or CURRENCY.fullmatch(following))
+    return short and not amounts and is_item(f"{text} ")
 
 
-def _with_superscript(glyphs: "_Glyphs", word: re.Match[str], turn: int) -> str:
+def _with_superscript(glyphs: Glyphs, word: re.Match[str], turn: int) -> str:
     """A word whose last digits are raised, if they are drawn so."""
     size, floor = glyphs.size(word.start()), glyphs.box(word.start(), turn)[3]
     at = word.end()
@@ -138,49 +226,9 @@ def _with_superscript(glyphs: "_Glyphs", word: re.Match[str], turn: int) -> str:
         and glyphs.box(at - 1, turn)[3] < floor - 1
     ):
         at -= 1
-    return glyphs.text[word.start() : at] + raised(glyphs.text[at : word.end()])
+    return word[0] if at == word.end() else glyphs.text[word.start() : at] + raised(glyphs.text[at : word.end()])
 
 
 def _overprints(line: Line, earlier: Line) -> bool:
     within = earlier.left - line.size / 2 <= line.left and line.right <= earlier.right + line.size / 2
-    return within and abs(line.bottom - earlier.bottom) < line.size / 4 and line.text in earlier.text
-
-
-class _Glyphs:
-    """PDFium's characters by index. Its plain C calls are used, as there are several for every word."""
-
-    def __init__(self, textpage: Any) -> None:
-        self._page = textpage
-        self._rect = pdfium.FS_RECTF()
-        self._matrix = pdfium.FS_MATRIX()
-        self._name = ctypes.create_string_buffer(128)
-        count = max(0, pdfium.FPDFText_CountChars(textpage))
-        units = (ctypes.c_ushort * (count * 2 + 1))()
-        if count and pdfium.FPDFText_GetText(textpage, 0, count, units) == count + 1:
-            self.text = "".join(map(chr, units[:count]))
-        else:
-            # The text leaves some characters out or doubles them, so its indexes would not be theirs.
-            self.text = "".join(chr(min(pdfium.FPDFText_GetUnicode(textpage, n), 0x10FFFF)) for n in range(count))
-
-    def turn(self, index: int) -> int:
-        """The quarter turns, anticlockwise, at which a character is drawn."""
-        pdfium.FPDFText_GetMatrix(self._page, index, self._matrix)
-        return round(math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)) % 4
-
-    def box(self, index: int, turn: int) -> tuple[float, float, float, float]:
-        """Left, top, right and bottom, as one who reads the character sees them."""
-        rect = self._rect
-        pdfium.FPDFText_GetLooseCharBox(self._page, index, rect)
-        box = (rect.left, -rect.top, rect.right, -rect.bottom)
-        for _ in range(turn):
-            box = (-box[3], box[0], -box[1], box[2])
-        return box
-
-    def size(self, index: int) -> float:
-        pdfium.FPDFText_GetMatrix(self._page, index, self._matrix)
-        size: float = pdfium.FPDFText_GetFontSize(self._page, index)
-        return max(1.0, abs(size) * math.hypot(self._matrix.c, self._matrix.d))
-
-    def bold(self, index: int) -> bool:
-        length = pdfium.FPDFText_GetFontInfo(self._page, index, self._name, len(self._name), None)
-        return 0 < length <= len(self._name) and bool(_BOLD.search(self._name.value))
+    return within and abs(line.bottom - earlier.bottom) < line.size / 4

@@ -1,22 +1,29 @@
 """Lines to paragraphs and tables, across columns and pages."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from statistics import median, mode
+from statistics import median
 
 import msgspec
+from msgspec.structs import replace
 
 from leadline.parsers.draft import Grid, Part
-from leadline.parsers.grids import plain_grid, table_part
+from leadline.parsers.grids import table_part
 from leadline.parsers.headings import numbering
 from leadline.parsers.lists import nest
 from leadline.parsers.pdf.lines import HYPHEN, Line
+from leadline.parsers.pdf.tables import CAPTION, UNIT_NOTE
 from leadline.parsers.wrapping import ends_sentence, is_item, is_wide, seam
 
 _BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")
+_CUT = re.compile(r"\b([A-Za-z]{2,20}) (?=([a-z]{1,3}|(?<=[A-Z] )[A-Z]{2,3})\b)")
 _LEADER = re.compile(r"(\. ?){4}\s*\d+$")
-CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*\d", re.IGNORECASE)
+NAMED_NUMBER = re.compile(r"([A-Za-z]{4,}) (\d\d?[A-Z]?|[IVX]+)(?= ?[.:—–-]| [A-Z]|$)")
+"""Such as "Item 7." or "Note 3:"."""
+_DISPLAY_SIZE = 15
+"""In points. Larger type is for titles, whose lines are broken anywhere."""
 _NARROWEST_EMS = 12
 """No column of prose is narrower, so a shorter line is a label, or the last of its paragraph."""
 
@@ -26,10 +33,15 @@ class Paragraph(msgspec.Struct):
 
     part: Part
     size: float
-    bold: bool
-    aside: bool = False
-    columns: int = 0
-    """For a table, the number of cells that most of its rows have."""
+    lines: list[Line]
+
+    @property
+    def bold(self) -> bool:
+        return all(line.bold for line in self.lines)
+
+    @property
+    def aside(self) -> bool:
+        return self.lines[0].aside
 
 
 def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
@@ -37,14 +49,12 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
     leading = _leading(pages)
     bodies = [[line for line in lines if not line.aside] for lines in pages]
     found: list[Paragraph] = []
-    last: Paragraph | None = None
     glue = "\n\n"
     for number, (lines, body, following) in enumerate(zip(pages, bodies, [*bodies[1:], []], strict=True), 1):
         groups = list(_groups(body, leading))
         page = [_paragraph(group, number) for group in groups]
         if page:
-            _carry_header(last, page[0])
-            page[0].part.glue, last = glue, page[-1]
+            page[0].part.glue = glue
         nest(((each.part, group[0].left) for each, group in zip(page, groups, strict=True)), step=8, leap=80)
         _step_over_figures(page)
         asides = [_paragraph(group, number) for group in _groups([line for line in lines if line.aside], leading)]
@@ -57,14 +67,8 @@ def paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
             else:
                 glue = "\n\n"
         found += page + asides
-    _mend_hyphens([paragraph.part for paragraph in found])
+    _mend_words(found)
     return found
-
-
-def _carry_header(last: Paragraph | None, first: Paragraph) -> None:
-    """A table that opens a page goes on from one of as many columns that closed the page before."""
-    if last and last.columns and last.columns == first.columns:
-        first.part.header = last.part.header
 
 
 def _step_over_figures(page: list[Paragraph]) -> None:
@@ -86,17 +90,17 @@ def _leading(pages: list[list[Line]]) -> float:
         step
         for lines in pages
         for line, after in pairwise(lines)
-        if line.right - line.left > line.size * _NARROWEST_EMS and not line.cells and not ends_sentence(line.text)
+        if line.right - line.left > line.size * _NARROWEST_EMS and not line.table and not ends_sentence(line.text)
         if 0.8 < (step := (after.bottom - line.bottom) / line.size) < 3
     ]
     return median(steps) if steps else 1.2
 
 
 def _groups(lines: list[Line], leading: float) -> Iterator[list[Line]]:
-    for tabular, run in groupby(lines, lambda line: bool(line.cells)):
+    for _, run in groupby(lines, lambda line: bool(line.table)):
         block = list(run)
         start = 0
-        for n, after in enumerate([] if tabular else block[1:]):
+        for n, after in enumerate(block[1:]):
             if not _goes_on(block, n, after, leading):
                 yield block[start : n + 1]
                 start = n + 1
@@ -106,10 +110,12 @@ def _groups(lines: list[Line], leading: float) -> Iterator[list[Line]]:
 def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> bool:
     """Whether `after` belongs to the paragraph of line `n`. `leading` is None across pages."""
     line = lines[n]
-    if line.cells or after.cells or abs(line.size - after.size) > line.size * 0.13 or _LEADER.search(line.text[-30:]):
+    if line.table or after.table or abs(line.size - after.size) > line.size * 0.13 or _LEADER.search(line.text[-30:]):
         return False
     if line.text.endswith(HYPHEN):
         return True
+    if line.bold and not after.text[0].islower() and (UNIT_NOTE.fullmatch(after.text) or _opens_section(after)):
+        return False
     ended = ends_sentence(line.text)
     runs_on = not ended and after.text[0].islower()
     if is_item(after.text) or (ended and numbering(after.text)) or (line.bold != after.bold and (ended or after.bold)):
@@ -127,6 +133,8 @@ def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> b
         return not ended and wide and (runs_on or (full and not line.bold))
     if step > max(leading, 1.2) * 1.25:  # A gap parts them, unless this paragraph is spaced more widely than the rest.
         return full and not ended and step < (3 if is_wide(line.text[-1]) else 2.2 if runs_on else 0)
+    if line.size >= _DISPLAY_SIZE and step < 1.3 and not (ended or numbering(after.text)) and line.shares_column(after):
+        return True
     if line.bold and not after.bold:
         return runs_on or (full and not numbering(line.text))
     if ended:
@@ -134,6 +142,10 @@ def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> b
         return full and (hangs or abs(after.left - line.left) < line.size * 0.6 or after.left < line.left)
     centred = abs(line.left + line.right - after.left - after.right) < line.size and line.bold
     return full or (wide and (runs_on or centred))
+
+
+def _opens_section(line: Line) -> bool:
+    return line.bold and bool(NAMED_NUMBER.match(line.text) or numbering(line.text).isalpha())
 
 
 def _right_margin(lines: list[Line], n: int) -> float:
@@ -151,22 +163,22 @@ def _first_word(line: Line) -> float:
 
 def _paragraph(lines: list[Line], page: int) -> Paragraph:
     size = median(line.size for line in lines)
-    if lines[0].cells:
-        part = table_part(plain_grid([cell.text for cell in line.cells] for line in lines), header_rows=1, page=page)
-        return Paragraph(part, size, bold=False, columns=mode(len(line.cells) for line in lines))
+    if table := lines[0].table:
+        return Paragraph(replace(table_part(table.grid, 0, page), header=table.header), size, lines)
     text = lines[0].text + "".join(
         after.text if line.text.endswith(HYPHEN) else seam(line.text, after.text) + after.text
         for line, after in pairwise(lines)
     )
     # Word draws its bullets from the private-use part of a symbol font.
     text = f"•{text[1:]}" if "\ue000" <= text[0] <= "\uf8ff" else text
-    return Paragraph(Part(text, page=page), size, all(line.bold for line in lines), lines[0].aside)
+    return Paragraph(Part(text, page=page), size, lines)
 
 
-def _mend_hyphens(parts: list[Part]) -> None:
+def _mend_words(found: list[Paragraph]) -> None:
     """Join the words that were broken at the end of a line, and keep the hyphen where the document spells them so."""
+    parts = [paragraph.part for paragraph in found]
     whole = " ".join(_BROKEN.sub(" ", part.text) if HYPHEN in part.text else part.text for part in parts).lower()
-    words = set(re.findall(r"\w+(?:-\w+)*", whole))
+    words = Counter(re.findall(r"\w+(?:-\w+)*", whole))
 
     def mend(match: re.Match[str]) -> str:
         chained, first, second = match.groups()
@@ -176,8 +188,17 @@ def _mend_hyphens(parts: list[Part]) -> None:
         return f"{chained}{first}{'-' if keep else ''}{second}"
 
     def mended(grid: Grid) -> Grid:
-        return plain_grid([_BROKEN.sub(mend, slot.text) for slot in row] for row in grid)
+        return [[replace(slot, text=_BROKEN.sub(mend, slot.text)) for slot in row] for row in grid]
 
+    def rejoin(match: re.Match[str]) -> str:
+        first, second = match[1].lower(), match[2].lower()
+        stray = len(second) == 1 and second not in "ai"
+        return match[1] if words[first + second] > (0 if stray else max(1, words[first])) else match[0]
+
+    # The anchor of a link may cut a word of a heading in two.
+    for paragraph in found:
+        if paragraph.bold and paragraph.part.kind == "prose":
+            paragraph.part.text = _CUT.sub(rejoin, paragraph.part.text)
     for part in parts:
         part.header = mended(part.header)
         if HYPHEN in part.text:
