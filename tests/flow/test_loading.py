@@ -116,6 +116,8 @@ WHOLE = NODES + ', "output": "z"'
         ("yaml", EDGE + ">\n    true &&\n    ▶x", "Unknown name 'x'"),
         ("yaml", EDGE + "'''a'' == ▶x'", "Unknown name 'x'"),
         ("yaml", EDGE + "▶!true", "in quotes"),
+        ("yaml", "description: 渡轮🚢\n" + EDGE + "Query == '渡轮' && ▶x", "Unknown name 'x'"),
+        ("yaml", "description: 渡轮▶\x07", "control code"),
         ("yaml", EDGE + "true ? true ▶: false", "quotes"),
         ("yaml", "nodes:\n▶\t- name: a", "spaces"),
         ("yaml", EDGE + "'true'\n  ▶target: z", "repeated"),

@@ -1,6 +1,6 @@
 """From a source to a plan. Every check runs whatever the others found, unless its fault would be a mere echo."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from graphlib import CycleError
 from inspect import iscoroutinefunction
 from itertools import pairwise
@@ -136,8 +136,7 @@ class _Loader:
             self._check_variable(variable, conf)
         places = [(self.source, conf, processor), *((source, (), model) for source, model in self.loading.included)]
         for source, base, model in places:
-            rules = ((where, part) for where, part in _parts(model, base) if isinstance(part, Rule))
-            self.rules += [(source, where, rule, name, False) for where, rule in rules]
+            self.rules += [(source, where, rule, name, False) for where, rule in _rules(model, base)]
 
     def _edge(self, address: Address) -> None:
         edge = source, target = self._text(*address, "source"), self._text(*address, "target")
@@ -257,14 +256,31 @@ class _Loader:
         )
 
 
+def _rules(value: Any, address: Address) -> Iterator[tuple[Address, Rule]]:
+    """Every rule inside a processor's settings."""
+    if isinstance(value, Rule):
+        yield address, value
+    elif isinstance(value, RootModel):
+        yield from _rules(value.root, address)
+    else:
+        for key, child in _members(value):
+            if child is not None and type(child) not in (str, bool, int, float):
+                yield from _rules(child, (*address, key))
+
+
 def _parts(value: Any, address: Address) -> Iterator[tuple[Address, Any]]:
     """A value and everything inside it."""
     yield address, value
-    if isinstance(value, RootModel):
-        yield from _parts(value.root, address)
-    elif isinstance(value, (BaseModel, dict, list, tuple)):
-        for key, child in enumerate(value) if isinstance(value, (list, tuple)) else dict(value).items():
-            yield from _parts(child, (*address, key))
+    for key, child in _members(value):
+        yield from _parts(child, (*address, key))
+
+
+def _members(value: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(value, (list, tuple)):
+        return enumerate(value)
+    if isinstance(value, dict):
+        return value.items()
+    return vars(value).items() if isinstance(value, BaseModel) else ()
 
 
 def _some(names: Collection[str], most: int = 8) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from leadline.core.decoding import decode
 from leadline.core.settings import Limits
+from leadline.flow.quick_json import read_json
 from leadline.flow.source import Source
 
 SUFFIXES = (".json", ".jsonc", ".yaml", ".yml")
@@ -30,9 +31,7 @@ def parse_source(text: str, file: str, limits: Limits) -> Source:
     suffix = Path(file).suffix.lower()
     try:
         if suffix.startswith(".json") or (suffix not in SUFFIXES and re.match(r"\s*[{\[/]", text)):
-            from leadline.flow.json_syntax import parse_json
-
-            parse_json(source)
+            _read_json(source, text)
         else:
             from leadline.flow.yaml_syntax import parse_yaml
 
@@ -40,3 +39,17 @@ def parse_source(text: str, file: str, limits: Limits) -> Source:
     except RecursionError:
         source.give_up("The flow nests too deeply (limits.json_depth).", code="flow_too_large")
     return source
+
+
+def _read_json(source: Source, text: str) -> None:
+    try:
+        source.data, source.locate = read_json(text), _parse_json
+    except (ValueError, RecursionError):
+        _parse_json(source)
+    source.check_nesting(source.data)
+
+
+def _parse_json(source: Source) -> None:
+    from leadline.flow.json_syntax import parse_json
+
+    parse_json(source)

@@ -17,18 +17,21 @@ class Registry:
 
     def __init__(self, given: Mapping[str, type[Processor]] | None = None) -> None:
         self._given = given or {}
+        self._loaded: dict[str, type[Processor]] = {}
 
     def __iter__(self) -> Iterator[str]:
         return iter(sorted({*self._given, *self._installed}))
 
     def load(self, name: str) -> type[Processor]:
         """Raises `FlowError` if the name is unknown, contested, or stands for something that is no processor."""
+        if name in self._loaded:
+            return self._loaded[name]
         found = self._given[name] if name in self._given else self._import(name)
         if not (isinstance(found, type) and issubclass(found, (Recall, Transform))) or isabstract(found):
             raise FlowError(
                 f"The processor {name!r} must be a subclass of Recall or Transform with a `process` method."
             )
-        return found
+        return self._loaded.setdefault(name, found)
 
     def package(self, name: str) -> str:
         """The distribution that registers a name."""

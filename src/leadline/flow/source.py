@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike, fspath
@@ -15,6 +15,7 @@ from leadline.flow.faults import Fault, InvalidFlowError, excerpt
 Address = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
 
+_NESTS = (Mapping, list, tuple)
 _WRITTEN_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.|.", re.DOTALL)
 
 
@@ -29,16 +30,13 @@ class Source:
     keys: dict[Address, tuple[int, int]] = field(default_factory=dict)
     values: dict[Address, tuple[int, int]] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
+    locate: Callable[["Source"], None] | None = None
+    """Fills in `keys` and `values`, if that was put off until a fault needs them."""
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any], limits: Limits) -> "Source":
         source = cls(limits)
-        level: list[Any] = [data]
-        depth = size = 0
-        while level := [value for value in level if isinstance(value, (Mapping, list, tuple))]:
-            depth, size = depth + 1, size + sum(map(len, level))
-            source.check_limits(size, depth)
-            level = [child for value in level for child in (value.values() if isinstance(value, Mapping) else value)]
+        source.check_nesting(data)
         try:
             encoded = json.dumps(data, ensure_ascii=False, allow_nan=False, default=_plain).encode()
         except (TypeError, ValueError) as error:
@@ -46,6 +44,13 @@ class Source:
         source.check_limits(len(encoded))
         source.data = json.loads(encoded)
         return source
+
+    def check_nesting(self, data: Any) -> None:
+        level, depth, size = [data], 0, 0
+        while level := [value for value in level if not isinstance(value, str) and isinstance(value, _NESTS)]:
+            depth, size = depth + 1, size + sum(map(len, level))
+            self.check_limits(size, depth)
+            level = [child for value in level for child in (value.values() if isinstance(value, Mapping) else value)]
 
     def check_limits(self, size: int = 0, depth: int = 0, offset: int | None = None) -> None:
         if size > self.limits.flow_mb * 2**20:
@@ -76,6 +81,8 @@ class Source:
             shown = excerpt(value, column - 1, len(word[0])) if word and column else ""
             self.faults.append(Fault(message=message, path=path, excerpt=shown, code=code))
             return
+        if self.locate and not self.values:
+            self.locate(self)
         while address and address not in self.values:
             address = address[:-1]
         start, end = (key and self.keys.get(address)) or self.values.get(address, (0, 0))

@@ -14,14 +14,29 @@ _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{,99})(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[
 def parse_yaml(source: Source) -> None:
     """Fill in a source's data and positions from its text."""
     try:
-        root = yaml.compose(source.text or "", yaml.BaseLoader)
+        _check_depth(source)
+        root = yaml.compose(source.text or "", yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
+        if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, and some versions have a limit too.
+            source.check_limits(depth=source.limits.json_depth + 1)
         cure = "Indent with spaces, and put quotes round a value that holds ': ' or ' #'."
         source.give_up(f"This is not YAML: {error.problem}. {cure}", mark.index if mark else None)
     except yaml.reader.ReaderError as error:
-        source.give_up("This is a control code. Delete it.", error.position)
+        before = (source.text or "").encode()[: error.position]
+        source.give_up("This is a control code. Delete it.", len(before.decode(errors="ignore")))
     source.data = _Reader(source).value(root, ()) if root else None
+
+
+def _check_depth(source: Source) -> None:
+    """libyaml composes by recursion in C, where too deep a file would crash the process."""
+    depth = 0
+    for event in yaml.parse(source.text or "", yaml.CBaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+            source.check_limits(depth=depth, offset=event.start_mark.index if event.start_mark else None)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
 
 
 class _Reader:

@@ -12,7 +12,7 @@ from leadline.retrieval.rank import Rank
 
 MOST_SECONDS = 60
 MOST_CHARS = 50_000
-"""Checked before it is loaded, since a megabyte of rules takes 20 seconds to parse."""
+"""Checked before it is loaded, since a megabyte of rules that all differ in form takes over ten seconds to parse."""
 MOST_NODES = 32
 MOST_HITS = 20_000
 """Summed over its nodes. `deep` handles about 600, and 13,000 at the largest `k`."""

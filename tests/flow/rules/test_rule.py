@@ -182,3 +182,15 @@ def test_any_string_gives_a_rule_or_a_clean_error(text, each_hit):
     else:
         with suppress(RuleError):
             assert isinstance(rule.holds(VARIABLES, HITS, HITS[0]), bool)
+
+
+def test_rules_of_one_form_keep_their_own_literals_and_faults():
+    def rule(pattern, number):
+        return Rule(f"any([1, 2], # > {number}) && Query matches '{pattern}' && 1e-2 < 0.5")
+
+    rules = [rule("a+", 1), rule("b+", 1), rule("a+", 2)]
+    assert [each.holds({"Query": "aa"}) for each in rules] == [True, False, False]
+    with pytest.raises(RuleError, match="not valid RE2") as caught:
+        rule("(", 1000)
+    assert caught.value.column == 40
+    assert [column for _, column, _ in Rule("'a long text' == x").unknown_names([])] == [18]

@@ -4,7 +4,7 @@ Types are checked by example. Where the type of a part is known at load, the par
 each operation is tried on its operands' samples, so a slip gets the message at load that it would get at run time.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from lark import Token, Tree
@@ -38,10 +38,15 @@ class Part(NamedTuple):
 
 
 class Compiler:
-    """Each rule of the grammar has a method here, which takes the children of its node."""
+    """Each rule of the grammar has a method here, which takes the children of its node.
 
-    def __init__(self, each_hit: bool) -> None:
+    A literal that starts at an offset in `slots` is only a sample: its value is that one of the frame's `literals`.
+    """
+
+    def __init__(self, each_hit: bool, slots: Mapping[int, int]) -> None:
         self.names: dict[str, int] = {}
+        self.patterns: list[int] = []
+        self._slots = slots
         self._each_hit = each_hit
         self._items: list[Any] = [SAMPLE_HIT] if each_hit else []
 
@@ -59,14 +64,9 @@ class Compiler:
         return part
 
     def _literal(self, token: Token) -> Part:
-        value: Any
-        if token.type == "STRING":
-            value = unquote(token)
-        elif token.type == "NUMBER":
-            value = int(token) if token.replace("_", "").isdigit() else float(token)
-            _try(token, values.number, value)
-        else:
-            value = CONSTANTS[token]
+        value = _value(token)
+        if (slot := self._slots.get(column(token) - 1)) is not None:
+            return Part(lambda frame: frame.literals[slot], _typical(value))
         return Part(lambda frame: value, _typical(value))
 
     def _name(self, token: Token) -> Part:
@@ -101,7 +101,7 @@ class Compiler:
                 key = _constant(last.lstrip("?."))
             else:
                 key = self.part(last)
-                written = _value(key) if last.data == "literal" else None
+                written = _value(last.children[0]) if last.data == "literal" else None
                 key = key._replace(sample=0 if type(key.sample) is int else written)
             sample = _try(step, member, sample, key.sample)
             steps.append((key.evaluate, str(step.children[0]).startswith("?.")))
@@ -167,7 +167,7 @@ class Compiler:
             _check_comparison(comparator, sign, sample, operand.sample)
             # `a < b < c` is `a < b && b < c`. Any other comparison takes the result so far as its left side.
             chains = sign in ORDERINGS and index + 1 < len(signs) and signs[index + 1] in ORDERINGS
-            right = _pattern(tree, operand) if sign == "matches" else operand.evaluate
+            right = self._pattern(tree, operand) if sign == "matches" else operand.evaluate
             steps.append((OPERATORS[sign], right, len(comparator.children) == 2, chains))
             sample = operand.sample if chains else True
 
@@ -212,7 +212,7 @@ class Compiler:
         def evaluate(frame: Frame) -> Any:
             items = values.sequence(source(frame))
             frame.budget.spend(len(items) * cost)
-            inner = Frame(frame.names, frame.budget, frame.hit)
+            inner = Frame(frame.names, frame.budget, frame.hit, literals=frame.literals)
 
             def each(item: Any) -> Any:
                 inner.item = item
@@ -222,13 +222,32 @@ class Compiler:
 
         return Part(evaluate, {"filter": sample, "map": [result], "count": 1, "sum": 1}.get(name, True))
 
+    def _pattern(self, tree: Tree[Any], part: Part) -> Callable[[Frame], Any]:
+        if tree.data == "literal":
+            _try(tree, values.pattern, _value(tree.children[0]))
+            if (slot := self._slots.get(column(tree) - 1)) is not None:
+                self.patterns.append(slot)
+            return part.evaluate
+
+        def evaluate(frame: Frame) -> Any:
+            frame.budget.spend(values.PATTERN_STEPS)
+            return part.evaluate(frame)
+
+        return evaluate
+
 
 def _constant(value: Any) -> Part:
     return Part(lambda frame: value, value)
 
 
-def _value(literal: Part) -> Any:
-    return literal.evaluate(Frame({}, Budget()))
+def _value(literal: Any) -> Any:
+    if literal.type == "STRING":
+        return unquote(literal, column(literal))
+    if literal.type != "NUMBER":
+        return CONSTANTS[literal]
+    number = int(literal) if literal.replace("_", "").isdigit() else float(literal)
+    _try(literal, values.number, number)
+    return number
 
 
 def _typical(value: Any) -> Any:
@@ -252,15 +271,3 @@ def _check_comparison(where: Tree[Any], sign: str, left: Any, right: Any) -> Non
     if sign in ("==", "!=") and left is not None and right is not None and kind(left) != kind(right):
         raise RuleError(f"Cannot compare {kind(left)} with {kind(right)}: they are never equal.", column(where))
     _try(where, OPERATORS[sign], left, right, Budget())
-
-
-def _pattern(tree: Tree[Token], part: Part) -> Callable[[Frame], Any]:
-    if tree.data == "literal":
-        _try(tree, values.pattern, _value(part))
-        return part.evaluate
-
-    def evaluate(frame: Frame) -> Any:
-        frame.budget.spend(values.PATTERN_STEPS)
-        return part.evaluate(frame)
-
-    return evaluate

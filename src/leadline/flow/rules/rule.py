@@ -15,27 +15,28 @@ class Rule:
     """Raises `RuleError` with a column. A rule over `each_hit` also sees one hit's fields, as `Score` or `.Score`."""
 
     def __init__(self, text: str, *, each_hit: bool = False, max_chars: int = 2000, max_depth: int = 32) -> None:
-        from leadline.flow.rules.compiler import Compiler  # A flow without rules need not import lark.
-        from leadline.flow.rules.syntax import parse
+        from leadline.flow.rules.templates import compiled  # A flow without rules need not import lark.
 
         if len(text) > max_chars:
             raise RuleError(f"The rule is longer than {max_chars:,} characters (limits.rule_chars).", 1)
-        compiler = Compiler(each_hit)
         try:
-            self._evaluate = compiler.condition(parse(text, max_depth))
+            self._template, self._literals = compiled(text, each_hit, max_depth)
         except (RecursionError, ValueError) as error:  # Python's own limits, if ours have been set higher.
             raise RuleError("The rule is too deep, or a number in it too long.", 1) from error
         self.text = text
-        self._each_hit = each_hit
-        self.names = compiler.names
-        """The column at which each name is first used."""
+        self.names: Collection[str] = self._template.names
+        self._each_hit, self._max_depth = each_hit, max_depth
 
     def __repr__(self) -> str:
         return f"Rule({self.text!r})"
 
     def unknown_names(self, variables: Collection[str]) -> Iterator[tuple[str, int, str]]:
         """Each name that is neither built in nor one of `variables`, with its column and a suggestion."""
-        for name, column in self.names.items():
+        if all(name in variables or name in BUILT_IN_NAMES for name in self.names):
+            return
+        from leadline.flow.rules.templates import as_written
+
+        for name, column in as_written(self.text, self._each_hit, self._max_depth).names.items():
             if name not in variables and name not in BUILT_IN_NAMES:
                 if name.casefold() in FROM_OTHER_LANGUAGES:
                     yield name, column, f" Write {FROM_OTHER_LANGUAGES[name.casefold()]!r}."
@@ -54,7 +55,7 @@ class Rule:
         if "Hits" in self.names:
             variables = {**variables, "Hits": hits}
         try:
-            return self._evaluate(Frame(variables, budget or Budget(), hit, hit))
+            return self._template.evaluate(Frame(variables, budget or Budget(), hit, hit, self._literals))
         except (OverflowError, RecursionError) as error:
             raise RuleError("A value in the rule is too large.") from error
         except (TypeError, ValueError) as error:  # A variable can hold any object.

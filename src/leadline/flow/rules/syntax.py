@@ -55,7 +55,8 @@ def column(node: Tree[Token] | Token) -> int:
     return ((node if isinstance(node, Token) else node.meta).start_pos or 0) + 1
 
 
-def unquote(token: Token) -> str:
+def unquote(token: str, start: int) -> str:
+    """`start` is the column of its opening quote."""
     if token[0] == "`":
         return token[1:-1]
 
@@ -64,7 +65,7 @@ def unquote(token: Token) -> str:
             return chr(int(match[1][1:], 16))
         if match[1] not in ESCAPES:
             cure = "Double the backslash, or put the pattern between backticks."
-            raise RuleError(f"{match[0]} is not an escape. {cure}", column(token) + 1 + match.start())
+            raise RuleError(f"{match[0]} is not an escape. {cure}", start + 1 + match.start())
         return ESCAPES[match[1]]
 
     return re.sub(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", unescape, token[1:-1])

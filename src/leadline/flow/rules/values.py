@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
@@ -55,6 +55,8 @@ class Frame:
     budget: Budget
     hit: Hit | None = None
     item: Any = None
+    literals: Sequence[Any] = ()
+    """The strings and numbers that fill a template's slots."""
 
 
 def is_number(value: Any) -> bool:
