@@ -12,21 +12,25 @@ class Candidate(Record, frozen=True, kw_only=True):
     """Words of the hit with the id `hit` that may answer the query, and the chance that they do.
 
     The offsets are in the hit's document, like its spans'. Several cells are joined by "; ", and lie within them.
+    An answer from a table rests on so many `rows`, and on the cells that are the spans of `hit` and of the `others`.
     """
 
     text: str
-    kind: Literal["span", "cell"] = "span"
+    kind: Literal["span", "cell", "computed"] = "span"
     confidence: float
     hit: str
     start: int
     end: int
+    working: str | None = None
+    others: tuple[str, ...] = ()
+    rows: int = 0
 
 
 class Answer(Record, frozen=True, kw_only=True):
     """A report's short answer. Of those with a `confidence` of 0.8, about four in five are right.
 
-    A `span` or a `cell` is verbatim, and `start` and `end` place it in the document of its first citation. A `computed`
-    answer is worked out from what is cited, and `working` shows how.
+    A `span` is verbatim, and a `cell` has its unit and scale. `start` and `end` place either in the document of its
+    first citation. A `computed` answer is worked out from what is cited, and `working` shows how.
     """
 
     text: str
@@ -39,5 +43,12 @@ class Answer(Record, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, found: Candidate, citations: tuple[int, ...]) -> Self:
-        text, start, end = " ".join(found.text.split()), found.start, found.end
-        return cls(text=text, kind=found.kind, confidence=found.confidence, citations=citations, start=start, end=end)
+        return cls(
+            text=" ".join(found.text.split()),
+            kind=found.kind,
+            confidence=found.confidence,
+            citations=citations,
+            working=found.working,
+            start=None if found.working else found.start,
+            end=None if found.working else found.end,
+        )

@@ -16,7 +16,9 @@ def phrase(key: str, question: str, **values: object) -> str:
 
 def headline(answer: Answer, question: str) -> str:
     """The Markdown that gives a short answer, with its working and its marks."""
-    text = f"**{escape(answer.text)}**" + (f" ({escape(answer.working)})" if answer.working else "")
+    text = f"**{escape(answer.text)}**"
+    if working := escape(answer.working or ""):
+        text += f" = {working}" if working.startswith("(") else f" ({working})"
     marks = "".join(f"[{n}]" for n in answer.citations)
     return f"{text if answer.confidence >= SURE else phrase('possibly', question, text=text)} {marks}"
 

@@ -26,6 +26,7 @@ from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.reading import Found
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
+from leadline.retrieval.tables.answers import with_tables
 
 WEIGHTS = Path(__file__).parent / "answering" / "weights.json"
 """Fitted by benchmarks/fit_answer.py."""
@@ -39,8 +40,9 @@ class Answer(Transform):
     """Reads the first hits with a question-answering model, and proposes the result's `answers`.
 
     Each hit that it reads gets the signal `answer`, the chance that it answers the query, and as its `spans` the
-    sentences that may. The order of the hits stays. Text that the model cannot read is judged by a multilingual ranker
-    alone, which proposes only a table's cells. It does nothing if the flow's variable `answer` is false.
+    sentences that may. Text that the model cannot read is judged by a multilingual ranker alone. A table is read whole,
+    in code, for cells and for what can be computed from them. The order of the hits stays, except that those with an
+    answer's cells come first. It does nothing if the flow's variable `answer` is false.
     """
 
     model: ModelName | None = None
@@ -74,9 +76,11 @@ class Answer(Transform):
                 for q, (found, _) in each.spans.items()
                 if found.quotation
             ]
-        if not (shows("yes_or_no", question.text) or shows("comparative", question.text)):  # A reader only guesses.
-            ctx.answer(_distinct(candidates))
-        return [read.get(hit.id, hit) for hit in hits]
+        guessed = shows("yes_or_no", question.text) or shows("comparative", question.text)
+        hits = [read.get(hit.id, hit) for hit in hits]
+        hits, candidates = with_tables(ctx.query, hits, [] if guessed else _distinct(candidates), corpus)
+        ctx.answer(candidates)
+        return hits
 
     def _judged(
         self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus

@@ -1,6 +1,7 @@
 """Moving text into and out of Markdown, so that a document's words stay words."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,16 @@ _MARKED_UP = re.compile(r"[*_`\[<&\\~]")
 
 def escape(text: str) -> str:
     """One line of Markdown that shows this text as it is: no emphasis, link, image, tag or terminal code."""
-    line = _INLINE.sub(r"\\\g<0>", " ".join(_CONTROL.sub(" ", text).split()))
-    return _BLOCK_START.sub(r"\1\\", line)
+    return _BLOCK_START.sub(r"\1\\", _inline(text))
+
+
+def escape_cell(text: str) -> str:
+    """The same, for a cell of a table."""
+    return _inline(text).replace("|", "\\|")
+
+
+def table_row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def plain(markdown: str) -> str:
@@ -27,6 +36,10 @@ def plain(markdown: str) -> str:
     line = re.sub(r"<br\s*/?>", " ", re.sub(r"(?<![\w*])\*\*(?!\*)|(?<!\*)\*\*(?![\w*])", "", markdown))
     tokens = _parser().parseInline(line)[0].children or []
     return "".join(token.content for token in tokens if token.type in ("text", "code_inline"))
+
+
+def _inline(text: str) -> str:
+    return _INLINE.sub(r"\\\g<0>", " ".join(_CONTROL.sub(" ", text).split()))
 
 
 @cache

@@ -55,7 +55,8 @@ def _with_true_offsets(checked: Checked) -> Checked:
     if (answer := checked.answer) and answer.start is not None and answer.end is not None:
         cited = checked.citations[answer.citations[0] - 1]
         origin = cited.start or 0
-        if cited.text[answer.start - origin : answer.end - origin].split() != answer.text.split():
+        placed = cited.text[answer.start - origin : answer.end - origin]
+        if placed.split() != answer.text.split() and (answer.kind != "cell" or "; " in answer.text):
             return replace(checked, answer=answer.replace(start=None, end=None))
     return checked
 

@@ -35,6 +35,8 @@ class Finding:
     candidate: Candidate | None
     weights: dict[str, float]
     chain: tuple[Quotation, ...] = ()
+    others: tuple[Hit, ...] = ()
+    """Further passages with cells that the candidate rests on."""
 
     @property
     def best(self) -> Quotation:
@@ -74,9 +76,9 @@ def findings(
         if chances[hit.id] >= floor and (quotations := state.corpus.quotations(hit)):
             led = bridge(hit, hits, question, state.corpus)
             sentences = _marked(quotations, question, judged)
-            found.append(
-                Finding(sentences, quotations, candidates.get(hit.id), question.weights, (led,) if led else ())
-            )
+            candidate = candidates.get(hit.id)
+            others = tuple(each for each in hits if candidate and each.id in candidate.others)
+            found.append(Finding(sentences, quotations, candidate, question.weights, (led,) if led else (), others))
 
     def sureness(finding: Finding) -> tuple[bool, float, bool]:
         hit = finding.best.hit

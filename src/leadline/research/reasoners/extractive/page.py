@@ -68,6 +68,9 @@ class Page:
             items += [(parents[-1], run)] if parents and parents[-1] != under else [("", [each]) for each in run]
         self.bullets(items)
 
+    def table(self, lines: Sequence[str]) -> None:
+        self._add("\n".join(lines))
+
     def numbers(self, *hits: str) -> tuple[int, ...]:
         """The marks of those of these hits that have been quoted."""
         return tuple(dict.fromkeys(self._passages[hit][0] for hit in hits if hit in self._passages))
@@ -89,16 +92,17 @@ class Page:
                 space = "" if language(text) == "zh" else " "
                 if quotation.form == "item" and len(quotations) > 1 and text[-1].isalnum():
                     text += "." if space else "。"
-                claims.append(f"{text}{space}[{self._cite(quotation)}]")
+                claims.append(f"{text}{space}[{self.cite(quotation)}]")
         line = " ".join(claims)
         if not (label and line):
             return line
         return f"**{escape(label)}**：{line}" if language(line) == "zh" else f"**{escape(label)}:** {line}"
 
-    def _cite(self, quotation: Quotation) -> int:
+    def cite(self, quotation: Quotation, cells: Sequence[Span] = ()) -> int:
+        """The mark of a quotation's passage, which is cited for all of it or for some of its cells."""
         self.quoted.append(quotation)
         hit, origin = quotation.hit, quotation.hit.start or 0
         number, cited = self._passages.get(hit.id) or (len(self._passages) + 1, hit.replace(spans=()))
-        span = Span(origin + quotation.start, origin + quotation.end, 1.0)
-        self._passages[hit.id] = number, cited.replace(spans=tuple(sorted((*cited.spans, span), key=lambda s: s.start)))
+        spans = (*cited.spans, *(cells or [Span(origin + quotation.start, origin + quotation.end, 1.0)]))
+        self._passages[hit.id] = number, cited.replace(spans=tuple(sorted(spans, key=lambda s: s.start)))
         return number

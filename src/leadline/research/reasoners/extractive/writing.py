@@ -19,6 +19,7 @@ from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.question import as_asked, parts, shape, sides
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
+from leadline.research.reasoners.extractive.tables import is_tabular, write_table
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation, topics
 
@@ -35,7 +36,9 @@ def write(state: ResearchState, plan: Plan) -> Draft:
     asked: defaultdict[str | None, list[Step]] = defaultdict(list)
     for step in state.steps:
         asked[plan.questions.get(step.id)].append(step)
-    if (compared := comparison(question)) and _write_comparison(page, state, compared, asked):
+    if any(each.rows for each in state.evidence.answers(0)[:1]):  # A table has answered all of it.
+        _write_answer(page, state, [])
+    elif (compared := comparison(question)) and _write_comparison(page, state, compared, asked):
         pass
     elif separate := parts(question):
         _write_parts(page, state, {part: asked[part] for part in separate})
@@ -62,7 +65,8 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
     if found := either_way(state, hopped):
         _write_findings(page, found, state.question)
         if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
-            page.answer = Answer.of(candidate, page.numbers(candidate.hit, *(each.hit.id for each in found[0].chain)))
+            chain = (each.hit.id for each in found[0].chain)
+            page.answer = Answer.of(candidate, page.numbers(candidate.hit, *candidate.others, *chain))
     if shows("choice", state.question) and len(named := searchable_names(state.question)) > 1:
         # What is said of each side is as near as a quotation gets to a choice between them.
         each_side = _on_each(state, named)
@@ -73,7 +77,10 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
 def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None:
     first, *others = found
     shares = {each: chance / (max(first.sentences.values()) or 1) for each, chance in first.sentences.items()}
-    if shape(question) == "explanation":
+    if is_tabular(first):
+        write_table(page, first)
+        others = [each for each in others if not is_tabular(each)]
+    elif shape(question) == "explanation":
         likely = [each for each, share in shares.items() if share >= _EXPLAINS or each is first.best]
         # An explanation runs on, in its own order, to the end of its paragraph or of the list items under it.
         for each in first.quotations:

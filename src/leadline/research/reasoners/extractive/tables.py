@@ -1,0 +1,77 @@
+"""The rows that a finding rests on, set out as a table with its cells in bold."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from leadline.core.records import Span
+from leadline.core.text.markdown import escape_cell, table_row
+from leadline.core.text.words import content_terms
+from leadline.research.phrases import phrase
+from leadline.research.reasoners.extractive.findings import Finding
+from leadline.research.reasoners.extractive.page import Page
+from leadline.retrieval.answering.quotations import Quotation, quotations
+
+_WIDEST = 7
+"""Of a wider table, only the columns that bear on the question are shown."""
+_LIKELY_ROW = 0.5
+"""With no answer, a row is shown if its chance is at least this share of the likeliest one's."""
+
+
+def is_tabular(finding: Finding) -> bool:
+    return any(_names(finding.best))
+
+
+def write_table(page: Page, finding: Finding) -> None:
+    if candidate := finding.candidate:
+        held = (row for hit in (finding.best.hit, *finding.others) for row in quotations(hit))
+        rows = {row: cells for row in held if (cells := _marked(row))}
+    else:
+        least = _LIKELY_ROW * max(finding.sentences.values())
+        rows = {row: {} for row, chance in finding.sentences.items() if chance >= least}
+    for names, run in groupby(rows, key=_names):
+        own = {row: rows[row] for row in run}
+        shown = _columns(names, own, page.question)
+        lines = [table_row([*(escape_cell(names[at]) for at in shown), ""]), table_row(["---"] * (len(shown) + 1))]
+        for title, section in groupby(own, key=_section):
+            lines += [table_row([f"*{escape_cell(title)}*", *[""] * len(shown)])] * bool(title)
+            lines += [_line(row, own[row], shown, page) for row in section]
+        page.table(lines)
+    if candidate and candidate.rows > len(rows):
+        page.remark(phrase("some_rows", page.question, shown=len(rows), rows=candidate.rows))
+    elif not candidate:
+        page.remark(phrase("no_cell", page.question))
+
+
+def _line(row: Quotation, marked: dict[int, Span], shown: Sequence[int], page: Page) -> str:
+    texts = {value.cell.column: escape_cell(value.text) for value in row.values}
+    cells = (f"**{texts[at]}**" if at in marked else texts.get(at, "") for at in shown)
+    return table_row([*cells, f"[{page.cite(row, tuple(marked.values()))}]"])
+
+
+def _names(row: Quotation) -> tuple[str, ...]:
+    return row.hit.table.columns if row.hit.table else ()
+
+
+def _marked(row: Quotation) -> dict[int, Span]:
+    """The cells that are among its hit's spans, by column."""
+    cells = {(value.cell.start, value.cell.end): value.cell.column for value in row.values}
+    return {cells[span.start, span.end]: span for span in row.hit.spans if (span.start, span.end) in cells}
+
+
+def _section(row: Quotation) -> str:
+    """The nearest title above it, if its own name does not tell it from another row."""
+    others = [each for each in quotations(row.hit) if each.start != row.start]
+    name = row.values[0]
+    if name.cell.column or any(each.values[0].text == name.text for each in others):
+        return next((each.text for each in reversed(others) if each.start < row.start and len(each.values) == 1), "")
+    return ""
+
+
+def _columns(names: Sequence[str], rows: dict[Quotation, dict[int, Span]], question: str) -> list[int]:
+    values = [value for row in rows for value in row.values if value.cell.column < len(names)]
+    filled = sorted({value.cell.column for value in values})
+    asked = set(content_terms(question))
+    named = {each.cell.column for each in values if asked.intersection(content_terms(f"{each.name} {each.text}"))}
+    needed = {filled[0], *(at for marked in rows.values() for at in marked)}
+    ranked = sorted(filled, key=lambda at: (at not in needed, at not in named))
+    return sorted(ranked[: max(_WIDEST, len(needed))])

@@ -1,0 +1,1 @@
+"""Answering from tables: choosing cells by their labels, and computing from them."""

@@ -1,0 +1,173 @@
+"""What the tables among a search's hits make of its question, set against what a reader made of the prose."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from leadline.core.answers import Candidate
+from leadline.core.records import Hit, Span
+from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.tables.confidence import chance, doubts, is_on_topic
+from leadline.retrieval.tables.cues import cue, shows
+from leadline.retrieval.tables.grid import Grid, Spot, tables_in
+from leadline.retrieval.tables.operands import Operands
+from leadline.retrieval.tables.prose import grids_in
+from leadline.retrieval.tables.request import CHANGES, Request, read_request
+from leadline.retrieval.tables.solution import WRITTEN_OUT, AbsentError, DoubtError, Solution
+from leadline.retrieval.tables.solving import solve
+
+LIKELY = 0.5
+_SHOWN = 0.55
+"""The signal `answer` of a table that has what is asked about, and does not settle the answer."""
+_HITS = 10
+_SAMPLE_ROWS = 5
+_RIVAL = 0.1
+"""Another table's different answer casts doubt if its chance is within this of the best."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """With no `solution`, the `spots` are those that the question is about."""
+
+    grid: Grid
+    spots: Sequence[Spot]
+    solution: Solution | None = None
+    confidence: float = 0.0
+
+
+def with_tables(
+    query: str, hits: Sequence[Hit], read: Sequence[Candidate], corpus: Corpus
+) -> tuple[Sequence[Hit], list[Candidate]]:
+    """The hits and the candidates, once tables have had their say. The chunks with an answer's cells come first."""
+    request = read_request(query)
+    kept = [each for each in read if each.kind == "span" and not _lacks_arithmetic(each, request, hits)]
+    if shows("explanation", request.question):
+        return hits, kept
+    prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
+    outcomes = [
+        found
+        for grid, context in _grids(request, hits[:_HITS], corpus)
+        if grid.rows and (found := work_out(Operands(grid, request, context), prose))
+    ]
+    best = _likeliest(outcomes)
+    stated = max((each.confidence for each in kept), default=0.0)
+    if not best or stated > (best.confidence if best.solution else LIKELY):
+        return hits, kept
+    signal = max(best.confidence, _SHOWN)
+    known = {hit.id: hit for hit in hits}
+    cited = [
+        known.get(chunk.id, chunk).replace(
+            table=chunk.table if chunk.kind == "table" else None,
+            spans=chunk.spans,
+            signals=known.get(chunk.id, chunk).signals | {"answer": signal},
+            score=hits[0].score,
+        )
+        for chunk in _marked(best)
+    ]
+    others = [_at_most(hit, signal) for hit in hits if all(hit.id != each.id for each in cited)]
+    return [*cited, *others], [_candidate(best, best.solution, cited), *kept] if best.solution else []
+
+
+def work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
+    """None if the table is not about the question."""
+    try:
+        solution = solve(operands)
+    except AbsentError:
+        return None
+    except DoubtError:
+        return Outcome(operands.grid, operands.whole.spots) if is_on_topic(operands) else None
+    found = doubts(operands, solution, prose)
+    if found and (confidence := chance(found)) >= LIKELY:
+        return Outcome(operands.grid, solution.spots, solution, confidence)
+    return None
+
+
+def _grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
+    """The whole of each table that a hit is part of or introduces, in the order of the hits, with its context."""
+    tables: dict[tuple[str, str, str], list[tuple[list[Hit], str]]] = {}
+    seen = set[str]()
+    for hit in hits:
+        if hit.kind == "prose" and request.kinds and len(request.periods) > 1:
+            yield from ((grid, _context(hit, "", corpus)) for grid in grids_in(hit))
+        if not (hit.table or hit.text.endswith((":", "："))) or hit.start is None:
+            continue
+        if (document := (hit.collection, hit.source, hit.document_id)) not in tables:
+            tables[document] = list(tables_in(corpus.chunks(*document) or [hit]))
+        for chunks, caption in tables[document]:
+            start, end = chunks[0].start or 0, chunks[-1].end or 0
+            if start - len("\n\n") <= hit.start + len(hit.text) and hit.start < end and chunks[0].id not in seen:
+                seen.add(chunks[0].id)
+                yield Grid(chunks, caption), _context(chunks[0], caption, corpus)
+
+
+def _context(hit: Hit, caption: str, corpus: Corpus) -> str:
+    return " ".join((corpus.opening(hit), hit.title, *hit.headings, caption))
+
+
+def _likeliest(outcomes: Sequence[Outcome]) -> Outcome | None:
+    """Of tables that fit about as well, the one that the search put first. If they disagree, it is less sure."""
+    top = max((each.confidence for each in outcomes), default=0.0)
+    near = [each for each in outcomes if each.confidence >= top - _RIVAL]
+    if not near or not (solution := near[0].solution):
+        return next(iter(near), None)
+    digits = [re.sub(r"\D", "", each.solution.text) or each.solution.text for each in near if each.solution]
+    agreeing = digits.count(digits[0]) / len(digits)
+    return Outcome(near[0].grid, solution.spots, solution, max(near[0].confidence * (1 + agreeing) / 2, LIKELY))
+
+
+def _marked(outcome: Outcome) -> list[Hit]:
+    """The chunks to cite, with the cells as their spans. Of many rows, the first few stand for all."""
+    rows = list(dict.fromkeys(spot.row for spot in outcome.spots))
+    shown = set(rows if len(rows) <= WRITTEN_OUT else islice(rows, _SAMPLE_ROWS))
+    headers = {row.cells for row in outcome.grid.headers}
+    chunks: dict[str, Hit] = {}
+    for spot in (spot for spot in outcome.spots if spot.row in shown):
+        chunk, cells = (
+            chunks.get(spot.row.chunk.id, spot.row.chunk),
+            [spot.cell] if outcome.solution else spot.row.cells,
+        )
+        assert chunk.table
+        table = chunk.table.replace(
+            columns=tuple(column.name for column in spot.row.columns),
+            header=tuple(
+                sorted({*chunk.table.header, *headers.intersection(chunk.table.rows)}, key=lambda row: row[0].start)
+            ),
+            rows=tuple(row for row in chunk.table.rows if row not in headers),
+        )
+        spans = {*chunk.spans, Span(cells[0].start, cells[-1].end, outcome.confidence or _SHOWN)}
+        chunks[chunk.id] = chunk.replace(table=table, spans=tuple(sorted(spans, key=lambda span: span.start)))
+    return list(chunks.values())
+
+
+def _candidate(outcome: Outcome, solution: Solution, cited: Sequence[Hit]) -> Candidate:
+    return Candidate(
+        text=solution.text,
+        kind="computed" if solution.working else "cell",
+        confidence=round(outcome.confidence, 3),
+        hit=cited[0].id,
+        start=cited[0].spans[0].start,
+        end=cited[0].spans[-1].end,
+        working=solution.working,
+        others=tuple(hit.id for hit in cited[1:]),
+        rows=len({spot.row for spot in solution.spots}),
+    )
+
+
+def _at_most(hit: Hit, signal: float) -> Hit:
+    return hit.replace(signals=hit.signals | {"answer": signal}) if hit.signals.get("answer", 0) > signal else hit
+
+
+def _lacks_arithmetic(span: Candidate, request: Request, hits: Sequence[Hit]) -> bool:
+    """Whether it is a mere figure, where the question wants one worked out and the text does not say that it was."""
+    kinds = request.kinds & {*CHANGES, "average", "median", "ratio", "sum"}
+    if not kinds or not re.search(r"\d", span.text):
+        return False
+    hit = next(hit for hit in hits if hit.id == span.hit)
+    start, end = (at - (hit.start or 0) for at in (span.start, span.end))
+    before = re.split(r"[.;] |[。；]", hit.text[:start])[-1]
+    after = re.split(r"[.;] |[。；]", hit.text[end:])[0]
+    if kinds & CHANGES:
+        stated = cue("by_how_much").search(f"{before}\0{after}") or shows("change", span.text)
+        return not stated or ("growth" in kinds and not re.search("%|per ?cent|百分", span.text + after[:9]))
+    return not shows("stated_result", f"{before} {span.text} {after}")

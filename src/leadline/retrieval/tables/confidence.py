@@ -1,0 +1,146 @@
+"""The chance that a solution is right, from how fully the question and the cells' labels account for each other."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from leadline.core.text.names import searchable_names
+from leadline.core.text.sentences import sentence_spans
+from leadline.retrieval.tables.labels import TOTAL, label, terms, weight
+from leadline.retrieval.tables.operands import Operands
+from leadline.retrieval.tables.periods import undated
+from leadline.retrieval.tables.selection import Selection
+from leadline.retrieval.tables.solution import DoubtError, Solution
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+"""Fitted by benchmarks/fit_tables.py."""
+_SURE = 0.98
+_MOST_OF = 0.8
+
+
+class Doubts(NamedTuple):
+    """The first three weigh the question's terms that the cells' labels lack."""
+
+    elsewhere: float
+    """Those that label other cells."""
+    around: float
+    """Those that only the text around the table has."""
+    nowhere: float
+    unexplained: float
+    """All three, as a share of the question."""
+    missing: float
+    """The largest share of a label that the question leaves out."""
+    close: float
+    """How near the next best cells came."""
+    no_total: bool
+    """It asks for a total, and the cell is not called one."""
+    assumed_period: bool
+    looked_up: bool
+    """Prose may answer what a cell can, but seldom what takes arithmetic."""
+    stated: bool
+    """A sentence with a figure fits the question better than the labels do."""
+
+
+def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doubts | None:
+    """None if a term is left that may change the answer altogether."""
+    request, grid, used = operands.request, operands.grid, operands.used
+    covered = operands.explained.union(*(each.covered for each in used))
+    asked = _asked(operands)
+    left = asked - covered
+    elsewhere = left.intersection(term for each in operands.selector.labels for term in each.terms)
+    elsewhere -= set(terms(grid.columns[0].name))
+    nowhere = left - elsewhere - _around(operands)
+    is_sentence = grid.chunks[0].kind != "table"
+    # The term may be a name that the document lacks, a condition on the rows, or a column that is not there.
+    names = terms(" ".join(searchable_names(request.words)))
+    unnamed_column = grid.is_list and not any(each.has("column") for each in used)
+    if not nowhere.isdisjoint(names) or (
+        (nowhere or elsewhere) and (operands.gathered or unnamed_column or is_sentence)
+    ):
+        return None
+    # With no label named, it can only be of the table as a whole: its total, its years or all its rows.
+    whole = operands.gathered or request.time_unit or request.periods or TOTAL in operands.terms
+    if not asked & covered and (nowhere or not whole):
+        return None
+    missing = 0.0 if is_sentence else max(_missing(each, operands) for each in used)
+    if missing and nowhere:  # One word in place of another, as in "battery capacity" for "Battery voltage".
+        return None
+    return Doubts(
+        elsewhere=min(_weigh(elsewhere), 2),
+        around=min(_weigh(left - elsewhere - nowhere), 3),
+        nowhere=min(_weigh(nowhere), 3),
+        unexplained=_weigh(left) / (_weigh(asked) or 1),
+        missing=missing,
+        close=max(0.0, 1 - 2 * min(each.margin for each in used)) if any(each.keys for each in used) else 0.0,
+        no_total=not solution.working and TOTAL in operands.terms and TOTAL not in covered,
+        assumed_period=operands.assumed_period,
+        looked_up=not solution.working,
+        stated=bool(left or missing) and not is_sentence and any(_states(text, asked, left) for text in prose),
+    )
+
+
+def chance(found: Doubts) -> float:
+    weights = _weights()
+    odds = weights["bias"] + sum(weights[name] * value for name, value in found._asdict().items())
+    return min(1 / (1 + math.exp(-odds)), _SURE)
+
+
+def is_on_topic(operands: Operands) -> bool:
+    """Whether the table has all that the question speaks of, and so is worth showing though it gives no answer."""
+    try:
+        listed = operands.listed()
+        operands.by_period(listed[0])
+    except DoubtError:
+        return False
+    covered = frozenset[str]().union(*(each.covered for each in listed))
+    headers = terms(" ".join(column.name for column in operands.grid.columns))
+    asked = _asked(operands)
+    return (
+        operands.grid.chunks[0].kind == "table"
+        and bool(asked & covered)
+        and asked <= covered.union(headers, _around(operands))
+    )
+
+
+@cache
+def _weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(WEIGHTS.read_bytes())
+    return weights
+
+
+def _missing(selection: Selection, operands: Operands) -> float:
+    """A total that was taken for want of a named row may be of something else."""
+    row = selection.spots[0].row
+    name = label(row.texts[0]).needed if row.is_total and not selection.has("row") else frozenset()
+    unsaid = name - {TOTAL, *operands.terms, *terms(" ".join((*row.sections, operands.grid.caption)))}
+    return max(len(unsaid) / (len(name) or 1), *(fit.missing for fit in selection.fits))
+
+
+def _asked(operands: Operands) -> set[str]:
+    return set(operands.terms) - operands.request.filler - {TOTAL}
+
+
+def _around(operands: Operands) -> set[str]:
+    """The terms that the table's surroundings have. A Chinese character counts only with its neighbour."""
+    held = terms(" ".join((operands.context, *operands.grid.notes, operands.grid.columns[0].name)))
+    pairs = set(pairwise(held)).intersection(pairwise(operands.terms))
+    return {term for term in held if weight(term) == 1}.union(*pairs)
+
+
+def _states(text: str, asked: set[str], left: set[str]) -> bool:
+    sentences = (text[start:end] for start, end in sentence_spans(text))
+    held = (
+        asked.intersection(terms(each))
+        for each in sentences
+        if re.search(r"[$€£¥]\s?\d|\d[\d,.]+\d|\d%", undated(each))
+    )
+    return any(len(each) >= _MOST_OF * len(asked) and (each & left or not left) for each in held)
+
+
+def _weigh(found: set[str]) -> float:
+    return sum(map(weight, found))

@@ -1,0 +1,205 @@
+"""The cells that a question names: narrowed to its periods, and parted into the things that it lists or compares."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from pathlib import PurePath
+
+from leadline.retrieval.tables.cues import cue, shows
+from leadline.retrieval.tables.grid import Grid, Spot
+from leadline.retrieval.tables.labels import TOTAL, terms
+from leadline.retrieval.tables.periods import Period, mentions
+from leadline.retrieval.tables.request import CHANGES, Phrase, Request
+from leadline.retrieval.tables.selection import Selection, Selector
+from leadline.retrieval.tables.solution import AbsentError, DoubtError
+
+
+class Operands:
+    """One question, put to one grid. It keeps an account of what an answer rests on, by which that is judged.
+
+    `context` is what the document says around the table.
+    """
+
+    def __init__(self, grid: Grid, request: Request, context: str) -> None:
+        self.grid, self.request, self.context = grid, request, context
+        self.selector = Selector(grid, request)
+        if request.phrases and (whole := self.selector.select(terms(request.text))):
+            self.request = request.keeping(lambda phrase: not self._is_label(phrase, whole))
+        self.terms = terms(self.request.words)
+        self.used: list[Selection] = []
+        self.explained: set[str] = set()
+        """Terms that have done their part without being in a cell's labels."""
+        self.gathered = False
+        """Whether rows were gathered, so that a word which nothing explains may be a condition that was missed."""
+        self.assumed_period = False
+
+    def _is_label(self, phrase: Phrase, whole: Selection) -> bool:
+        """Whether words such as "average" are part of what the table calls the cells that fit best."""
+        request, text = self.request, self.request.text
+        own, asked, compares = set(terms(text[phrase.start : phrase.end])), terms(text), phrase.kind in CHANGES
+        if not own or (compares and len(request.phrases) == 1 and len(request.periods) > 1 and shows("from_to", text)):
+            return False
+        before, after = terms(text[: phrase.start])[-1:], terms(text[phrase.end :])[:1]
+        pairs = {pair for term in own for pair in ((*before, term), (term, *after))}
+        if phrase.kind == "average" and ("averag", *after) in pairwise(terms(self.grid.caption)[-40:]):
+            return True
+        for name in (key.label for key in whole.keys):
+            if own <= set(name.terms) or (compares and not own.isdisjoint(name.terms)):
+                alone = name.needed <= own and not (compares and request.periods)
+                in_full = bool(name.needed - own) and name.needed <= set(asked) and max(map(asked.count, own)) == 1
+                if alone or in_full or not pairs.isdisjoint(pairwise(name.terms)):
+                    return True
+        return False
+
+    @property
+    def spots(self) -> list[Spot]:
+        return list(dict.fromkeys(spot for each in self.used for spot in each.spots))
+
+    # By words
+
+    def select(self, own: Sequence[str], background: Sequence[str] = ()) -> Selection:
+        if not (found := self.selector.select(own, background, figures=bool(self.request.kinds))):
+            raise AbsentError
+        return found
+
+    @cached_property
+    def whole(self) -> Selection:
+        return self.select(self.terms)
+
+    def listed(self, words: str | None = None, background: Sequence[str] = (), apart: bool = False) -> list[Selection]:
+        """A selection for each thing that the words list. Unless they must be `apart`, parting has to explain more."""
+        words, filler = self.request.words if words is None else words, self.request.filler
+        whole = self.select(terms(words), background)
+        parts = [own for part in self._parted(words) if set(own := terms(part)) - filler]
+        found: list[Selection] = []
+        for own in parts if len(parts) > 1 else ():
+            each = self.select(own, [*terms(words), *background])
+            if each.covered.intersection(own) and all(set(each.spots).isdisjoint(other.spots) for other in found):
+                found.append(each)
+        covered = frozenset[str]().union(*(each.covered for each in found))
+        return found if len(found) > 1 and (apart or covered - filler > whole.covered - filler) else [whole]
+
+    def _parted(self, words: str) -> list[str]:
+        """Words cut at each joint that is not inside a label, as "and" is in "Research and development"."""
+        inside = {pair for each in self.selector.labels if shows("joint", each.text) for pair in pairwise(each.terms)}
+        parts, start = [], 0
+        for joint in cue("joint").finditer(words):
+            if (*terms(words[: joint.start()])[-1:], *terms(words[joint.end() :])[:1]) not in inside:
+                parts.append(words[start : joint.start()])
+                start = joint.end()
+        return [*parts, words[start:]]
+
+    def names_a_measure(self) -> bool:
+        """Whether the question names a column of amounts."""
+        whole = self.whole
+        return whole.has("column") and any(self.grid.is_measure(spot.at) for spot in whole.spots[: self.grid.width])
+
+    def names_the_rows(self) -> bool:
+        """Whether the question has a word for the rows themselves: "records", or one from the title or a header."""
+        grid, chunk = self.grid, self.grid.chunks[0]
+        headers = (column.name for at, column in enumerate(grid.columns) if not grid.is_measure(at))
+        general = (each[0] for each in cue("rows").finditer(self.request.text))
+        words = " ".join((*general, *headers, chunk.title, PurePath(chunk.source).stem, *chunk.headings[-1:]))
+        keys = {term for key in self.whole.keys if key.role == "row" for term in key.label.terms}
+        found = set(terms(words)).intersection(self.terms) - keys - self.request.filler
+        self.explained |= found
+        return bool(found)
+
+    def is_row(self, words: str) -> bool:
+        """Whether words name one row of a list, as "order" does where there is a column of order numbers."""
+        own = set(terms(words))
+        numbered = (column.name for column in self.grid.columns if shows("identifier", column.name))
+        return shows("rows", words) or not own.isdisjoint(terms(" ".join(numbered)))
+
+    def name_column(self) -> int:
+        """The column that answers "who", or "which" where the question does not say of what."""
+        grid = self.grid
+        names = [at for at in range(grid.width) if not grid.is_measure(at) and at not in grid.dated] or [0]
+        if not shows("who", self.request.question):
+            return names[0]
+        people = [at for at in names if shows("person", grid.columns[at].name)]
+        if len(people) > 1 or (not people and shows("identifier", grid.columns[names[0]].name)):
+            raise DoubtError
+        return (people or names)[0]
+
+    # By period
+
+    def during(self, selection: Selection, first: Period, last: Period | None = None) -> Selection:
+        """The cells of a period, or of those from one to another."""
+        periods = {spot: self.selector.period(spot) for spot in selection.spots}
+        held = set(periods.values())
+        first, last = (self._as_told(each, held) for each in sorted((first, last or first)))
+        fitting = {each for each in held if each.lies_in(first, last)}
+        if not fitting:
+            raise AbsentError
+        self.explained.update(terms(" ".join(self.grid.columns[at].name for at in self.selector.dated)))
+        return selection.only(spot for spot, period in periods.items() if period in fitting)
+
+    def _as_told(self, asked: Period, held: set[Period]) -> Period:
+        """A question may date a year's column by its last day, and a table may leave its year to the text above it."""
+        around = [each.period for each in mentions(" ".join((self.context, *self.grid.notes)))]
+        if asked.year and not any(each.year for each in held):
+            years = {each.year for each in around if each.year}
+            several = len({each.year for each in self.request.periods}) > 1
+            if several or self.grid.has_years or (years and asked.year not in years):
+                raise AbsentError
+            self.assumed_period = years != {asked.year}
+            asked = asked._replace(year=0)
+        if asked.month and not any(each.month for each in held):
+            months = {each.month for each in around if each.month}
+            if asked.month not in months and (months or not asked.day):
+                raise AbsentError
+            asked = asked._replace(month=0)
+        return asked if any(each.day for each in held) and asked.month else asked._replace(day=0)
+
+    def by_period(self, selection: Selection) -> list[Selection]:
+        """The cells of each period that the question names, in its order. With none named, all of them."""
+        return [self.during(selection, period) for period in dict.fromkeys(self.request.periods)] or [selection]
+
+    def within_periods(self, selection: Selection) -> Selection:
+        """The cells of all the question's periods, each of which the table must have."""
+        named = self.by_period(selection)
+        if self.request.is_range:
+            return self.during(selection, *self.request.periods)
+        return selection.only(dict.fromkeys(spot for each in named for spot in each.spots))
+
+    # By what a reader would take for granted
+
+    def series(self, selection: Selection) -> Selection:
+        """The figures to go through. Those are the totals if each period has one, and otherwise all but the totals."""
+        spots = self._plain(selection.spots)
+        if 1 < len({self.selector.period(spot) for spot in spots}) == len(totals := _totals(spots)):
+            return selection.only(totals)
+        spots = _preferring(spots, lambda spot: not spot.row.is_total)
+        return selection.only(_preferring(spots, lambda spot: not spot.column.is_total))
+
+    def narrowed(self, selection: Selection) -> Selection:
+        """As few cells as can be meant. Where the question names no row or no column, that is the total."""
+        first, *others = spots = _totals(self._plain(selection.spots))
+        repeated = all(each.text == first.text and each.row.texts[0] == first.row.texts[0] for each in others)
+        return selection.only([first] if repeated and not self.grid.is_list and first.row.texts[0] else spots)
+
+    def _plain(self, spots: Sequence[Spot]) -> Sequence[Spot]:
+        """Amounts, rather than the notes, changes and percentages beside them."""
+        if len({spot.at for spot in spots}) == 1:
+            return spots
+        spots = _preferring(spots, lambda spot: self.grid.is_measure(spot.at))
+        spots = _preferring(spots, lambda spot: bool(spot.column.period.year))
+        wanted = "percent" in self.terms
+        return _preferring(spots, lambda spot: ("%" in spot.text or spot.column.unit.suffix == "%") == wanted)
+
+    def is_named(self, selection: Selection) -> bool:
+        """Whether the question says anything of a cell, beyond the period of its column."""
+        spot = selection.spots[0]
+        dated = bool(self.request.periods) and not spot.column.period
+        return bool(selection.keys) or dated or spot.row.is_total
+
+
+def _totals(spots: Sequence[Spot]) -> Sequence[Spot]:
+    spots = _preferring(spots, lambda spot: spot.column.is_total)
+    spots = _preferring(spots, lambda spot: spot.row.is_total)
+    return _preferring(spots, lambda spot: spot.row.is_total and terms(spot.row.texts[0]) == [TOTAL])
+
+
+def _preferring(spots: Sequence[Spot], test: Callable[[Spot], bool]) -> Sequence[Spot]:
+    return [spot for spot in spots if test(spot)] or spots

@@ -1,0 +1,208 @@
+"""Finding the cells whose labels fit some words best. All that fit equally are found, so a filter is a tie."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from leadline.core.text.words import fold
+from leadline.retrieval.tables.grid import Grid, Row, Spot
+from leadline.retrieval.tables.headers import Column, is_amount
+from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
+from leadline.retrieval.tables.periods import Period
+from leadline.retrieval.tables.request import Request
+
+# A term that a label shares with the words counts 1. These were set on half of the benchmark's tables.
+_MISSING = 0.9
+"""What a label loses if the question has none of its other terms."""
+_IN_ORDER = 0.15
+_SECTION = 0.8
+_BACKGROUND = 0.3
+_FILLER = 0.25
+_FEW_TEXTS = 500
+
+Role = Literal["row", "section", "column"]
+
+
+class Key(NamedTuple):
+    """A label of a cell. `at` is the column that it is written in, for one in the cell's row."""
+
+    label: Label
+    role: Role
+    at: int = -1
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How well a cell's labels fit. `missing` is the largest share of one that the question leaves out."""
+
+    score: float = 0.0
+    keys: tuple[Key, ...] = ()
+    covered: frozenset[str] = frozenset()
+    missing: float = 0.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`margin` is the lead in score over the next best cells."""
+
+    spots: Sequence[Spot]
+    fits: Sequence[Fit]
+    margin: float
+
+    @property
+    def covered(self) -> frozenset[str]:
+        return frozenset.intersection(*(fit.covered for fit in self.fits))
+
+    @property
+    def keys(self) -> list[Key]:
+        return list(dict.fromkeys(key for fit in self.fits for key in fit.keys))
+
+    @property
+    def score(self) -> float:
+        return self.fits[0].score
+
+    def has(self, role: Role) -> bool:
+        return any(key.role == role for key in self.keys)
+
+    def only(self, spots: Iterable[Spot]) -> "Selection":
+        return replace(self, spots=list(spots))
+
+
+class Selector:
+    """A grid, with its rows grouped by those of their labels that share a term with a question."""
+
+    def __init__(self, grid: Grid, request: Request) -> None:
+        self.grid, self._filler = grid, request.filler
+        self._asked = asked = frozenset(terms(f"{request.text} {request.words}"))
+        keys = [self._keys(at, asked) for at in range(grid.width)]
+        touched = [(at, own) for at, own in enumerate(keys) if own]
+        self._groups: defaultdict[tuple[tuple[Column, ...], tuple[str, ...], bool, tuple[str, ...]], list[Row]] = (
+            defaultdict(list)
+        )
+        for row in grid.rows:
+            texts = tuple(row.texts[at] if row.texts[at] in own else "" for at, own in touched)
+            self._groups[row.columns, row.sections, row.is_total and not row.texts[0], texts].append(row)
+        self._row_keys = {
+            group: [
+                *(own[text] for (_, own), text in zip(touched, group[3], strict=True) if text),
+                *([Key(label(TOTAL), "row", 0)] if group[2] else ()),
+                *(Key(label(title), "section") for title in group[1]),
+            ]
+            for group in self._groups
+        }
+
+    def _keys(self, at: int, asked: frozenset[str]) -> dict[str, Key]:
+        texts = {row.texts[at] for row in self.grid.rows}
+        if len(texts) > _FEW_TEXTS:  # Stemming them all would be slow. A stem keeps the start of its word.
+            starts = re.compile("|".join(re.escape(term[: max(len(term) - 2, 3)]) for term in asked) or "$^")
+            texts = {text for text in texts if starts.search(fold(text).replace(",", ""))}
+        labels = (label(text) for text in texts)
+        found = (each for each in labels if not asked.isdisjoint(each.terms))
+        return {
+            each.text: Key(each, "row", at)
+            for each in found
+            if not is_amount(each.text) or asked >= each.needed - {"percent"} > set()
+        }
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        """All that share a term with the question."""
+        named = {each for columns, *_ in self._groups for column in columns for each in column.labels}
+        named |= {key.label for keys in self._row_keys.values() for key in keys}
+        return [each for each in named if not self._asked.isdisjoint(each.terms)]
+
+    def select(
+        self, own: Sequence[str], background: Iterable[str] = (), figures: bool = False, role: Role | None = None
+    ) -> Selection | None:
+        """The cells that `own` terms name. `background` terms settle what those leave open."""
+        others = frozenset(background) - set(own)
+        scored: defaultdict[float, list[tuple[Fit, list[Row], int]]] = defaultdict(list)
+        for group, rows in self._groups.items():
+            for at, column in enumerate(group[0]):
+                if (figures and not self.grid.is_measure(at)) or not any(row.texts[at] for row in rows):
+                    continue
+                keys = [
+                    *(Key(each, "column") for each in column.labels),
+                    *(key for key in self._row_keys[group] if key.at != at),
+                ]
+                keys = [key for key in keys if role in (None, key.role)]
+                fit = self._fit(keys, group[0], own, others)
+                scored[round(fit.score, 6)].append((fit, rows, at))
+        if not scored:
+            return None
+        best, second, *_ = *sorted(scored, reverse=True), 0.0
+        spots = [Spot(row, at) for _, rows, at in scored[best] for row in rows if row.texts[at]]
+        spots.sort(key=lambda spot: (spot.row.cells[0].start, spot.at))
+        return Selection(spots, list(dict.fromkeys(fit for fit, _, _ in scored[best])), best - second)
+
+    def _fit(self, keys: list[Key], columns: Sequence[Column], own: Sequence[str], others: frozenset[str]) -> Fit:
+        """Each term counts once, for the label that it does most for. A label that adds no term is not held against a cell."""
+        fit, pairs = Fit(), set(pairwise(own))
+        keys = [key for key in keys if not self._asked.isdisjoint(key.label.terms)]
+        while keys:
+            left = set(own) - fit.covered
+            gain, missing, shared, key = max(
+                ((*self._gain(key, left, others - fit.covered, pairs, {*own, *others}), key) for key in keys),
+                key=lambda each: each[0],
+            )
+            if gain <= 0:
+                break
+            # "Order 17" names the column that the 17 stands in.
+            heading = (
+                {term for each in columns[key.at].labels for term in each.terms} & left - shared
+                if key.role == "row"
+                else set()
+            )
+            gain += _BACKGROUND * len(heading)
+            fit = Fit(
+                fit.score + gain,
+                (*fit.keys, key),
+                fit.covered | shared | heading,
+                max(fit.missing, missing * (key.role != "section")),
+            )
+            keys.remove(key)
+        return fit
+
+    def _gain(
+        self, key: Key, own: set[str], others: frozenset[str], pairs: set[tuple[str, str]], said: set[str]
+    ) -> tuple[float, float, set[str]]:
+        held, needed = set(key.label.terms), key.label.needed
+        shared = held & own or held & others
+        if shared <= self._filler and not needed <= said:
+            return 0.0, 0.0, set()
+        worth = sum(
+            weight(term) * (_FILLER if term in self._filler else 1) * (1 if term in needed else _SECTION)
+            for term in shared
+        )
+        missing = len(needed - said) / len(needed) if needed else 0.0
+        borrowed = len(needed & others) / len(needed) if needed and held & own else 0.0
+        gain = (
+            worth
+            - min(worth, 1) * _MISSING * (missing + borrowed / 4)
+            + _IN_ORDER * len(pairs.intersection(pairwise(key.label.terms)))
+        )
+        gain *= (_SECTION if key.role == "section" else 1) * (1 if held & own else _BACKGROUND)
+        return gain, missing, shared | (held & others)
+
+    @cached_property
+    def dated(self) -> dict[int, dict[str, Period]]:
+        """The columns that date the rows. Of rivals, such as the days of order and of delivery, one must be named."""
+        dated, columns = self.grid.dated, self.grid.columns
+        parts = [
+            {n for period in periods.values() for n, part in enumerate(period) if part} for periods in dated.values()
+        ]
+        if sum(map(len, parts)) == len(set[int]().union(*parts)):
+            return dated
+        named = {at: len(self._asked.intersection(terms(columns[at].name))) for at in dated}
+        best = [at for at in dated if named[at] == max(named.values())]
+        return {best[0]: dated[best[0]]} if len(best) == 1 else {}
+
+    def period(self, spot: Spot) -> Period:
+        period = spot.column.period | spot.row.period
+        for at, periods in self.dated.items():
+            period = period | periods[spot.row.texts[at]] if period else periods[spot.row.texts[at]]
+        return period
