@@ -13,7 +13,7 @@ from leadline.retrieval.tables.labels import TOTAL, label, terms
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.periods import Period
 from leadline.retrieval.tables.request import Bound, Request
-from leadline.retrieval.tables.selection import Selection
+from leadline.retrieval.tables.selection import Key, Selection
 from leadline.retrieval.tables.solution import WRITTEN_OUT, DoubtError, Solution
 from leadline.retrieval.tables.wording import described, words
 
@@ -192,14 +192,12 @@ def _dividing(operands: Operands, above: str, below: str) -> tuple[list[Selectio
     if not all(each.covered.intersection(terms(above)) - operands.request.filler for each in parts):
         return None
     keys, taken = parts[0].keys, [set(operands.narrowed(each).spots) for each in parts]
-    dropped = [[], *([[key] for key in keys if key.role != "section"] if "share" in operands.request.kinds else ())]
-    options = []
-    for without in dropped:
-        kept = [term for key in keys if key not in without for term in key.label.terms if term in terms(above)]
-        whole = operands.select(own, kept)
-        if set(operands.narrowed(whole).spots) not in taken:
-            options.append((without, whole))
-    # With no word on which label the whole lacks, it is the row's, and there must be just one such.
-    by_row = [whole for without, whole in options if without and without[0].role == "row"]
-    wholes = [whole for without, whole in options if not without] or by_row or [whole for _, whole in options]
+
+    def whole(without: Key | None) -> list[Selection]:
+        kept = [term for key in keys if key != without for term in key.label.terms if term in terms(above)]
+        return [each for each in [operands.select(own, kept)] if set(operands.narrowed(each).spots) not in taken]
+
+    wholes = whole(None)
+    for role in ("row", "column") if "share" in operands.request.kinds else ():
+        wholes = wholes or [each for key in keys if key.role == role for each in whole(key)]
     return (parts, wholes[0]) if len(wholes) == 1 else None

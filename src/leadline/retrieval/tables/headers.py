@@ -74,7 +74,7 @@ def is_header(texts: Sequence[str], opening: bool) -> bool:
 
 
 def columns(tiers: Sequence[Tier], earlier: Sequence[Column]) -> tuple[tuple[Column, ...], list[str]]:
-    """The columns under some header rows, and what those say of them all. A header halfway down amends the `earlier`."""
+    """The columns under some header rows, and what those say of them all. One halfway down amends the `earlier`."""
     width = len(tiers[0][1])
     over: list[list[str]] = [[] for _ in range(width)]
     notes = []

@@ -41,7 +41,7 @@ class Operands:
             return False
         before, after = terms(text[: phrase.start])[-1:], terms(text[phrase.end :])[:1]
         pairs = {pair for term in own for pair in ((*before, term), (term, *after))}
-        if phrase.kind == "average" and ("averag", *after) in pairwise(terms(self.grid.caption)[-40:]):
+        if phrase.kind == "average" and (*own, *after) in set[tuple[str, ...]](pairwise(terms(self.grid.caption))):
             return True
         for name in (key.label for key in whole.keys):
             if own <= set(name.terms) or (compares and not own.isdisjoint(name.terms)):

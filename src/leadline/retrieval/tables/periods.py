@@ -12,13 +12,14 @@ _RANKS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _RANKS |= {name: n for n, name in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)}
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS if name != "May") + "|Sept|(?-i:May)"
+_HAN_MONTH = "1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]"
 _YEAR = r"(?<![\d$€£¥.])(?<!\d,)(?:19|20)\d\d(?!\d|[,.]\d{3}\b|\.\d|%)"
 _DAY = r"(?<!\d)(?:3[01]|[12]\d|0?[1-9])(?!\d)"
 _FORMS = (
     rf"(?P<year>{_YEAR})(?P<mark>[-/.])(?P<month>1[0-2]|0?[1-9])(?P=mark)(?P<day>{_DAY})(?:[T ]\d\d:[\d:.]+Z?)?",
     rf"(?P<first>{_DAY})[-/.](?P<second>{_DAY})[-/.](?P<year>(?:19|20)\d\d)(?: \d\d?:[\d:]+)?",
     rf"(?P<year>{_YEAR})-(?P<month>1[0-2]|0[1-9])(?!\d)",
-    rf"(?:(?P<year>{_YEAR}) ?年 ?)?(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?月份?(?:(?P<day>{_DAY})[日号])?",
+    rf"(?:(?P<year>{_YEAR}) ?年 ?)?(?P<month>{_HAN_MONTH}) ?月份?(?:(?P<day>{_DAY})[日号])?",
     rf"(?:(?P<year>{_YEAR}) ?年? ?)?第?(?P<quarter>[1-4一二三四])季度",
     rf"(?P<year>{_YEAR})[ -]?Q(?P<quarter>[1-4])\b",
     rf"\bQ(?P<quarter>[1-4])\b(?:(?: of)? (?:FY ?)?(?P<year>{_YEAR}))?",

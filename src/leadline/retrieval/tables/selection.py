@@ -140,7 +140,7 @@ class Selector:
         return Selection(spots, list(dict.fromkeys(fit for fit, _, _ in scored[best])), best - second)
 
     def _fit(self, keys: list[Key], columns: Sequence[Column], own: Sequence[str], others: frozenset[str]) -> Fit:
-        """Each term counts once, for the label that it does most for. A label that adds no term is not held against a cell."""
+        """Each term counts once, for the label that it does most for. A label that adds none does not count."""
         fit, pairs = Fit(), set(pairwise(own))
         keys = [key for key in keys if not self._asked.isdisjoint(key.label.terms)]
         while keys:

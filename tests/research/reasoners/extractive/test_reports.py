@@ -48,7 +48,7 @@ def test_the_answer_comes_first_and_then_the_chain_that_led_to_it(library, quest
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("How much is a child's return fare?", "Return fare: 10 euros"),
+        ("How much is a child's return fare?", "| Child | 6 euros | **10 euros** |"),
         ("Who built the Petrel?", "Corrie & Daughters"),
         ("When did the railway close?", "1978"),
         ("灯塔有多高？", "31 metres"),
