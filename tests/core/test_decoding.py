@@ -97,3 +97,9 @@ def test_an_encoding_that_fits_any_bytes_is_read_when_it_is_declared(text, encod
 @given(st.binary(max_size=200))
 def test_any_bytes_give_text(data):
     assert "\r" not in decode(data)
+
+
+@pytest.mark.parametrize("stray", [b"\xff", b"\x92", b"\xe9"])
+def test_western_text_that_is_declared_as_utf8_stays_so_despite_a_stray_byte(stray):
+    text = "The café’s “special” costs 5 €. "
+    assert decode(text.encode() + stray + text.encode(), "utf-8") == f"{text}\ufffd{text}"

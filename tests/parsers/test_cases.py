@@ -66,3 +66,19 @@ def test_ocr_that_runs_out_of_time_names_the_pages_left(monkeypatch):
     (warning,) = read(CASES / "scan-with-stamp.pdf", Settings(limits={"read_seconds": 1e-9})).warnings
     assert "page 1" in warning
     assert "limits.read_seconds" in warning
+
+
+def test_confluences_code_is_read_without_its_settings():
+    doc = case("confluence-code.html")
+    assert marked(doc, "code") == ["labelctl drain --queue packing", "labelctl restart --wait 45"]
+    assert "Midnight" not in doc.text
+
+
+def test_an_outlook_message_is_read_with_its_attachments():
+    doc = case("ferry.msg")
+    assert (doc.title, doc.metadata["author"], doc.metadata["date"]) == ("渡轮时刻", "Lee, Zoë", "2024-03-09")
+    assert lines(doc)[0] == "From: Lee, Zoë <zoe@example.org>"
+    assert lines(doc)[4:] == [
+        *["The ferry sails at ten.", "Attachment: fares.csv", "to | fare", "Oban | 4"],
+        *["Attachment", "Subject: Fog", "No sailing in 雾."],
+    ]

@@ -120,3 +120,33 @@ def test_a_header_of_two_tiers_gives_each_column_one_name():
         "<tr><td>Oban<td>1<td>2<td>3<td>4<tr><td>Uig<td>5<td>6<td>7<td>8</table>"
     )
     assert lines(doc)[:2] == ["Port | 2023 In | 2023 Out | 2024 In | 2024 Out", "Oban | 1 | 2 | 3 | 4"]
+
+
+STORY = ["港务局今天宣布，新的渡轮码头将于六月启用，届时每天有十二班船往返两岸。"] * 4
+STORIES = "".join(
+    f"<li><a href='/{n}.html'>大雾导致航班停运，旅客滞留码头第{n}天</a><span>2024-03-0{n}</span>" for n in range(1, 5)
+)
+FOOTER = (
+    "<a href=/a>关于我们</a> | <a href=/b>联系方式</a><br>海港新闻网 版权所有 京ICP备00000000号<br>举报电话：010-0000"
+)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div class=l><div class=t>{story}</div><div class=x><h3>相关新闻</h3><ul>{stories}</ul></div></div>"
+        "<div id=d>{footer}</div>",
+        "<div class=t>{story}<p><b>【延伸阅读】</b></p><ul>{stories}</ul></div>"
+        "<div class=r><span>港城</span><ul>{stories}</ul></div><p>{footer}</p>",
+        "<table><tr><td>{story}<td><div>24小时排行</div><ul>{stories}</ul></table><table><tr><td>{footer}</table>",
+    ],
+    ids=["boxes", "within", "tables"],
+)
+def test_a_news_page_loses_its_footer_and_its_other_stories(layout):
+    story = "<h1>新码头六月启用</h1>" + "".join(f"<p>{line}</p>" for line in STORY)
+    assert lines(page(layout.format(story=story, stories=STORIES, footer=FOOTER))) == ["新码头六月启用", *STORY]
+
+
+def test_prose_after_the_article_stays_though_it_speaks_of_copyright():
+    terms = f"<div><h2>Terms</h2><p>{PARAGRAPH[:99]}</p><p>Quoting is free. All rights reserved otherwise.</p></div>"
+    assert lines(page(f"<div>{f'<p>{PARAGRAPH}</p>' * 3}</div>{terms}"))[3:5] == ["Terms", PARAGRAPH[:98]]

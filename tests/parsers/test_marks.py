@@ -45,9 +45,11 @@ def test_an_rtf_number_is_raised_only_while_the_switch_is_on(rtf, text):
     assert document("a.rtf", r"{\rtf1 " + rtf + r"\par}").text == text
 
 
-@pytest.mark.parametrize(("name", "text"), [("a.html", "It costs 5."), ("a.md", "It costs ~~4~~5.")])
-def test_a_struck_figure_does_not_join_the_one_that_replaces_it(name, text):
-    assert document(name, "It costs <del>4</del>5.").text == text
+@pytest.mark.parametrize(
+    ("name", "struck"), [("a.html", "<del>4</del>"), ("a.md", "<del>4</del>"), ("a.md", "~~*four*~~ ")]
+)
+def test_a_struck_figure_is_left_out(name, struck):
+    assert document(name, f"It costs {struck}5.").text.split() == ["It", "costs", "5."]
 
 
 @pytest.mark.parametrize(

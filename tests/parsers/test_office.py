@@ -103,7 +103,7 @@ def test_filtered_rows_and_folded_columns_are_read_and_a_hidden_sheet_is_reporte
         ("xl/workbook.xml", 'name="Scratch"', 'name="Scratch" state="hidden"'),
     )
     found = reading("a.xlsx", data)
-    assert lines(found.documents[0]) == ["to | fare", "Oban | 4", "Fares | 12"]
+    assert lines(found.documents[0]) == ["Fares", "to | fare", "Oban | 4", "Fares | 12"]
     assert ["hidden sheets (1)" in warning for warning in found.warnings] == [True]
 
 
@@ -163,10 +163,18 @@ def test_comma_separated_values_named_as_a_workbook_are_read():
     assert lines(document("a.xls", "to,fare\nOban,4\n")) == ["to | fare", "Oban | 4"]
 
 
-def test_an_xml_workbook_is_refused_rather_than_having_its_cells_run_together():
-    cells = "<Cell><Data>1</Data></Cell><Cell><Data>2</Data></Cell>"
-    with pytest.raises(ReadError, match="Save it as XLSX"):
-        document("a.xls", f'<?xml version="1.0"?><Workbook><Table><Row>{cells}</Row></Table></Workbook>')
+def test_the_xml_of_office_2003_is_read():
+    cell = "<Cell{}><Data>{}</Data></Cell>".format
+    rows = [cell("", "to") + cell("", "via") + cell("", "fare"), cell("", "Oban") + cell(' Index="3"', 4)]
+    rows = "".join(f"<Row>{row}</Row>" for row in rows)
+    workbook = f'<?xml version="1.0"?><Workbook><Worksheet Name="Fares"><Table>{rows}</Table></Worksheet></Workbook>'
+    assert lines(document("a.xls", workbook)) == ["Fares", "to | via | fare", "Oban | | 4"]
+    letter = (
+        '<w:wordDocument xmlns:w="w"><w:body><w:p><w:r><w:t>Fares rise.</w:t></w:r></w:p></w:body></w:wordDocument>'
+    )
+    assert document("a.doc", letter).text == "Fares rise."
+    with pytest.raises(ReadError, match="damaged"):
+        document("a.xls", workbook[:-9])
 
 
 def test_an_ebook_is_read_in_the_order_of_its_spine():

@@ -5,6 +5,8 @@ import re
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Files that declare the first of these are, as browsers know, written in the second.
 _SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "shift_jis_2004": "cp932", "euc_kr": "cp949"}
+_CHECKED = ("gb18030", "big5hkscs", "cp932", "cp949")
+"""Other text does not pass for these by chance, so they are believed over a declaration of Unicode."""
 _FIT_ANY_BYTES = ("cp1256", "koi8-r", "koi8-u", "tis-620")
 """One bad byte rules UTF-8 out. These would then take the file, where with no match it is read as UTF-8 after all."""
 _LONG_ASCII = re.compile(rb"(?<![\s!-~])([\s!-~]{32})[\s!-~]+([\s!-~]{32})")
@@ -20,14 +22,14 @@ def decode(data: bytes, charset: str | None = None) -> str:
     from chardet.registry import lookup_encoding
 
     known = lookup_encoding(charset or "")
-    declared = _SUPERSETS.get(known, known) if known and known not in _UNICODE else None
+    declared = _SUPERSETS.get(known, known) if known else None
     found = chardet.detect(
         _LONG_ASCII.sub(rb"\1\2", data),
         max_bytes=len(data) or 1,
         encoding_era=chardet.EncodingEra.ALL if declared else chardet.EncodingEra.MODERN_WEB,
-        include_encodings=(declared, *_UNICODE) if declared else None,
+        include_encodings=(*_UNICODE, *(_CHECKED if declared in _UNICODE else [declared])) if declared else None,
         exclude_encodings=None if declared else _FIT_ANY_BYTES,
-        no_match_encoding=declared or "utf-8",
+        no_match_encoding=declared if declared and declared not in _UNICODE else "utf-8",
         compat_names=False,
     )
     text = data.decode(found["encoding"] or "utf-8", errors="replace")

@@ -13,6 +13,14 @@ _EXTENSION = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,4}){1,2}$")
 _JOINT = re.compile(r"[_+]+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{3})(?=\d)|(?<=\d{4})(?=[A-Za-z])")
 _FOLDERS = 3
 
+HIDDEN_PREFIXES = (".", "~$")
+CLUTTER = {"__macosx", "__pycache__", "node_modules", "$recycle.bin", "thumbs.db", "desktop.ini"}
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden by its name, or is one that systems and tools leave about."""
+    return (name.startswith(HIDDEN_PREFIXES) and name != "..") or name.lower() in CLUTTER
+
 
 def source_of(path: str | Path) -> str:
     """A path as text that can be stored: bytes of its name that are not UTF-8 are written as escapes."""

@@ -11,11 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leadline.core.home import belongs_to_library
-from leadline.core.sources import source_of, within
+from leadline.core.sources import is_clutter, source_of, within
 from leadline.ingest.result import Problem
-
-CLUTTER = {"__macosx", "__pycache__", "node_modules", "$recycle.bin", "thumbs.db", "desktop.ini"}
-HIDDEN_PREFIXES = (".", "~$")
 
 
 class File(NamedTuple):
@@ -174,7 +171,7 @@ def walk(root: Path, globs: Globs, home: Path) -> Listing:
 
 
 def _hidden(entry: os.DirEntry[str]) -> bool:
-    if entry.name.startswith(HIDDEN_PREFIXES) or entry.name.lower() in CLUTTER:
+    if is_clutter(entry.name):
         return True
     return os.name == "nt" and bool(
         getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN

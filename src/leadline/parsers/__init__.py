@@ -20,7 +20,7 @@ from leadline.parsers.ocr import ocr_installed
 from leadline.parsers.private_keys import KEY_FILE, KEY_LEFT_OUT, without_private_keys
 from leadline.parsers.reports import marked_if_report
 
-VERSION = "7"
+VERSION = "8"
 """Raise it when the same file would give another document, so that `add` reads files again."""
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from lxml import etree
 
 from leadline.core.records import Kind
+from leadline.parsers.article import drop_surroundings
 
 _NO_TEXT = (
     "head",
@@ -51,6 +52,7 @@ def drop_boilerplate(root: Any) -> Any:
         for button in heading.xpath(".//a | .//span[a] | following-sibling::*[1][self::span or self::a]"):
             if _BUTTON.fullmatch(button.text_content().strip()) and button.getparent() is not None:
                 button.drop_tree()
+    drop_surroundings(root)
     mains = root.xpath("//main | //*[@role='main']")
     main = max(mains, key=length, default=root)
     return main if length(main) >= length(root) * 0.4 else root

@@ -9,10 +9,16 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from leadline.core.decoding import decode
+from leadline.core.errors import ReadError
 from leadline.core.records import Kind
 from leadline.core.settings import Limits
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_DEEPEST = 10
+
+
+class _Total(msgspec.Struct):
+    size: int = 0
 
 
 class File(msgspec.Struct):
@@ -24,6 +30,23 @@ class File(msgspec.Struct):
     media_type: str = ""
     warnings: list[str] = msgspec.field(default_factory=list)
     codes: dict[str, str] = msgspec.field(default_factory=dict)
+    depth: int = 0
+    """How many archives and messages it lies within."""
+    unpacked: _Total = msgspec.field(default_factory=_Total)
+    """All that has come out of the outermost file, which shares the count with those within it."""
+
+    def inner(self, data: bytes, name: str, media_type: str = "") -> "File":
+        """A file that came out of this one. Raises `ReadError` if that goes past a limit."""
+        if self.depth >= _DEEPEST:
+            raise ReadError(f"It is packed or forwarded more than {_DEEPEST} times over.")
+        self.unpacked.size += len(data)
+        self.check_unpacked()
+        return File(data, name, self.limits, media_type, depth=self.depth + 1, unpacked=self.unpacked)
+
+    def check_unpacked(self, more: int = 0) -> None:
+        """Raise `ReadError` if what has been unpacked, with this many bytes more, is past the limit."""
+        if self.unpacked.size + more > (limit := self.limits.unpacked_mb) * 2**20:
+            raise ReadError(f"It unpacks past the limit of {limit:g} MB. Raise limits.unpacked_mb.", code="too_large")
 
     def warn(self, message: str, code: str) -> None:
         """Add a warning whose cause is common enough for the page to translate."""

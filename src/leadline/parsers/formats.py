@@ -26,6 +26,7 @@ _EXTENSIONS = {
     **_each("html htm xhtml", "html"),
     **_each("csv tsv tab", "delimited"),
     **_each("json jsonl ndjson", "structured"),
+    "ipynb": "notebooks",
     **_each("eml mbox mht mhtml", "mail"),
     **_each("log xml yaml yml toml ini cfg conf sql sh ps1 bat py r js jsx ts tsx c h cc cpp hpp cs go rs", "code"),
     **_each("java kt scala swift rb php pl lua", "code"),
@@ -40,12 +41,14 @@ _MEDIA_TYPES = {
 _REFUSED = {
     **_each("png jpg jpeg gif bmp tif tiff webp heic svg ico", "It is an image. Save a scan as a PDF to have it read."),
     **_each("mp3 wav m4a flac ogg mp4 mov mkv avi webm", "It is sound or video."),
-    **_each("zip gz tgz bz2 xz zst 7z rar tar jar whl", "It is an archive. Unpack it to have its files read."),
+    **_each("zst 7z rar jar whl", "It is an archive of a kind that is not read. Unpack it to have its files read."),
     **_each("pages numbers key", "Files of this kind are not read. If it is a document, export it as a PDF."),
-    "msg": "Outlook's own format is not read. Save the message as an .eml file.",
-    **_each("css map lock pem env bak tmp swp ps eps ai ipynb", "Files of this kind are not read."),
+    **_each("css map lock pem env bak tmp swp ps eps ai", "Files of this kind are not read."),
 }
 _ZIP, _OLE, _RTF = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf"
+_ARCHIVES = {"zip", "tar", "tgz", "gz", "bz2", "xz"}
+_PACKED = (b"PK", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
+_CONFLUENCE = re.compile(r"\s*(?=<).*<ac:(structured-macro|layout|link|image)\b", re.DOTALL)
 _PDF = re.compile(rb"\s*(\xef\xbb\xbf)?%PDF-")
 _HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL
@@ -56,6 +59,7 @@ _MAIL = re.compile(
 _WEB_ARCHIVE = re.compile(
     r"(?=[\w-]+: )(?=.*^MIME-Version: )(?=.*^Content-Type:\s*multipart/related)", re.I | re.M | re.S
 )
+_OFFICE_2003 = re.compile(r"<(\w+:)?Workbook\b|<w:wordDocument\b")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c\x1d\x1f\ufffd]")
 
 
@@ -71,8 +75,12 @@ def choose(file: File) -> str:
         raise UnsupportedError(_REFUSED[extension])
     if _PDF.match(head) or (named == "pdf" and b"%PDF-" in head):
         return "pdf"
+    if _is_archive(head, extension, file.media_type):
+        return "archives"
+    if head.startswith(_OLE) and (extension == "msg" or "ms-outlook" in file.media_type):
+        return "outlook"
     if head.startswith((_ZIP, _OLE)) or head.lstrip().startswith(_RTF):
-        return "office"
+        return "office.document"
 
     text = head.decode() if head.isascii() and b"\0" not in head else File(head, "", file.limits).text()
     if len(_CONTROL.findall(text)) > len(text) * 0.02 + 2:
@@ -88,14 +96,13 @@ def choose(file: File) -> str:
     # Programs export web pages and separated values under Office's extensions, since Office opens them.
     if named in (None, "office", "plain") and _HTML.match(text):
         return "html"
+    if (named in (None, "plain") or extension == "xml") and _CONFLUENCE.match(text):
+        return "html"
     if named in (None, "office") and (_MAIL.match(text) or _WEB_ARCHIVE.match(text)):
         return "mail"
+    if (named == "office" or extension == "xml") and _OFFICE_2003.search(text):
+        return "office.xml_2003"
     if named == "office":
-        if "<Workbook" in text or "<w:wordDocument" in text:
-            raise ReadError(
-                "It is in the XML format of Office 2003, which is not read. Save it as XLSX or DOCX.",
-                code="unsupported",
-            )
         if "<table" in text.lower():
             return "html"
         if extension == "xls" and re.search("[\t,;]", text) and not text.startswith("<"):
@@ -106,6 +113,12 @@ def choose(file: File) -> str:
                 code="wrong_type",
             )
     return "plain" if named in (None, "office") else named
+
+
+def _is_archive(head: bytes, extension: str, media_type: str) -> bool:
+    """Many programs keep their own files in ZIP or gzip, under names of their own."""
+    is_named = extension in _ARCHIVES or (not extension and "zip" in media_type)
+    return is_named and (head.startswith(_PACKED) or head[257:262] == b"ustar")
 
 
 def drafts(file: File) -> Iterator[Draft]:

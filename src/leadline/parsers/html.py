@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from html import escape
 from typing import Any
 
 import lxml.html
@@ -18,6 +19,7 @@ from leadline.parsers.grids import spread
 from leadline.parsers.headings import infer_headings
 from leadline.parsers.lists import marker
 from leadline.parsers.properties import Properties
+from leadline.parsers.symbols import in_font
 from leadline.parsers.tables import WIDEST_SPAN, table
 from leadline.parsers.titles import choose_title
 from leadline.parsers.wrapping import ends_sentence, join, unwrap
@@ -39,6 +41,16 @@ _RAISED = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _LONGEST_STRUCK = 2000
 """A tag that was never closed would strike out the rest of the page."""
 _WRAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}，、。])\n\s*(?=[{HAN}])")
+_CONFLUENCE = {
+    r'<ac:parameter ac:name="title">([^<]*)</ac:parameter>': r"<span>\1 </span>",
+    r"<ac:(parameter|task-id|task-uuid|placeholder)\b[^<>]*>[^<]*": r"<ac:\1>",
+    r"<ac:task-status>complete": "<ac:task-status>☑ ",
+    r"<ac:task-status>incomplete": "<ac:task-status>☐ ",
+    r"<(/?)ac:plain-text-body>": r"<\1pre>",
+    r"<(/?)ac:(task|rich-text-body|layout-cell)>": r"<\1div>",
+    r'<ri:page [^<>]*?ri:content-title="([^"]*)"[^<>]*></ri:page>(?=\s*</ac:link>)': r"\1",
+}
+_FONT = re.compile(r"font-family\s*:\s*([^;,]+)", re.IGNORECASE)
 _AUTHORS = ("citation_author", "dc.creator", "author", "article:author")
 _DATES = (
     "citation_publication_date",
@@ -106,6 +118,7 @@ def parse(html: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Ruby may leave out its end tags, and the parser would then take the next character for part of a reading.
     html = re.sub(r"(?i)<(r[tp])>[^<]*+(?=<r[btp]>)", r"\g<0></\1>", html)
+    html = _from_confluence(html) if "<ac:" in html else html
     # The parser drops whatever follows these end tags, and browsers do not.
     root = etree.fromstring(re.sub(r"(?i)</(body|html)\s*>", "", html).encode(errors="ignore") or b" ", parser)
     if any("depth" in error.message for error in parser.error_log):
@@ -113,8 +126,17 @@ def parse(html: str) -> Any:
     return parser.makeelement("html") if root is None else root
 
 
+def _from_confluence(html: str) -> str:
+    """Its storage format keeps code and the text of links in CDATA, which HTML takes for a comment."""
+    html = re.sub(r"(?s)<!\[CDATA\[(.*?)\]\]>", lambda found: escape(found[1]), html)
+    html = re.sub(r"<((?:ac|ri):[\w-]+)([^<>]*)/>", r"<\1\2></\1>", html)
+    for pattern, replacement in _CONFLUENCE.items():
+        html = re.sub(pattern, replacement, html)
+    return html
+
+
 def _marked(root: Any) -> Any:
-    """A tree without struck-through text, which would join the figure beside it, and with powers and code marked."""
+    """A tree without struck-through text, and with its powers, symbols and inline code written as such."""
     for element in root.xpath("/*//*[self::s or self::del or self::strike or self::sup or @style]"):
         style = element.get("style", "")
         if element.tag in ("s", "del", "strike") or _STRUCK.search(style):
@@ -126,6 +148,10 @@ def _marked(root: Any) -> Any:
                 element.drop_tree()
         elif (element.tag == "sup" or _RAISED.search(style)) and raised(text := element.text_content()) != text:
             element[:], element.text = [], raised(text)
+    for element in root.xpath("//*[@face or contains(@style, 'Symbol') or contains(@style, 'Wingdings')]"):
+        font = element.get("face") or next(iter(_FONT.findall(element.get("style"))), None)
+        for text in element.xpath("text() | span[not(@style)]/text()"):
+            setattr(text.getparent(), "text" if text.is_text else "tail", in_font(text, font))
     for element in root.xpath("//*[self::code or self::tt][not(ancestor::pre or ancestor::code or .//br or .//pre)]"):
         element[:], element.text = [], as_code(element.text_content())
     return root

@@ -21,8 +21,6 @@ _SHOWN = ("From", "To", "Cc", "Date", "Subject")
 _QUOTE = re.compile(r"(> ?)*")
 _NEXT_MESSAGE = re.compile(rb"\n(?=From \S+ .*\d\d:\d\d.*\n[\w-]+:)")
 _ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
-_DEEPEST = 10
-"""How many times a message may have been forwarded as an attachment."""
 
 
 def read(file: File) -> Iterator[Draft]:
@@ -31,7 +29,7 @@ def read(file: File) -> Iterator[Draft]:
     data = (file.text().encode() if wide else file.data).removeprefix(BOM_UTF8).lstrip()
     if data.startswith(b"From ") and len(mailbox := _NEXT_MESSAGE.split(data)) > 1:
         for number, each in enumerate(mailbox, 1):
-            draft = _draft(message_from_bytes(_ESCAPED_FROM.sub(b"", each), policy=policy.default), file)
+            draft = draft_of(message_from_bytes(_ESCAPED_FROM.sub(b"", each), policy=policy.default), file)
             draft.id = f"{file.source}#{number}"
             yield draft
         return
@@ -43,16 +41,17 @@ def read(file: File) -> Iterator[Draft]:
     if is_page and (body := message.get_body(("html",))):
         yield html.page(_text(body))
     else:
-        yield _draft(message, file)
+        yield draft_of(message, file)
 
 
-def _draft(message: MIMEPart, file: File) -> Draft:
+def draft_of(message: MIMEPart, file: File) -> Draft:
+    """One message, with its attachments as sections."""
     headers = _headers(message)
     metadata = {name.lower(): value for name, value in headers.items() if name != "Subject"}
     metadata |= Properties(authors=[headers.get("From", "").partition(" <")[0].strip('"<>')]).metadata
     with suppress(ValueError, OverflowError):
         metadata["date"] = parsedate_to_datetime(headers.get("Date", "")).date().isoformat()
-    return Draft(_message(message, file, 0), headers.get("Subject"), metadata=metadata)
+    return Draft(_message(message, file), headers.get("Subject"), metadata=metadata)
 
 
 def _headers(message: MIMEPart) -> dict[str, str]:
@@ -82,7 +81,7 @@ def _decoded(header: str) -> str:
     return clean(policy.default.header_factory("Subject", header))
 
 
-def _message(message: MIMEPart, file: File, depth: int) -> list[Part]:
+def _message(message: MIMEPart, file: File) -> list[Part]:
     parts = [Part(f"{name}: {value}", glue="\n") for name, value in _headers(message).items()]
     for leaf in _leaves(message):
         name = _file_name(leaf)
@@ -91,7 +90,7 @@ def _message(message: MIMEPart, file: File, depth: int) -> list[Part]:
             parts += html.fragment(_text(leaf))
         elif leaf.get_content_type() == "text/plain" and not attached:
             parts += _plain(leaf)
-        elif inner := _attachment(leaf, name or "attachment", file, depth):
+        elif inner := _attachment(leaf, name or "attachment", file):
             for part in inner:
                 part.level, part.page = part.level and min(6, part.level + 1), None
             inner[0].glue = "\n\n"
@@ -150,22 +149,31 @@ def _plain(part: MIMEPart) -> list[Part]:
     return parts
 
 
-def _attachment(part: MIMEPart, name: str, file: File, depth: int) -> list[Part]:
+def _attachment(part: MIMEPart, name: str, file: File) -> list[Part]:
     if part.get_content_maintype() in ("image", "audio", "video") or part.get_content_subtype().endswith("-signature"):
         return []
-    inner = File(_bytes(part), name, file.limits, str(part.get("Content-Type", "")))
     parts: list[Part] = []
+    warnings: list[str] = []
     try:
+        inner = file.inner(_bytes(part), name, str(part.get("Content-Type", "")))
+        warnings = inner.warnings
         if part.is_multipart():
-            if depth >= _DEEPEST:
-                raise ReadError(f"It is forwarded more than {_DEEPEST} times over.")
             messages = [each for each in part.iter_parts() if isinstance(each, EmailMessage)]
-            parts = [found for each in messages for found in _message(each, inner, depth + 1)]
+            parts = [found for each in messages for found in _message(each, inner)]
         else:
-            parts = [found for draft in formats.drafts(inner) for found in draft.parts]
+            parts = [found for draft in formats.drafts(inner) for found in _named(draft)]
     except EmptyError:
         pass
     except ReadError as error:
-        inner.warnings.append(str(error))
-    file.warnings += (f"Attachment {name!r}: {warning}" for warning in inner.warnings)
+        warnings.append(str(error))
+    file.warnings += (f"Attachment {name!r}: {warning}" for warning in warnings)
     return parts
+
+
+def _named(draft: Draft) -> list[Part]:
+    """The parts of a document, under its name if it is one of an archive's."""
+    if "member" not in draft.metadata:
+        return draft.parts
+    for part in draft.parts:
+        part.level += bool(part.level)
+    return [Part(str(draft.metadata["member"]), level=1), *draft.parts]

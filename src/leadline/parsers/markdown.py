@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from leadline.core.text.language import HAN
+from leadline.parsers.asides import warn_of_struck_text
 from leadline.parsers.characters import as_code, raised
 from leadline.parsers.draft import Draft, File, Part
 from leadline.parsers.grids import plain_grid
@@ -19,7 +20,7 @@ from leadline.parsers.titles import choose_title
 from leadline.parsers.wrapping import unwrap
 
 # Past its nesting limit the parser drops text, and the default of 20 is ten levels of a list.
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _FOOTNOTE = re.compile(r"^(\[\^[^\]\s]+\]):", re.MULTILINE)
 _ANCHOR = re.compile(r"\s*\{\s*#[\w-]+\s*\}$")
@@ -27,7 +28,6 @@ _BREAK = re.compile(r"<br\b", re.IGNORECASE)
 # CommonMark ends no emphasis between a stop and a letter, and Chinese has no space to put there.
 _CHINESE_BOLD = re.compile(r"\*\*([^*\n]*[：，。；！？、）”」】》])\*\*")
 _SOME_CHINESE = re.compile(f"[{HAN}]{{7}}")
-_STRIKING = re.compile(r"</?(del|s)>", re.IGNORECASE)
 _TAG = re.compile(
     r"<!--|</?(a|abbr|b|big|center|cite|code|del|details|div|em|font|h[1-6]|hr|i|img|ins|kbd|li|mark|ol|p|picture|pre|s"
     r"|script|small|span|strong|style|sub|summary|sup|table|td|th|tr|u|ul)\b",
@@ -37,14 +37,39 @@ _TAG = re.compile(
 
 def read(file: File) -> Iterator[Draft]:
     metadata, text = _front_matter(file.text().replace("\0", ""))  # The parser would keep a mark for each.
-    # CommonMark would take a footnote of one word for a link's definition, and drop it.
-    parts = list(_parts(_PARSER.parse(_FOOTNOTE.sub(r"\1", text))))
+    parts = fragment(text, file)
     if not any(part.level for part in parts):
         infer_headings(parts, bare=False)
     title = metadata.pop("title", None)
     if isinstance(authors := metadata.get("authors"), list):
         metadata = Properties(authors=[name for name in authors if isinstance(name, str)]).metadata | metadata
     yield Draft(parts, str(title) if title else choose_title(parts), metadata=metadata)
+
+
+def fragment(text: str, file: File) -> list[Part]:
+    """The parts of some Markdown in a file."""
+    # CommonMark would take a footnote of one word for a link's definition, and drop it.
+    tokens = _PARSER.parse(_FOOTNOTE.sub(r"\1", text))
+    for token in tokens:
+        if token.children and len(standing := _standing(token.children)) < len(token.children):
+            warn_of_struck_text(file)
+            token.children = standing
+    return list(_parts(tokens))
+
+
+def _standing(tokens: Sequence[Token]) -> list[Token]:
+    """Without what is struck through. A tag that is never closed strikes nothing."""
+    kept: list[Token] = []
+    opened: list[int] = []
+    for token in tokens:
+        tag = token.content.lower() if token.type == "html_inline" else token.type
+        if tag in ("s_close", "</s>", "</del>", "</strike>") and opened:
+            del kept[opened.pop() :]
+            continue
+        if tag in ("s_open", "<s>", "<del>", "<strike>"):
+            opened.append(len(kept))
+        kept.append(token)
+    return kept
 
 
 def _front_matter(text: str) -> tuple[dict[str, Any], str]:
@@ -89,9 +114,9 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
             case "fence" | "code_block":
                 yield Part(token.content, "code")
             case "html_block" if _TAG.search(token.content):
-                from leadline.parsers.html import fragment
+                from leadline.parsers import html
 
-                yield from fragment(token.content)
+                yield from html.fragment(token.content)
             case "html_block":
                 yield Part(token.content)
             case "inline" if rows:
@@ -107,13 +132,11 @@ def _parts(tokens: Sequence[Token]) -> Iterator[Part]:
 
 
 def _figures_apart(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Without their marks, `2*3*4`, `10<sup>3</sup>` and `<s>4</s>5` would read as 234, 103 and 45."""
+    """Without their marks, `2*3*4` and `10<sup>3</sup>` would read as 234 and 103."""
     texts = ["", *(token.content for token in tokens), ""]
     for before, token, after in zip(texts, tokens, texts[2:], strict=False):
         if token.tag in ("em", "strong") and before[-1:].isdecimal() and after[:1].isdecimal():
             yield token.copy(content=token.markup)
-        elif token.type == "html_inline" and _STRIKING.fullmatch(token.content):
-            yield token.copy(type="text", content="~~")
         elif (before, after) == ("<sup>", "</sup>"):
             yield token.copy(content=raised(token.content))
         else:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import APIRouter, Response
 
 from leadline.core.records import Record
-from leadline.ingest.walk import CLUTTER, HIDDEN_PREFIXES
+from leadline.core.sources import CLUTTER, HIDDEN_PREFIXES
 from leadline.server.replies import as_json, returns
 from leadline.server.service import Serving
 

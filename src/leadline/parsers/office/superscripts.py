@@ -3,7 +3,8 @@
 import re
 
 from leadline.parsers.characters import FIGURES, raised
-from leadline.parsers.repacking import repacked, unpacked
+from leadline.parsers.office.repacking import repacked, unpacked
+from leadline.parsers.office.rich_text import escaped
 
 _NUMBER = f"(?P<number>{FIGURES})".encode()
 # Text is raised by a switch, or by a distance in half-points. Less than three points only aligns two fonts.
@@ -60,5 +61,4 @@ def _in_package(data: bytes, parts: re.Pattern[str], numbers: re.Pattern[bytes],
 
 
 def _in_rtf(found: re.Match[bytes]) -> bytes:
-    escapes = b"".join(rb"\u%d " % ord(digit) for digit in raised(found["number"].decode()))
-    return found[0].removesuffix(found["number"]) + rb"{\uc0%s}" % escapes
+    return found[0].removesuffix(found["number"]) + escaped(raised(found["number"].decode()))

@@ -2,7 +2,7 @@ import struct
 
 from leadline.core.settings import Limits
 from leadline.parsers.draft import File
-from leadline.parsers.hidden_cells import unfolded
+from leadline.parsers.office.old_excel import prepared
 
 
 def record(kind, body=b""):
@@ -23,7 +23,7 @@ def worksheet(hidden):
 
 def unfold(data):
     file = File(data, "a.xls", Limits())
-    return unfolded(file), file.warnings
+    return prepared(file).data, file.warnings
 
 
 def test_the_rows_and_columns_of_an_old_workbook_are_shown_and_nothing_else_changes():

@@ -7,16 +7,15 @@ from collections.abc import Iterator
 import anydoc
 
 from leadline.core.errors import ReadError, UnsupportedError
-from leadline.parsers import slides
-from leadline.parsers.chapters import mended
+from leadline.parsers.asides import running, warn_of_struck_text
 from leadline.parsers.draft import Draft, File, Part
-from leadline.parsers.flowing import Flowing, sheets
 from leadline.parsers.formats import is_named_as_office
 from leadline.parsers.headings import infer_headings
-from leadline.parsers.hidden_cells import unfolded
-from leadline.parsers.office_properties import properties
-from leadline.parsers.old_word import word_extras
-from leadline.parsers.superscripts import with_raised_numbers
+from leadline.parsers.office import excel, old_excel, old_word, open_document, rich_text, slides, word
+from leadline.parsers.office.chapters import mended
+from leadline.parsers.office.flowing import Flowing, Prepared, sheets
+from leadline.parsers.office.properties import properties
+from leadline.parsers.office.superscripts import with_raised_numbers
 from leadline.parsers.titles import choose_title
 
 _LOCKED = "It is locked with a password or DRM. Save a copy without."
@@ -34,39 +33,50 @@ def read(file: File) -> Iterator[Draft]:
         if is_named_as_office(file):
             raise ReadError(_DAMAGED, code="damaged")
         raise UnsupportedError("It is an archive, or a program's own file, of a kind that is not read.")
-    data = with_raised_numbers(mended(file.data) if form == "epub" else file.data, form)
-    stated = properties(file.data)
-    title = choose_title([], stated.title)
+    ready, stated = _prepared(file, form), properties(file.data)
+    title, margins = choose_title([], stated.title), ready.running
     if form in ("ppt", "pptx"):
-        parts = _deck(data, form, file)
-        title = choose_title([part for part in parts if part.page == 1]) or title
+        parts = _deck(ready, form, file)
     elif form in ("xlsx", "ods"):
-        parts = list(sheets(_parse(unfolded(file) if form == "xlsx" else data, form)))
+        parts = list(sheets(_parse(ready.data, form), ready.notes))
     else:
-        parts = _running_text(data, form, file)
-        title = (title if form == "epub" else None) or choose_title(parts, stated.title)
-    yield Draft(parts, title, metadata=stated.metadata)
+        flow = Flowing(_parse(ready.data, form), ready)
+        parts, margins = flow.parts, flow.running
+        if flow.struck:
+            warn_of_struck_text(file)
+        if sum(part.level > 0 for part in parts) < 2:
+            infer_headings(parts, flow.bold, bare=False)
+    if form in ("ppt", "pptx", "odp"):
+        title = choose_title([part for part in parts if part.page == 1]) or title
+    elif form not in ("xlsx", "ods") and not (form == "epub" and title):
+        title = choose_title(parts, stated.title)
+    yield Draft(running(margins, parts) + parts, title, metadata=stated.metadata)
 
 
-def _deck(data: bytes, form: anydoc.Format, file: File) -> list[Part]:
+def _prepared(file: File, form: anydoc.Format) -> Prepared:
+    data = with_raised_numbers(mended(file.data) if form == "epub" else file.data, form)
+    match form:
+        case "docx":
+            return word.prepared(data)
+        case "doc":
+            return old_word.prepared(file)
+        case "rtf":
+            return rich_text.prepared(data)
+        case "odt" | "ods" | "odp":
+            return open_document.prepared(data, file)
+        case "xlsx":
+            return excel.prepared(file) if data.startswith(b"PK") else old_excel.prepared(file)
+    return Prepared(data)
+
+
+def _deck(ready: Prepared, form: anydoc.Format, file: File) -> list[Part]:
     try:
-        return slides.read(data, form)
+        return slides.read(ready.data, form)
     except ReadError:
         # The other library knows no slides, but it forgives more, and tells a locked file from a broken one.
-        parts = Flowing(_parse(data, form), {}).parts
+        parts = Flowing(_parse(ready.data, form), ready).parts
         file.warnings.append("Its slides could not be told apart, so citations have no slide numbers.")
         return parts
-
-
-def _running_text(data: bytes, form: anydoc.Format, file: File) -> list[Part]:
-    boxes, rewritten = word_extras(data) if form == "doc" else ([], {})
-    flow = Flowing(_parse(data, form), rewritten)
-    parts = flow.parts + boxes
-    if flow.struck:
-        file.warnings.append("Its struck-through text is left out.")
-    if sum(part.level > 0 for part in parts) < 2:
-        infer_headings(parts, flow.bold, bare=False)
-    return parts
 
 
 def _check_package(file: File) -> None:
@@ -74,12 +84,7 @@ def _check_package(file: File) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(file.data)) as package:
             entries = package.infolist()
-            megabytes = sum(entry.file_size for entry in entries) / 2**20
-            if megabytes > (limit := file.limits.unpacked_mb):
-                raise ReadError(
-                    f"It unpacks to {megabytes:.4g} MB, past the limit of {limit:g} MB. Raise limits.unpacked_mb.",
-                    code="too_large",
-                )
+            file.check_unpacked(sum(entry.file_size for entry in entries))
             if any(entry.flag_bits & 1 for entry in entries):
                 raise ReadError(_LOCKED, code="locked")
     except ReadError:

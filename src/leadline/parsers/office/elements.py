@@ -6,9 +6,11 @@ from typing import Any
 import office_oxide
 
 from leadline.core.errors import ReadError
+from leadline.parsers.asides import comment
 from leadline.parsers.characters import one_line, raised
 from leadline.parsers.draft import Grid, Part, Slot
 from leadline.parsers.grids import spread
+from leadline.parsers.symbols import in_font, in_unknown_font
 from leadline.parsers.tables import WIDEST_SPAN, table
 
 Node = dict[str, Any]
@@ -33,13 +35,15 @@ def parts_of(elements: list[Node]) -> Iterator[Part]:
             case _ if element.get("placeholder_role") in _RUNNING:
                 pass
             case "heading":
-                yield Part(_text(element), level=1)
+                yield Part(text_of(element), level=1)
             case "paragraph":
-                yield Part(_text(element))
+                yield Part(text_of(element))
             case "table":
                 yield from table(_grid(element))
             case "list":
                 yield from _items(element)
+            case "endnote" if "author" in element:
+                yield Part(comment(text_of(element), element["author"]))
             case "code_block":
                 yield Part(element["content"], "code")
             case _ if isinstance(element.get("content"), list):
@@ -48,19 +52,21 @@ def parts_of(elements: list[Node]) -> Iterator[Part]:
 
 def _items(found: Node, depth: int = 0) -> Iterator[Part]:
     for number, item in enumerate(found.get("items") or [], 1):
-        if text := _text(item):
+        if text := text_of(item):
             yield Part(f"{number}. {text}" if found.get("ordered") else f"- {text}", depth=depth, glue="\n")
         yield from _items(item.get("nested") or {}, depth + bool(text))
 
 
 def _grid(found: Node) -> Grid:
     def slot(cell: Node) -> Slot:
-        return Slot(_text(cell), cell.get("row_span") or 1, min(cell.get("col_span") or 1, WIDEST_SPAN))
+        return Slot(text_of(cell), cell.get("row_span") or 1, min(cell.get("col_span") or 1, WIDEST_SPAN))
 
     return spread(map(slot, row.get("cells") or []) for row in found.get("rows") or [])
 
 
-def _text(node: Node) -> str:
+def text_of(node: Node) -> str:
+    """An element's text on one line, without what is struck through."""
+
     def pieces(node: Node) -> Iterator[str]:
         if node.get("type") == "text":
             yield "" if node.get("strikethrough") else written(node)
@@ -73,6 +79,6 @@ def _text(node: Node) -> str:
 
 
 def written(run: Node) -> str:
-    """The text of a run, with a raised number written as one."""
-    text: str = run["text"]
+    """The text of a run, with its symbols and a raised number written as such."""
+    text = in_unknown_font(in_font(run["text"], run.get("font_name")))
     return raised(text) if run.get("vertical_align") == "superscript" else text

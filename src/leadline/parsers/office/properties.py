@@ -5,8 +5,8 @@ import re
 from html import unescape
 
 from leadline.core.decoding import decode
+from leadline.parsers.office.repacking import unpacked
 from leadline.parsers.properties import Properties
-from leadline.parsers.repacking import unpacked
 
 _PROPERTIES = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
 _RTF_INFO = re.compile(rb"\{\\(title|author) ((?:\\.|[^\\{}])*)\}")

@@ -9,7 +9,7 @@ from lxml import etree
 from leadline.core.decoding import decode
 from leadline.parsers.characters import clean
 from leadline.parsers.html import BLOCKS, declared_charset, parse
-from leadline.parsers.repacking import repacked
+from leadline.parsers.office.repacking import repacked
 
 _CHAPTER = re.compile(r".*\.x?html?", re.IGNORECASE)
 _BODY = re.compile(r"<body[\s>]", re.IGNORECASE)
