@@ -32,7 +32,12 @@ def test_a_sentence_goes_on_past_a_footnote_a_footer_and_a_header():
 
     first = page(1, [*column(50, 600, WRAPPED[:3]), at(50, 700, "1 As the rules require.", size=7)])
     doc = read(first, page(2, column(50, 100, WRAPPED[3:])))
-    assert lines(doc) == ["Harbour Board annual report", "1 As the rules require.", "Draft, sheet 1 of 2", PARAGRAPH]
+    assert lines(doc) == [
+        "Page header: Harbour Board annual report",
+        "1 As the rules require.",
+        "Page footer: Draft, sheet 1 of 2",
+        PARAGRAPH,
+    ]
     assert pages(doc)[2] == " ".join(WRAPPED[3:])
 
 

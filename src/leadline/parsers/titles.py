@@ -10,7 +10,8 @@ from leadline.parsers.headings import numbering
 _PLACEHOLDER = re.compile(
     r"(untitled|unknown|no title|title|document|presentation|powerpoint presentation|word document|slide|sheet|book"
     r"|无标题|未命名|标题|文档|演示文稿|powerpoint 演示文稿|幻灯片|工作簿)( document)?[\s\d-]*"
-    r"|microsoft (word|powerpoint|excel) - .*|.*\.(docx?|pdf|pptx?|xlsx?|rtf|tex|dvi|indd|qxd|txt|html?)|[\W\d_]*|.",
+    r"|about:blank|microsoft (word|powerpoint|excel) - .*"
+    r"|.*\.(docx?|pdf|pptx?|xlsx?|rtf|tex|dvi|indd|qxd|txt|html?)|[\W\d_]*|.",
     re.IGNORECASE,
 )
 _FIRST_SECTION = re.compile(

@@ -1,22 +1,49 @@
-"""The columns of a table that has no rules between them, and the header cells that stand over them."""
+"""The columns of a table that has no rules between them."""
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from leadline.parsers.draft import Slot
-from leadline.parsers.pdf.lines import FIGURE, Line, joined
-from leadline.parsers.pdf.rules import Rule
+from leadline.parsers.pdf.lines import FIGURE, NOTE_MARK, Gap, Line, joined
 
 Row = list[Line]
 
-_PERIOD = re.compile(r"(FY ?)?(19|20)\d\d( ?\(\w\)|[⁰¹²³⁴-⁹*年]| 年)*")
+PERIOD = re.compile(r"(FY ?)?(19|20)\d\d( ?\(\w\)|[⁰¹²³⁴-⁹*年]| 年)*")
 
 
 def is_amount(text: str) -> bool:
     """Whether a cell holds a figure other than a year, which headers hold too."""
-    return bool(FIGURE.fullmatch(text)) and not _PERIOD.fullmatch(text)
+    return bool(FIGURE.fullmatch(text)) and not PERIOD.fullmatch(text)
+
+
+def part_tight_cells(rows: list[Row]) -> list[Row]:
+    """Rows whose cells are parted where a narrow gap runs down through the table, as it does between tight columns."""
+    cells = [cell for row in rows for cell in row]
+    narrow = [gap for cell in cells for line in cell.stack or [cell] for gap in line.gaps if line.is_wide(gap)]
+    if not narrow:
+        return rows
+    between = [(a.right, b.left) for row in rows for a, b in pairwise(row)]
+
+    def runs_down(gap: Gap, _: str, after: str) -> bool:
+        if gap not in narrow or NOTE_MARK.fullmatch(after):
+            return False
+        at = gap.right - 1
+        through = sum(other.left < at < other.right + 1 for other in narrow)
+        crossed = sum(cell.left < at < cell.right for cell in cells) - through
+        through += sum(left < at < right + 1 for left, right in between)
+        return through > 1 and crossed <= through // 3
+
+    def parted(cell: Line) -> Row:
+        lines = [list(line.parted(runs_down)) for line in cell.stack or [cell]]
+        starts = sorted({round(piece.left) - 2 for pieces in lines for piece in pieces[1:]})
+        columns: dict[int, Row] = defaultdict(list)
+        for piece in chain.from_iterable(lines):
+            columns[bisect_left(starts, piece.left)].append(piece)
+        return [joined(columns[n]) for n in sorted(columns)] if starts else [cell]
+
+    return [[piece for cell in row for piece in parted(cell)] for row in rows]
 
 
 def find_borders(rows: Sequence[Row]) -> list[float]:
@@ -68,105 +95,3 @@ def cut(cells: Row, borders: list[float]) -> Row:
         return list(cell.parted(lambda gap, *_: gap in near))
 
     return [piece for cell in cells for piece in pieces(cell)]
-
-
-def header_grid(head: Sequence[Row], body: Sequence[Row], borders: list[float], rules: list[Rule]) -> list[list[Slot]]:
-    """A row for each tier of cells that span columns, and a last one with each column's own name, however wrapped."""
-    bands = _bands([line for cells in head for cell in cells for line in cut(list(cell.stack or [cell]), borders)])
-    extents = _extents([*bands[-1:], *body], borders)
-    names: list[Row] = [[] for _ in extents]
-    tiers: list[dict[range, Row]] = []
-    for band in reversed(bands):
-        spans = _spans(band, names, extents, borders, rules)
-        tier: dict[range, Row] = {}
-        for cell, span in zip(band, spans, strict=True):
-            if len(span) == 1:
-                names[span[0]].insert(0, cell)
-            elif tiers and span in tiers[0]:
-                tiers[0][span].insert(0, cell)
-            else:
-                tier.setdefault(span, []).append(cell)
-        if tier:
-            tiers.insert(0, tier)
-    tiers.append({range(n, n + 1): lines for n, lines in enumerate(names) if lines})
-    grid = []
-    for tier in filter(None, tiers):
-        grid.append([Slot("")] * len(extents))
-        for span, lines in tier.items():
-            grid[-1][span[0]] = Slot(joined(lines).text, columns=len(span))
-    return grid
-
-
-def _bands(lines: Row) -> list[Row]:
-    bands: list[Row] = []
-    for line in sorted(lines, key=lambda line: line.bottom):
-        if bands and line.bottom - bands[-1][0].bottom < line.size * 0.4:
-            bands[-1].append(line)
-        else:
-            bands.append([line])
-    return [sorted(band, key=lambda line: line.left) for band in bands]
-
-
-def _extents(rows: Sequence[Row], borders: list[float]) -> list[tuple[float, float]]:
-    """Where the text of each column starts and ends."""
-    columns: list[Row] = [[] for _ in range(len(borders) + 1)]
-    for cell in (cell for cells in rows for cell in cells):
-        if len(span := reach(cell, borders)) == 1:
-            columns[span[0]].append(cell)
-    edges = pairwise([borders[0], *borders, borders[-1]])
-    return [
-        (min(cell.left for cell in cells), max(cell.right for cell in cells)) if cells else edge
-        for cells, edge in zip(columns, edges, strict=True)
-    ]
-
-
-def _spans(
-    band: Row, names: list[Row], extents: list[tuple[float, float]], borders: list[float], rules: list[Rule]
-) -> list[range]:
-    """The columns that each cell of a header's line stands over. `names` holds what stands under the line."""
-    below = [" ".join(line.text for line in lines) for lines in names]
-    middles = [(left + right) / 2 for left, right in extents]
-    spans: list[range] = []
-    for n, cell in enumerate(band):
-        own = reach(cell, borders)
-        if not any(below[1:]) or (own[0] == 0 and cell.left < middles[0]):
-            covered = [column for column in own if cell.left < middles[column] < cell.right]
-            nearest = min(own, key=lambda column: abs(middles[column] - cell.middle))
-            first = 0 if own[0] == 0 and cell.left < middles[0] else covered[0] if len(covered) > 1 else nearest
-            spans.append(range(first, covered[-1] + 1 if first and len(covered) > 1 else first + 1))
-            continue
-        start = max(1, spans[-1].stop if spans else 1)
-        stop = reach(band[n + 1], borders)[0] if n + 1 < len(band) else len(extents)
-        free = range(min(start, own[-1]), max(stop, start + 1, own[0] + 1))
-        underlined = [c for rule in _underline(cell, band, rules) for c in free if rule.start < middles[c] < rule.end]
-        # Names that are years, or that come twice, are told apart by what stands over them.
-        name = below[own[-1]]
-        vague = name and (_PERIOD.fullmatch(name) or below.count(name) > 1) and len(band) < sum(map(bool, below[1:]))
-        if underlined:
-            spans.append(range(underlined[0], underlined[-1] + 1))
-        elif len(own) > 1 or vague:
-            spans.append(_centred(cell, own, free, extents))
-        else:
-            spans.append(own)
-    return spans
-
-
-def _underline(cell: Line, band: Row, rules: list[Rule]) -> list[Rule]:
-    """The rule under a cell, if it has one to itself."""
-    near = rules[
-        bisect_left(rules, (cell.bottom - cell.size * 0.3,)) : bisect_left(rules, (cell.bottom + cell.size * 0.7,))
-    ]
-    return [rule for rule in near if [other for other in band if rule.start < other.middle < rule.end] == [cell]][:1]
-
-
-def _centred(cell: Line, own: range, free: range, extents: list[tuple[float, float]]) -> range:
-    """The most columns that a cell stands in the middle of, else all those from its own to the next cell's."""
-    options = [range(a, b + 1) for a in free if a <= own[-1] for b in free if b >= max(a, own[0])]
-
-    def offset(span: range) -> float:
-        return abs((extents[span[0]][0] + extents[span[-1]][1]) / 2 - cell.middle)
-
-    pitch = (extents[-1][1] - extents[0][1]) / (len(extents) - 1)
-    fitting = [span for span in options if offset(span) < pitch * 0.35]
-    rest = range(max(own[0], free[0]), free.stop)
-    return max(fitting, key=lambda span: (len(span), -offset(span)), default=rest)

@@ -1,5 +1,6 @@
 """Reads a PDF, page by page."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -11,17 +12,17 @@ import pypdfium2
 
 from leadline.core.errors import ReadError
 from leadline.core.extras import install_extra
+from leadline.parsers.asides import warn_of_struck_text
 from leadline.parsers.draft import Draft, File
 from leadline.parsers.ocr import ocr_installed
-from leadline.parsers.pdf.glyphs import Glyphs
-from leadline.parsers.pdf.lines import Line, Table, page_lines
-from leadline.parsers.pdf.margins import body_size, drop_running, lift_titles, mark_footnotes
+from leadline.parsers.pdf.lines import Table
+from leadline.parsers.pdf.margins import body_size, drop_running, lift_titles, mark_footnotes, without_line_numbers
 from leadline.parsers.pdf.outline import mark_headings
-from leadline.parsers.pdf.paragraphs import paragraphs
+from leadline.parsers.pdf.pages import Page, read_page
+from leadline.parsers.pdf.paragraphs import Paragraph, paragraphs
 from leadline.parsers.pdf.rows import find_rows
 from leadline.parsers.pdf.ruled import find_ruled_tables
-from leadline.parsers.pdf.rules import Rules, page_rules
-from leadline.parsers.pdf.scans import needs_ocr, read_scan
+from leadline.parsers.pdf.scans import read_scan
 from leadline.parsers.pdf.tables import find_tables
 from leadline.parsers.properties import Properties
 
@@ -33,17 +34,8 @@ _OCR_SHARE = 0.8
 
 def read(file: File) -> Iterator[Draft]:
     with _PDFIUM, closing(_open(file.data)) as pdf:
-        pages, rules = _pages(pdf, file)
-        pages = [find_rows(find_ruled_tables(*page)) for page in zip(pages, rules, strict=True)]
-        size = body_size(pages)
-        drop_running(pages, size)
-        earlier: Table | None = None
-        for lines, (across, _) in zip(pages, rules, strict=True):
-            lift_titles(lines)
-            lines[:] = find_tables(lines, across, earlier)
-            mark_footnotes(lines, size)
-            earlier = next((line.table for line in reversed(lines) if not line.aside), None)
-        found = paragraphs(pages)
+        pages = _pages(pdf, file)
+        found, size = _lay_out(pages)
         stated = Properties(_info(pdf, "Title"), [_info(pdf, "Author")], [_info(pdf, "CreationDate")])
         title = mark_headings(found, pdf, size, stated.title)
     parts = [paragraph.part for paragraph in found]
@@ -68,29 +60,46 @@ def _open(data: bytes) -> Any:
         raise ReadError("It is a damaged or incomplete PDF. Download or export it again.", code="damaged") from error
 
 
-def _pages(pdf: Any, file: File) -> tuple[list[list[Line]], list[Rules]]:
+def _lay_out(pages: list[Page]) -> tuple[list[Paragraph], float]:
+    """The paragraphs and tables of all the pages, and the size of the body's type."""
+    rows = [find_rows(find_ruled_tables(page.lines, page.rules)) for page in pages]
+    size = body_size(rows)
+    drop_running(rows, size)
+    earlier: Table | None = None
+    for lines, page in zip(rows, pages, strict=True):
+        lift_titles(lines)
+        lines[:] = find_tables(lines, page.rules.across, earlier)
+        mark_footnotes(lines, size)
+        earlier = next((line.table for line in reversed(lines) if not line.aside), None)
+        lines += page.comments
+    return paragraphs(rows), size
+
+
+def _pages(pdf: Any, file: File) -> list[Page]:
     deadline = time.monotonic() + file.limits.read_seconds * _OCR_SHARE
-    pages: list[list[Line]] = [[] for _ in range(len(pdf))]
-    rules = [Rules([], []) for _ in pages]
-    scans, broken = [], []
+    if pdf.get_formtype() != pypdfium2.raw.FORMTYPE_NONE:
+        # The library logs advice on how to build it when a form has XFA too, whose values the fields also hold.
+        logging.getLogger("pypdfium2").setLevel(logging.ERROR)
+        pdf.init_forms()
+    pages, broken = [], []
     for index in range(len(pdf)):
         try:
-            with closing(pdf[index]) as page, closing(page.get_textpage()) as textpage:
-                glyphs = Glyphs(textpage)
-                rules[index] = page_rules(page, glyphs.main_turn)
-                pages[index] = page_lines(glyphs)
-                if needs_ocr(page, pages[index], textpage.count_chars()):
-                    scans.append(index)
+            with closing(pdf[index]) as page:
+                pages.append(read_page(page))
         except pypdfium2.PdfiumError:
+            pages.append(Page())
             broken.append(index)
+    scans = [index for index, page in enumerate(pages) if page.scanned]
     while scans and ocr_installed() and time.monotonic() < deadline:
         index = scans.pop(0)
         with closing(pdf[index]) as page:
             lines = read_scan(page)
         # A slide's own few words are better than OCR's reading of them.
-        if sum(len(line.text) for line in lines) > sum(len(line.text) for line in pages[index]) * 1.2:
-            pages[index], rules[index] = lines, Rules([], [])
+        if sum(len(line.text) for line in lines) > sum(len(line.text) for line in pages[index].lines) * 1.2:
+            pages[index] = Page(without_line_numbers(lines), comments=pages[index].comments)
 
+    if any(page.struck for page in pages):
+        warn_of_struck_text(file)
     if broken:
         file.warn(f"Left out as damaged: {_listed(broken)}.", "damaged_pages")
     if scans and ocr_installed():
@@ -99,7 +108,7 @@ def _pages(pdf: Any, file: File) -> tuple[list[list[Line]], list[Rules]]:
         file.warn(
             f"OCR is needed for the scanned {_listed(scans)}. Install it with: {install_extra('ocr')}", "needs_ocr"
         )
-    return pages, rules
+    return pages
 
 
 def _listed(indexes: list[int]) -> str:

@@ -12,6 +12,8 @@ import pypdfium2.raw as pdfium
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom. `top` grows down the page."""
 
+RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]")
+"""Hebrew and Arabic, without Arabic's digits."""
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi(?!um)|cmbx|sfbx|simhei", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|-(bold)?it$|cmti|sfti", re.IGNORECASE)
 _NAME_BYTES = ctypes.c_ulong(128)
@@ -40,6 +42,12 @@ def turned(left: float, bottom: float, right: float, top: float, turn: int) -> B
     return box
 
 
+def is_right_to_left(text: str) -> bool:
+    """Whether most letters are Arabic or Hebrew."""
+    count = len(RIGHT_TO_LEFT.findall(text))
+    return count > 0 and count * 2 > sum(map(str.isalpha, text))
+
+
 class Glyphs:
     """The characters of a `pypdfium2.PdfTextPage`."""
 
@@ -55,6 +63,8 @@ class Glyphs:
         else:
             # The text leaves some characters out or doubles them, so its indexes would not be theirs.
             self.text = "".join(chr(min(pdfium.FPDFText_GetUnicode(self._page, n), 0x10FFFF)) for n in range(count))
+        self.mirrored = is_right_to_left(self.text)
+        """Whether the page is read from the right. Its lines are then measured as in a mirror."""
         turns = Counter(self.turn(n) for n in range(0, count, count // 40 + 1) if not self.text[n].isspace())
         self.main_turn = next((turn for turn, _ in turns.most_common() if turn is not None), 0)
 

@@ -3,17 +3,20 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
+from leadline.parsers.asides import running
 from leadline.parsers.pdf.lines import Line
 from leadline.parsers.pdf.tables import UNIT_NOTE
+from leadline.parsers.wrapping import is_wide, width
 
 _NUMBER = re.compile(r"\d{1,9}")
 _PAGE_NUMBER = re.compile(
     r"[-–—\s]*(page\s*|第\s*)?(\d{1,4}|[ivx]{1,5})\s*页?(\s*(of|/|[，,]?\s*共)\s*\d{1,4}\s*页?)?[-–—\s]*", re.IGNORECASE
 )
-_WORDS = re.compile(r"[^\W\d_]{2}")
 _EDGE_LINES = 3
 _TITLE_LINES = 6
+_FEWEST_LINE_NUMBERS = 4
 _LARGEST = 1.2
 """Of a running line's type, against the body's. A larger one is a heading, such as slide after slide repeats."""
 _SMALL = 0.93
@@ -35,38 +38,48 @@ def body_size(pages: list[list[Line]]) -> float:
 def drop_running(pages: list[list[Line]], size: float) -> None:
     """Remove page numbers, and keep only the first of the lines that stand at the edge of page after page."""
     at_edges: dict[str, _Placed] = defaultdict(list)
-    running: set[int] = set()
+    dropped: set[int] = set()
     for page, lines in enumerate(pages):
         upright = sorted((line for line in lines if not line.aside), key=lambda line: line.top)
         for line in _edge(upright) + _edge(upright[::-1]) + [line for line in lines if line.aside]:
-            if line.size <= size * _LARGEST and not _is_tabular(line, upright) and not UNIT_NOTE.fullmatch(line.text):
+            if line.aside or (line.size <= size * _LARGEST and not _is_tabular(line, upright)):
                 at_edges[_NUMBER.sub("#", line.text)].append((page, line))
         for line in (upright[0], upright[-1]) if len(upright) > 1 else ():
-            if line.size <= size * _LARGEST and _is_page_number(line.text, len(pages)):
-                running.add(id(line))
+            if line.size <= size * 1.6 and _is_page_number(line.text, len(pages)):
+                dropped.add(id(line))
+    times = 2 if len(pages) <= 4 else 3
+    said = Counter(line.text for lines in pages for line in lines)
     for found in at_edges.values():
-        times = 2 if len(pages) <= 4 else 3
         repeated = {id(line) for group in _in_step(found) for line in _at_one_height(group, size, times)}
         page, first = next((placed for placed in found if id(placed[1]) in repeated), found[0])
-        if id(first) in repeated and _WORDS.search(first.text) and not _PAGE_NUMBER.fullmatch(first.text):
+        if id(first) in repeated and said[first.text] <= len(found) and _keep_once(first, pages[page]):
             repeated.remove(id(first))
-            # In bold over the text, it is the title of the pages that repeat it.
-            first.aside = first.aside or not first.bold or first.bottom == max(line.bottom for line in pages[page])
-            first.cells = ()
-        running |= repeated
+        dropped |= repeated
     for lines in pages:
         # Pages that are all alike are content, however short.
-        if kept := [line for line in lines if id(line) not in running]:
+        if kept := [line for line in lines if id(line) not in dropped]:
             lines[:] = kept
 
 
+def _keep_once(line: Line, page: list[Line]) -> bool:
+    """Mark a running line as what it is, if it says anything. In bold over the text, it is the title of its pages."""
+    at_top = sum(other.top > line.top for other in page) * 2 >= len(page) - 1
+    place = "stamp" if line.aside else "header" if at_top else "footer"
+    if not (marked := running([(place, line.text)], [])) or len(page) == 1:
+        return bool(marked)
+    if not (place == "header" and line.bold):
+        line.text, line.aside, line.right = marked[0].text, True, line.left
+    line.cells = ()
+    return True
+
+
 def _is_tabular(line: Line, lines: list[Line]) -> bool:
-    """Whether a line is a table or lies close to a row of one, as the header that a long table repeats does."""
+    """Whether a line is a table or its unit, or lies close to a row, as the header that a long table repeats does."""
     rows = (other for other in lines if other is not line and len(other.cells) > 1 + (not line.cells))
     close = (
         max(row.top - line.bottom, line.top - row.bottom) < line.size * (1.5 if line.cells else 0.5) for row in rows
     )
-    return line.table is not None or any(close)
+    return bool(line.table or UNIT_NOTE.fullmatch(line.text)) or any(close)
 
 
 def _is_page_number(text: str, pages: int) -> bool:
@@ -102,6 +115,43 @@ def _edge(inwards: list[Line]) -> list[Line]:
         if max(inner.top - outer.bottom, outer.top - inner.bottom) > outer.size * 0.6:
             return inwards[:count]
     return []
+
+
+def without_line_numbers(lines: list[Line]) -> list[Line]:
+    """A page without the numbers that count its lines in a margin, as those of manuscripts and pleadings do."""
+    numbered: list[tuple[Line, list[Line]]] = []
+    for line in lines:
+        if line.text[0].isdecimal() and _NUMBER.fullmatch(line.text.partition(" ")[0]):
+            numbered.append((line, list(line.parted(lambda gap, *_: gap.words == 1))))
+    numbered = [(line, pieces) for line, pieces in numbered if pieces[0].text.isdecimal()]
+    rest: dict[int, list[Line]] = {}
+    while len(numbered) >= _FEWEST_LINE_NUMBERS:
+        first = numbered[0][1][0]
+        column = {id(line): pieces for line, pieces in numbered if pieces[0].shares_column(first) or pieces[0] is first}
+        numbered = [entry for entry in numbered if id(entry[0]) not in column]
+        text = [piece for line in lines for piece in (column[id(line)][1:] if id(line) in column else [line])]
+        if _count_lines([pieces[0] for pieces in column.values()], text):
+            rest |= {key: pieces[1:] for key, pieces in column.items()}
+    return [piece for line in lines for piece in rest.get(id(line), [line])] if rest else lines
+
+
+def _count_lines(numbers: list[Line], text: list[Line]) -> bool:
+    """Whether numbers rise evenly beside running text, and not beside the items of a list or the rows of a table."""
+    numbers.sort(key=lambda number: number.top)
+    steps = [int(b.text) - int(a.text) for a, b in pairwise(numbers)]
+    if len(numbers) < _FEWEST_LINE_NUMBERS or max(map(steps.count, (1, 5))) < len(steps) * 0.9:
+        return False
+    text = [line for line in text if not line.aside and numbers[0].top < line.bottom and line.top < numbers[-1].bottom]
+    if sum(line.shares_column(numbers[-1]) for line in text) > 1:
+        return False
+    words = [line for line in text if not line.text.isdecimal()]
+    beside = [line for line in words if any(map(line.level_with, numbers))]
+    wrapped = sum(width(line.text) > 35 for line in beside) > len(beside) * 0.5
+    # The items of a list start at its numbers, and so do not start in the middle of a sentence.
+    running_on = sum(line.text[0].islower() or is_wide(line.text[0]) for line in beside) > len(beside) * 0.2
+    # Pleading paper numbers its lines whether or not they are written on.
+    blank = sum(not any(map(number.level_with, words)) for number in numbers) > len(numbers) * 0.1
+    return (wrapped and running_on) or (blank and len(numbers) > 20)
 
 
 def lift_titles(lines: list[Line]) -> None:

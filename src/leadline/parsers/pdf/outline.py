@@ -154,7 +154,9 @@ def _leads_text(body: list[Paragraph], n: int, size: float) -> bool:
         if _is_figure_caption(text):
             return False
         gap = line.top - above.lines[-1].bottom
-        if p.part.page == above.part.page and (gap > size * 8 or (gap < -size and above is not body[n])):
+        if p.part.page == above.part.page and (
+            gap > size * 8 or (gap < -size and above is not body[n] and not line.table)
+        ):
             return False
         if p.part.kind == "table":
             return True

@@ -13,11 +13,12 @@ from leadline.parsers.draft import Grid, Part
 from leadline.parsers.grids import table_part
 from leadline.parsers.headings import numbering
 from leadline.parsers.lists import nest
-from leadline.parsers.pdf.lines import HYPHEN, Line
+from leadline.parsers.pdf.lines import HYPHEN, STRUCK, Line
 from leadline.parsers.pdf.tables import CAPTION, UNIT_NOTE
 from leadline.parsers.wrapping import ends_sentence, is_item, is_wide, seam
 
 _BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")
+_STRUCK = re.compile(f" ?{STRUCK}[{STRUCK} ]*")
 _CUT = re.compile(r"\b([A-Za-z]{2,20}) (?=([a-z]{1,3}|(?<=[A-Z] )[A-Z]{2,3})\b)")
 _LEADER = re.compile(r"(\. ?){4}\s*\d+$")
 NAMED_NUMBER = re.compile(r"([A-Za-z]{4,}) (\d\d?[A-Z]?|[IVX]+)(?= ?[.:—–-]| [A-Z]|$)")
@@ -175,7 +176,7 @@ def _paragraph(lines: list[Line], page: int) -> Paragraph:
 
 
 def _mend_words(found: list[Paragraph]) -> None:
-    """Join the words that were broken at the end of a line, and keep the hyphen where the document spells them so."""
+    """Take out what is struck, and join broken words, with a hyphen only where the document spells them so."""
     parts = [paragraph.part for paragraph in found]
     whole = " ".join(_BROKEN.sub(" ", part.text) if HYPHEN in part.text else part.text for part in parts).lower()
     words = Counter(re.findall(r"\w+(?:-\w+)*", whole))
@@ -187,8 +188,11 @@ def _mend_words(found: list[Paragraph]) -> None:
         keep = a + b not in words and (chained or compound or (second and not second[0].islower()))
         return f"{chained}{first}{'-' if keep else ''}{second}"
 
-    def mended(grid: Grid) -> Grid:
-        return [[replace(slot, text=_BROKEN.sub(mend, slot.text)) for slot in row] for row in grid]
+    def mended(text: str) -> str:
+        return _STRUCK.sub(lambda found: " " * (" " in found[0]), _BROKEN.sub(mend, text)).strip()
+
+    def mended_grid(grid: Grid) -> Grid:
+        return [[replace(slot, text=mended(slot.text)) for slot in row] for row in grid]
 
     def rejoin(match: re.Match[str]) -> str:
         first, second = match[1].lower(), match[2].lower()
@@ -200,6 +204,6 @@ def _mend_words(found: list[Paragraph]) -> None:
         if paragraph.bold and paragraph.part.kind == "prose":
             paragraph.part.text = _CUT.sub(rejoin, paragraph.part.text)
     for part in parts:
-        part.header = mended(part.header)
-        if HYPHEN in part.text:
-            part.text, part.grid = _BROKEN.sub(mend, part.text), mended(part.grid)
+        part.header = mended_grid(part.header)
+        if HYPHEN in part.text or STRUCK in part.text:
+            part.text, part.grid = mended(part.text), mended_grid(part.grid)

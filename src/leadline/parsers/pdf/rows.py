@@ -1,22 +1,25 @@
 """Rows, from lines that stand side by side. Which of them make a table is decided later."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
-from leadline.parsers.pdf.lines import CURRENCY, FIGURE, Gap, Line, joined
+from leadline.parsers.pdf.lines import CURRENCY, FIGURE, NOTE_MARK, Gap, Line, joined
 from leadline.parsers.wrapping import width
 
 _TALLEST_CELL = 8
 _SHORT = 32
 """The width of the longest line that can be a stray cell, and not a line of another column of prose."""
 _CLOSER = re.compile(r"[)%]{1,2}|\) %|bps|pts")
-_LEADER = re.compile(r"( ?\.){4,} ?$")
+_LOOSE_SIGN = re.compile(r"(?<=[$€£¥₹(]) | (?=[%)])")
+_LEADER = re.compile(r"( ?\.){4,} ?")
 
 
 def find_rows(lines: list[Line]) -> list[Line]:
     """The lines, with those of each row made into one that has `cells`."""
+    lines = [piece for line in lines for piece in (_tight_figures(line) if line.gaps else [line])]
     return [cells[0] if len(cells) == 1 else row(cells) for cells in _gather_strays(_in_drawing_order(lines))]
 
 
@@ -27,28 +30,40 @@ def row(cells: list[Line]) -> Line:
     return Line(text, cells[0].left, top, cells[-1].right, bottom, cells[0].size, bold, italic, cells=cells)
 
 
+def _tight_figures(line: Line) -> Iterator[Line]:
+    """A line that ends in figures, parted between them, if they stand further apart than words do."""
+    ends = line.text[-1].isdigit() and not line.aside
+    return line.parted(lambda gap, a, b: ends and gap.right - gap.left > line.size * 0.65 and _parts_figures(gap, a, b))
+
+
 def whole_figures(cells: list[Line]) -> list[Line]:
     """Cells with one amount in each, and its signs with it, though tables set them apart to align the digits."""
     whole: list[Line] = []
     for cell in (piece for each in cells for piece in (each.parted(_parts_figures) if each.gaps else [each])):
         last = whole[-1] if whole else None
         if last and CURRENCY.fullmatch(last.text) and FIGURE.fullmatch(cell.text):
-            whole[-1] = replace(cell, text=last.text + cell.text)
+            whole[-1] = replace(cell, text=last.text + cell.text, left=last.left)
         elif last and _CLOSER.fullmatch(cell.text) and FIGURE.fullmatch(last.text):
             whole[-1] = replace(last, text=f"{last.text}{' ' * cell.text.isalpha()}{cell.text}")
-        elif text := _LEADER.sub("", cell.text) if cell.text.endswith(".") else cell.text:
+        elif last and NOTE_MARK.fullmatch(cell.text) and _is_raised(cell, last):
+            whole[-1] = replace(last, text=f"{last.text} {cell.text}")
+        elif text := _LEADER.sub(" ", cell.text).strip() if "..." in cell.text or ". . " in cell.text else cell.text:
             whole.append(cell if text == cell.text else replace(cell, text=text))
     for cell in whole:
-        if " " in cell.text and FIGURE.fullmatch(cell.text):
-            cell.text, cell.gaps = re.sub(r"(?<=[$€£¥₹(]) | (?=[%)])", "", cell.text), ()
+        if _LOOSE_SIGN.search(cell.text) and FIGURE.fullmatch(cell.text):
+            cell.text, cell.gaps = _LOOSE_SIGN.sub("", cell.text), ()
     return whole or cells
+
+
+def _is_raised(mark: Line, cell: Line) -> bool:
+    return not cell.stack and mark.bottom < cell.bottom - 1 and mark.left - cell.right < cell.size * 3
 
 
 def _parts_figures(gap: Gap, before: str, after: str) -> bool:
     if CURRENCY.fullmatch(after):
-        return True
+        return gap.right - gap.left > 4 or before[-1] in "%)"
     # Thousands may be set off by a space, and a raised "(1)" belongs to what it follows.
-    attached = re.fullmatch(r"\(\w\)|\d{3}(,\d+)?", after) and gap.right - gap.left < 5
+    attached = NOTE_MARK.fullmatch(after) or (re.fullmatch(r"\d{3}(,\d+)?", after) and gap.right - gap.left < 5)
     ends = before[-1:] not in ",." and (FIGURE.fullmatch(before) or _CLOSER.fullmatch(before))
     return bool(ends and FIGURE.fullmatch(after) and not attached and (len(before) > 1 or before not in "-–"))
 

@@ -104,7 +104,8 @@ def _table(lines: list[Line], grid: Rules, xs: list[float], ys: list[float]) -> 
     areas = Counter(starts.values())
     boxed = all(areas[at] == (ends[at][0] - at[0] + 1) * (ends[at][1] - at[1] + 1) for at in held)
     filled = len(rows) > 1 and len(columns) > 1 and len(held) >= max(4, len(ends) * 0.25)
-    if not (boxed and filled) or crowded > max(1, len(held) * 0.05):
+    labelled = not all(is_amount(line.text) for each in pieces.values() for line in each)
+    if not (boxed and filled and labelled) or crowded > max(1, len(held) * 0.05):
         return []
 
     cells = {start: joined(each) for start, each in pieces.items()}

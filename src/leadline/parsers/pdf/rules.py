@@ -36,6 +36,10 @@ class Rules(NamedTuple):
     across: list[Rule]
     down: list[Rule]
 
+    def mirrored(self) -> "Rules":
+        across = [Rule(at, -end, -start) for at, start, end in self.across]
+        return Rules(sorted(across), sorted(Rule(-at, start, end) for at, start, end in self.down))
+
 
 def page_rules(page: Any, turn: int) -> Rules:
     """The rules of a `pypdfium2.PdfPage`, measured as its text is."""

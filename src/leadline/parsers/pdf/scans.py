@@ -17,10 +17,10 @@ _UNMAPPED = re.compile("[\ue000-\uf8ff\ufffd]")
 _LONG_SIDE_PIXELS = 2000
 
 
-def needs_ocr(page: Any, lines: list[Line], glyphs: int) -> bool:
+def needs_ocr(page: Any, lines: list[Line], glyphs: str) -> bool:
     """Whether a page is mostly a picture with next to no text, or has text in a font that maps to no characters."""
     text = "".join(line.text for line in lines)
-    if glyphs > _STAMP_CHARACTERS and len(_UNMAPPED.sub("", text)) < glyphs * 0.2:
+    if len(glyphs) > _STAMP_CHARACTERS and len(_UNMAPPED.sub("", text)) < len(glyphs) * 0.2:
         return True
     if len(text.encode()) > _STAMP_CHARACTERS:
         return False

@@ -1,15 +1,17 @@
 """Which rows of a page make a table, and the grid of one that is held together by alignment alone."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from leadline.parsers.draft import Slot
-from leadline.parsers.pdf.columns import Row, cut, find_borders, header_grid, is_amount, reach
-from leadline.parsers.pdf.lines import FIGURE, HYPHEN, Line, Table, joined
+from leadline.parsers.pdf.body import body_grid
+from leadline.parsers.pdf.columns import Row, find_borders, is_amount, part_tight_cells, reach
+from leadline.parsers.pdf.header import header_grid
+from leadline.parsers.pdf.lines import FIGURE, Line, Table
 from leadline.parsers.pdf.rows import whole_figures
 from leadline.parsers.pdf.rules import Rule
-from leadline.parsers.wrapping import ends_sentence, is_wide
+from leadline.parsers.wrapping import ends_sentence
 
 CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*([A-Z]\.?)?\d", re.IGNORECASE)
 UNIT_NOTE = re.compile(
@@ -17,10 +19,9 @@ UNIT_NOTE = re.compile(
     r"|[(（]?(金额)?单位[:：].*",
     re.IGNORECASE,
 )
-_UNFINISHED = re.compile(rf"(\b(and|or|of|the|to|for|in|on|from|by|with|at)|[,&/{HYPHEN}-])$")
-_MOST_LONE_LINES = 5
+_MOST_LONE_LINES = 8
 """Between two rows: the titles of a part of the table, and the first lines of a label."""
-_MOST_HEADER_ROWS = 8
+_MOST_HEADER_ROWS = 7
 _WIDEST_GAP = 3.5
 """In ems, between two rows of one table."""
 
@@ -33,13 +34,20 @@ def find_tables(lines: list[Line], rules: list[Rule], earlier: Table | None) -> 
     found: list[Line] = []
     done = 0
     for start, end in _stretches(lines, rows):
-        start = _with_titles(lines, rows, done, start, end)
-        opens_page = not found and all(line.aside or line.right < lines[start].middle for line in lines[:start])
-        opens_page = opens_page and sum(not line.aside for line in lines[:start]) < 3
-        if made := _table(rows[start:end], rules, earlier if opens_page else None):
+        start = _with_header(lines, done, start, end)
+        # The first lines of a page may be labels that have no figures.
+        before = [line for line in lines[:start] if not line.aside]
+        opens_page = len(before) < 3 and all(line.right < lines[start].middle and not line.table for line in before)
+        if made := _table(
+            rows[start:end], rules, earlier if opens_page and not any(map(_introduces, before)) else None
+        ):
             found += lines[done:start] + made
             done = end
     return found + lines[done:]
+
+
+def _introduces(line: Line) -> bool:
+    return bool(CAPTION.match(line.text)) or line.text.endswith(".") or len(line.text.split()) > 8
 
 
 def _carry_header(earlier: Table, table: Table, bold: bool) -> None:
@@ -80,10 +88,11 @@ def _stretches(lines: list[Line], rows: list[Row]) -> Iterator[tuple[int, int]]:
 def _goes_on(lines: list[Line], rows: list[Row], run: list[int], n: int) -> bool:
     last = run[-1]
     lone = lines[last + 1 : n]
-    if len(lone) > _MOST_LONE_LINES or not all(map(_follows, lines[last:n], lines[last + 1 : n + 1])):
-        return False
     values = max(_values_start(rows[last]), _values_start(rows[n]))
-    left = min(lines[m].left for m in (*run, n))
+    left = min(lines[m].left for m in (*run[-20:], n))
+    labels = sum(line.left < left + line.size * 4 for line in lone)
+    if labels > _MOST_LONE_LINES or not all(_follows(a, b, left) for a, b in pairwise(lines[last : n + 1])):
+        return False
     for line in lone:
         runs_through = line.left < left + line.size * 4 and line.right > values + line.size
         titles = line.bold and len(line.text) < 80 and not ends_sentence(line.text)
@@ -102,8 +111,10 @@ def _values_start(cells: Row) -> float:
     return next((cell.left for cell in cells[1:] if FIGURE.fullmatch(cell.text)), cells[1].left)
 
 
-def _follows(above: Line, line: Line) -> bool:
-    return line.bottom > above.top - line.size * 2 and line.top - above.bottom < line.size * _WIDEST_GAP
+def _follows(above: Line, line: Line, left: float) -> bool:
+    """Whether a line is close under another, or starts a taller cell beside it."""
+    rise = 8 if line.left > left + line.size * 4 else 2
+    return line.bottom > above.top - line.size * rise and line.top - above.bottom < line.size * _WIDEST_GAP
 
 
 def _with_tail(lines: list[Line], rows: list[Row], last: int) -> int:
@@ -118,42 +129,48 @@ def _with_tail(lines: list[Line], rows: list[Row], last: int) -> int:
     return end
 
 
-def _with_titles(lines: list[Line], rows: list[Row], floor: int, start: int, end: int) -> int:
-    """Where a table starts: at the lone lines that stand over its columns of values."""
-    left = min(line.left for line in lines[start:end])
-    starts = (cells[cells[0].left < left + cells[0].size * 6].left for cells in rows[start:end] if len(cells) > 1)
-    values = min(starts)
-    right, top, size = max(line.right for line in lines[start:end]), lines[start].top, lines[end - 1].size
+def _with_header(lines: list[Line], floor: int, start: int, end: int) -> int:
+    """Where a table starts: at the lines before its first row that stand over its columns of values."""
+    left, right = min(line.left for line in lines[start:end]), max(line.right for line in lines[start:end])
+    top, size = min(line.top for line in lines[start:end]), lines[end - 1].size
+    rows = [line.cells for line in lines[start:end] if line.cells]
+    labels = max((cells[0].right for cells in rows if cells[0].left < left + size * 6), default=left)
+    values = min(labels + size * 4, *(cells[cells[0].left < left + size * 6].left - size for cells in rows))
     first = start
-    for n in reversed(range(max(floor, start - _MOST_HEADER_ROWS), start)):
+    for n in reversed(range(floor, start)):
         line = lines[n]
         near = top - line.bottom < size * 1.5 and line.top < lines[start].bottom and line.size < size * 1.15
-        if not near or line.aside or line.table or CAPTION.match(line.text) or line.text.endswith((".", "。")):
+        prose = CAPTION.match(line.text) or (len(line.text) > 40 and line.text.endswith((".", ":", "。", "：")))
+        centred = abs(line.middle - (left + right) / 2) < size / 2 and line.bottom < top + 1
+        if not near or prose or centred or line.aside or line.table:
             break
-        if abs(line.middle - (left + right) / 2) < size / 2:  # It is centred over the whole table, as a title is.
-            break
-        if line.left > left + size * 4 and values - size < line.middle < right:
-            first = n
+        over_values = line.left > left + size * 4 and values < line.middle < right + size
+        if over_values or (line.bottom > top + size / 2 and left - size < line.middle < values):
+            first, top = n, min(top, line.top)
         elif line.right > values or top - line.bottom > size * 0.5:
             break
-        top = min(top, line.top)
+        else:
+            top = min(top, line.top)
     return first
 
 
 def _table(rows: list[Row], rules: list[Rule], earlier: Table | None) -> list[Line]:
     """The table that these rows make, after its notes of unit; or nothing, if they make none."""
+    rows = part_tight_cells(rows)
     count = _header_rows(rows)
     notes = [cells for cells in rows[: count + 1] if len(cells) == 1 and UNIT_NOTE.fullmatch(cells[0].text)]
     head = [cells for cells in rows[:count] if cells not in notes]
     body = [cells for cells in rows[count:] if cells not in notes]
     if earlier and _continues(rows, count, earlier):
-        table = Table(_body_grid(rows, earlier.borders), earlier.header, earlier.borders)
+        table = Table(body_grid(rows, earlier.borders, rules), earlier.header, earlier.borders)
         return [as_line(table, [cell for cells in rows for cell in cells])]
     full = [cells for cells in head + body if len(cells) > 1]
     if not body or not _is_aligned(full) or not (borders := find_borders([*full, *head[-1:]])):
         return []
+    if len(body) > 1 and not _is_regular(body, borders):
+        return []
     header = header_grid(head, body, borders, rules) if head else []
-    table = Table([*header, *_body_grid(body, borders)], header, borders)
+    table = Table([*header, *body_grid(body, borders, rules)], header, borders)
     return [*(cells[0] for cells in notes), as_line(table, [cell for cells in head + body for cell in cells])]
 
 
@@ -178,65 +195,47 @@ def _is_aligned(rows: list[Row]) -> bool:
     return aligned >= max(1 if figures else 2, (len(rows) - 1) / 2)
 
 
+def _is_regular(body: list[Row], borders: list[float]) -> bool:
+    """Whether most cells line up with another of their column, as the words of prose and a chart's labels do not."""
+    columns: dict[int, Row] = defaultdict(list)
+    for cell in (cell for cells in body if len(cells) > 1 for cell in cells[1:]):
+        columns[reach(cell, borders)[0]].append(cell)
+
+    def lines_up(cell: Line, other: Line) -> bool:
+        if any(map(str.isdigit, cell.text)) and len(cell.text) < 20:
+            edges = cell.left - other.left, cell.middle - other.middle, cell.right - other.right
+            return min(map(abs, edges)) < cell.size
+        return min(abs(cell.left - other.left), abs(cell.middle - other.middle)) < cell.size / 4 or len(cell.text) < 2
+
+    lined_up = [
+        any(lines_up(cell, other) for other in cells[max(0, n - 5) : n + 6] if other is not cell)
+        for cells in columns.values()
+        for n, cell in enumerate(cells)
+    ]
+    return sum(lined_up) >= len(lined_up) * 0.6
+
+
 def _header_rows(rows: list[Row]) -> int:
     """How many rows stand over the first that holds amounts. A table of words has one, unless it is a form."""
-    left = min(cells[0].left for cells in rows)
-    widest = max(map(len, rows))
-    full = [cells for cells in rows if len(cells) == widest]
-    middle = min((cells[0].right + cells[1].left * 3) / 4 for cells in full)
+    left, widest = min(cells[0].left for cells in rows), max(map(len, rows))
+    first = next(n for n, cells in enumerate(rows) if len(cells) > 1)
+    # Under the header, a line in the middle of the labels is the title of some rows.
+    middle = min((cells[0].right + cells[1].left * 3) / 4 for cells in rows if len(cells) == widest)
 
-    def values(cells: Row) -> Row:
-        label = len(cells) == widest or cells[0].left < left + cells[0].size * 4 or cells[0].right < middle
-        return cells[label:]
+    def values(n: int) -> Row:
+        lead = rows[n][0]
+        return rows[n][
+            len(rows[n]) == widest or lead.left < left + lead.size * 4 or (n > first and lead.right < middle) :
+        ]
 
-    named = [n for n, cells in enumerate(rows) if values(cells)]
-    amounts = [n for n in named if any(is_amount(cell.text) for cell in values(rows[n]))]
-    first = next(n for n in named if len(rows[n]) > 1)
-    stands_out = all(cell.bold for cell in rows[first]) and not all(
-        c.bold for cells in rows[first + 1 :][:2] for c in cells
-    )
-    if amounts and amounts[0] <= _MOST_HEADER_ROWS and len(amounts) * 2 > len(named) - named.index(amounts[0]):
+    named = [n for n in range(len(rows)) if values(n)]
+    amounts = [n for n in named if any(is_amount(cell.text) for cell in values(n))]
+    bold = [all(cell.bold for cell in cells) for cells in rows[first : first + 3]]
+    stands_out = bold[0] and not all(bold)
+    early = amounts and sum(len(cells) > 1 for cells in rows[: amounts[0]]) <= _MOST_HEADER_ROWS
+    if early and len(amounts) * 2 > len(named) - named.index(amounts[0]):
         # Figures name the columns where they have no label beside them, or are set apart by their type.
-        unlabelled = len(rows[first]) < widest and values(rows[first]) == rows[first]
-        if amounts[0] == first and len(amounts) > 1 and (unlabelled or (stands_out and widest > 2)):
+        if amounts[0] == first and len(amounts) > 1 and (values(first) == rows[first] or (stands_out and widest > 2)):
             return first + 1
         return max((n + 1 for n in named if n < amounts[0]), default=0)
-    return first + 1 if widest > 2 or stands_out else 0
-
-
-def _body_grid(rows: list[Row], borders: list[float]) -> list[list[Slot]]:
-    merged: list[dict[int, Row]] = []
-    for cells in rows:
-        placed: dict[int, Row] = {}
-        for cell in cut(cells, borders):
-            span = reach(cell, borders)
-            placed.setdefault(span[-1] if is_amount(cell.text) else span[0], []).append(cell)
-        if merged and _is_wrapped(merged[-1], placed, borders):
-            for column, lines in placed.items():
-                merged[-1].setdefault(column, []).extend(lines)
-        else:
-            merged.append(placed)
-    columns = range(len(borders) + 1)
-    return [[Slot(joined(placed[n]).text if n in placed else "") for n in columns] for placed in merged]
-
-
-def _is_wrapped(above: dict[int, Row], row: dict[int, Row], borders: list[float]) -> bool:
-    """Whether a row holds only the next lines of the cells above it."""
-    pairs = [(above[column][-1], row[column][0]) for column in above.keys() & row.keys()]
-    first = row[min(row)][0]
-    gap = (first.top - max(lines[-1].bottom for lines in above.values())) / first.size
-    if gap > 0.7 or any(is_amount(a.text) or (is_amount(b.text) and len(row) > 1) for a, b in pairs):
-        return False
-    if not pairs:  # A label and its figures, set at different heights.
-        return above.keys() == {0} and not above[0][-1].text.endswith(":")
-    if 0 not in row:
-        return not any(is_amount(lines[0].text) for lines in row.values()) and len(row) < len(above)
-    if 0 not in above or (label := above[0][-1]).text.endswith((":", "：")) or label.bold != first.bold:
-        return False
-    if above.keys() != {0}:
-        return all(b.text[0].islower() for _, b in pairs) and (
-            len(row) < len(above) or any(_UNFINISHED.search(a.text) for a, _ in pairs)
-        )
-    next_word = first.size * (1 if is_wide(first.text[0]) else 0.5 * len(first.text.split()[0]) + 3)
-    full = label.right - label.left > first.size * 10 and label.right + next_word > borders[0] and len(row) > 1
-    return bool(first.text[0].islower() or _UNFINISHED.search(label.text) or full)
+    return first + 1 if widest > 2 or stands_out or first else 0
