@@ -25,6 +25,7 @@ _MODULES = {
     "core.records": "Collection Document Hit Span",
     "research.citations.records": "Citation Claim",
     "research.report": "Report Finished",
+    "research.runs.conversation": "Conversation",
     "research.runs.run": "Run",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -48,6 +48,7 @@ from leadline.research.citations.records import Citation as Citation
 from leadline.research.citations.records import Claim as Claim
 from leadline.research.report import Finished as Finished
 from leadline.research.report import Report as Report
+from leadline.research.runs.conversation import Conversation as Conversation
 from leadline.research.runs.run import Run as Run
 
 __version__: str

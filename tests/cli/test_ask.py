@@ -87,3 +87,11 @@ def test_a_run_is_resumed_after_a_crash_or_ctrl_c(library, server, crash):
     assert [request.duty for request in server.requests] == ["plan", "reflect", "write", "write"]
     assert "\tfinished\t" in run("runs", "list").stdout
     assert (run("runs", "remove", "last").exit_code, run("runs", "list", "--json").stdout) == (0, "[]\n")
+
+
+def test_after_continues_a_run_and_the_conversation_is_written_and_removed_as_one(library, tmp_path):
+    run("ask", "Who founded the Kestrel Line?", "--flow", "keyword")
+    assert "*Understood as: When was the Kestrel Line founded?*" in run("ask", "when?", "--after", "last").stdout
+    run("runs", "show", "last", "--conversation", "-o", tmp_path / "all.md")
+    assert re.findall(r"(?m)^# (\w+)", (tmp_path / "all.md").read_text()) == ["Who", "when"]
+    assert run("runs", "remove", "last", "--conversation").stderr.count("Removed") == 2

@@ -125,3 +125,12 @@ async def test_a_search_that_reads_gives_answers_with_their_passages(library):
         found = await call(agent, "search", query="Who founded the Kestrel Line?", flow="deep")
     best = found["answers"][0]
     assert (best["text"], best["passage"]) == ("Odile Marsh", found["passages"][0]["id"])
+
+
+async def test_an_agent_follows_up_by_run_or_by_history(library):
+    asked = "Who founded the Kestrel Line?"
+    async with connected() as agent:
+        first = await call(agent, "ask", question=asked, flow="keyword", wait_seconds=300)
+        for earlier in {"after": first["run_id"]}, {"history": [{"question": asked}]}:
+            later = await call(agent, "ask", question="when?", flow="keyword", wait_seconds=300, **earlier)
+            assert later["resolved_question"] == "When was the Kestrel Line founded?"

@@ -113,3 +113,17 @@ def test_shutdown_lets_a_run_finish(library, server, body):
     with serving(llm=server.model) as http:
         server.script["plan"] = lambda _: http.stop() or Say('{"steps": []}', delay=0.5)
         assert '"status":"complete"' in http.post("/v1/ask", json=body).text
+
+
+def test_a_conversation_is_continued_exported_and_deleted_as_one(http):
+    first = http.post("/v1/ask", json={**ASK, "question": "Who founded the Kestrel Line?"}).json()
+    second = http.post("/v1/ask", json={**ASK, "question": "when?", "after": first["run_id"]}).json()
+    told = http.post("/v1/ask", json={**ASK, "question": "when?", "history": [{"question": first["question"]}]}).json()
+    assert second["resolved_question"] == told["resolved_question"] == "When was the Kestrel Line founded?"
+    whole = f"/v1/conversations/{second['run_id']}"
+    assert [run["report"] for run in http.get(whole).json()["runs"]] == [first, second]
+    assert [each["citations"][0]["source"] for each in http.get(f"{whole}/export?format=json").json()] == [
+        "line.md"
+    ] * 2
+    assert http.delete(whole).json() == {"deleted": [first["run_id"], second["run_id"]]}
+    assert failure(http.post("/v1/ask", json={**ASK, "after": first["run_id"]})) == (404, "not_found")

@@ -67,10 +67,12 @@ class Leadline:
     runs = _blocking(AsyncLeadline.runs)
     runs_quoting = _blocking(AsyncLeadline.runs_quoting)
     get_run = _blocking(AsyncLeadline.get_run)
+    get_conversation = _blocking(AsyncLeadline.get_conversation)
     events = _blocking(AsyncLeadline.events)
     resume = _blocking(AsyncLeadline.resume)
     cancel = _blocking(AsyncLeadline.cancel)
     remove_run = _blocking(AsyncLeadline.remove_run)
+    remove_conversation = _blocking(AsyncLeadline.remove_conversation)
 
     @property
     def flows(self) -> "Catalogue":

@@ -68,6 +68,7 @@ def researching(**settings: Any) -> Iterator["Leadline"]:
 @click.option(
     "--from", "sources", metavar="PATH|URL", multiple=True, help="Research these, not the library. Repeatable."
 )
+@click.option("--after", metavar="RUN", help="Follow up this saved run, or `last`, within its scope.")
 @options.collections
 @options.where
 @click.option("--flow", metavar="NAME|FILE", default="deep", show_default=True, help="The flow that each step runs.")
@@ -79,6 +80,7 @@ def researching(**settings: Any) -> Iterator["Leadline"]:
 def command(
     question: str,
     sources: tuple[str, ...],
+    after: str | None,
     collections: tuple[str, ...],
     where: dict[str, Any],
     flow: str,
@@ -93,5 +95,7 @@ def command(
     check_output(output)
     with researching(**settings) as client:
         check_llm_url(settings["llm_url"], client)
-        report = client.ask(question, sources=sources, collections=collections, where=where, flow=flow, web=web)
+        report = client.ask(
+            question, sources=sources, collections=collections, where=where, flow=flow, web=web, after=after
+        )
     deliver(report, output, as_json)

@@ -1,7 +1,6 @@
 """Handing a report over: drawn in a terminal, as Markdown in a pipe, or in a file."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -17,20 +16,13 @@ from leadline.core.answers import SURE, Answer
 from leadline.core.errors import LeadlineError, UsageError
 from leadline.research.export.markdown import place
 from leadline.research.export.outcome import body, likeliest_sentence, nearest
-from leadline.research.export.paths import to_json
 from leadline.research.phrases import confidence, headline, phrase
 from leadline.research.report import Report
+from leadline.research.runs.conversation import Conversation, exported
 
 WIDTH = 100
 
-FORMATS: dict[str, Callable[[Report], str]] = {
-    ".md": Report.to_markdown,
-    ".markdown": Report.to_markdown,
-    ".txt": Report.to_markdown,
-    ".html": Report.to_html,
-    ".htm": Report.to_html,
-    ".json": to_json,
-}
+FORMATS = {".md": "md", ".markdown": "md", ".txt": "md", ".html": "html", ".htm": "html", ".json": "json"}
 
 
 def check_output(output: Path | None) -> None:
@@ -41,10 +33,11 @@ def check_output(output: Path | None) -> None:
         raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
 
 
-def deliver(report: Report, output: Path | None, as_json: bool) -> None:
+def deliver(report: Report | Conversation, output: Path | None, as_json: bool) -> None:
+    reports = report.reports if isinstance(report, Conversation) else (report,)
     if output:
         try:
-            output.write_text(FORMATS[output.suffix.lower()](report), encoding="utf-8")
+            output.write_text(exported(report, FORMATS[output.suffix.lower()]), encoding="utf-8")
         except OSError as error:
             deliver(report, None, as_json)
             raise LeadlineError(f"Cannot write {output}: {error.strerror}. The report is printed above.") from error
@@ -52,15 +45,20 @@ def deliver(report: Report, output: Path | None, as_json: bool) -> None:
     if as_json:
         click.echo(report.to_json())
     elif not output and stdout.is_terminal:
-        _draw(report)
+        for each in reports:
+            _draw(each)
     elif not output:
         click.echo(report.to_markdown(), nl=False)
-    stderr.print(_tally(report), style="dim", soft_wrap=True)
+    if isinstance(report, Report):
+        stderr.print(_tally(report), style="dim", soft_wrap=True)
 
 
 def _draw(report: Report) -> None:
     width = min(stdout.width, WIDTH)
     stdout.print(Text(f"\n{printable(report.question)}\n", style="bold"), width=width)
+    if report.resolved_question != report.question:
+        understood = phrase("resolved", report.question, text=printable(report.resolved_question))
+        stdout.print(Text(f"{understood}\n", style="italic"), width=width)
     text = Markdown(printable(body(report)), hyperlinks=False)
     if answer := report.answer:
         style = "bold green" if answer.confidence >= SURE else "bold yellow"

@@ -55,16 +55,19 @@ def list_runs(limit: int, as_json: bool) -> None:
 
 @command.command("show")
 @click.argument("run_id", metavar="RUN")
+@click.option("--conversation", is_flag=True, help="All the reports of the run's conversation, as one document.")
 @ask.output
 @options.as_json
 @options.home
-def show(run_id: str, output: Path | None, as_json: bool) -> None:
+def show(run_id: str, conversation: bool, output: Path | None, as_json: bool) -> None:
     """Print a run's report, or write it to a file. Of an unfinished run, show how far it has come."""
     from leadline.cli.display import Display
     from leadline.cli.reports import check_output, deliver
 
     check_output(output)
     with options.open_client() as client:
+        if conversation and (whole := client.get_conversation(run_id)).reports:
+            return deliver(whole, output, as_json)
         run = client.get_run(run_id)
         events = client.events(run.run_id)
     with Display() as display:
@@ -75,7 +78,7 @@ def show(run_id: str, output: Path | None, as_json: bool) -> None:
         raise RunError(
             f"The run has no report, as its state is {run.state}.{f' {run.error}' if run.error else ''}{cure}"
         )
-    deliver(run.report, output, as_json)
+    return deliver(run.report, output, as_json)
 
 
 @command.command("resume")
@@ -96,9 +99,11 @@ def resume(run_id: str, output: Path | None, as_json: bool, **settings: Any) -> 
 
 @command.command("remove")
 @click.argument("run_ids", metavar="RUN...", nargs=-1, required=True)
+@click.option("--conversation", is_flag=True, help="Delete every run of their conversations.")
 @options.home
-def remove(run_ids: tuple[str, ...]) -> None:
+def remove(run_ids: tuple[str, ...], conversation: bool) -> None:
     """Delete runs, with the passages and replies that they hold."""
     with options.open_client() as client:
         for run_id in run_ids:
-            click.echo(f"Removed {client.remove_run(run_id)}", err=True)
+            for removed in client.remove_conversation(run_id) if conversation else [client.remove_run(run_id)]:
+                click.echo(f"Removed {removed}", err=True)

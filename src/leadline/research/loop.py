@@ -1,4 +1,4 @@
-"""The loop: plan ─▶ [ route ─▶ search ─▶ reflect ] × rounds ─▶ write ─▶ check citations."""
+"""The loop: resolve ─▶ plan ─▶ [ route ─▶ search ─▶ reflect ] × rounds ─▶ write ─▶ check citations."""
 
 import msgspec
 
@@ -14,10 +14,13 @@ from leadline.research.state import ResearchState
 
 async def research(state: ResearchState, reasoner: Reasoner) -> Report:
     """Answer the run's question."""
-    budget, allowed = state.budget, state.scope.collections
-    steps = [Step(id=0, question=state.question, collections=allowed)]
-    if budget.rounds > 1 and allowed:
+    asked, budget, allowed = state.question, state.budget, state.scope.collections
+    plans = budget.rounds > 1 and allowed
+    if plans or state.history:
         state.emit(Planning(1))
+    state.question = await _resolved(state, reasoner)
+    steps = [Step(id=0, question=state.question, collections=allowed)]
+    if plans:
         steps += route(await reasoner.plan(state), steps, allowed, FIRST_STEPS)
     while steps:
         state.emit(RoundStarted(len(state.rounds) + 1))
@@ -32,16 +35,24 @@ async def research(state: ResearchState, reasoner: Reasoner) -> Report:
         state.emit(Writing(len(state.evidence)))
         draft = await reasoner.write(state)
     checked = await run_blocking(check_citations, draft, state)
-    return _report(state, "extractive" if draft.quoted else reasoner.name, checked)
+    return _report(state, asked, "extractive" if draft.quoted else reasoner.name, checked)
 
 
-def _report(state: ResearchState, writer: str, checked: Checked) -> Report:
+async def _resolved(state: ResearchState, reasoner: Reasoner) -> str:
+    """The question in a form that stands alone. A resumed run has it even if its history has since been removed."""
+    if state.history:
+        state.checkpoint.keep("resolved", await reasoner.resolve(state))
+    return state.checkpoint.recall("resolved", str) or state.question
+
+
+def _report(state: ResearchState, asked: str, writer: str, checked: Checked) -> Report:
     spent = state.budget.spent
     if spent in ("token", "time"):
         state.warn(f"The {spent} budget ran out, so the report may have gaps.", "budget")
     return Report(
         run_id=state.run_id,
-        question=state.question,
+        question=asked,
+        resolved_question=state.question,
         status="no_evidence" if not checked.citations else "partial" if spent else "complete",
         reasoner=writer,
         answer=checked.answer,

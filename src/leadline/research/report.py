@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import msgspec
+
 from leadline.core.answers import Answer
 from leadline.core.events import Event
 from leadline.core.records import Hit, Record
@@ -39,10 +41,12 @@ class Report(Record, frozen=True, kw_only=True):
     """`markdown` is the body with its marks, without the question and the list of sources.
 
     `answer` is the short answer, if the question has one. With `no_evidence`, `evidence` has the nearest passages.
+    `resolved_question` is what was researched: a follow-up in a form that stands alone, or else `question` itself.
     """
 
     run_id: str
     question: str
+    resolved_question: str = ""
     status: Status
     reasoner: str
     answer: Answer | None = None
@@ -53,6 +57,9 @@ class Report(Record, frozen=True, kw_only=True):
     evidence: tuple[Hit, ...]
     rounds: tuple[Round, ...]
     usage: Usage
+
+    def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "resolved_question", self.resolved_question or self.question)
 
     def to_markdown(self) -> str:
         """The whole report: the question, the body and the list of sources."""

@@ -16,6 +16,7 @@ from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.report import Finished, Report
 from leadline.research.runs.recording import Recording
 from leadline.research.state import ResearchState
+from leadline.research.turn import Turn
 
 HITS_PER_STEP = 12
 
@@ -38,7 +39,12 @@ def choose_reasoner(services: Services) -> Reasoner:
 
 
 async def attempt(
-    recording: Recording, services: Services, flow: Flow, reasoner: Reasoner, gather: Callable[[], Awaitable[Material]]
+    recording: Recording,
+    services: Services,
+    flow: Flow,
+    reasoner: Reasoner,
+    history: list[Turn],
+    gather: Callable[[], Awaitable[Material]],
 ) -> Report:
     """Run the recording's request. What an earlier attempt gathered, found or was told is not fetched again."""
     request, checkpoint, settings = recording.run.request, recording.checkpoint, services.settings
@@ -58,6 +64,7 @@ async def attempt(
         services=services,
         search=search,
         budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),
+        history=history,
         emit=recording.emit,
         checkpoint=checkpoint,
     )

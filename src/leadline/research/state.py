@@ -12,6 +12,7 @@ from leadline.research.budget import Budget
 from leadline.research.evidence import Evidence
 from leadline.research.plan import Step
 from leadline.research.runs.checkpoint import Checkpoint
+from leadline.research.turn import Turn
 from leadline.retrieval.corpus import Corpus
 
 Search = Callable[[str, Scope, bool], Awaitable[SearchResult]]
@@ -20,6 +21,8 @@ Search = Callable[[str, Scope, bool], Awaitable[SearchResult]]
 
 @dataclass(kw_only=True)
 class ResearchState:
+    """Once a follow-up has been resolved, `question` is the form of it that stands alone."""
+
     run_id: str
     question: str
     collections: list[Collection]
@@ -27,6 +30,7 @@ class ResearchState:
     services: Services
     search: Search
     budget: Budget
+    history: list[Turn] = field(default_factory=list)
     emit: Listener = ignore
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
     rounds: list[list[Step]] = field(default_factory=list)

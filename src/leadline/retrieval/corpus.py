@@ -1,6 +1,7 @@
 """What the library can tell of a query or a hit, within one scope. Its methods block."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
@@ -15,6 +16,7 @@ from leadline.retrieval.answering.quotations import Quotation, may_have_footnote
 
 _UNSEEN_CHUNKS = 20
 """Added to the library's size, so that IDF means something in a library of three passages."""
+_FEW = 3
 _OPENING_CHARS = 600
 _LINE_CHARS = 80
 _AROUND_CHARS = 6000
@@ -54,6 +56,30 @@ class Corpus:
         """A document's passages, in reading order."""
         held = self.scope.replace(collections=tuple(name for name in self.scope.collections if name == collection))
         return self.services.store.chunks(source, held, document_id)
+
+    def matching(self, query: str, k: int) -> list[Hit]:
+        """The best passages by keywords alone."""
+        return self.services.store.keyword(query, self.scope, k)
+
+    def mentioning(self, name: str, query: str) -> list[Hit]:
+        """Of the passages that hold a name, the few that best match a query."""
+        found = self.services.store.mentioning([name], query, self.scope, _FEW)
+        return [hit for each in found.values() for hit in each.hits]
+
+    def about(self, keys: Iterable[str]) -> dict[str, Hit]:
+        """A passage for each of these names' keys that is the subject of one."""
+        return {
+            key: found.hits[0] for key, found in self.services.store.about(keys, self.scope, 1).items() if found.hits
+        }
+
+    def cosines(self, text: str, others: Sequence[str]) -> list[float]:
+        """How near each of the others is to a text in meaning. With no embedder to be had, all are 0."""
+        for collection in self.services.store.collections():
+            if collection.name in self.scope.collections and collection.embedder:
+                with suppress(ModelError):  # The search itself will report it.
+                    first, *rest = self.services.models.embedder(collection.embedder).embed_passages([text, *others])
+                    return [float(first @ vector) for vector in rest]
+        return [0.0] * len(others)
 
     def languages(self, collection: str) -> set[str]:
         """Those of a collection's first few documents."""

@@ -37,8 +37,17 @@ class SearchBody(Scoped):
     """Also give the hits of every node, and the flow's drawing coloured by this run."""
 
 
+class Turn(Body):
+    question: Annotated[str, Field(min_length=1)]
+    answer: str = ""
+
+
 class AskBody(Scoped):
     question: Annotated[str, Field(min_length=1, examples=["Who built the ferry?"])]
+    history: list[Turn] | None = None
+    """The earlier turns that the question may follow up, oldest first."""
+    after: str | None = None
+    """In place of `history`, the id of a saved run to follow up, within its scope."""
     stream: bool = False
     """Reply with server-sent events."""
     detach: bool = False

@@ -1,7 +1,7 @@
 """Saved runs. Each is a record and a log of parts, whose bytes only `research.runs` can read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from sqlalchemy import select
 
@@ -52,11 +52,15 @@ class RunStore:
         with self.database.writing() as db:
             db.execute(run_parts.insert(), {"run": run_id, "kind": kind, "data": data})
 
-    def remove(self, run_id: str) -> None:
-        """Delete a run that nobody holds, and leave none of its text behind."""
-        with self.holding(run_id), self.database.erasing() as db:
-            db.execute(runs.delete().where(runs.c.id == run_id))
-        self.database.forget(f"run-{run_id}")
+    def remove(self, *run_ids: str) -> None:
+        """Delete these runs if nobody holds any, and leave none of their text behind."""
+        with ExitStack() as held:
+            for run_id in run_ids:
+                held.enter_context(self.holding(run_id))
+            with self.database.erasing() as db:
+                db.execute(runs.delete().where(runs.c.id.in_(run_ids)))
+        for run_id in run_ids:
+            self.database.forget(f"run-{run_id}")
 
     @contextmanager
     def holding(self, run_id: str) -> Iterator[None]:

@@ -76,7 +76,7 @@ def test_a_draft_streams_and_stop_ends_the_run_and_a_failure_says_why(visit, lib
         page.get_by_role("button", name="Stop").click()
         reads(page, ".history .interrupted", "Stopped")
         page.get_by_role("button", name="Ask again").click()
-        shows(page, ".report [role=alert]", "A model failed")
+        shows(page, ".run:last-child [role=alert]", "A model failed")
 
 
 @pytest.mark.parametrize("leaving", ["reload", "close"])
@@ -151,3 +151,26 @@ def test_an_answer_leads_and_is_marked_in_its_passage_and_a_near_miss_is_no_answ
         page.locator(".near-miss button").first.click()
         shows(page, ".passage", re.compile("Kestrel Line.*does not answer it", re.DOTALL))
         assert not page.locator(".lead, .badge, .sources").count()
+
+
+@pytest.mark.parametrize("saving", [True, False])
+def test_follow_ups_make_one_thread_which_outlives_the_server_and_exports_as_one(visit, library, saving):
+    def follow_up(question, resolved):
+        page.locator(".run:last-child[aria-busy=false]").wait_for()
+        page.get_by_label("Follow-up question").fill(question)
+        page.keyboard.press("Enter")
+        reads(page, ".run:last-child .resolved", f"Understood as: {resolved}")
+
+    with serving(save_runs=saving) as http:
+        page = visit(http)
+        ask(page, "Who founded the Kestrel Line?", "deep")
+        follow_up("Where was she born?", "Where was Odile Marsh born?")
+        shows(page, ".run:last-child .lead", "Varde")
+    if saving:
+        with serving(port=http.base_url.port):
+            page.reload()
+            follow_up("What did she study?", "What did Odile Marsh study?")
+            reads(page, ".history", re.compile(r"(?i)^todayWho founded the Kestrel Line\?3 questions$"))
+            with page.expect_download() as download:
+                page.get_by_role("group", name="Whole conversation").get_by_text("Markdown").click()
+            assert len(re.findall("(?m)^# ", Path(download.value.path()).read_text("utf-8"))) == 3

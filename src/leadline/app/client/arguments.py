@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from leadline.core.errors import LimitError, UsageError
@@ -11,6 +11,7 @@ from leadline.core.settings import Limits
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source]
 Names = str | Iterable[str] | None
+History = Sequence[Mapping[str, str | None]]
 
 
 def listed(items: Sources | None) -> list[str]:
@@ -25,6 +26,23 @@ def absolute(sources: Sources | None) -> tuple[str, ...]:
     if any(re.match(r"\w+://[^/?#]*@", source) for source in given):
         raise UsageError("A source's URL may hold no user name or password.")
     return tuple(sorted({source if "://" in source else str(Path(source).expanduser().resolve()) for source in given}))
+
+
+def turns(history: History | None, limits: Limits) -> tuple[dict[str, str], ...]:
+    """A history's questions and answers. Of a long answer, only the opening says what it is about."""
+    example = '[{"question": "Who built it?", "answer": "Brandvold"}]'
+    if isinstance(history, str) or not isinstance(history, Sequence | None):
+        raise UsageError(f"history is a list of earlier turns, oldest first, such as {example}.")
+    kept = []
+    for number, turn in enumerate(history or (), 1):
+        question, answer = (turn.get("question"), turn.get("answer") or "") if isinstance(turn, Mapping) else (0, 0)
+        if not (isinstance(question, str) and isinstance(answer, str)):
+            raise UsageError(f"Turn {number} of history needs a question and an answer as text, as in {example}.")
+        check_question(question, limits, f"question of turn {number} of history")
+        if answer := answer.strip()[: limits.question_chars]:
+            check_question(answer, limits, f"answer of turn {number} of history")
+        kept.append({"question": question.strip(), "answer": answer})
+    return tuple(kept)
 
 
 def check_count(name: str, number: int | None) -> None:

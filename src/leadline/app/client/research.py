@@ -13,9 +13,9 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from leadline.app.client.arguments import Names, Sources, absolute, check_count, check_question, listed
+from leadline.app.client.arguments import History, Names, Sources, absolute, check_count, check_question, listed, turns
 from leadline.app.client.wiring import Wiring, together
-from leadline.core.errors import NotFoundError, RunError
+from leadline.core.errors import NotFoundError, RunError, UsageError
 from leadline.core.events import Event, Listener, RunStarted
 from leadline.core.threads import run_blocking
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from leadline.flow.catalogue import FlowLike
     from leadline.research.report import Report
     from leadline.research.runs.archive import Archive
+    from leadline.research.runs.conversation import Conversation
     from leadline.research.runs.run import Run
 
 
@@ -37,6 +38,8 @@ class Research(Wiring):
         where: Mapping[str, Any] | None = None,
         flow: FlowLike = "deep",
         web: bool = False,
+        history: History | None = None,
+        after: str | None = None,
         listener: Listener | None = None,
         **settings: Any,
     ) -> Report:
@@ -45,8 +48,12 @@ class Research(Wiring):
         `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. The
         `settings` are this run's models and budgets, such as `llm`, `max_rounds`, `token_budget` and `time_budget`.
         With `web`, the run's queries also go to a search engine.
+
+        A follow-up gives the earlier turns as `history`, each with a `question` and an `answer`, or names the saved run
+        that it comes `after`. It then has that run's `where`, and its collections and sources unless it gives its own.
         """
         from leadline.research.runs.run import Request, new_run, saved_flow
+        from leadline.research.turn import MOST_TURNS
 
         check_question(question, self.settings.limits)
         await self._flow(flow)  # A flow that the catalogue refuses must not be looked for as a file.
@@ -57,9 +64,16 @@ class Research(Wiring):
             where=dict(where or {}),
             flow=saved_flow(flow),
             web=web,
+            history=turns(history, self.settings.limits)[-MOST_TURNS:],
         )
+        conversation = ""
+        if after is not None:
+            if history:
+                raise UsageError("Give history or after, and not both.")
+            earlier = await self.get_run(after)
+            request, conversation = request.following(earlier), earlier.conversation
         await self._find(request.collections)
-        return await self._attempt(new_run(request), flow, settings, listener)
+        return await self._attempt(new_run(request, conversation), flow, settings, listener)
 
     async def start(self, /, question: str, *, listener: Listener | None = None, **options: Any) -> str:
         """Begin an `ask` in the background, and return its run's id. `get_run` and `events` follow it."""
@@ -116,6 +130,10 @@ class Research(Wiring):
         """A run as it stands, with its report if it has one."""
         return await run_blocking(self._archive.run, run_id)
 
+    async def get_conversation(self, run_id: str) -> Conversation:
+        """The whole conversation that a run belongs to."""
+        return await run_blocking(self._archive.conversation, run_id)
+
     async def events(self, run_id: str, *, after: int = 0) -> list[Event]:
         """A run's events so far, but for the first `after`."""
         check_count("after", after)
@@ -141,6 +159,10 @@ class Research(Wiring):
         """Delete a saved run, with the passages that it holds, and return its id."""
         return await run_blocking(self._archive.remove, run_id)
 
+    async def remove_conversation(self, run_id: str) -> list[str]:
+        """Delete every run of the conversation that a run belongs to, and return their ids."""
+        return await run_blocking(self._archive.remove_conversation, run_id)
+
     async def close(self) -> None:
         """Stop the runs under way, which can be resumed, and let go of the store. A later call opens it again."""
         await asyncio.gather(*map(self.cancel, list(self._running)), return_exceptions=True)
@@ -163,6 +185,7 @@ class Research(Wiring):
     ) -> Report:
         await run_blocking(import_module, "leadline.research.runner")  # It would hold the loop up for half a second.
         from leadline.research.runner import Material, attempt, choose_reasoner
+        from leadline.research.runs.conversation import history
 
         emit = self._telling(listener)
 
@@ -180,9 +203,12 @@ class Research(Wiring):
 
             loaded, beyond = with_web(loaded, settings), [web_collection(settings, request.question)]
         reasoner = await run_blocking(choose_reasoner, services)
+        before = history(request, await run_blocking(self._archive.leading_to, request))
         recording = await run_blocking(self._archive.recording, run.replace(request=request), emit)
         with recording.running():
-            self._running[run.run_id] = asyncio.create_task(attempt(recording, services, loaded, reasoner, gather))
+            self._running[run.run_id] = asyncio.create_task(
+                attempt(recording, services, loaded, reasoner, before, gather)
+            )
             try:
                 return await self._running[run.run_id]
             finally:
@@ -190,7 +216,9 @@ class Research(Wiring):
 
     async def _sync_ad_hoc(self, sources: Sequence[str], listener: Listener, warnings: list[str]) -> str:
         """Sync sources into the collection that is named after them, and return its name."""
-        name = "from " + " + ".join(sources)
+        from leadline.research.runs.run import ad_hoc_name
+
+        name = ad_hoc_name(sources)
         result = await self._sync(sources, name, ad_hoc=True, prune=True, listener=listener)
         problems = [f"{each.source}: {each.reason}" for each in result.failed]
         if not result.added + result.updated + result.unchanged:

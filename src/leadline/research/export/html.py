@@ -26,16 +26,27 @@ CONTEXT_CHARACTERS = 110
 CARD_CHARACTERS = 320
 
 
-def to_html(report: Exportable) -> str:
-    report = without_paths(report)
-    return _template().render(
+def to_html(*reports: Exportable) -> str:
+    """One report, or those of a conversation."""
+    anchors = ["source", *(f"turn-{turn}-source" for turn in range(2, len(reports) + 1))]
+    return _template("page").render(
+        title=reports[0].question,
+        lang={"en": "en", "zh": "zh"}.get(language(reports[0].question), ""),
+        style=Markup(files(__package__).joinpath("report.css").read_text("utf-8")),
+        reports=[Markup(_section(*each)) for each in zip(without_paths(reports), anchors, strict=True)],
+    )
+
+
+def _section(report: Exportable, anchor: str) -> str:
+    """`anchor` tells this report's sources from those of the others on the page."""
+    return _template("report").render(
         report=report,
+        anchor=anchor,
         signature=signature(report),
-        lang={"en": "en", "zh": "zh"}.get(language(report.question), ""),
-        lead=report.answer and _rendered(headline(report.answer, report.question), report),
+        lead=report.answer and _rendered(headline(report.answer, report.question), report, anchor),
         sure=SURE,
         confidence=partial(confidence, question=report.question),
-        body=_rendered(body(report), report),
+        body=_rendered(body(report), report, anchor),
         nearest=[(hit, likeliest_sentence(hit)) for hit in nearest(report)],
         say=partial(_say, report.question),
         place=partial(place, report=report),
@@ -48,14 +59,12 @@ def _say(question: str, key: str, **values: object) -> str:
 
 
 @cache
-def _template() -> Template:
-    folder = files(__package__)
+def _template(name: str) -> Template:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    style = Markup(folder.joinpath("report.css").read_text("utf-8"))
-    return environment.from_string(folder.joinpath("report.html.jinja").read_text("utf-8"), {"style": style})
+    return environment.from_string(files(__package__).joinpath(f"{name}.html.jinja").read_text("utf-8"))
 
 
-def _rendered(markdown: str, report: Exportable) -> Markup:
+def _rendered(markdown: str, report: Exportable, anchor: str) -> Markup:
     citations = {citation.n: citation for citation in report.citations}
 
     def read_mark(state: StateInline, silent: bool) -> bool:
@@ -71,8 +80,8 @@ def _rendered(markdown: str, report: Exportable) -> Markup:
     def draw_mark(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
         cited = citations[int(tokens[at].content)]
         quote = cited.quote if len(cited.quote) <= CARD_CHARACTERS else f"{cited.quote[:CARD_CHARACTERS]}…"
-        mark = '&NoBreak;<a class="mark" href="#source-{0}">{0}<span class="card"><b>{1}</b>{2}</span></a>'
-        return str(Markup(mark).format(cited.n, place(cited, report), quote))
+        mark = '&NoBreak;<a class="mark" href="#{3}-{0}">{0}<span class="card"><b>{1}</b>{2}</span></a>'
+        return str(Markup(mark).format(cited.n, place(cited, report), quote, anchor))
 
     parser = (
         MarkdownIt("commonmark", {"html": False}).enable("table").disable(["link", "image", "autolink", "reference"])

@@ -8,8 +8,15 @@ from leadline.research.export.paths import short_names
 from leadline.research.phrases import confidence, headline, phrase
 
 
-def to_markdown(report: Exportable) -> str:
+def to_markdown(*reports: Exportable) -> str:
+    """One report, or those of a conversation."""
+    return "\n\n".join([*map(_section, reports), f"*{signature(reports[-1])}*"]) + "\n"
+
+
+def _section(report: Exportable) -> str:
     parts = [f"# {escape(report.question)}"]
+    if report.resolved_question != report.question:
+        parts.append(f"*{phrase('resolved', report.question, text=escape(report.resolved_question))}*")
     if report.status == "partial":
         parts.append(f"*{phrase('partial', report.question)}*")
     if answer := report.answer:
@@ -21,7 +28,7 @@ def to_markdown(report: Exportable) -> str:
     if report.citations:
         sources = (f"{cited.n}. {escape(place(cited, report))}" for cited in report.citations)
         parts += [f"## {phrase('sources', report.question)}", "\n".join(sources)]
-    return "\n\n".join([*parts, f"*{signature(report)}*"]) + "\n"
+    return "\n\n".join(parts)
 
 
 def signature(report: Exportable) -> str:

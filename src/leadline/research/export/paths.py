@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import TypeVar
 
+import msgspec
+
 from leadline.core.records import Record
 from leadline.core.rewriting import rewritten
 
@@ -30,9 +32,9 @@ def short_names(sources: Iterable[str]) -> dict[str, str]:
     }
 
 
-def to_json(report: Record) -> str:
-    """A report as a file of JSON. `Report.to_json` is for programs on this machine, and keeps whole paths."""
-    return without_paths(report).to_json() + "\n"
+def to_json(report: Record | tuple[Record, ...]) -> str:
+    """A report or several as a file of JSON. `Report.to_json` is for programs here, and keeps whole paths."""
+    return msgspec.json.encode(without_paths(report), enc_hook=str).decode() + "\n"
 
 
 def without_paths(report: T) -> T:

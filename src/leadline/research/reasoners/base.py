@@ -28,6 +28,9 @@ class Reasoner(Protocol):
     def reads(self, step: Step) -> bool:
         """Whether a step's hits should be read for an answer. Those of a step that another waits for always are."""
 
+    async def resolve(self, state: ResearchState) -> str:
+        """The question in a form that needs no `state.history`. One that changes the subject stays as it is."""
+
     async def plan(self, state: ResearchState) -> list[Step]:
         """The first sub-questions, numbered from `state.next_id`. The user's own question is searched anyway."""
 

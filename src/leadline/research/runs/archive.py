@@ -15,8 +15,10 @@ from leadline.core.errors import NotFoundError, RunError, StoreError
 from leadline.core.events import Event, Listener
 from leadline.research.report import Finished, Report
 from leadline.research.runs import formats
+from leadline.research.runs.conversation import Conversation
 from leadline.research.runs.recording import Recording
-from leadline.research.runs.run import Run
+from leadline.research.runs.run import Request, Run
+from leadline.research.turn import MOST_TURNS
 from leadline.state.records import SavedRun
 
 if TYPE_CHECKING:
@@ -66,11 +68,20 @@ class Archive:
 
     def run(self, run_id: str) -> Run:
         """A run with its report, by its id, by the end of its id, or as `last`."""
-        run = self._read(self._find(run_id))
-        for data in self._store.parts(run.run_id, "report"):
-            with suppress(ValueError):
-                return run.replace(report=formats.load("report", data, Report))
-        return run
+        return self._with_report(self._read(self._find(run_id)))
+
+    def conversation(self, run_id: str) -> Conversation:
+        """The conversation that a run belongs to."""
+        name, saved = self._thread(run_id)
+        return Conversation(name, tuple(map(self._with_report, self._readable(saved))))
+
+    def leading_to(self, request: Request) -> list[Run]:
+        """The last few runs that a request follows up, oldest first, back to any that has been removed."""
+        runs: list[Run] = []
+        while request.after and len(runs) < MOST_TURNS and (saved := self._store.get(request.after)):
+            runs.append(self._with_report(_decoded(saved)))
+            request = runs[-1].request
+        return runs[::-1]
 
     def events(self, run_id: str, after: int = 0) -> list[Event]:
         """The events of a run's latest attempt so far, but for the first `after`."""
@@ -86,11 +97,11 @@ class Archive:
 
     def remove(self, run_id: str) -> str:
         """Delete a run that is not running, and return its id."""
-        run_id = self._find(run_id).id
-        if run_id in self._unmoved:  # Its folder would keep its text, and bring it back.
-            raise RunError(self._unmoved[run_id])
-        self._store.remove(run_id)
-        return run_id
+        return self._remove([self._find(run_id)])[0]
+
+    def remove_conversation(self, run_id: str) -> list[str]:
+        """Delete all the runs of a conversation, or none if one is running, and return their ids."""
+        return self._remove(self._thread(run_id)[1])
 
     def close(self) -> None:
         with self._opening:
@@ -122,6 +133,25 @@ class Archive:
             cure = self._unmoved.get(run_id, "`leadline runs list` lists them.")
             raise NotFoundError(f"There is {count} run {run_id!r}. {cure}")
         return found[0]
+
+    def _thread(self, run_id: str) -> tuple[str, list[SavedRun]]:
+        """A conversation's id and its runs, oldest first. Its id names it even once its first run is removed."""
+        known = _ID.fullmatch(run_id) and self._store.newest(conversation=run_id, limit=1)
+        name = run_id if known else self._find(run_id).conversation
+        return name, self._store.newest(conversation=name)[::-1]
+
+    def _remove(self, runs: list[SavedRun]) -> list[str]:
+        ids = [run.id for run in runs]
+        for run_id in self._unmoved.keys() & ids:  # Its folder would keep its text, and bring it back.
+            raise RunError(self._unmoved[run_id])
+        self._store.remove(*ids)
+        return ids
+
+    def _with_report(self, run: Run) -> Run:
+        for data in self._store.parts(run.run_id, "report"):
+            with suppress(ValueError):
+                return run.replace(report=formats.load("report", data, Report))
+        return run
 
     def _readable(self, found: list[SavedRun]) -> list[Run]:
         runs = []

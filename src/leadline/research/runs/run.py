@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -22,7 +22,11 @@ RUN_SETTINGS = (
 
 
 class Request(Record, frozen=True, kw_only=True):
-    """`flow` is a name, a file or a flow's data; None for a `Flow` object, which cannot be saved."""
+    """`flow` is a name, a file or a flow's data; None for a `Flow` object, which cannot be saved.
+
+    A follow-up has the `history` that it was given, or the id of the run that it comes `after`. It keeps no copy of
+    that run, whose text would then outlive its removal.
+    """
 
     question: str
     sources: tuple[str, ...]
@@ -31,6 +35,15 @@ class Request(Record, frozen=True, kw_only=True):
     flow: str | dict[str, Any] | None
     web: bool = False
     settings: dict[str, Any] = {}  # noqa: RUF012
+    history: tuple[dict[str, str], ...] = ()
+    after: str | None = None
+
+    def following(self, run: "Run") -> "Request":
+        """This request as a run's follow-up, with as much of that run's scope as it does not give itself."""
+        earlier, collections = run.request, self.collections
+        if not (self.sources or collections):
+            collections = (*earlier.collections, *([ad_hoc_name(earlier.sources)] if earlier.sources else ()))
+        return self.replace(after=run.run_id, collections=collections, where=earlier.where | self.where)
 
     def settle(self, base: Settings, overrides: Mapping[str, Any]) -> tuple["Request", Settings]:
         """The run's settings, which are its own saved ones under these overrides, and the request that holds them."""
@@ -57,13 +70,23 @@ class Run(Record, frozen=True, kw_only=True):
     conversation: str = ""
 
 
-def new_run(request: Request) -> Run:
+def ad_hoc_name(sources: Sequence[str]) -> str:
+    """The collection that a run's own sources are synced into."""
+    return "from " + " + ".join(sources)
+
+
+def new_run(request: Request, conversation: str = "") -> Run:
     """Its id sorts by time."""
     now = datetime.now(UTC)
     run_id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 4000:02x}{secrets.token_hex(2)}"
     started = now.isoformat(timespec="seconds")
     return Run(
-        run_id=run_id, question=request.question, state="running", started=started, request=request, conversation=run_id
+        run_id=run_id,
+        question=request.question,
+        state="running",
+        started=started,
+        request=request,
+        conversation=conversation or run_id,
     )
 
 

@@ -87,6 +87,8 @@ class Research(Result):
     answer: Answer | None = None
     """The short answer, if the question has one and the documents give it."""
     run_id: str
+    resolved_question: str | None = None
+    """What a follow-up was taken to ask. If that is wrong, ask again in full."""
     status: Literal["running", "complete", "partial", "no_evidence", "interrupted"]
     report: str
     """Markdown, with [n] marks. While the run goes on, it says what to do."""
@@ -140,6 +142,7 @@ def research(report: Report) -> Research:
     return Research(
         answer=Answer.model_validate(report.answer, from_attributes=True) if report.answer else None,
         run_id=report.run_id,
+        resolved_question=report.resolved_question if report.resolved_question != report.question else None,
         status=report.status,
         report=markdown,
         citations=kept,

@@ -17,6 +17,7 @@ from leadline.core.errors import LeadlineError, RunError, SearchError, did_you_m
 from leadline.core.text.secrets import safe_message
 from leadline.server.agents import results
 from leadline.server.agents.background import Job, Jobs
+from leadline.server.bodies import Turn
 from leadline.server.flows import ServedFlows
 
 INSTRUCTIONS = (
@@ -66,6 +67,8 @@ class Tools:
         where: Where = None,
         flow: FlowName = "deep",
         wait_seconds: Wait = WAIT_SECONDS,
+        after: Annotated[str | None, Field(description="The run_id of an ask to follow up, within its scope.")] = None,
+        history: Annotated[list[Turn] | None, Field(description="Or the earlier turns, oldest first.")] = None,
     ) -> results.Research:
         """Research a question over several rounds of search, and get a report that cites a passage for every claim.
 
@@ -74,7 +77,10 @@ class Tools:
         """
         with _explained():
             self._flows.named(flow)  # The client would first look whether the name is a file.
-            job = self._jobs.begin(question, collections=collections or (), where=where, flow=flow)
+            turns = [turn.model_dump() for turn in history or ()]
+            job = self._jobs.begin(
+                question, after=after, history=turns, collections=collections or (), where=where, flow=flow
+            )
             try:
                 return await _outcome(job, wait_seconds, ctx)
             except asyncio.CancelledError:

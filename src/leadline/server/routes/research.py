@@ -11,8 +11,8 @@ from leadline.core.errors import RunError
 from leadline.core.events import Event, Listener, ignore
 from leadline.core.records import Record
 from leadline.core.threads import run_blocking
-from leadline.research.export.paths import to_json
 from leadline.research.report import Finished, Report
+from leadline.research.runs.conversation import Conversation, exported
 from leadline.research.runs.run import Run
 from leadline.server.blocks import blocks
 from leadline.server.bodies import AskBody, StrictJson
@@ -35,6 +35,19 @@ class RunWithBlocks(Run, frozen=True, kw_only=True):
     """A run. `blocks` is its report's Markdown, parsed."""
 
     blocks: list[Any]
+
+
+class ConversationWithBlocks(Record, frozen=True):
+    """A run and all that follow it up, oldest first."""
+
+    id: str
+    runs: list[RunWithBlocks]
+
+
+class DeletedRuns(Record, frozen=True):
+    """The ids of the runs."""
+
+    deleted: list[str]
 
 
 class Cancelled(Record, frozen=True):
@@ -65,8 +78,7 @@ async def list_runs(service: Serving, limit: Annotated[int, Query(ge=1, le=10_00
 @router.get("/runs/{run_id}", responses=returns(RunWithBlocks))
 async def get_run(run_id: str, service: Serving) -> Response:
     """A run as it stands, with its report if it has one."""
-    run = await service.client.get_run(run_id)
-    return as_json(RunWithBlocks(**msgspec.structs.asdict(run), blocks=blocks(run.report) if run.report else []))
+    return as_json(_with_blocks(await service.client.get_run(run_id)))
 
 
 @router.get("/runs/{run_id}/events", responses=returns(list[dict[str, Any]]))
@@ -81,9 +93,7 @@ async def export_run(run_id: str, service: Serving, format: Literal["md", "html"
     run = await service.client.get_run(run_id)
     if run.report is None:
         raise RunError(f"The run {run.run_id} is {run.state}, and has no report.")
-    text = await run_blocking({"md": Report.to_markdown, "html": Report.to_html, "json": to_json}[format], run.report)
-    name = {"Content-Disposition": f'attachment; filename="report-{run.run_id}.{format}"'}
-    return Response(text, headers=name, media_type=MEDIA_TYPES[format])
+    return await _file(run.report, f"report-{run.run_id}", format)
 
 
 @router.post("/runs/{run_id}/cancel", responses=returns(Cancelled))
@@ -99,13 +109,50 @@ async def delete_run(run_id: str, service: Serving) -> Response:
     return as_json(Deleted(await service.client.remove_run(run_id)))
 
 
+@router.get("/conversations/{run_id}", responses=returns(ConversationWithBlocks))
+async def get_conversation(run_id: str, service: Serving) -> Response:
+    """The whole conversation that a run belongs to."""
+    conversation = await service.client.get_conversation(run_id)
+    runs = await run_blocking(lambda: list(map(_with_blocks, conversation.runs)))
+    return as_json(ConversationWithBlocks(conversation.id, runs))
+
+
+@router.get("/conversations/{run_id}/export", responses=returns(list[Report], "text/markdown", "text/html"))
+async def export_conversation(run_id: str, service: Serving, format: Literal["md", "html", "json"] = "md") -> Response:
+    """All the reports of a run's conversation as one file."""
+    conversation = await service.client.get_conversation(run_id)
+    return await _file(conversation, f"conversation-{conversation.id}", format)
+
+
+@router.delete("/conversations/{run_id}", responses=returns(DeletedRuns))
+async def delete_conversation(run_id: str, service: Serving) -> Response:
+    """Delete every run of the conversation that a run belongs to."""
+    return as_json(DeletedRuns(await service.client.remove_conversation(run_id)))
+
+
+def _with_blocks(run: Run) -> RunWithBlocks:
+    return RunWithBlocks(**msgspec.structs.asdict(run), blocks=blocks(run.report) if run.report else [])
+
+
+async def _file(what: Report | Conversation, name: str, form: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{form}"'}
+    return Response(await run_blocking(exported, what, form), headers=headers, media_type=MEDIA_TYPES[form])
+
+
 async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:
     if isinstance(flow := "deep" if body.flow is None else body.flow, str):
         service.flows.named(flow)  # The client would first look whether the name is a file.
     asked = body.model_dump(include=set(BUDGETS), exclude_none=True)
     budgets = {name: min(value, getattr(service.settings, name) or value) for name, value in asked.items()}
+    earlier = body.model_dump(include={"history", "after"})
     run = service.client.ask(
-        body.question, collections=body.collections or (), where=body.where, flow=flow, listener=listener, **budgets
+        body.question,
+        collections=body.collections or (),
+        where=body.where,
+        flow=flow,
+        listener=listener,
+        **earlier,
+        **budgets,
     )
     try:
         return await (_to_its_end(asyncio.create_task(run)) if body.detach else run)

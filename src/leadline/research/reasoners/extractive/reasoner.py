@@ -6,6 +6,7 @@ from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.hops import LEAD, links
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.writing import write
+from leadline.research.resolving import resolve
 from leadline.research.state import ResearchState
 
 
@@ -19,6 +20,9 @@ class ExtractiveReasoner:
 
     def reads(self, step: Step) -> bool:
         return step.id == 0 or step.id in self._plan.questions
+
+    async def resolve(self, state: ResearchState) -> str:
+        return await run_blocking(resolve, state.question, state.history, state.corpus)
 
     async def plan(self, state: ResearchState) -> list[Step]:
         return await run_blocking(self._plan.first_steps, state)

@@ -12,9 +12,9 @@ from leadline.core.threads import run_blocking
 from leadline.models.replies import json_values
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step
 from leadline.research.reasoners.extractive.question import shape
-from leadline.research.reasoners.llm.prompts import passage, prompt, trail
+from leadline.research.reasoners.llm.prompts import conversation, passage, prompt, trail
 from leadline.research.reasoners.llm.session import ModelSession, Task
-from leadline.research.reasoners.llm.steps import object_of, read_proposal, schema, within
+from leadline.research.reasoners.llm.steps import Proposal, object_of, read_proposal, read_resolved, schema, within
 from leadline.research.state import ResearchState
 
 REFLECTION_TOKENS = 2000
@@ -36,15 +36,17 @@ class Planner:
     def __init__(self) -> None:
         self._irrelevant: set[str] = set()
 
-    async def propose(self, model: ModelSession, state: ResearchState) -> list[Step]:
-        """The first steps of a run, or the next ones."""
+    async def propose(self, model: ModelSession, state: ResearchState) -> Proposal:
+        """The first steps of a run, with its question resolved if it is a follow-up, or the next steps."""
         reflecting = bool(state.rounds)
+        history = [] if reflecting else state.history
         collections = [each for each in state.collections if each.name not in self._irrelevant]
         names = [each.name for each in collections]
         most = LATER_STEPS if reflecting else FIRST_STEPS
         routing = await run_blocking(_routing, state, collections)
         values = {
             "question": state.question,
+            "history": conversation(history),
             "most": most,
             "examples": prompt("chained_plans" if shape(state.question) == "fact" else "broad_plans"),
             "routing": routing + (prompt("irrelevant") if reflecting and len(names) > 1 else ""),
@@ -53,13 +55,14 @@ class Planner:
         }
         passages = [passage(hit, brief=True) for hit in state.evidence.best_first()]
         name = "reflect" if reflecting else "plan"
-        task = Task(name, values, passages, REFLECTION_TOKENS, schema(names, most, reflecting))
+        task = Task(name, values, passages, REFLECTION_TOKENS, schema(names, most, reflecting, bool(history)))
         reply = (await model.run(task, state)).reply
-        proposal = read_proposal(reply.text, state.question, state.steps, state.next_id)
+        resolved = read_resolved(reply.text, state.question, history) if history else ""
+        proposal = read_proposal(reply.text, resolved or state.question, state.steps, state.next_id)
         if not set(proposal.irrelevant) >= set(names):
             self._irrelevant.update(proposal.irrelevant)
         steps = (within(step, state.scope.collections, self._irrelevant) for step in proposal.steps)
-        return [step for step in steps if step]
+        return Proposal([step for step in steps if step], proposal.irrelevant, resolved)
 
 
 async def answer(model: ModelSession, state: ResearchState, step: Step) -> str:

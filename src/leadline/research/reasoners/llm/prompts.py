@@ -9,9 +9,12 @@ from string import Template
 from leadline.core.records import Hit
 from leadline.research.plan import Step
 from leadline.research.state import ResearchState
+from leadline.research.turn import Turn
 from leadline.retrieval.relevance import setting
 
 _PROMPTS: dict[str, str] = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
+_TURNS, _TURN_CHARS = 4, 400
+"""About 500 tokens of history, which leave room in the smallest window."""
 # A document's own footnotes would pass for our numbers.
 _FOOTNOTE = re.compile(r"(?<![A-Za-z_])[\[【]\d{1,3}(?:[,–-] ?\d{1,3})*[\]】]|(?<=[a-z]{3})\[\d{1,3}\](?=[ .,;\[]|$)")
 
@@ -31,6 +34,15 @@ def passage(hit: Hit, brief: bool = False) -> str:
     if hit.kind == "prose":
         text = " ".join(text.split())
     return f"{' '.join(setting(hit).split())}\n{text}".strip()
+
+
+def conversation(history: Sequence[Turn]) -> str:
+    """The last few turns, and the task of resolving a follow-up from them; nothing if there are none."""
+    turns = (
+        f"Q: {' '.join(turn.question.split())[:_TURN_CHARS]}\nA: {' '.join(turn.answer.split())[:_TURN_CHARS] or '-'}"
+        for turn in history[-_TURNS:]
+    )
+    return prompt("conversation", turns="\n".join(turns)) if history else ""
 
 
 def trail(state: ResearchState, steps: Sequence[Step], for_planner: bool) -> str:

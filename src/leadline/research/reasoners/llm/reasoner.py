@@ -12,6 +12,7 @@ from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.reasoners.llm.planning import Planner, answer
 from leadline.research.reasoners.llm.session import ModelSession
+from leadline.research.reasoners.llm.steps import Proposal
 from leadline.research.reasoners.llm.writing import write
 from leadline.research.state import ResearchState
 
@@ -28,6 +29,7 @@ class LLMReasoner:
         self._models = {role: sessions[chat] for role, chat in chats.items()}
         self._planner = Planner()
         self._extractive = ExtractiveReasoner()
+        self._first: Proposal | None = None
         self._down: set[Chat] = set()
 
     def reads(self, step: Step) -> bool:
@@ -35,19 +37,26 @@ class LLMReasoner:
         shared = "planner" in self._models and not self._models.keys() >= {"reader", "writer"}
         return shared or self._extractive.reads(step)
 
+    async def resolve(self, state: ResearchState) -> str:
+        """It rides in the planning call, whose steps are kept for `plan`."""
+        self._first = await self._try("planner", "Planning", state, self._planner.propose)
+        if self._first and self._first.resolved:
+            return self._first.resolved
+        self._first = None  # Steps that were planned without knowing the question are no use.
+        return await self._extractive.resolve(state)
+
     async def plan(self, state: ResearchState) -> list[Step]:
-        steps = await self._try("planner", "Planning", state, self._planner.propose)
-        return await self._extractive.plan(state) if steps is None else steps
+        first = self._first if state.history else await self._try("planner", "Planning", state, self._planner.propose)
+        return first.steps if first else await self._extractive.plan(state)
 
     async def answer(self, state: ResearchState, step: Step) -> str:
         found = await self._try("reader", "Answering a step", state, lambda model, _: answer(model, state, step))
         return await self._extractive.answer(state, step) if found is None else found
 
     async def reflect(self, state: ResearchState) -> list[Step]:
-        steps = await self._try("planner", "Reflection", state, self._planner.propose)
-        if steps is None:
-            return [] if state.budget.spent else await self._extractive.reflect(state)
-        return steps
+        if proposal := await self._try("planner", "Reflection", state, self._planner.propose):
+            return proposal.steps
+        return [] if state.budget.spent else await self._extractive.reflect(state)
 
     async def write(self, state: ResearchState) -> Draft:
         draft = await self._try("writer", "Writing", state, write)

@@ -11,10 +11,12 @@ from leadline.core.text.words import content_terms
 from leadline.models.replies import json_values, list_items
 from leadline.research.plan import REFERENCE, Step
 from leadline.research.reasoners.llm.prompts import prompt
+from leadline.research.turn import Turn
 
 LONGEST_QUESTION = 300
 
 _QUESTION_KEYS = ("question", "query", "sub_question", "subquestion", "search", "text", "q")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NO_STEPS = ("irrelevant", "collections", "after")
 _OTHER_REFERENCE = re.compile(
     r"[\[{<(]?\b(?:the )?answer (?:to|of|from) (?:step |search |question |#)(\d+)[\]}>)]?", re.I
@@ -33,10 +35,11 @@ _ASKS_FOR_A_NAME = re.compile(r"(?i)^(?:in |at |to )?(?:who|whom|which|where)\b|
 class Proposal:
     steps: list[Step] = field(default_factory=list)
     irrelevant: list[str] = field(default_factory=list)
+    resolved: str = ""
 
 
-def schema(collections: Sequence[str], most: int, reflecting: bool) -> dict[str, Any]:
-    """The JSON schema of a plan or a reflection."""
+def schema(collections: Sequence[str], most: int, reflecting: bool, resolving: bool = False) -> dict[str, Any]:
+    """The JSON schema of a plan or a reflection. A resolved question comes first, so that the steps follow from it."""
     text = {"type": "string"}
     step: dict[str, Any] = {"id": {"type": "integer"}, "question": text}
     extra = {}
@@ -45,7 +48,8 @@ def schema(collections: Sequence[str], most: int, reflecting: bool) -> dict[str,
         step["collections"] = {"type": "array", "items": object_of(name=name, query=text)}
         if reflecting:
             extra["irrelevant"] = {"type": "array", "items": name}
-    return object_of(steps={"type": "array", "items": object_of(**step), "maxItems": most}, **extra)
+    first = {"resolved": text} if resolving else {}
+    return object_of(**first, steps={"type": "array", "items": object_of(**step), "maxItems": most}, **extra)
 
 
 def object_of(**properties: Any) -> dict[str, Any]:
@@ -67,6 +71,27 @@ def read_proposal(reply: str, question: str, earlier: Sequence[Step], next_id: i
             ids[given] = step.id
             proposal.steps.append(step)
     return proposal
+
+
+def read_resolved(reply: str, question: str, history: Sequence[Turn]) -> str:
+    """The question as the model made it stand alone, or nothing if that cannot be trusted.
+
+    A small model may repeat an earlier question, drop what the follow-up names, or bring in a name from nowhere.
+    """
+    given = (value.get("resolved") for value in json_values(reply) if isinstance(value, dict))
+    resolved = next((" ".join(_CONTROL.sub(" ", each).split()) for each in given if isinstance(each, str)), "")
+    said = set(content_terms(" ".join([question, *(f"{turn.question} {turn.answer}" for turn in history)])))
+    terms = set(content_terms(resolved))
+    repeats = any(resolved == turn.question != question for turn in history)
+    if not terms or repeats or len(resolved) > len(question) + LONGEST_QUESTION:
+        return ""
+    return resolved if _particulars(question) <= terms and _particulars(resolved) <= said else ""
+
+
+def _particulars(text: str) -> set[str]:
+    """The terms of a text's figures, and of the names that do not merely open it."""
+    named = (name for name in searchable_names(text) if " " in name or not text.startswith(name))
+    return {*content_terms(" ".join(named)), *(term for term in content_terms(text) if term.isdigit())}
 
 
 def _copied(entry: Mapping[str, Any], question: str) -> bool:
@@ -103,7 +128,7 @@ def _question(entry: Mapping[str, Any]) -> str:
 
 
 def _line(text: str) -> str:
-    line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+    line = " ".join(_CONTROL.sub(" ", text).split())
     return _OTHER_REFERENCE.sub(r"#\1", line)[:LONGEST_QUESTION]
 
 

@@ -10,18 +10,13 @@ import { uploader } from "../uploads/view.js";
 const DROPPED = "uploads";
 const built = turns();
 
-export function composer(onAsk) {
-  const [collections, flow, below] = [collectionPicker("ask"), flowPicker("ask", t("flow"), "deep"), h(".below")];
-  const target = () => (collections.picked.size === 1 ? [...collections.picked][0] : DROPPED);
-  const uploads = uploader("ask", target, (name) => {
-    collections.picked.add(name);
-    render();
-  });
-  const field = h("textarea", {
-    rows: 3,
+/** A field for a question, in which Enter presses `button`. */
+export const questionField = (rows, label, placeholder, button) =>
+  h("textarea", {
+    rows,
     maxlength: state.about.question_chars,
-    placeholder: t("questionHint"),
-    "aria-label": t("question"),
+    placeholder,
+    "aria-label": label,
     "data-main-field": true,
     onkeydown: (event) => {
       // Enter also chooses a word in a Chinese input method, which Safari reports only by this key code.
@@ -30,7 +25,16 @@ export function composer(onAsk) {
       button.click();
     },
   });
+
+export function composer(onAsk) {
+  const [collections, flow, below] = [collectionPicker("ask"), flowPicker("ask", t("flow"), "deep"), h(".below")];
+  const target = () => (collections.picked.size === 1 ? [...collections.picked][0] : DROPPED);
+  const uploads = uploader("ask", target, (name) => {
+    collections.picked.add(name);
+    render();
+  });
   const button = h("button.primary", t("ask"), icon("send"));
+  const field = questionField(3, t("question"), t("questionHint"), button);
   const form = h("form.composer", { onsubmit }, field, h(".tools", uploads.buttons(), flow.element, button));
   const element = h(
     ".start",

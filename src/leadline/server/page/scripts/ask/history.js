@@ -1,4 +1,4 @@
-// The saved runs, by day.
+// The saved conversations, by the day of their latest run.
 
 import * as api from "../api.js";
 import { confirmRemoval } from "../dialogs.js";
@@ -14,18 +14,22 @@ export function historyList(onCurrentGone) {
   const [element, turn] = [h("nav.history", { "aria-label": t("history") }), turns()];
   let [current, limit, runs, shown] = ["", PAGE, [], ""];
 
-  async function remove(run) {
-    if (!(await confirmRemoval(t("removeRun"), run.question))) return;
-    await api.remove(`runs/${run.run_id}`).catch(toast);
+  async function remove(run, question) {
+    if (!(await confirmRemoval(t("removeRun"), question))) return;
+    await api.remove(`conversations/${run.run_id}`).catch(toast);
     load();
   }
 
-  function entry(run) {
-    const attributes = { href: `#/ask/${run.run_id}`, "aria-current": String(run.run_id === current) };
-    const badge = run.state !== "finished" && h(`small.${run.state}`, t(`state.${run.state}`));
-    const link = h("a", attributes, h("span", { lang: languageOf(run.question) }, run.question), badge);
+  /** A conversation is named after its first question, and stands as its latest run does. */
+  function entry(thread) {
+    const [run, { question }] = [thread[0], thread.at(-1)];
+    const onShow = thread.some(({ run_id }) => run_id === current);
+    const attributes = { href: `#/ask/${run.run_id}`, "aria-current": String(onShow) };
+    const count = thread.length > 1 && h("small", t("questions", { n: thread.length }));
+    const badge = run.state === "finished" ? count : h(`small.${run.state}`, t(`state.${run.state}`));
+    const link = h("a", attributes, h("span", { lang: languageOf(question) }, question), badge);
     const over = !["running", "unknown"].includes(run.state);
-    return h(".entry", link, over && iconButton("trash", t("removeRun"), () => remove(run)));
+    return h(".entry", link, over && iconButton("trash", t("removeRun"), () => remove(run, question)));
   }
 
   async function load(id = current) {
@@ -44,12 +48,12 @@ export function historyList(onCurrentGone) {
       limit += PAGE;
       load();
     };
+    const names = new Set(runs.map(({ conversation }) => conversation));
+    const threads = [...names].map((name) => runs.filter(({ conversation }) => conversation === name));
+    const days = threads.map(([latest]) => day(latest.started));
     fill(
       element,
-      runs.map((run, at) => [
-        (!at || day(run.started) !== day(runs[at - 1].started)) && h("h2", day(run.started)),
-        entry(run),
-      ]),
+      threads.map((thread, at) => [days[at] !== days[at - 1] && h("h2", days[at]), entry(thread)]),
       runs.length === limit && h("button.bare", { onclick: more }, t("showMore")),
       fresh?.length === 0 && h("p", t(state.about.save_runs ? "noHistory" : "historyOff")),
     );

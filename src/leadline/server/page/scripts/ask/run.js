@@ -9,19 +9,22 @@ import { researchGraph } from "./graph.js";
 import { passagePanel } from "./panel.js";
 import { draftBody, reportBody, sourceList } from "./report.js";
 
-function exportButtons(id) {
-  const fetched = (format) => api.file(`runs/${id}/export`, { format });
+/** `kind` is "runs" or "conversations". */
+export function exportButtons(kind, id) {
+  const [label, file] = kind === "runs" ? [t("export"), "report"] : [t("exportConversation"), "conversation"];
+  const fetched = (format) => api.file(`${kind}/${id}/export`, { format });
   async function save(format) {
     const href = URL.createObjectURL(await fetched(format));
-    h("a", { href, download: `report-${id}.${format}` }).click();
+    h("a", { href, download: `${file}-${id}.${format}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
   const formats = Object.entries({ md: "Markdown", html: "HTML", json: "JSON" });
   const button = ([format, name]) => h("button.bare", { onclick: () => save(format).catch(toast) }, name);
   return h(
     ".export",
-    { role: "group", "aria-label": t("export"), title: t("export") },
+    { role: "group", "aria-label": label, title: label },
     icon("download"),
+    kind !== "runs" && h("span", label),
     formats.map(button),
   );
 }
@@ -41,7 +44,8 @@ export function runPage(question, onStop, onAgain) {
   const [status, notes, body, sources] = [h(".status", { role: "status" }), h(".notes"), h(".prose"), h("section")];
   const actions = h(".actions", h("button", { onclick: onStop }, icon("stop"), t("stop")));
   const title = h(question.length > 140 ? "h1.long" : "h1", { tabindex: -1, lang: languageOf(question) }, question);
-  const article = h("article.report", title, h(".meta", status, actions), body, notes, sources);
+  const resolved = h("p.resolved");
+  const article = h("article.report", title, resolved, h(".meta", status, actions), body, notes, sources);
   const [graph, panel] = [researchGraph(), passagePanel(highlight)];
   const element = h(".run", { "aria-busy": "true" }, article, h("aside.side", panel.element, graph.element));
   const codes = new Map();
@@ -68,8 +72,9 @@ export function runPage(question, onStop, onAgain) {
     const nearest = blocks.at(-1)?.nearest?.map((_, at) => report.evidence[at]);
     const passages = nearest ?? report.citations;
     const open = (n, claim, opener) => panel.open(report, passages, n, report.claims[claim], opener);
-    end(state.about.save_runs && passages.length > 0 && exportButtons(report.run_id));
+    end(state.about.save_runs && passages.length > 0 && exportButtons("runs", report.run_id));
     fill(status, summary(report));
+    fill(resolved, report.resolved_question !== question && t("understoodAs", { text: report.resolved_question }));
     fill(body, reportBody(report, blocks, open)).lang = languageOf(report.markdown);
     if (report.status === "no_evidence") body.append(h("p.hint", t("noEvidenceHint")));
     fill(notes, report.status === "partial" && notice("warning", t("partial")), warnings(report.warnings, codeOf));
@@ -107,6 +112,6 @@ export function runPage(question, onStop, onAgain) {
   working(t("starting"));
   fill(body, h(".skeleton"));
   // The question box has just gone, and would take the keyboard's place with it.
-  queueMicrotask(() => document.activeElement === document.body && title.focus());
+  queueMicrotask(() => document.activeElement === document.body && title.focus({ preventScroll: true }));
   return { element, hear };
 }

@@ -1,0 +1,35 @@
+"""Making a follow-up stand alone without a language model. The result is a question that a person might have typed."""
+
+from collections.abc import Sequence
+
+from leadline.research.resolving.cues import cue
+from leadline.research.resolving.ellipsis import completed
+from leadline.research.resolving.pronouns import with_referents
+from leadline.research.resolving.subjects import Exchange, exchange, sentence
+from leadline.research.resolving.topic import with_topic
+from leadline.research.turn import Turn
+from leadline.retrieval.corpus import Corpus
+
+_LONGEST = 400
+"""In characters. A longer question brings its own context."""
+
+
+def resolve(question: str, history: Sequence[Turn], corpus: Corpus) -> str:
+    """The question with what it leans on filled in, or as it is if it leans on nothing. It blocks."""
+    earlier: list[Exchange] = []
+    for turn in history:
+        asked = turn.question[:_LONGEST] if turn.resolved else _resolve(turn.question[:_LONGEST], earlier, corpus)
+        if (latest := exchange(asked, turn, corpus)).subjects:  # "Thank you" changes nothing.
+            earlier.insert(0, latest)
+    return _resolve(question, earlier, corpus)
+
+
+def _resolve(question: str, earlier: Sequence[Exchange], corpus: Corpus) -> str:
+    """`earlier` has the latest exchange first."""
+    if not earlier or len(question) > _LONGEST:
+        return question
+    text = " ".join(question.split())
+    bare = cue("opener").sub("", text) or text
+    resolved = completed(text, earlier[0], corpus) or with_referents(bare, earlier, corpus)
+    resolved = resolved or with_topic(bare, earlier, corpus)
+    return sentence(resolved) if resolved else question
