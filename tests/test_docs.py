@@ -21,7 +21,7 @@ from leadline.flow.rules.rule import Rule
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 RUN = ("README.md", "README.zh.md", "deepsearcher.md", "documents.md", "evaluation.md", "flows.md", "library.md")
-RUN += ("python.md", "research.md")
+RUN += ("python.md", "research.md", "search.md")
 """The pages whose examples run. The others are about servers, so theirs are only checked."""
 NOT_HERE = re.compile(
     r"://|\bllm\b|--(planner|reader|writer|embedder|ray|store)|\b(web|attach|serve|mcp|doctor)\b|37feaa|scifact"

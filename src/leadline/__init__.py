@@ -15,6 +15,7 @@ _MODULES = {
         SourceError SearchError ModelError RunError""",
     "core.events": """Event Warned Downloading Indexing RunStarted Planning RoundStarted StepStarted StepFinished
         StepAnswered Writing Drafted""",
+    "core.excerpts": "Outline Section Excerpt",
     "flow.faults": "InvalidFlowError",
     "flow.fields": "Condition HitCondition ParentName LocalPath Url ModelName",
     "flow.flow": "Flow",

@@ -26,6 +26,9 @@ from leadline.core.events import StepFinished as StepFinished
 from leadline.core.events import StepStarted as StepStarted
 from leadline.core.events import Warned as Warned
 from leadline.core.events import Writing as Writing
+from leadline.core.excerpts import Excerpt as Excerpt
+from leadline.core.excerpts import Outline as Outline
+from leadline.core.excerpts import Section as Section
 from leadline.core.records import Collection as Collection
 from leadline.core.records import Document as Document
 from leadline.core.records import Hit as Hit

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from leadline.core.errors import NotFoundError, StoreError
-from leadline.core.records import Block, Cell, Collection, Heading, Page, Scope, Table
+from leadline.core.records import Block, Cell, Collection, Heading, Page, Phrase, Scope, Table
 from leadline.core.text.names import name_key
 from leadline.index.base import SourceState
 from leadline.index.listing import Selection
@@ -281,6 +281,21 @@ def test_a_filter_takes_ranges_several_values_and_members(store):
     ]:
         seen = everything_seen(store, SCOPE.replace(where=where), ids, k=9)
         assert [sorted(each) for each in seen] == [list(names)] * 6, where
+
+
+def test_a_search_obeys_the_phrases_of_its_scope(store):
+    texts = {"a": "Hesk has a ferry fare.", "b": "Hesk: the fare of ferries.", "c": "Hesk 的新渡轮码头"}
+    store.write(PORT, [entry(name, text, source="/docs/all", title="Hesk") for name, text in texts.items()])
+    ids = [hit.id for hit in store.keyword("hesk", SCOPE, 5)]
+    for phrases, names in [
+        ([Phrase("Ferry fare")], "a"),
+        ([Phrase("ferry", stemmed=True), Phrase("ferry fare", excluded=True)], "b"),
+        ([Phrase("ferry", excluded=True, stemmed=True)], "c"),
+        ([Phrase("轮码"), Phrase("渡"), Phrase("nowhere", excluded=True)], "c"),
+        ([Phrase("fare ferry")], ""),
+    ]:
+        *searched, chunks = everything_seen(store, SCOPE.replace(phrases=tuple(phrases)), ids, k=9)
+        assert (searched, chunks) == ([list(names)] * 5, list("abc")), phrases
 
 
 def test_kinds_can_be_left_out(store):

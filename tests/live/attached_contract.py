@@ -48,9 +48,7 @@ class Attached:
             ({"year": {"$gt": 2019}}, ["Dive log"]),
             ({"year": {"$gte": 2018, "$lt": 2021}}, ["海燕号"]),
             ({"team": {"$in": ["sea", "air"]}}, ["Orrin Marine"]),
-            ({"year": "recent"}, []),
-            ({"team": ["sea"]}, []),
-            ({'no such "key"': 1}, []),
+            ({"year": {"$nin": [2017, 2019], "$gt": 0}}, ["Dive log"]),
         ],
     )
     def test_filters_are_exact_and_go_with_the_search(self, client, where, expected):
@@ -59,6 +57,15 @@ class Attached:
         result = client.search("baking", where=where, flow=flow, k=1)
         assert (titles(result), result.warnings) == (expected, [])
         assert set(titles(client.search("Kestrel Orrin seal 潜艇", where=where, flow="keyword"))) == set(expected)
+
+    @pytest.mark.parametrize("where", [{"year": "recent"}, {"team": ["sea"]}, {'no such "key"': 1}])
+    def test_a_filter_that_cannot_be_meant_is_an_error(self, client, where):
+        with pytest.raises(UsageError, match="metadata"):
+            client.search("Kestrel", where=where)
+
+    def test_a_name_and_a_phrase_narrow_a_search(self, client):
+        assert titles(client.search("baking", within="dive log")) == ["Dive log"]
+        assert titles(client.search('"Orrin Marine" -shipyards')) == ["The Kestrel"]
 
     def test_a_search_is_kept_to_a_source_or_to_those_under_a_url(self, client):
         def nearest(k, *sources):

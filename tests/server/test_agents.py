@@ -35,7 +35,8 @@ async def test_an_agent_on_stdio_searches_asks_with_progress_and_reads_on(librar
 
     async with Client(StdioServerParameters(command=COMMAND[0], args=COMMAND[1:], env=dict(os.environ))) as agent:
         tools = (await agent.list_tools()).tools
-        assert [tool.name for tool in tools] == ["collections", "search", "ask", "get_run", "get_passage"]
+        names = "collections search ask get_run get_passage documents get_outline get_text"
+        assert [tool.name for tool in tools] == names.split()
         assert all(tool.annotations.read_only_hint and tool.output_schema for tool in tools)
         assert "档案" in [each["name"] for each in (await call(agent, "collections"))["collections"]]
         assert "1987" in (await call(agent, "search", query="码头", collections=["档案"]))["passages"][0]["text"]

@@ -55,6 +55,8 @@ class Leadline:
     documents = _blocking(AsyncLeadline.documents)
     list_documents = _blocking(AsyncLeadline.list_documents)
     get_document = _blocking(AsyncLeadline.get_document)
+    get_outline = _blocking(AsyncLeadline.get_outline)
+    get_text = _blocking(AsyncLeadline.get_text)
     get_passage = _blocking(AsyncLeadline.get_passage)
     describe = _blocking(AsyncLeadline.describe)
     remove = _blocking(AsyncLeadline.remove)

@@ -10,6 +10,7 @@ from rich.text import Text
 from leadline.cli.display import printable, stdout
 from leadline.core.answers import SURE
 from leadline.core.records import Hit
+from leadline.core.sources import is_record
 from leadline.core.text.language import HAN
 from leadline.core.text.words import content_terms, terms
 from leadline.flow.result import SearchResult
@@ -28,7 +29,7 @@ def show_hits(result: SearchResult) -> None:
         if stdout.is_terminal:
             _show(rank, hit, result.query)
         else:
-            heading = f"{rank}. {title(hit)} ({' '.join([f'{hit.score:.3f}', *_tags(hit)])})"
+            heading = f"{rank}. {title(hit)} ({' '.join([_worth(hit), *_tags(hit)])})"
             click.echo("\n".join([heading, _place(hit, hit.source), printable(hit.text).strip(), ""]))
 
 
@@ -52,7 +53,7 @@ def _show(rank: int, hit: Hit, query: str) -> None:
     width = min(stdout.width, WIDEST)
     heading = Text.assemble((f"{rank:>2}. ", "dim"), (title(hit), "bold"))
     heading.append("".join(f" › {_one_line(part)}" for part in hit.headings if part != hit.title))
-    score = Text.assemble(("".join(f"  {tag}" for tag in _tags(hit)), "magenta"), (f"  {hit.score:.3f}", "dim"))
+    score = Text.assemble(("".join(f"  {tag}" for tag in _tags(hit)), "magenta"), (f"  {_worth(hit)}", "dim"))
     heading.truncate(max(20, width - score.cell_len), overflow="ellipsis")
     stdout.print(heading + score, width=width)
     if hit.source:
@@ -84,12 +85,16 @@ def _excerpt(hit: Hit, query: str, room: int) -> Text:
     return Text.assemble(("… " * (start > 0), "dim"), marked[start:end], (" …" * (end < len(text)), "dim"))
 
 
+def _worth(hit: Hit) -> str:
+    return f"{hit.score:.3f}" if hit.relevance is None else f"relevance {hit.relevance:.0%}"
+
+
 def _tags(hit: Hit) -> list[str]:
     return ["pinned"] * ("pinned" in hit.signals) + ([f"via {_one_line(hit.via.name)}"] if hit.via else [])
 
 
 def _place(hit: Hit, source: str) -> str:
-    record = hit.document_id if hit.collection and hit.document_id != hit.source else ""
+    record = hit.document_id if hit.collection and is_record(hit.source, hit.document_id) else ""
     return _one_line(source + f", record {record}" * bool(record) + f", page {hit.page}" * bool(hit.page))
 
 

@@ -19,6 +19,8 @@ COMMANDS = (
     "search",
     "read",
     "collections",
+    "documents",
+    "show",
     "remove",
     "reindex",
     "attach",

@@ -1,7 +1,10 @@
 """The flags that several commands share, and the client that they all open."""
 
 import json
+import os
+import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -10,6 +13,9 @@ if TYPE_CHECKING:
     from leadline.app.blocking import Leadline
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_SIGNS = {"=": "$in", "==": "$in", "!=": "$nin", ">": "$gt", ">=": "$gte", "<": "$lt", "<=": "$lte"}
+_TEST = re.compile(r"\s*(?P<key>[^=<>\s][^=<>]*?)\s*(?P<sign>[!<>=]=|[=<>])\s*(?P<value>.*)", re.DOTALL)
 
 
 def pairs(flag: str, name: str, help_: str) -> Callable[[F], F]:
@@ -23,11 +29,40 @@ def _parse_pairs(ctx: click.Context, parameter: click.Parameter, given: Sequence
         key, equals, value = pair.partition("=")
         if not (key and equals):
             raise click.BadParameter(f"{pair!r} is not of the form KEY=VALUE.")
-        try:
-            values[key] = json.loads(value, parse_constant=str)
-        except (ValueError, RecursionError):
-            values[key] = value
+        values[key] = _value(value)
     return values
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _parse_filter(ctx: click.Context, parameter: click.Parameter, given: Sequence[str]) -> dict[str, Any]:
+    """A key that is given twice may have either value. A shell has no types, so 2024 also finds "2024"."""
+    tests: dict[str, dict[str, Any]] = {}
+    for each in given:
+        if not (found := _TEST.fullmatch(each)):
+            raise click.BadParameter(f"{each!r} is not of the form KEY=VALUE, KEY!=VALUE or KEY>=VALUE (>, <=, <).")
+        own, operator, value = tests.setdefault(found["key"], {}), _SIGNS[found["sign"]], _value(found["value"])
+        if operator == "$in" and isinstance(value, dict) and any(name.startswith("$") for name in value):
+            own |= value
+        elif operator in ("$in", "$nin") and isinstance(values := own.setdefault(operator, []), list):
+            values += [value, found["value"]] if isinstance(value, int | float) else [value]
+        elif own.setdefault(operator, value) != value:
+            raise click.BadParameter(f"{found['key']}{found['sign']} is given twice.")
+    return {key: own["$in"][0] if _is_one_value(own) else own for key, own in tests.items()}
+
+
+def _is_one_value(test: dict[str, Any]) -> bool:
+    return test.keys() == {"$in"} and isinstance(test["$in"], list) and len(test["$in"]) == 1
+
+
+def named(name: str) -> str | Path:
+    """A document or a folder as the client takes it: as a path if it is one here, and else as a name."""
+    return Path(name) if name.strip() and os.path.lexists(name) else name
 
 
 def home(command: F) -> F:
@@ -53,7 +88,20 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 collections = click.option(
     "-c", "--collection", "collections", metavar="NAME", multiple=True, help="Keep to this collection. Repeatable."
 )
-where = pairs("--where", "where", "Keep to documents with this metadata. Repeatable.")
+where = click.option(
+    "--where",
+    metavar="K=V",
+    multiple=True,
+    callback=_parse_filter,
+    help="Keep to documents with this metadata, such as team=port, 'year>=2024' or 'state!=draft'. Repeatable.",
+)
+within = click.option(
+    "--within",
+    metavar="NAME|PATH",
+    multiple=True,
+    callback=lambda ctx, parameter, names: tuple(map(named, names)),
+    help="Keep to this document or folder of the library. Repeatable.",
+)
 
 
 def open_client(**arguments: Any) -> "Leadline":

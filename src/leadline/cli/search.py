@@ -19,16 +19,22 @@ from leadline.core.errors import SearchError, UsageError
     help='Search for each line of a JSONL file: {"_id": …, "text": …}.',
 )
 @options.collections
+@options.within
 @options.where
 @click.option("--flow", default="hybrid", show_default=True, metavar="NAME|FILE", help="The flow to search with.")
 @click.option("-k", default=10, show_default=True, type=click.IntRange(min=1), metavar="N", help="How many hits.")
+@click.option("--all", "exhaustive", is_flag=True, help="Give every passage that holds all of the query's words.")
+@click.option("--syntax/--no-syntax", default=True, help="Whether quotation marks and a leading hyphen are operators.")
 @options.pairs("--var", "variables", "Override one of the flow's variables. Repeatable.")
 @click.option("--trace", is_flag=True, help="Show what each node did, and each hit's score at each stage.")
 @click.option("--explain", metavar="SOURCE|HIT", help="Follow this document or passage: say why it is or is not a hit.")
 @options.home
 @options.as_json
 def command(query: str | None, queries: str | None, flow: str, trace: bool, as_json: bool, **arguments: Any) -> None:
-    """Find the passages that best match a query."""
+    """Find the passages that best match a query.
+
+    A "quoted phrase" must be in each, and a -word must not. Put -- before a query that begins with a hyphen.
+    """
     from leadline.cli.display import Display, printable, stderr, stdout
     from leadline.cli.explanation import show_explanation
     from leadline.cli.hits import show_hits
@@ -55,7 +61,7 @@ def command(query: str | None, queries: str | None, flow: str, trace: bool, as_j
             if queries:
                 stdout.print(printable(f"{query_id}: {' '.join(text.split())}\n"), style="bold", soft_wrap=True)
             show_hits(result)
-            if not result.hits and not result.recalls_failed:
+            if not result.hits and not result.recalls_failed and not result.warnings:
                 empty = not any(collection.documents for collection in client.collections())
                 stderr.print("No hits." + " The library is empty: fill it with `leadline add FOLDER`." * empty)
             if trace:

@@ -130,7 +130,8 @@ class Hit(Record, frozen=True, kw_only=True, gc=False):
     """A passage that a search found.
 
     `score` orders the hits of one list and means nothing outside it. `signals` keeps the raw measures that do:
-    `keyword` (BM25), `dense` (cosine) and `rank` (the ranker's estimate of relevance, from 0 to 1).
+    `keyword` (BM25), `dense` (cosine) and `rank` (the ranker's estimate, from 0 to 1). `relevance` is the chance
+    that the passage holds what the query asks for. A client's `search` sets it, and it compares across queries.
 
     Hits hold no cycles and a flow copies many, so the garbage collector does not track them.
     """
@@ -152,6 +153,7 @@ class Hit(Record, frozen=True, kw_only=True, gc=False):
     spans: tuple[Span, ...] = ()
     node: str = ""
     via: Via | None = None
+    relevance: float | None = None
     signals: dict[str, float] = {}
     metadata: dict[str, Any] = {}
 
@@ -169,6 +171,14 @@ class Collection(Record, frozen=True, kw_only=True):
     """`CONNECTION/INDEX`, for an index that someone else built. Its counts are as they were when it was attached."""
 
 
+class Phrase(Record, frozen=True):
+    """Words that a passage must hold in this order, or must not. One word that is `stemmed` counts in any form."""
+
+    text: str
+    excluded: bool = False
+    stemmed: bool = False
+
+
 class Scope(Record, frozen=True):
     """What the caller allows a search to see: in these collections, the documents whose metadata matches `where`."""
 
@@ -176,6 +186,8 @@ class Scope(Record, frozen=True):
     where: dict[str, Any] = {}
     sources: tuple[str, ...] = ()
     """Each is a document's source, or a folder or URL that holds sources. With none, there is no such limit."""
+    phrases: tuple[Phrase, ...] = ()
+    """They limit what a search finds. The `chunks` of a document and their `vectors` are given whatever they say."""
 
     def allows(self, found: Hit | Document) -> bool:
         """Whether the source and the metadata are allowed, whatever the collection."""

@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 WEB = "web search"
 """The collection that hits from the web are said to be in, so that research can route to it."""
+MEMORY = "memory://"
+"""How the source of a document that was added from memory begins. Its id follows."""
 
 _EXTENSION = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,4}){1,2}$")
 _JOINT = re.compile(r"[_+]+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{3})(?=\d)|(?<=\d{4})(?=[A-Za-z])")
@@ -25,6 +27,16 @@ def is_clutter(name: str) -> bool:
 def source_of(path: str | Path) -> str:
     """A path as text that can be stored: bytes of its name that are not UTF-8 are written as escapes."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def memory_source(id_: str) -> str:
+    """Slashes are escaped, so that one id never stands for a folder of others."""
+    return MEMORY + id_.replace("%", "%25").replace("/", "%2F").replace("\\", "%5C")
+
+
+def is_record(source: str, document_id: str) -> bool:
+    """Whether it takes its id to tell a document from the others of its source."""
+    return source not in (document_id, memory_source(document_id))
 
 
 def within(source: str, folder: str, separator: str = os.sep) -> bool:

@@ -11,7 +11,7 @@ from leadline.core.text.language import language
 from leadline.core.text.names import names, subject_keys
 from leadline.core.text.words import content_terms, fragments, spelling, terms
 
-VERSION = 2
+VERSION = 3
 """Raise it when chunks get other terms or subjects. `library.db` derives them again, and Milvus as files are read."""
 _COVER_CHUNKS = 12
 _FRAGMENT_WEIGHT = 0.5

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from leadline.core.sources import folders_above, is_url, source_of, within
+from leadline.core.sources import MEMORY, folders_above, is_url, source_of, within
 from leadline.index.base import SourceState
 from leadline.ingest.manifest import Manifest
 from leadline.ingest.visit import SyncRecord, file_digest
@@ -87,7 +87,7 @@ def _vacated(tops: list[str], known: Mapping[str, SourceState], manifest: Manife
         return not _names(folder) or (inode in inodes and inode != _inode(folder))
 
     for source, state in known.items():
-        if state.documents and not is_url(source):
+        if state.documents and not is_url(source) and not source.startswith(MEMORY):
             for folder in takewhile(is_vacated, folders_above(source)):
                 vacated[folder].append(source)
     return vacated

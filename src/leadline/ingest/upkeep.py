@@ -12,7 +12,7 @@ from pathlib import Path
 from leadline.core.errors import NotFoundError, UsageError, command_line, did_you_mean
 from leadline.core.events import Listener, ignore
 from leadline.core.records import Collection, Scope
-from leadline.core.sources import is_url, source_of, within
+from leadline.core.sources import MEMORY, is_url, memory_source, source_of, within
 from leadline.index.base import Entry
 from leadline.ingest.manifest import Manifest
 from leadline.ingest.progress import Progress, Stopped
@@ -25,6 +25,7 @@ from leadline.ingest.walk import absolute
 def remove(services: Services, sources: Sequence[str], collection: str | None = None) -> int:
     """Remove these files, folders and URLs, with all under them, from one collection or from every one.
 
+    A name that is none of those may be the id of a document that was added from memory.
     Returns how many documents went. If one of the sources is not there, nothing is removed.
     """
     store = services.store
@@ -34,8 +35,11 @@ def remove(services: Services, sources: Sequence[str], collection: str | None = 
     doomed: dict[str, set[str]] = {name: set() for name in names}
     forgotten: list[str] = []
     for given in map(os.fspath, sources):
-        forgotten += (roots := _spellings(given))
+        forgotten += (roots := spellings(given))
         matches = [(name, source) for name in names for source in stored[name] if _is_under(source, roots)]
+        matches = matches or [
+            (name, source) for name in names for source in stored[name] if source == memory_source(given)
+        ]
         if not matches:
             where = "any collection" if collection is None else f"the collection {collection!r}"
             dropping = command_line("leadline", "remove", "-c", given)
@@ -59,7 +63,7 @@ def passage_matcher(services: Services, sources: Sequence[str]) -> Callable[[str
 
     While they are stored, it also knows a passage that was found before its file's folder was renamed.
     """
-    store, roots = services.store, [root for source in sources for root in _spellings(source)]
+    store, roots = services.store, [root for source in sources for root in (*spellings(source), memory_source(source))]
     namesakes = defaultdict(list)
     for collection in store.collections() if roots else ():
         for source in store.sources(collection.name):
@@ -148,10 +152,12 @@ def _is_under(source: str, roots: Sequence[str]) -> bool:
     return any(within(source, root, "/" if is_url(root) else os.sep) for root in roots)
 
 
-def _spellings(given: str) -> list[str]:
+def spellings(given: str) -> list[str]:
     """The ways in which a source may be stored."""
     if not given.strip():
         raise UsageError("Name a file, a folder or a URL.")
+    if given.startswith(MEMORY):
+        return [given]
     if not is_url(given):
         # A folder that is added has its links resolved, and the links within it keep their names.
         path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 - as in `absolute`

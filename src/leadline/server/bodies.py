@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from leadline.server.failures import Refusal
 
 MOST_HITS = 1000
+MOST_PLACES = 100
 
 
 class Body(BaseModel):
@@ -21,7 +22,9 @@ class Scoped(Body):
     collections: list[str] | None = None
     """Keep to these collections. By default, all but those made by `ask --from`."""
     where: dict[str, Any] | None = None
-    """Keep to documents with this metadata."""
+    """Keep to documents with this metadata. A value may be a test, as in `{"year": {"$gte": 2024}}`."""
+    within: Annotated[list[str], Field(max_length=MOST_PLACES)] | str | None = None
+    """Keep to these documents or folders, each by its source or by as much of its name as is unambiguous."""
     flow: str | dict[str, Any] | None = None
     """A flow's name. A flow itself needs `--allow-dynamic-flows`."""
 
@@ -29,6 +32,10 @@ class Scoped(Body):
 class SearchBody(Scoped):
     query: Annotated[str, Field(min_length=1, examples=["Who built the ferry?"])]
     k: Annotated[int, Field(ge=1, le=MOST_HITS)] = 10
+    exhaustive: bool = False
+    """Give every passage that holds all of the query's words, whatever `k` is."""
+    syntax: bool = True
+    """Require a "quoted phrase" and exclude a -word, unless the query is a question."""
     variables: dict[str, Any] | None = None
     """Values for variables that the flow declares."""
     definition: str | None = None

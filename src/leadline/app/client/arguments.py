@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from leadline.core.errors import LimitError, UsageError
 from leadline.core.settings import Limits
+from leadline.core.where import conditions
 
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source]
@@ -16,6 +18,21 @@ History = Sequence[Mapping[str, str | None]]
 
 def listed(items: Sources | None) -> list[str]:
     return [os.fspath(items)] if isinstance(items, str | os.PathLike) else [os.fspath(item) for item in items or ()]
+
+
+def places(items: Sources | None) -> list[Source]:
+    """Names of documents or folders. A path object stays one, since only that is looked for on disk."""
+    given = [items] if isinstance(items, str | os.PathLike) else list(items or ())
+    if not all(isinstance(each, str | os.PathLike) for each in given):
+        raise UsageError("`within` takes the name or the path of a document or a folder, or a list of them.")
+    return given
+
+
+def filter_of(where: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(where or {}, Mapping):
+        raise UsageError(f'`where` takes a mapping such as {{"year": {{"$gte": 2024}}}}, not {where!r:.60}.')
+    conditions(where or {})
+    return dict(where or {})
 
 
 def absolute(sources: Sources | None) -> tuple[str, ...]:

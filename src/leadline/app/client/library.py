@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
+from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,20 +13,24 @@ from leadline.app.client.arguments import Names, Source, Sources, listed
 from leadline.app.client.wiring import Wiring, stoppable
 from leadline.core.errors import NotFoundError, UsageError
 from leadline.core.events import Listener
+from leadline.core.excerpts import Excerpt, Outline, excerpt, outline
 from leadline.core.records import Collection, Document
 from leadline.core.threads import run_blocking
 from leadline.index.listing import Listing, Selection
 
 if TYPE_CHECKING:
     from leadline.ingest.attach import Attached
+    from leadline.ingest.memory import Given
     from leadline.ingest.result import AddResult
     from leadline.parsers import Reading
+
+_LONGEST_PATH = 8192
 
 
 class Library(Wiring):
     async def add(
         self,
-        sources: Sources,
+        sources: Sources | Given | Iterable[Given],
         collection: str = "default",
         *,
         description: str | None = None,
@@ -45,9 +52,27 @@ class Library(Wiring):
 
         A new collection that is `ad_hoc` is searched only when it is named. `ray` is the address of a Ray cluster that
         does the reading and embedding.
+
+        Documents can also come from memory, as `{"id": …, "text": …}` or, for the bytes of a file, as
+        `{"id": "report.pdf", "data": …}`. Other keys are their `title` and metadata. Each replaces the one with its id.
         """
+        given = await run_blocking(_taken, sources)
+        if not all(isinstance(each, str | PathLike) for each in given):
+            from leadline.ingest import memory
+
+            if any(isinstance(each, str | PathLike) for each in given):
+                raise UsageError('Add paths and records in separate calls. A text is given as {"text": …}.')
+            if include or exclude or reset or depth or prune or ray:
+                raise UsageError(
+                    "include, exclude, reset, depth, prune and ray are for files and URLs, not for records."
+                )
+            work = partial(memory.add, description=description, embedder=embedder, metadata=metadata, ad_hoc=ad_hoc)
+            items, work = await run_blocking(memory.items, given), partial(work, listener=self._telling(listener))
+            return await stoppable(work, await self._open(), items, collection)
+        if any(isinstance(each, str) and ("\n" in each or len(each) > _LONGEST_PATH) for each in given):
+            raise UsageError('A string is a path or a URL. To add a text, give {"id": …, "text": …}.')
         return await self._sync(
-            listed(sources),
+            listed(given),
             collection,
             description=description,
             embedder=embedder,
@@ -130,17 +155,31 @@ class Library(Wiring):
             raise NotFoundError(f"The collection {collection!r} has no document {which}.")
         return document
 
+    async def get_outline(self, document: Source, *, collections: Names = ()) -> Outline:
+        """A document's sections, with their pages. It is named as for `within`, or by its id."""
+        return await run_blocking(outline, *await self._named(document, collections))
+
+    async def get_text(
+        self, document: Source, *, section: str | None = None, page: int | None = None, collections: Names = ()
+    ) -> Excerpt:
+        """One section or one page of a document, or all of it. The document is named as for `get_outline`.
+
+        A section is named by its heading, its number, a path such as "Fares > Cars", or its position, as in "#12".
+        """
+        wanted = None if section is None else str(section)
+        return await run_blocking(excerpt, *await self._named(document, collections), wanted, page)
+
     async def describe(self, collection: str, description: str) -> Collection:
         """Change the description that research routes by."""
         from leadline.ingest.upkeep import describe
 
         return await run_blocking(describe, await self._open(), collection, description)
 
-    async def remove(self, sources: Sources, collection: str | None = None) -> int:
-        """Take files, folders or URLs out of one collection, or of all. Returns how many documents went."""
+    async def remove(self, sources: Sources | int | Iterable[int], collection: str | None = None) -> int:
+        """Take files, folders, URLs or ids out of one collection, or of all. Returns how many documents went."""
         from leadline.ingest.upkeep import remove
 
-        return await run_blocking(remove, await self._open(), listed(sources), collection)
+        return await run_blocking(remove, await self._open(), _names(sources), collection)
 
     async def drop(self, collection: str) -> Collection:
         """Remove a whole collection, and return what it was. Its files stay where they are."""
@@ -157,3 +196,25 @@ class Library(Wiring):
         from leadline.ingest.upkeep import reindex
 
         return await stoppable(reindex, await self._open(), collection, embedder, self._telling(listener))
+
+    async def _named(self, name: Source, collections: Names) -> tuple[str, Document]:
+        """The document that a name stands for, whole, and its collection."""
+        from leadline.app import naming
+
+        store, found = (await self._open()).store, await self._find(listed(collections))
+        collection, held = await run_blocking(naming.document, store, found, name)
+        return collection, await self.get_document(collection, held.source, held.id)
+
+
+def _names(sources: Any) -> list[str]:
+    """A record's id may be a number or a UUID."""
+    given = [sources] if isinstance(sources, str) or not isinstance(sources, Iterable) else sources
+    return [os.fspath(each) if isinstance(each, PathLike) else str(each) for each in given if each is not None]
+
+
+def _taken(sources: Any) -> list[Any]:
+    """What `add` was given, as a list. A generator may block, as one that reads a database does."""
+    if hasattr(sources, "read"):
+        raise UsageError('Give a file\'s path, or its bytes as {"id": "report.pdf", "data": file.read()}.')
+    is_one = isinstance(sources, str | PathLike | Mapping | Document | bytes | bytearray | memoryview)
+    return [sources] if is_one or not isinstance(sources, Iterable) else list(sources)

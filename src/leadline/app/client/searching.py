@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from leadline.app.client.arguments import Names, check_count, check_question, listed
+from leadline.app.client.arguments import Names, Sources, check_count, check_question, filter_of, listed
 from leadline.app.client.wiring import Wiring
-from leadline.core.errors import NotFoundError
+from leadline.core.errors import NotFoundError, UsageError
 from leadline.core.events import Warned
 from leadline.core.records import Hit, Scope
+from leadline.core.text.language import HAN
 from leadline.core.threads import run_blocking
+from leadline.core.where import conditions
 
 if TYPE_CHECKING:
     from leadline.flow.catalogue import FlowLike
     from leadline.flow.result import SearchResult
+    from leadline.flow.services import Services
     from leadline.research.citations.support import Support
+    from leadline.retrieval.syntax import Query
+
+MOST_HITS = 10_000
+"""Of an exhaustive search. It is the most that Elasticsearch gives."""
+_EDGE = re.compile(rf"(?<=\s)(?=\S)|(?<=\S)(?=\s)|(?=[{HAN}])")
 
 
 class Searching(Wiring):
@@ -29,27 +39,42 @@ class Searching(Wiring):
         k: int = 10,
         variables: Mapping[str, Any] | None = None,
         explain: bool | str = False,
+        within: Sources | None = (),
+        exhaustive: bool = False,
+        syntax: bool = True,
     ) -> SearchResult:
         """The best `k` passages for a query, by a flow: its name, its file, its JSON or the `Flow` itself.
+
+        `within` keeps to some documents or folders, by their names or paths. A "quoted phrase" must be in a hit, and a
+        -word must not, unless the query is a question or `syntax` is off. An `exhaustive` search gives every passage
+        that holds all of the query's words, whatever `k` is.
 
         With `explain` the result has an `explanation`. A string names a document or a passage for that to follow.
         """
         check_question(query, self.settings.limits, "query")
-        loaded = await self._flow(flow)
-        scope = Scope(tuple(each.name for each in await self._find(listed(collections))), dict(where or {}))
-        return await loaded.run(
-            query, variables=variables, k=k, scope=scope, services=await self._open(), explain=explain
+        loaded, found, where = await self._flow(flow), await self._find(listed(collections)), filter_of(where)
+        services, parsed = await self._open(), await run_blocking(_parsed, query, syntax, exhaustive)
+        scope = Scope(tuple(each.name for each in found), where, await self._within(found, within), parsed.phrases)
+        k = MOST_HITS if exhaustive else k
+        result = await loaded.run(
+            parsed.text, variables=variables, k=k, scope=scope, services=services, explain=explain
         )
+        if not result.hits or any(each.operator == "$nin" for each in conditions(where)):
+            await self._check_filter(found, where, loaded)
+        return await run_blocking(_finished, result.replace(query=query), parsed.text, scope, services, exhaustive)
 
     async def get_passage(self, hit_id: str, *, context: int = 0) -> Hit:
-        """A stored passage by its hit's id, widened by up to `context` characters of its document on each side."""
+        """A stored passage by its hit's id, widened by up to `context` characters of its document on each side.
+
+        It begins and ends with a whole word.
+        """
         check_count("context", context)
         store, scope = (await self._open()).store, Scope(tuple(each.name for each in await self._collections()))
         for hit in await run_blocking(store.passages, [hit_id], scope):
             whole = await run_blocking(store.text, hit) if context else None
             if whole is None or hit.start is None or hit.end is None:
                 return hit
-            start, end = max(0, hit.start - context), min(len(whole), hit.end + context)
+            start, end = _on_words(whole, hit.start, hit.end, context)
             return hit.replace(text=whole[start:end], start=start, end=end)
         raise NotFoundError(f"There is no passage {hit_id!r}. Its document may have changed since it was found.")
 
@@ -63,3 +88,44 @@ class Searching(Wiring):
         if scorer.fault:
             self._listener(Warned(scorer.fault))
         return support
+
+
+def _parsed(query: str, syntax: bool, exhaustive: bool) -> Query:
+    from leadline.retrieval.syntax import Query, parse, with_every_word
+
+    parsed = parse(query) if syntax else Query(query)
+    if not exhaustive:
+        return parsed
+    parsed = with_every_word(parsed)
+    if all(each.excluded for each in parsed.phrases):
+        raise UsageError("An exhaustive search needs a word to look for.")
+    return parsed
+
+
+def _finished(result: SearchResult, text: str, scope: Scope, services: Services, exhaustive: bool) -> SearchResult:
+    """The hits with their relevance, and a word on why there are none or no more."""
+    from leadline.index.phrases import obeys
+    from leadline.retrieval.calibration import with_relevance
+
+    # The stores have obeyed the phrases, which a recall from elsewhere knows nothing of.
+    kept = [hit for hit in result.hits if hit.collection in scope.collections or obeys(hit, scope.phrases)]
+    warnings = list(result.warnings)
+    if exhaustive and len(result.hits) == MOST_HITS:
+        warnings.append(f"Only the first {MOST_HITS:,} hits are given. Narrow the search to see the rest.")
+    if not kept and not result.degraded and scope.collections:
+        limits = [f"{'lacks' if each.excluded else 'holds'} {each.text!r}" for each in scope.phrases]
+        limits += [f"matches the filter {json.dumps(scope.where, ensure_ascii=False, default=str)}"] * bool(scope.where)
+        warnings += [f"No passage was found that {' and '.join(limits)}."] * bool(limits)
+    ids = {hit.id for hit in kept}
+    answers = result.answers if len(kept) == len(result.hits) else [each for each in result.answers if each.hit in ids]
+    return result.replace(hits=with_relevance(text, kept, scope, services), answers=answers, warnings=warnings)
+
+
+def _on_words(text: str, start: int, end: int, context: int) -> tuple[int, int]:
+    """A range widened by up to `context` on each side, to the edges of words."""
+    first, last = max(0, start - context), min(len(text), end + context)
+    edges = [edge.start() for edge in _EDGE.finditer(text, first, min(last + 1, len(text)))]
+    first = first and next((at for at in edges if at <= start and not text[at].isspace()), start)
+    if last < len(text):
+        last = next((at for at in reversed(edges) if end <= at <= last and not text[at - 1].isspace()), end)
+    return first, last

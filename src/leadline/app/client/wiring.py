@@ -10,7 +10,7 @@ from inspect import iscoroutinefunction
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from leadline.app.client.arguments import Source
+from leadline.app.client.arguments import Source, Sources, places
 from leadline.core.errors import LeadlineError, NotFoundError, UsageError, did_you_mean
 from leadline.core.events import Event, Listener, Warned
 from leadline.core.home import make_private
@@ -121,6 +121,22 @@ class Wiring:
                 cure = did_you_mean(name, known) or " `leadline collections` lists them."
                 raise NotFoundError(f"There is no collection {name!r}.{cure}", code="no_collection")
         return [known[name] for name in dict.fromkeys(names)] or [each for each in known.values() if not each.ad_hoc]
+
+    async def _within(self, collections: Sequence[Collection], names: Sources | None) -> tuple[str, ...]:
+        """The sources and folders that these names stand for."""
+        if not (given := places(names)):
+            return ()
+        from leadline.app.naming import place
+
+        store = (await self._open()).store
+        return tuple(dict.fromkeys([await run_blocking(place, store, collections, name) for name in given]))
+
+    async def _check_filter(self, collections: Sequence[Collection], where: dict[str, Any], flow: Flow) -> None:
+        """A flow that searches an index of its own may find there the keys that the library lacks."""
+        if where and all(node.processor_name != "ann_es" for node in flow.plan.nodes.values()):
+            from leadline.app.filters import check_filter
+
+            await run_blocking(check_filter, (await self._open()).store, collections, where)
 
     async def _sync(self, sources: Sequence[str], collection: str, **options: Any) -> AddResult:
         def work(stop: threading.Event) -> AddResult:

@@ -26,6 +26,7 @@ _ASCII_WORD = re.compile(rf"[a-z][a-z0-9]*|{_NUMBER}|[a-z0-9]+")
 _HAN = re.compile(f"[{HAN}]")
 _HAN_RUN = re.compile(f"[{HAN}]{{2,}}")
 _JOINED = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_/][a-z0-9]++)+")
+_OPTION = re.compile(r"(?<![\w-])--([a-z][a-z0-9]*+(?:[-_][a-z0-9]++)*)")
 _PREFIXED = re.compile(r"\b(?:v(?=\d)|fy ?'?(\d\d)\b|fy(?=\d))")
 _VERSION = re.compile(r"(?<![\d.])(\d+\.\d+)\.\d")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -77,15 +78,16 @@ def content_words(text: str) -> list[str]:
 
 
 def fragments(text: str) -> list[str]:
-    """Terms that do not depend on where words are split: pairs of Chinese characters, codes without separators, and
-    the series that a version belongs to, as 2.4 for 2.4.1.
+    """Terms that do not depend on where words are split: pairs of Chinese characters, codes without separators, a
+    program's --option whole, and the series that a version belongs to, as 2.4 for 2.4.1.
 
     A segmenter cuts a name that it does not know differently in each sentence. The pairs are always the same.
     """
     folded = fold(text)
     pairs = [f"_{run[at : at + 2]}" for run in _HAN_RUN.findall(folded) for at in range(len(run) - 1)]
     codes = [re.sub("[-_/]", "", code) for code in _JOINED.findall(folded) if re.search(r"\d", code)]
-    return pairs + codes + [series for version in _VERSION.finditer(folded) for series in version.groups()]
+    options = [f"__{option.replace('-', '_')}" for option in _OPTION.findall(folded)]
+    return pairs + codes + options + [series for version in _VERSION.finditer(folded) for series in version.groups()]
 
 
 def spelling(text: str) -> list[str]:

@@ -7,7 +7,7 @@ collection's documents, which is read once for each state of the collection.
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from leadline.core.records import Document, Scope
+from leadline.core.records import Document, Phrase, Scope
 from leadline.core.sources import under
 from leadline.core.where import all_hold, conditions
 from leadline.index.facets import wanted_facets
@@ -30,6 +30,8 @@ class Directory:
         self.manifest = manifest
         self._server = server
         self._records = manifest.records(server, exact=True)
+        self.phrase_filters: dict[Phrase, str] = {}
+        """Those of the latest search, whose nodes all need them."""
 
     @cached_property
     def filed(self) -> list[Filed]:
@@ -61,10 +63,10 @@ class Directory:
                 untagged.append(condition)
         if untagged:
             allowed = (each for each in self.documents if all_hold(untagged, each.metadata))
-            yield _among("document", (digest(each.source, each.id) for each in allowed))
+            yield among("document", (digest(each.source, each.id) for each in allowed))
         if scope.sources:
-            yield _among("source", map(digest, filter(under(scope.sources), {each.source for each in self.filed})))
+            yield among("source", map(digest, filter(under(scope.sources), {each.source for each in self.filed})))
 
 
-def _among(field: str, keys: Iterable[str]) -> str:
+def among(field: str, keys: Iterable[str]) -> str:
     return f"{field} in {literal(sorted(keys) or ['none'])}"

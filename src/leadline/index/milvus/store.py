@@ -163,10 +163,10 @@ class MilvusStore(ViewedStore[View]):
     # Searching
 
     def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
-        return self._look(lambda view: view.vectors(ids), scope)
+        return self._look(lambda view: view.vectors(ids), scope.replace(phrases=()))
 
     def chunks(self, source: str, scope: Scope, document_id: str | None = None) -> list[Hit]:
-        return self._look(lambda view: view.chunks(source, document_id), scope)
+        return self._look(lambda view: view.chunks(source, document_id), scope.replace(phrases=()))
 
     def text(self, hit: Hit) -> str | None:
         return self._look(lambda view: view.text(hit.id), Scope((hit.collection,)))

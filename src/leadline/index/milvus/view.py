@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from leadline.core.bm25 import bm25, idf
 from leadline.core.errors import StoreError
-from leadline.core.records import Hit, Kind, Scope
-from leadline.index import lexical
+from leadline.core.records import Hit, Kind, Phrase, Scope
+from leadline.index import lexical, phrases
 from leadline.index.base import Found, wrong_size
 from leadline.index.milvus import rows
 from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.counts import RARE, Counts
-from leadline.index.milvus.directory import Directory
+from leadline.index.milvus.directory import Directory, among
 from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.tables import Row, Server, pages
 from leadline.index.old_tables import with_grid
@@ -54,6 +54,12 @@ class View:
         self._conditions = rows.Conditions(scanning=bool(self._manifests) and server.is_lite)
         self._kinds = rows.of_kinds(without)
         self._filters = {each.manifest.prefix: list(each.filters(scope)) for each in directories}
+        for each in directories if scope.phrases else ():
+            known = each.phrase_filters
+            own = each.phrase_filters = {
+                it: known.get(it) or self._phrase_filter(each.manifest, it) for it in scope.phrases
+            }
+            self._filters[each.manifest.prefix] += own.values()
         self._total = sum(manifest.collection.chunks for manifest in self._manifests)
         self._average_length = max(sum(manifest.length for manifest in self._manifests), 1) / max(self._total, 1)
 
@@ -148,6 +154,15 @@ class View:
             if text := self._text(row):
                 return text.document.text
         return None
+
+    def _phrase_filter(self, manifest: Manifest, phrase: Phrase) -> str:
+        """Rows hold terms and not words, so the chunks that have a phrase's terms are read, and then named."""
+        tokens = map(rows.token, phrases.candidate_terms(phrase))
+        holding = " and ".join([rows.of_kinds(()), *self._conditions.all_of("terms", tokens)])
+        if not phrases.is_decided_by_terms(phrase):
+            found = [row | {"manifest": manifest} for row in manifest.chunks(self._server).snapshot(holding, _HIT)]
+            holding = among("id", (hit.id for hit in self._hits(found) if phrases.holds(hit, phrase)))
+        return f"not ({holding})" if phrase.excluded else holding
 
     def _allowed(self, manifest: Manifest, *also: str) -> str:
         return " and ".join([self._kinds, *self._filters[manifest.prefix], *also])

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -26,6 +27,7 @@ from leadline.index.outside.backend import UNDER, Backend, Row, Where, direction
 from leadline.index.outside.circuit_breaker import CircuitBreaker
 from leadline.index.outside.layout import Fields, Schema, dig, lay_out
 from leadline.index.outside.pieces import focused, pieces
+from leadline.index.phrases import obeys
 
 T = TypeVar("T")
 HitWithVector = tuple[Hit, NDArray[np.float32] | None]
@@ -36,6 +38,7 @@ FRESH_SECONDS = 60
 _COUNTED_TERMS = 100
 _REMEMBERED_TERMS = 10_000
 _ROWS_OF_A_SOURCE = 200
+_DEEPEST = 1000
 _MEASURED_HITS = 5
 _SHORTEST_VECTOR = 64
 _LEAST_MATCH = 0.1
@@ -84,7 +87,8 @@ class Index:
 
         def search(schema: Schema, fields: Fields) -> list[Hit]:
             paths = _paths(scope, schema, fields, also)
-            if not (hits := self._hits(self._backend.keyword(fields, query, paths, k, warn), fields, paths)):
+            rows = partial(self._backend.keyword, fields, query, paths, warn=warn)
+            if not (hits := self._best(rows, k, fields, paths, scope)):
                 return []
             hits = focused(hits, query)
             worth = lexical.query_idfs(query, *self._frequencies(fields, list(lexical.query_terms(query))))
@@ -115,7 +119,8 @@ class Index:
                     f"gives {len(vector)}. Name the embedder that made them."
                 )
             paths = _paths(scope, schema, fields, also)
-            hits = self._hits(self._backend.dense(fields, vector, paths, k, exact, warn), fields, paths)
+            rows = partial(self._backend.dense, fields, vector, paths, exact=exact, warn=warn)
+            hits = self._best(rows, k, fields, paths, scope)
             return [hit.replace(signals={"dense": hit.score}) for hit in sorted(hits, key=lambda hit: -hit.score)]
 
         return self._ask(search)
@@ -154,7 +159,7 @@ class Index:
                 for row in self._backend.fetch(fields, sorted(rows), vectors=vectors)
                 for hit in self._hits([row], fields, _paths(scope, schema, fields))
                 for piece in pieces(hit)
-                if piece.id in wanted
+                if piece.id in wanted and obeys(piece, scope.phrases)
             ]
 
         return self._ask(fetch) if rows else []
@@ -191,6 +196,17 @@ class Index:
             holders.update(counts)
             self._total = total
         return {term: holders.get(term, 1) for term in terms}, total
+
+    def _best(
+        self, search: Callable[[int], list[Row]], k: int, fields: Fields, paths: Where, scope: Scope
+    ) -> list[Hit]:
+        """A server cannot be told every limit. If rows that fail one have taken places, it is asked for many more."""
+        for depth in k, max(k, _DEEPEST):
+            rows = search(depth)
+            hits = [hit for hit in self._hits(rows, fields, paths) if obeys(hit, scope.phrases)]
+            if len(hits) == len(rows) or len(rows) < depth or k >= _DEEPEST or not (paths or scope.phrases):
+                break
+        return hits[:k]
 
     def _hits(self, rows: Sequence[Row], fields: Fields, paths: Where) -> list[Hit]:
         hits = ((row, self._hit(row, fields)) for row in rows)

@@ -12,12 +12,13 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.core.records import Kind, Scope
+from leadline.core.records import Kind, Phrase, Scope
 from leadline.core.sources import beginnings
 from leadline.core.where import all_hold, conditions
+from leadline.index import phrases
 from leadline.index.facets import wanted_facets
 from leadline.index.sqlite.formats import DamageError
-from leadline.index.sqlite.rows import CollectionRow, decode, listed
+from leadline.index.sqlite.rows import CollectionRow, decode, hits, listed
 from leadline.index.sqlite.vectors import Vectors
 
 Places = NDArray[np.intp]
@@ -27,6 +28,7 @@ Postings = tuple[Places, NDArray[np.float32]]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 _KIND_NUMBER = "CASE kind " + " ".join(f"WHEN '{kind}' THEN {number}" for number, kind in enumerate(_KINDS)) + " END"
 _KEPT_SCOPES = 32
+_READ_AT_ONCE = 1024
 _KEPT_POSTINGS = 4_000_000  # 48 MB
 _TERM_OVERHEAD = 32  # what a term costs to keep, in postings
 # Two ranges of the index on sources. No source has the last code point straight after a folder's name.
@@ -86,11 +88,26 @@ class Snapshot:
             scoped = np.ones(len(self.ids), np.bool_)
             for documents in self._documents_allowed(db, scope):
                 scoped &= np.isin(self._documents, documents)
+            for phrase in scope.phrases:
+                scoped &= self._holding(db, phrase, scoped) != phrase.excluded
             self._scoped = {**(self._scoped if len(self._scoped) < _KEPT_SCOPES else {}), key: scoped}
         allowed = scoped.copy()
         for kind in without:
             allowed &= self._kinds != _KINDS.index(kind)
         return allowed
+
+    def _holding(self, db: sqlite3.Connection, phrase: Phrase, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        holding = among.copy()
+        for term in phrases.candidate_terms(phrase):
+            has_term = np.zeros(len(self.ids), np.bool_)
+            has_term[self.postings(db, term)[0]] = True
+            holding &= has_term
+        candidates = np.flatnonzero(holding)
+        for start in () if phrases.is_decided_by_terms(phrase) else range(0, len(candidates), _READ_AT_ONCE):
+            places = candidates[start : start + _READ_AT_ONCE]
+            found = hits(db, chunks := self.ids[places].tolist())
+            holding[places] = [phrases.holds(found[chunk], phrase) for chunk in chunks]
+        return holding
 
     def _documents_allowed(self, db: sqlite3.Connection, scope: Scope) -> Iterator[Sequence[int]]:
         """The documents that pass each of a scope's limits."""

@@ -1,11 +1,16 @@
 """What the tools give back: only what an agent needs to cite, in a size that its window can take."""
 
+import json
+from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from leadline.core.records import Collection, Hit
+from leadline.core.excerpts import Excerpt, Outline
+from leadline.core.records import Collection, Document, Hit
+from leadline.core.sources import is_record
 from leadline.flow.result import SearchResult
 from leadline.research.export.outcome import likeliest_sentence, nearest
 from leadline.research.phrases import phrase
@@ -52,6 +57,47 @@ class Passage(Result):
     text: str
 
 
+class FoundPassage(Passage):
+    relevance: float | None
+    """The chance, from 0 to 1, that it holds what was asked. It compares across queries: under 0.05 is off topic."""
+
+
+class DocumentInfo(Result):
+    collection: str
+    title: str
+    document: str
+    """For get_outline and get_text."""
+    metadata: str
+    """As JSON. `where` can select by it."""
+
+
+class Documents(Result):
+    documents: list[DocumentInfo]
+    omitted: int
+    """Those after these. Ask again with a larger offset."""
+
+
+class Contents(Result):
+    title: str
+    source: str
+    pages: int
+    sections: list[str]
+    """Each as "#position heading (page)", indented by its level."""
+    omitted: int
+    """Sections after these. Ask again with a larger offset, or a smaller depth."""
+
+
+class Text(Result):
+    title: str
+    source: str
+    page: int | None
+    """Where the section or the page begins."""
+    section: str
+    text: str
+    next_offset: int | None
+    """If there is more, the offset to ask again with."""
+
+
 class Citation(Passage):
     n: int
     """The [n] in the report. `text` is the quote that backs it."""
@@ -77,9 +123,9 @@ class Answer(ShortAnswer):
 class Found(Result):
     answers: list[Candidate] = []
     """Short answers, the likeliest first, from a flow that reads its passages, such as deep."""
-    passages: list[Passage]
+    passages: list[FoundPassage]
     omitted: int
-    """Passages left out to keep the result short."""
+    """Passages after these, left out to keep the result short. Ask again with a larger offset."""
     warnings: list[str]
 
 
@@ -121,13 +167,56 @@ def passage(hit: Hit, most: int = PASSAGE_CHARS) -> Passage:
     )
 
 
-def found(result: SearchResult) -> Found:
+def found(result: SearchResult, offset: int = 0) -> Found:
     answers = [
         Candidate(text=cut(each.text, LABEL_CHARS), confidence=each.confidence, passage=each.hit)
         for each in result.answers[:MOST_ANSWERS]
     ]
-    kept = _fitting(map(passage, result.hits), OUTPUT_CHARS)
-    return Found(answers=answers, passages=kept, omitted=len(result.hits) - len(kept), warnings=_brief(result.warnings))
+    hits = result.hits[offset:]
+    kept = _fitting((FoundPassage(**passage(hit).model_dump(), relevance=hit.relevance) for hit in hits), OUTPUT_CHARS)
+    return Found(answers=answers, passages=kept, omitted=len(hits) - len(kept), warnings=_brief(result.warnings))
+
+
+def documents(held: Iterable[tuple[str, Document]], total: int) -> Documents:
+    listed = (
+        DocumentInfo(
+            collection=collection,
+            title=cut(each.title, LABEL_CHARS),
+            document=each.id if is_record(each.source, each.id) else each.source,
+            metadata=cut(json.dumps(each.metadata, ensure_ascii=False, default=str), LABEL_CHARS),
+        )
+        for collection, each in held
+    )
+    kept = _fitting(listed, OUTPUT_CHARS)
+    return Documents(documents=kept, omitted=max(total - len(kept), 0))
+
+
+def contents(outline: Outline, depth: int, offset: int) -> Contents:
+    levels = sorted({each.level for each in outline.sections})[:depth]
+    lines = [
+        f"{'  ' * levels.index(each.level)}#{each.position} {cut(each.title, LABEL_CHARS)}"
+        + f" (page {each.page})" * bool(each.page)
+        for each in outline.sections
+        if each.level in levels
+    ][offset:]
+    kept = lines[: bisect_right(list(accumulate(map(len, lines))), OUTPUT_CHARS)]
+    title, omitted = cut(outline.title, LABEL_CHARS), len(lines) - len(kept)
+    return Contents(title=title, source=outline.source, pages=outline.pages, sections=kept, omitted=omitted)
+
+
+def text(excerpt: Excerpt, offset: int) -> Text:
+    """A long one stops at the end of a paragraph, if it has one in its latter half."""
+    end = offset + OUTPUT_CHARS
+    if is_cut := end < len(excerpt.text):
+        end = excerpt.text.rfind("\n", end - OUTPUT_CHARS // 2, end) + 1 or end
+    return Text(
+        title=cut(excerpt.title, LABEL_CHARS),
+        source=excerpt.source,
+        page=excerpt.page,
+        section=cut(" › ".join(excerpt.headings), LABEL_CHARS),
+        text=excerpt.text[offset:end],
+        next_offset=end if is_cut else None,
+    )
 
 
 def research(report: Report) -> Research:

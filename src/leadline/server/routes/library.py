@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 
 from leadline.core.events import Event, Listener, ignore
+from leadline.core.excerpts import Excerpt, Outline
 from leadline.core.records import Collection, Document, Hit, Record
 from leadline.index.listing import shown_part
 from leadline.ingest.result import AddResult
@@ -15,6 +16,9 @@ from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Serving
 
 router = APIRouter(route_class=StrictJson)
+
+Name = Annotated[str, Query(max_length=8192, description="Its source or id, or an unambiguous part of its name.")]
+Among = Annotated[list[str] | None, Query(description="Where to look for it. By default, where a search does.")]
 
 
 class Listed(Record, frozen=True):
@@ -121,6 +125,24 @@ async def list_documents(
 async def get_document(service: Serving, collection: str, source: str, id: str | None = None) -> Response:
     """A document's text, pages and headings. The id is needed only if it is not the source."""
     return as_json(Stored(await service.client.get_document(collection, source, id), service.links.to(source)))
+
+
+@router.get("/outline", responses=returns(Outline))
+async def get_outline(service: Serving, document: Name, collection: Among = None) -> Response:
+    """A document's sections, with their pages."""
+    return as_json(await service.client.get_outline(document, collections=collection))
+
+
+@router.get("/text", responses=returns(Excerpt))
+async def get_text(
+    service: Serving,
+    document: Name,
+    collection: Among = None,
+    section: Annotated[str | None, Query(max_length=1000, description="Its heading, number or #position.")] = None,
+    page: Annotated[int | None, Query(ge=1, le=10**9)] = None,
+) -> Response:
+    """One section or one page of a document, or all of its text."""
+    return as_json(await service.client.get_text(document, section=section, page=page, collections=collection))
 
 
 @router.delete("/documents", responses=returns(Removed))

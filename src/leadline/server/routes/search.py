@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 from fastapi import APIRouter, Response
 
+from leadline.app.client.searching import MOST_HITS
 from leadline.core.answers import Candidate
 from leadline.core.errors import SearchError, UsageError
 from leadline.core.records import Hit, Record
@@ -65,13 +66,15 @@ async def search(body: SearchBody, service: Serving) -> Response:
     """The best passages for a query, with the trace of the flow that found them."""
     if body.definition is not None and body.flow is not None:
         raise UsageError("Give `flow` or `definition`, not both.")
+    k = MOST_HITS if body.exhaustive else body.k
     if body.definition is not None:
-        flow = await run_blocking(service.flows.untrusted, body.definition, k=body.k)
+        flow = await run_blocking(service.flows.untrusted, body.definition, k=k)
     elif isinstance(body.flow, dict):
-        flow = await run_blocking(service.flows.untrusted, body.flow, k=body.k)
+        flow = await run_blocking(service.flows.untrusted, body.flow, k=k)
     else:
         flow = service.flows.named("hybrid" if body.flow is None else body.flow)
-    options = body.model_dump(include={"collections", "where", "k", "variables"}, exclude_none=True)
+    given = {"collections", "where", "within", "k", "exhaustive", "syntax", "variables"}
+    options = body.model_dump(include=given, exclude_none=True)
     async with service.searches.slot():
         result = await service.client.search(body.query, flow=flow, **options)
     if body.explain:
