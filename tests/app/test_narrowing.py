@@ -149,6 +149,23 @@ def test_a_widened_passage_begins_and_ends_with_whole_words(client):
     assert len(wide.text) > len(hit.text) + 30
 
 
+def test_a_question_keeps_to_its_folder_and_so_do_its_saved_run_and_its_follow_up(client, built):
+    report = client.ask('What is the "fare" of the ferry -today', within="2023", flow="hybrid")
+    assert fares(hit.text for hit in report.evidence) == ["10"]
+    assert client.get_run("last").request.within == (str(built / "port" / "2023"),)
+    for later in client.resume(report.run_id), client.ask("What is the ferry fare?", after="last", flow="hybrid"):
+        assert fares(hit.text for hit in later.evidence) == ["10"]
+    for options, error in ({"within": "nowhere"}, NotFoundError), ({"where": {"yeer": 1}}, UsageError):
+        with pytest.raises(error):
+            client.ask("What is the ferry fare?", **options)
+    assert len(client.runs()) == 2
+
+
+def test_a_question_keeps_to_part_of_its_own_sources(client, built):
+    report = client.ask("What is the ferry fare?", sources=built / "port" / "2024", within="cargo", flow="hybrid")
+    assert fares(hit.text for hit in report.evidence) == ["90"]
+
+
 def test_the_terminal_narrows_lists_and_shows(client):
     def searched(*flags):
         return fares(hit["text"] for hit in run("search", "ferry fare", "--json", *flags)["hits"])
@@ -156,6 +173,8 @@ def test_the_terminal_narrows_lists_and_shows(client):
     assert searched("--within", "2023") == searched("--where", "tags=hw") == ["10"]
     assert searched("--where", "year>=2024") == searched("--where", "year=2024") == ["12", "90"]
     assert searched("--where", "year=2023", "--where", "year=2024", "--where", "tags!=sw") == ["90"]
+    asked = run("ask", "What is the ferry fare?", "--within", "2023", "--flow", "hybrid", "--json")
+    assert fares(hit["text"] for hit in asked["evidence"]) == ["10"]
     assert searched("--all", "-k", "1") == ALL
     assert [each["title"] for each in run("documents", "annual", "--json")] == ["Year 2023", "Year 2024"]
     assert "#3    `--watch`\n" in run("show", "options", "--outline")
@@ -167,6 +186,8 @@ def test_the_server_narrows_and_shows(client):
         body = {"query": "fare -lorry", "within": "2024", "where": {"year": {"$gte": 2024}}, "exhaustive": True}
         assert fares(hit["text"] for hit in http.post("/v1/search", json=body).json()["hits"]) == ["12"]
         assert http.post("/v1/search", json=body | {"within": ["nowhere"]}).status_code == 404
+        asked = http.post("/v1/ask", json={"question": "What is the ferry fare?", "within": "2023", "flow": "hybrid"})
+        assert fares(hit["text"] for hit in asked.json()["evidence"]) == ["10"]
         assert len(http.get("/v1/outline", params={"document": "options"}).json()["sections"]) == 4
         part = http.get("/v1/text", params={"document": "options", "section": "#3"}).json()
         assert part["headings"] == ["Options", "`--watch`"]
@@ -181,6 +202,8 @@ async def test_an_agent_narrows_lists_and_reads_on(client, monkeypatch):
         [passage] = (await call("search", query="ferry fare", within=["2023"]))["passages"]
         assert "10 euros" in passage["text"] and 0.4 < passage["relevance"] < 1
         assert len((await call("search", query="fare", exhaustive=True, offset=1))["passages"]) == 2
+        asked = await call("ask", question="What is the ferry fare?", within=["2023"], flow="hybrid", wait_seconds=300)
+        assert fares(each["text"] for each in asked["citations"]) == ["10"]
         [last] = (await call("documents", offset=3))["documents"]
         assert (await call("get_outline", document=last["document"], depth=1))["sections"] == ["#1 Options"]
         monkeypatch.setattr("leadline.server.agents.results.OUTPUT_CHARS", 1000)

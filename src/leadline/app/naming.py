@@ -30,7 +30,7 @@ class Held(NamedTuple):
 def place(store: Browsable, collections: Sequence[Collection], name: Source) -> str:
     """The source, or the folder or URL that holds sources, that a name stands for."""
     for whole in _spellings(name):
-        if any(holds(store, each, whole) for each in collections):
+        if any(_holds(store, each, whole) for each in collections):
             return whole
     typed = os.fspath(name)
     for held in _listings(store, collections, typed):
@@ -41,6 +41,11 @@ def place(store: Browsable, collections: Sequence[Collection], name: Source) -> 
                 raise _ambiguous(typed, found)
             return found[0]
     raise _unknown("document or folder", typed, collections, labels)
+
+
+def holding(store: Browsable, collections: Sequence[Collection], places: Sequence[str]) -> list[Collection]:
+    """The collections that have anything at one of these places."""
+    return [each for each in collections if any(_holds(store, each, place) for place in places)]
 
 
 def document(store: Browsable, collections: Sequence[Collection], name: Source) -> Held:
@@ -69,13 +74,12 @@ def _spellings(name: Source) -> list[str]:
     return [os.path.abspath(os.path.expanduser(typed)) if is_path else typed, memory_source(typed)]  # noqa: PTH100, PTH111
 
 
-def holds(store: Browsable, collection: Collection, whole: str) -> bool:
-    """Sources are listed in order, so the first from a place on tells whether anything lies there."""
-    pages = (Selection(after=(start, ""), limit=1) for start in (whole, *beginnings([whole])))
+def _holds(store: Browsable, collection: Collection, whole: str) -> bool:
+    """Sources are listed in order, so the first few from a place on tell whether anything lies there."""
+    pages = (Selection(after=(start, ""), limit=_MOST_SHOWN) for start in (whole, *beginnings([whole])))
     try:
-        return any(
-            under([whole])(each.source) for page in pages for each in store.listing(collection.name, page).documents
-        )
+        sources = (each.source for page in pages for each in store.listing(collection.name, page).documents)
+        return any(map(under([whole]), sources))
     except SourceError:  # An attached index that is too large to list is taken at the caller's word.
         return bool(_WHOLE.match(whole)) and not whole.startswith(MEMORY)
 

@@ -70,6 +70,7 @@ def researching(**settings: Any) -> Iterator["Leadline"]:
 )
 @click.option("--after", metavar="RUN", help="Follow up this saved run, or `last`, within its scope.")
 @options.collections
+@options.within
 @options.where
 @click.option("--flow", metavar="NAME|FILE", default="deep", show_default=True, help="The flow that each step runs.")
 @click.option("--web", is_flag=True, help="Search the web too. This sends queries to your search engine.")
@@ -82,6 +83,7 @@ def command(
     sources: tuple[str, ...],
     after: str | None,
     collections: tuple[str, ...],
+    within: tuple[str | Path, ...],
     where: dict[str, Any],
     flow: str,
     web: bool,
@@ -95,7 +97,6 @@ def command(
     check_output(output)
     with researching(**settings) as client:
         check_llm_url(settings["llm_url"], client)
-        report = client.ask(
-            question, sources=sources, collections=collections, where=where, flow=flow, web=web, after=after
-        )
+        scope: dict[str, Any] = {"sources": sources, "collections": collections, "within": within, "where": where}
+        report = client.ask(question, flow=flow, web=web, after=after, **scope)
     deliver(report, output, as_json)

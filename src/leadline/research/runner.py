@@ -26,6 +26,8 @@ class Material(Record, frozen=True):
 
     collections: list[Collection]
     warnings: list[str]
+    within: tuple[str, ...] = ()
+    """The documents and folders that it keeps to, as whole sources."""
 
 
 def choose_reasoner(services: Services) -> Reasoner:
@@ -60,7 +62,7 @@ async def attempt(
         run_id=recording.run.run_id,
         question=request.question,
         collections=material.collections,
-        scope=Scope(tuple(collection.name for collection in material.collections), request.where),
+        scope=Scope(tuple(collection.name for collection in material.collections), request.where, material.within),
         services=services,
         search=search,
         budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),

@@ -174,3 +174,14 @@ def test_follow_ups_make_one_thread_which_outlives_the_server_and_exports_as_one
             with page.expect_download() as download:
                 page.get_by_role("group", name="Whole conversation").get_by_text("Markdown").click()
             assert len(re.findall("(?m)^# ", Path(download.value.path()).read_text("utf-8"))) == 3
+
+
+def test_a_question_is_kept_to_a_document_that_the_page_offers(visit, library):
+    with serving() as http:
+        page = visit(http)
+        page.get_by_label("Only in").fill("tid")
+        page.locator('#within-offers option[value="tides.md"]').wait_for(state="attached")
+        page.get_by_label("Only in").fill("tides.md")
+        ask(page, "When does the tide turn?")
+        shows(page, ".claim", "noon")
+        assert [Path(each).name for each in http.get("/v1/runs/last").json()["request"]["within"]] == ["tides.md"]

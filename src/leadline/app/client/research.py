@@ -13,7 +13,18 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from leadline.app.client.arguments import History, Names, Sources, absolute, check_count, check_question, listed, turns
+from leadline.app.client.arguments import (
+    History,
+    Names,
+    Sources,
+    absolute,
+    check_count,
+    check_question,
+    filter_of,
+    listed,
+    places,
+    turns,
+)
 from leadline.app.client.wiring import Wiring, together
 from leadline.core.errors import NotFoundError, RunError, UsageError
 from leadline.core.events import Event, Listener, RunStarted
@@ -35,6 +46,7 @@ class Research(Wiring):
         *,
         sources: Sources | None = (),
         collections: Names = (),
+        within: Sources | None = (),
         where: Mapping[str, Any] | None = None,
         flow: FlowLike = "deep",
         web: bool = False,
@@ -47,6 +59,7 @@ class Research(Wiring):
 
         `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. The
         `settings` are this run's models and budgets, such as `llm`, `max_rounds`, `token_budget` and `time_budget`.
+        `within` keeps it to some of their documents or folders, by name or path.
         With `web`, the run's queries also go to a search engine.
 
         A follow-up gives the earlier turns as `history`, each with a `question` and an `answer`, or names the saved run
@@ -56,12 +69,13 @@ class Research(Wiring):
         from leadline.research.turn import MOST_TURNS
 
         check_question(question, self.settings.limits)
-        await self._flow(flow)  # A flow that the catalogue refuses must not be looked for as a file.
+        loaded, names = await self._flow(flow), places(within)  # A refused flow must not be looked for as a file.
         request = Request(
             question=question.strip(),
             sources=absolute(sources),
             collections=tuple(listed(collections)),
-            where=dict(where or {}),
+            where=filter_of(where),
+            within=tuple(each if isinstance(each, str) else absolute(each)[0] for each in names),
             flow=saved_flow(flow),
             web=web,
             history=turns(history, self.settings.limits)[-MOST_TURNS:],
@@ -72,7 +86,10 @@ class Research(Wiring):
                 raise UsageError("Give history or after, and not both.")
             earlier = await self.get_run(after)
             request, conversation = request.following(earlier), earlier.conversation
-        await self._find(request.collections)
+        found = await self._find(request.collections)
+        if not request.sources:
+            await self._check_filter(found, request.where, loaded)
+            request = request.replace(within=await self._within(found, names or request.within))
         return await self._attempt(new_run(request, conversation), flow, settings, listener)
 
     async def start(self, /, question: str, *, listener: Listener | None = None, **options: Any) -> str:
@@ -184,6 +201,7 @@ class Research(Wiring):
         self, run: Run, flow: FlowLike, overrides: Mapping[str, Any], listener: Listener | None
     ) -> Report:
         await run_blocking(import_module, "leadline.research.runner")  # It would hold the loop up for half a second.
+        from leadline.app.naming import holding
         from leadline.research.runner import Material, attempt, choose_reasoner
         from leadline.research.runs.conversation import history
 
@@ -193,7 +211,12 @@ class Research(Wiring):
             names, warnings = list(request.collections), list[str]()
             if request.sources:
                 names.append(await self._sync_ad_hoc(request.sources, emit, warnings))
-            return Material([*await self._find(names), *beyond], warnings)
+            found = await self._find(names)
+            if request.sources:
+                await self._check_filter(found, request.where, loaded)
+            if within := await self._within(found, request.within):  # No step is routed to a collection that has none.
+                found = await run_blocking(holding, services.store, found, within)
+            return Material([*found, *beyond], warnings, within)
 
         request, settings = run.request.settle(self.settings, overrides)
         loaded, services = await self._flow(flow), replace(await self._open(), settings=settings)

@@ -37,13 +37,17 @@ class Request(Record, frozen=True, kw_only=True):
     settings: dict[str, Any] = {}  # noqa: RUF012
     history: tuple[dict[str, str], ...] = ()
     after: str | None = None
+    within: tuple[str, ...] = ()
+    """Whole sources and folders. With `sources`, which are read only when the run begins, they may be names."""
 
     def following(self, run: "Run") -> "Request":
         """This request as a run's follow-up, with as much of that run's scope as it does not give itself."""
         earlier, collections = run.request, self.collections
+        within = self.within
         if not (self.sources or collections):
+            within = within or earlier.within
             collections = (*earlier.collections, *([ad_hoc_name(earlier.sources)] if earlier.sources else ()))
-        return self.replace(after=run.run_id, collections=collections, where=earlier.where | self.where)
+        return self.replace(after=run.run_id, collections=collections, within=within, where=earlier.where | self.where)
 
     def settle(self, base: Settings, overrides: Mapping[str, Any]) -> tuple["Request", Settings]:
         """The run's settings, which are its own saved ones under these overrides, and the request that holds them."""

@@ -123,6 +123,7 @@ class Tools:
         question: str,
         ctx: Context[Any, Any],
         collections: Names = None,
+        within: Within = None,
         where: Where = None,
         flow: FlowName = "deep",
         wait_seconds: Wait = WAIT_SECONDS,
@@ -138,7 +139,7 @@ class Tools:
             self._flows.named(flow)  # The client would first look whether the name is a file.
             turns = [turn.model_dump() for turn in history or ()]
             job = self._jobs.begin(
-                question, after=after, history=turns, collections=collections or (), where=where, flow=flow
+                question, after=after, history=turns, collections=collections, within=within, where=where, flow=flow
             )
             try:
                 return await _outcome(job, wait_seconds, ctx)

@@ -148,6 +148,7 @@ async def _ask(body: AskBody, service: Service, listener: Listener) -> Report:
     run = service.client.ask(
         body.question,
         collections=body.collections or (),
+        within=body.within,
         where=body.where,
         flow=flow,
         listener=listener,

@@ -6,6 +6,7 @@ import { collectionPicker, flowPicker } from "../pickers.js";
 import { state } from "../state.js";
 import { settled } from "../uploads/queue.js";
 import { uploader } from "../uploads/view.js";
+import { withinField } from "./within.js";
 
 const DROPPED = "uploads";
 const built = turns();
@@ -28,6 +29,7 @@ export const questionField = (rows, label, placeholder, button) =>
 
 export function composer(onAsk) {
   const [collections, flow, below] = [collectionPicker("ask"), flowPicker("ask", t("flow"), "deep"), h(".below")];
+  const within = withinField(collections.picked);
   const target = () => (collections.picked.size === 1 ? [...collections.picked][0] : DROPPED);
   const uploads = uploader("ask", target, (name) => {
     collections.picked.add(name);
@@ -42,6 +44,7 @@ export function composer(onAsk) {
     h("p.lede", t("lede")),
     form,
     collections.element,
+    within.element,
     uploads.element,
     below,
   );
@@ -57,7 +60,8 @@ export function composer(onAsk) {
     waiting = false;
     // A change of language has built another box meanwhile, with the question still in it.
     if (!current()) return;
-    onAsk({ question: field.value.trim(), collections: [...collections.picked], flow: flow.select.value });
+    const scope = { collections: [...collections.picked], within: within.chosen() };
+    onAsk({ question: field.value.trim(), ...scope, flow: flow.select.value });
     field.value = "";
     render();
   }
@@ -66,6 +70,7 @@ export function composer(onAsk) {
     collections.render();
     flow.render();
     button.disabled = waiting || !state.collections.length;
+    within.element.hidden = !state.collections.length;
     const { llm } = state.about;
     fill(
       below,

@@ -22,10 +22,10 @@ addEventListener("beforeunload", (event) => {
 const cancel = (id) => api.post(`runs/${id}/cancel`).catch(toast);
 
 /** What would ask a saved run's question again. */
-function requestOf({ request: { question, sources, collections, where, flow, after } }) {
+function requestOf({ request: { question, sources, collections, within, where, flow, after } }) {
   const own = sources.length ? [`from ${sources.join(" + ")}`] : [];
   const known = state.flows.some(({ name }) => name === flow);
-  return { question, where, after, flow: known ? flow : null, collections: [...collections, ...own] };
+  return { question, within, where, after, flow: known ? flow : null, collections: [...collections, ...own] };
 }
 
 function begin(request, before) {

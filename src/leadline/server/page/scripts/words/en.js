@@ -56,6 +56,8 @@ export default {
   flow: "Flow",
   collections: "Collections",
   allCollections: "All collections",
+  within: "Only in",
+  withinHint: "Any document or folder",
   withModel: "Reports are written by {name}, and each citation is checked.",
   withoutModel: "No language model is set, so reports are made of quotations.",
   orCommand: "Or add a folder from a terminal:",

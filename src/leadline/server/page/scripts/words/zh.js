@@ -56,6 +56,8 @@ export default {
   flow: "流程",
   collections: "文档集",
   allCollections: "全部文档集",
+  within: "范围",
+  withinHint: "任意文档或文件夹",
   withModel: "报告由 {name} 撰写，每条引用都会与原文核对。",
   withoutModel: "未设置语言模型，报告将由原文摘录组成。",
   orCommand: "也可以在终端添加文件夹：",
@@ -209,6 +211,10 @@ export const presets = {
 
 /** By the code of an error, a warning or a flow's fault. The server's own English is shown under each. */
 export const causes = {
+  // Narrowing a question
+  ambiguous: "有多个文档、文件夹或章节叫这个名字。请写得更完整些。",
+  no_document: "没有叫这个名字的文档或文件夹。",
+  bad_filter: "筛选条件与文档的元数据不符。",
   // Files
   too_large: "文件过大。请拆分，或调高上限。",
   locked: "文件有密码保护。请另存一份不带密码的副本。",
