@@ -2,17 +2,18 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from leadline.app.client import AsyncLeadline
-from leadline.app.client.arguments import Source
+from leadline.app.client.arguments import Source, Sources
 from leadline.core.errors import UsageError
 from leadline.core.events import Event, Listener
 
 if TYPE_CHECKING:
     from leadline.flow.catalogue import Catalogue
+    from leadline.ingest.result import AddResult
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -85,18 +86,13 @@ class Leadline:
         self, question: str, *, listener: Listener | None = None, **options: Any
     ) -> Generator[Event, None, None]:
         """The events of an `ask` with these options. The last is `Finished`; leaving early cancels the run."""
-        events = self._client.stream(question, listener=listener, **options)
+        yield from self._each(self._client.stream(question, listener=listener, **options))
 
-        async def following() -> Event | None:
-            return await anext(events, None)
-
-        try:
-            while event := self._wait(following()):
-                yield event
-        except GeneratorExit:
-            if self._running:
-                self._wait(events.aclose())
-            raise
+    def watch(
+        self, sources: Sources, collection: str = "default", **options: Any
+    ) -> Generator["AddResult", None, None]:
+        """`add` these files and folders, and again whenever they change. It yields each result that has news."""
+        yield from self._each(self._client.watch(sources, collection, **options))
 
     def close(self) -> None:
         """Cancel what is under way and let go of the store. A later call opens it again."""
@@ -111,6 +107,18 @@ class Leadline:
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
             loop.close()
+
+    def _each(self, items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
+        async def following() -> T | None:
+            return await anext(items, None)
+
+        try:
+            while item := self._wait(following()):
+                yield item
+        except GeneratorExit:
+            if self._running:
+                self._wait(items.aclose())
+            raise
 
     def _check_thread(self) -> None:
         """Refuse a call that would wait for ever on the client's own thread."""

@@ -1,6 +1,7 @@
 """`leadline add`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -27,10 +28,13 @@ MOST_LISTED = 10
 @click.option("--reset", is_flag=True, help="Forget the --meta, --include and --exclude of earlier adds.")
 @click.option("--depth", metavar="N", type=click.IntRange(0), default=0, help="Follow a site's links this far.")
 @click.option("--prune", is_flag=True, help="Also remove what is now left out, and all of a missing or empty folder.")
+@click.option("--watch", is_flag=True, help="Go on running, and sync again whenever a file changes.")
 @click.option("--ray", metavar="ADDRESS", help="Read and embed on this Ray cluster: HOST:PORT, auto or local.")
 @options.home
 @options.as_json
-def command(sources: tuple[str, ...], collection: str, metadata: dict[str, Any], as_json: bool, **choices: Any) -> None:
+def command(
+    sources: tuple[str, ...], collection: str, metadata: dict[str, Any], watch: bool, as_json: bool, **choices: Any
+) -> None:
     """Index files, folders and web pages, or bring their index up to date.
 
     Only what has changed is read, so an interrupted add goes on where it stopped. A file that has left its folder
@@ -41,13 +45,24 @@ def command(sources: tuple[str, ...], collection: str, metadata: dict[str, Any],
 
     priority.give_way()
     with Display() as display, options.open_client(listener=display) as client:
+        if watch:
+            with suppress(KeyboardInterrupt):
+                for count, result in enumerate(client.watch(sources, collection, metadata=metadata or None, **choices)):
+                    _show(result.replace(remembered=()) if count else result, collection, as_json)
+                    if not count:
+                        click.echo("Watching for changes (Ctrl-C stops it).", err=True)
+            return
         result = client.add(sources, collection, metadata=metadata or None, **choices)
+    _show(result, collection, as_json)
+    if result.failed:
+        click.get_current_context().exit(SOME_UNREAD)
+
+
+def _show(result: "AddResult", collection: str, as_json: bool) -> None:
     if as_json:
         click.echo(result.to_json())
     else:
         _summarise(result, collection)
-    if result.failed:
-        click.get_current_context().exit(SOME_UNREAD)
 
 
 def _summarise(result: "AddResult", collection: str) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -20,11 +21,20 @@ llm_url = click.option("--llm-url", metavar="URL", help="The address of the lang
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs LEADLINE_API_KEY.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8484, show_default=True, help="0 takes a free one.")
 @click.option("--allow-dynamic-flows", is_flag=True, help="Run flows that come with a request.")
+@click.option(
+    "--watch",
+    metavar="FOLDER",
+    multiple=True,
+    type=click.Path(exists=True, resolve_path=True, path_type=Path),
+    help="Keep a folder current in the collections that hold it, or else in the default one. Repeatable.",
+)
 @click.option("--open", "browse", is_flag=True, help="Open the page in a browser.")
 @llm
 @llm_url
 @options.home
-def command(host: str, port: int, allow_dynamic_flows: bool, browse: bool, **settings: str | None) -> None:
+def command(
+    host: str, port: int, allow_dynamic_flows: bool, watch: tuple[Path, ...], browse: bool, **settings: str | None
+) -> None:
     """Serve the web page and the HTTP API."""
     from leadline.server import listening
     from leadline.server.access import KEY_VARIABLE, Access
@@ -32,7 +42,7 @@ def command(host: str, port: int, allow_dynamic_flows: bool, browse: bool, **set
 
     client = open_logging_client(**settings)
     access = Access.of(host, os.environ.get(KEY_VARIABLE, ""), client.settings.server.hosts)
-    server = listening.server(Application(client, access, dynamic_flows=allow_dynamic_flows))
+    server = listening.server(Application(client, access, dynamic_flows=allow_dynamic_flows, watched=watch))
     with listening.bind(host, port) as listener, suppress(KeyboardInterrupt):
         click.echo(f"Leadline is at {listening.url(listener)} (Ctrl-C stops it)", err=True)
         if browse:

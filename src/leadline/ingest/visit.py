@@ -11,6 +11,7 @@ from leadline import parsers
 from leadline.core.errors import EmptyError, ReadError, UnsupportedError
 from leadline.core.records import Document, Record
 from leadline.core.settings import Settings
+from leadline.core.sources import is_url
 from leadline.index.base import SourceState
 from leadline.ingest import chunking
 from leadline.ingest.stage import labelled
@@ -102,6 +103,17 @@ class IngestConfig:
         # Other limits can only change the outcome for a source that was not read in full.
         limits = self._limits if record.failed or record.skipped or record.warnings else ""
         return f"{parsers.version(source)}:{short_hash(chunking.VERSION, self._metadata(source) or {})}:{limits}"
+
+
+def outdated(known: Mapping[str, SourceState]) -> list[str]:
+    """The files and pages whose documents came from another version of their parser."""
+    return [
+        source
+        for source, state in sorted(known.items())
+        if state.documents
+        and (is_url(source) or Path(source).is_absolute())
+        and not SyncRecord.of(state).version.startswith(f"{parsers.version(source)}:")
+    ]
 
 
 def file_digest(path: Path) -> str:

@@ -1,5 +1,7 @@
 """The ASGI application, put together."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
@@ -18,8 +20,10 @@ from leadline.server.service import Service
 class Application(FastAPI):
     """Serves a client, and closes it at shutdown. Raises `InvalidFlowError` if a static flow is broken."""
 
-    def __init__(self, client: AsyncLeadline, access: Access, *, dynamic_flows: bool = False) -> None:
-        service = Service(client, access, dynamic_flows)
+    def __init__(
+        self, client: AsyncLeadline, access: Access, *, dynamic_flows: bool = False, watched: Sequence[Path] = ()
+    ) -> None:
+        service = Service(client, access, dynamic_flows, watched)
         super().__init__(
             title="Leadline",
             summary="Deep research over your own documents, with a citation for every claim.",

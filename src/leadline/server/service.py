@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -16,20 +17,25 @@ from leadline.server.flows import ServedFlows
 from leadline.server.limiter import ConcurrencyLimiter
 from leadline.server.links import Links
 from leadline.server.metrics import Metrics
+from leadline.server.watching import keep_current
 
 
 class Service:
-    def __init__(self, client: AsyncLeadline, access: Access, dynamic_flows: bool) -> None:
+    def __init__(
+        self, client: AsyncLeadline, access: Access, dynamic_flows: bool, watched: Sequence[Path] = ()
+    ) -> None:
         self.client, self.settings = client, client.settings
         self.metrics = Metrics()
         self.flows = client.flows = ServedFlows(client.settings, dynamic=dynamic_flows, observe=self.metrics.flow_run)
         self.uploads, self.links = Uploads(client), Links(client.settings, access.key)
         self.searches = ConcurrencyLimiter()
         self.warm = False
+        self._watched = watched
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         chores = [asyncio.create_task(self.flows.watch()), asyncio.create_task(self._warm_up())]
+        chores += (asyncio.create_task(keep_current(self.client, folder)) for folder in self._watched)
         try:
             yield
         finally:

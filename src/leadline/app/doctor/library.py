@@ -2,15 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from leadline.app.doctor.findings import Note
-from leadline.core.errors import SettingsError, unwritable
+from leadline.core.errors import SettingsError, command_line, unwritable
 from leadline.core.home import make_private
 from leadline.core.records import Collection
 from leadline.core.settings import FILE_NAME as SETTINGS_FILE
 from leadline.core.settings import Settings
+
+if TYPE_CHECKING:
+    from leadline.index.base import SourceState
 
 LOW_MB = 500
 """Less free space than this may not hold a first library and the default models."""
@@ -69,12 +73,30 @@ def store(settings: Settings, collections: list[Collection]) -> Iterator[Note]:
         own = opened.collections()
         collections += own
         faults = opened.faults() if isinstance(opened, SQLiteStore) else []
+        known = {each.name: opened.sources(each.name) for each in own if not (faults or each.ad_hoc)}
     yield from (("failed", fault) for fault in faults)
     if local and not os.access(file, os.W_OK):
         yield "warning", f"{file} can be searched and not changed. To add to it, make it writable."
     if not faults:
         sizes = f"collections: {len(own):,}, documents: {sum(each.documents for each in own):,}"
         yield "ok", f"{file} is whole ({sizes})." if local else f"The server answers ({sizes})."
+    for name, sources in known.items():
+        yield from _outdated(settings, name, sources)
+
+
+def _outdated(settings: Settings, collection: str, sources: Mapping[str, "SourceState"]) -> Iterator[Note]:
+    from leadline.ingest.uploads.folder import Folder
+    from leadline.ingest.visit import outdated
+
+    uploads = Folder(settings, collection)
+    found = outdated(sources)
+    uploaded = [source for source in found if source.startswith(uploads.prefix)]
+    added = [source for source in found if not source.startswith(uploads.prefix)]
+    for stale, which in (added, "PATH"), (uploaded, str(uploads.path)):
+        if stale:
+            command = command_line("leadline", "add", which, "-c", collection)
+            more = f" and {len(stale) - 1:,} more" * (len(stale) > 1)
+            yield "warning", f"An older parser read {stale[0]}{more}. To have the text read again, run: {command}"
 
 
 def flows(settings: Settings) -> Iterator[Note]:
