@@ -18,12 +18,12 @@ KEYWORD = {"nodes": [{"name": "words", "processor": "keyword"}]}
 
 
 @contextmanager
-def serving(*, key="", dynamic=False, probe="/readyz", port=0, watched=(), **settings):
+def serving(*, key="", dynamic=False, saving=False, probe="/readyz", port=0, watched=(), **settings):
     """An HTTP client for a server on the test's home folder. Its `stop` begins the shutdown."""
     settings["server"] = {"drain_seconds": 100, **settings.get("server", {})}
     client = AsyncLeadline(**settings)
     access = Access.of("127.0.0.1", key, client.settings.server.hosts)
-    server = listening.server(Application(client, access, dynamic_flows=dynamic, watched=watched))
+    server = listening.server(Application(client, access, dynamic_flows=dynamic, saving_flows=saving, watched=watched))
     with listening.bind("127.0.0.1", port) as listener:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         with httpx.Client(base_url=listening.url(listener), headers=headers, timeout=120, trust_env=False) as http:

@@ -26,6 +26,7 @@ COMMANDS = (
     "attach",
     "flow",
     "eval",
+    "marks",
     "runs",
     "check",
     "serve",

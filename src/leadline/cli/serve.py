@@ -28,12 +28,19 @@ llm_url = click.option("--llm-url", metavar="URL", help="The address of the lang
     type=click.Path(exists=True, resolve_path=True, path_type=Path),
     help="Keep a folder current in the collections that hold it, or else in the default one. Repeatable.",
 )
+@click.option("--allow-saving-flows", is_flag=True, help="Also let requests and the page write flows to flows/.")
 @click.option("--open", "browse", is_flag=True, help="Open the page in a browser.")
 @llm
 @llm_url
 @options.home
 def command(
-    host: str, port: int, allow_dynamic_flows: bool, watch: tuple[Path, ...], browse: bool, **settings: str | None
+    host: str,
+    port: int,
+    allow_dynamic_flows: bool,
+    allow_saving_flows: bool,
+    watch: tuple[Path, ...],
+    browse: bool,
+    **settings: str | None,
 ) -> None:
     """Serve the web page and the HTTP API."""
     from leadline.server import listening
@@ -42,7 +49,10 @@ def command(
 
     client = open_logging_client(**settings)
     access = Access.of(host, os.environ.get(KEY_VARIABLE, ""), client.settings.server.hosts)
-    server = listening.server(Application(client, access, dynamic_flows=allow_dynamic_flows, watched=watch))
+    application = Application(
+        client, access, dynamic_flows=allow_dynamic_flows, saving_flows=allow_saving_flows, watched=watch
+    )
+    server = listening.server(application)
     with listening.bind(host, port) as listener, suppress(KeyboardInterrupt):
         click.echo(f"Leadline is at {listening.url(listener)} (Ctrl-C stops it)", err=True)
         if browse:

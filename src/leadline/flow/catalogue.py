@@ -79,8 +79,10 @@ class Catalogue:
                     files.setdefault(path.stem, []).append(path)
         return files
 
+    def is_preset(self, name: str) -> bool:
+        return any(name == preset.stem for preset in self.presets_folder.iterdir())
+
     def _read(self, file: Path) -> Flow:
         """A copy of a preset goes by its file's name, though it may still hold the preset's."""
         flow = Flow.load(file, limits=self._limits)
-        is_copy = any(flow.name == preset.stem for preset in self.presets_folder.iterdir())
-        return Flow(replace(flow.plan, name=file.stem)) if is_copy else flow
+        return Flow(replace(flow.plan, name=file.stem)) if self.is_preset(flow.name) else flow

@@ -23,14 +23,12 @@ def read_source(path: Path, limits: Limits) -> Source:
 
 
 def parse_source(text: str, file: str, limits: Limits) -> Source:
-    """The name's suffix chooses the syntax. Without a known one, text that opens as JSON does is JSON."""
     source = Source(limits, file, text)
     source.check_limits(len(text))
     if not text.strip():
         source.give_up("The file is empty.", code="empty_flow")
-    suffix = Path(file).suffix.lower()
     try:
-        if suffix.startswith(".json") or (suffix not in SUFFIXES and re.match(r"\s*[{\[/]", text)):
+        if is_json(text, file):
             _read_json(source, text)
         else:
             from leadline.flow.yaml_syntax import parse_yaml
@@ -39,6 +37,12 @@ def parse_source(text: str, file: str, limits: Limits) -> Source:
     except RecursionError:
         source.give_up("The flow nests too deeply (limits.json_depth).", code="flow_too_large")
     return source
+
+
+def is_json(text: str, file: str = "") -> bool:
+    """The name's suffix chooses the syntax. Without a known one, text that opens as JSON does is JSON."""
+    suffix = Path(file).suffix.lower()
+    return suffix.startswith(".json") if suffix in SUFFIXES else bool(re.match(r"\s*[{\[/]", text))
 
 
 def _read_json(source: Source, text: str) -> None:

@@ -13,7 +13,7 @@ from leadline.core.errors import LeadlineError
 from leadline.server import failures, replies
 from leadline.server.access import PROBES, Access
 from leadline.server.middleware import RequestMiddleware
-from leadline.server.routes import about, library, research, search, site
+from leadline.server.routes import about, flows, library, marks, research, search, site
 from leadline.server.service import Service
 
 
@@ -21,9 +21,15 @@ class Application(FastAPI):
     """Serves a client, and closes it at shutdown. Raises `InvalidFlowError` if a static flow is broken."""
 
     def __init__(
-        self, client: AsyncLeadline, access: Access, *, dynamic_flows: bool = False, watched: Sequence[Path] = ()
+        self,
+        client: AsyncLeadline,
+        access: Access,
+        *,
+        dynamic_flows: bool = False,
+        saving_flows: bool = False,
+        watched: Sequence[Path] = (),
     ) -> None:
-        service = Service(client, access, dynamic_flows, watched)
+        service = Service(client, access, dynamic_flows, saving_flows, watched)
         super().__init__(
             title="Leadline",
             summary="Deep research over your own documents, with a citation for every claim.",
@@ -39,7 +45,7 @@ class Application(FastAPI):
         self.state.service = service
         self._keyed = bool(access.key)
         self.add_middleware(RequestMiddleware, access, client.settings, service.metrics)
-        for resource in search, research, library, about:
+        for resource in search, flows, marks, research, library, about:
             self.include_router(resource.router, prefix="/v1")
         self.include_router(site.router)
 

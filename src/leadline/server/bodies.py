@@ -42,6 +42,8 @@ class SearchBody(Scoped):
     """A flow as JSON or YAML text, in place of `flow`, so that its faults have lines."""
     explain: bool = False
     """Also give the hits of every node, and the flow's drawing coloured by this run."""
+    why_not: str | None = None
+    """Like `explain`, and it follows this document or hit through the flow."""
 
 
 class Turn(Body):

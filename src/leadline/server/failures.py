@@ -12,11 +12,13 @@ from leadline.core import errors
 from leadline.core.records import Record
 from leadline.core.text.secrets import without_keys
 from leadline.flow.faults import SHOWN, Fault, InvalidFlowError
+from leadline.server.flow_files import FlowConflictError
 from leadline.server.flows import DynamicFlowError
 
 _STATUSES: dict[type[Exception], tuple[int, str]] = {
     DynamicFlowError: (403, "dynamic_flows_refused"),
     errors.NotFoundError: (404, "not_found"),
+    FlowConflictError: (409, "flow_conflict"),
     errors.RunError: (409, "conflict"),
     errors.StoppedError: (409, "stopped"),
     errors.LimitError: (422, "limit"),

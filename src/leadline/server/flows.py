@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from leadline.flow.plan import Plan
 from leadline.flow.result import SearchResult
 from leadline.retrieval import PRESETS
 from leadline.server.costs import MOST_SECONDS, check_cost, check_size
+from leadline.server.flow_files import write_flow
 
 POLL_SECONDS = 1
 
@@ -34,9 +36,11 @@ class DynamicFlowError(LeadlineError):
 class ServedFlows(Catalogue):
     """Takes the place of a client's catalogue. It raises `InvalidFlowError` if any file is broken at the start."""
 
-    def __init__(self, settings: Settings, *, dynamic: bool = False, observe: Observer = lambda *_: None) -> None:
+    def __init__(
+        self, settings: Settings, *, dynamic: bool = False, saving: bool = False, observe: Observer = lambda *_: None
+    ) -> None:
         super().__init__(settings.home, settings.limits, PRESETS)
-        self.dynamic = dynamic
+        self.dynamic, self.saving = dynamic or saving, saving
         self.definitions: dict[str, str] = {}
         """The text of each flow in service."""
         self.faults: dict[str, tuple[Fault, ...]] = {}
@@ -44,6 +48,7 @@ class ServedFlows(Catalogue):
         self._settings, self._observe = settings, observe
         self._serving: dict[str, Flow] = {}
         self._seen: object = None
+        self._reloading = threading.Lock()
         self.reload()
         if self.faults:
             raise InvalidFlowError(fault for faults in self.faults.values() for fault in faults)
@@ -70,13 +75,26 @@ class ServedFlows(Catalogue):
         check_cost(plan, k)
         return _Observed(replace(plan, timeout=min(plan.timeout or MOST_SECONDS, MOST_SECONDS)), None, self._observe)
 
+    def save(self, name: str, definition: str, version: str | None) -> None:
+        """A file is trusted, so only what a request's own flow may do is let into one. It blocks."""
+        if not self.saving:
+            raise DynamicFlowError("This server does not save flows. Start it with --allow-saving-flows.")
+        self.untrusted(definition)
+        write_flow(self, name, definition, version)
+        self.reload()
+
     def flows(self) -> dict[str, Flow]:
         return self._serving
 
     def reload(self) -> bool:
         """Load the files again if any has changed, and say so. A broken one's last good version stays. It blocks."""
-        if (now := self._stamps()) == self._seen:
-            return False
+        with self._reloading:
+            if has_changed := (now := self._stamps()) != self._seen:
+                self._load_all()
+                self._seen = now
+            return has_changed
+
+    def _load_all(self) -> None:
         fresh = Catalogue(self._settings.home, self._settings.limits, PRESETS)
         serving, definitions, faults = dict[str, Flow](), {}, {}
         for name, (file, *_) in fresh.files().items():
@@ -88,8 +106,7 @@ class ServedFlows(Catalogue):
                 faults[name] = error.faults if isinstance(error, InvalidFlowError) else unreadable
                 if name in self._serving:
                     serving[name], definitions[name] = self._serving[name], self.definitions[name]
-        self.definitions, self._serving, self.faults, self._seen = definitions, serving, faults, now
-        return True
+        self.definitions, self._serving, self.faults = definitions, serving, faults
 
     async def watch(self) -> None:
         while True:

@@ -22,11 +22,18 @@ from leadline.server.watching import keep_current
 
 class Service:
     def __init__(
-        self, client: AsyncLeadline, access: Access, dynamic_flows: bool, watched: Sequence[Path] = ()
+        self,
+        client: AsyncLeadline,
+        access: Access,
+        dynamic_flows: bool,
+        saving_flows: bool,
+        watched: Sequence[Path] = (),
     ) -> None:
         self.client, self.settings = client, client.settings
         self.metrics = Metrics()
-        self.flows = client.flows = ServedFlows(client.settings, dynamic=dynamic_flows, observe=self.metrics.flow_run)
+        self.flows = client.flows = ServedFlows(
+            client.settings, dynamic=dynamic_flows, saving=saving_flows, observe=self.metrics.flow_run
+        )
         self.uploads, self.links = Uploads(client), Links(client.settings, access.key)
         self.searches = ConcurrencyLimiter()
         self.warm = False

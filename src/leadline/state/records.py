@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from leadline.core.records import Record
+
 Kind = Literal["event", "memo", "report"]
 """What a part of a run is. A memo is an entry of its checkpoint."""
 
@@ -12,3 +14,15 @@ class SavedRun(NamedTuple):
     id: str
     conversation: str
     record: bytes
+
+
+class Mark(Record, frozen=True):
+    """A user's verdict on a hit for a question or, if `answer` is not empty, on that answer from it."""
+
+    question: str
+    hit: str
+    answer: str
+    right: bool
+    collection: str
+    source: str
+    document_id: str

@@ -2,7 +2,19 @@
 
 from collections.abc import Callable
 
-from sqlalchemy import Column, Connection, ForeignKey, Integer, LargeBinary, MetaData, String, Table, inspect, select
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Connection,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    inspect,
+    select,
+)
 
 from leadline.core.errors import StoreError, too_new
 
@@ -30,6 +42,19 @@ run_parts = Table(
     Column("run", ForeignKey(runs.c.id, ondelete="CASCADE"), nullable=False, index=True),
     Column("kind", String, nullable=False),
     Column("data", LargeBinary, nullable=False),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("question", String, nullable=False),
+    Column("hit", String, nullable=False),
+    Column("answer", String, nullable=False),
+    Column("right", Boolean, nullable=False),
+    Column("collection", String, nullable=False),
+    Column("source", String, nullable=False),
+    Column("document_id", String, nullable=False),
 )
 
 MIGRATIONS: list[Callable[[Connection], None]] = []

@@ -29,6 +29,7 @@ def _changes(run: Run, name: str) -> Changes:
         added=_ids(outcome.hits, but=given),
         dropped=_ids(given, but=[*outcome.hits, *outcome.blocked]),
         blocked=_ids(outcome.blocked),
+        blocked_sources=list(dict.fromkeys(hit.source for hit in outcome.blocked if hit.source)),
         pinned=_ids(effects.pins),
         blocks=len(effects.blocks),
         query=effects.writes.get(QUERY),

@@ -28,6 +28,7 @@ class Changes(Record, frozen=True, kw_only=True):
     added: list[str]
     dropped: list[str]
     blocked: list[str]
+    blocked_sources: list[str]
     pinned: list[str]
     blocks: int
     query: str | None

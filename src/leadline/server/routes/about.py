@@ -23,6 +23,7 @@ class About(Record, frozen=True, kw_only=True):
     version: str
     llm: str | None
     dynamic_flows: bool
+    saving_flows: bool
     save_runs: bool
     file_mb: float
     question_chars: int
@@ -39,6 +40,7 @@ async def about(service: Serving) -> Response:
             version=VERSION,
             llm=(settings.model_for("writer") or "").partition("@")[0] or None,
             dynamic_flows=service.flows.dynamic,
+            saving_flows=service.flows.saving,
             save_runs=settings.save_runs,
             file_mb=settings.limits.file_mb,
             question_chars=settings.limits.question_chars,

@@ -32,11 +32,11 @@ async function renewKey() {
   asking = null;
 }
 
-async function request(method, path, { query, body } = {}) {
+async function request(method, path, { query, body, signal } = {}) {
   const address = `v1/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
   for (;;) {
     const headers = { ...authorization(), ...(body && { "Content-Type": "application/json" }) };
-    const reply = await fetch(address, { method, headers, body: JSON.stringify(body) }).catch(() => {
+    const reply = await fetch(address, { method, headers, body: JSON.stringify(body), signal }).catch(() => {
       throw unreachable();
     });
     if (reply.ok) return reply;
@@ -46,7 +46,8 @@ async function request(method, path, { query, body } = {}) {
 }
 
 export const get = async (path, query) => (await request("GET", path, { query })).json();
-export const post = async (path, body) => (await request("POST", path, { body })).json();
+export const post = async (path, body, signal) => (await request("POST", path, { body, signal })).json();
+export const put = async (path, body) => (await request("PUT", path, { body })).json();
 export const patch = async (path, body) => (await request("PATCH", path, { body })).json();
 export const remove = async (path, query) => (await request("DELETE", path, { query })).json();
 export const file = async (path, query) => (await request("GET", path, { query })).blob();

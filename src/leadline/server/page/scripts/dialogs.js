@@ -45,6 +45,20 @@ export async function askForName() {
   return (await show({ title, text, field, actions: { create: "primary" } })) ? field.value.trim() : null;
 }
 
+export async function askForFlowName() {
+  const field = h("input", { required: true, maxlength: 60, "aria-label": t("name") });
+  const [title, text] = [t("saveFlow"), t("saveFlowHint")];
+  return (await show({ title, text, field, actions: { save: "primary" } })) ? field.value.trim() : null;
+}
+
+export function confirmReplacing(name, hasChanged) {
+  const title = t(hasChanged ? "flowChanged" : "flowExists", { name });
+  return show({ title, text: t("replaceFlowHint"), actions: { replace: "danger" } });
+}
+
+export const confirmDiscarding = (name) =>
+  show({ title: t("discardEdits", { name }), text: t("discardHint"), actions: { discard: "danger" } });
+
 /** Gives the stored file that each new one is to replace, or "" to keep both. Gives null if they are to be skipped. */
 export async function askAboutNamesakes(collection, namesakes) {
   const selects = namesakes.map(({ name, stored }) => {

@@ -53,6 +53,12 @@ export const icon = (name) =>
 export const iconButton = (name, label, onclick) =>
   h("button.bare", { type: "button", title: label, "aria-label": label, onclick }, icon(name));
 
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** Sets an ARIA or data attribute on each element to whether the test holds for it. */
 export function flagEach(elements, attribute, holds) {
   for (const element of elements) element.setAttribute(attribute, holds(element));

@@ -36,18 +36,28 @@ export function collectionPicker(view) {
   return { element, picked, render };
 }
 
-/** With `none`, the first choice is that label, and has no value. */
-export function flowPicker(name, label, initial, none) {
+/**
+ * With `none`, the first choice is that label, and has no value. With `edited`, which gives the names of flows that
+ * have edits, those and the chosen one stay in the list even if they are deleted.
+ */
+export function flowPicker(name, label, initial, { none, edited } = {}) {
   const last = kept(`flow of ${name}`, { value: initial });
   const select = h("select", { "aria-label": label, onchange: () => (last.value = select.value) });
 
   function render(chosen = select.value) {
     const flows = state.flows.filter((flow) => flow.ready);
+    const isGone = (flow) => flow && !flows.some(({ name }) => name === flow);
+    const gone = edited ? [...new Set([chosen, ...edited()])].filter(isGone) : [];
     const options = flows.map((flow) => h("option", { value: flow.name, title: describeFlow(flow) }, flow.name));
-    fill(select, none && h("option", { value: "" }, none), options);
-    select.value = flows.some(({ name }) => name === chosen) || (none && !chosen) ? chosen : initial;
+    fill(select, none && h("option", { value: "" }, none), options, gone.map((value) => h("option", { value }, value)));
+    select.value = isGone(chosen) && !edited ? initial : chosen;
+  }
+
+  function choose(flow) {
+    render(flow);
+    select.dispatchEvent(new Event("change"));
   }
 
   render(last.value);
-  return { element: h("label.labelled", h("span", label), select), select, render };
+  return { element: h("label.labelled", h("span", label), select), select, render, choose };
 }

@@ -8,13 +8,21 @@ const policy = window.trustedTypes?.createPolicy("drawing", { createHTML: (text)
 
 const outcome = ({ status, hits_out }) => (status === "ok" ? t("hits", { n: hits_out }) : t(`node.${status}`));
 
-export function drawing(source, trace, choose) {
+/** A drawing shrinks to fit only so far, and then scrolls, so that its text stays legible. */
+const SMALLEST = 0.85;
+
+export function drawing(source, result, choose) {
+  if (!source) return h("p.hint", t("tooLargeToDraw"));
+  const trace = new Map(result?.trace.map((entry) => [entry.node, entry]));
   const image = new DOMParser().parseFromString(policy?.createHTML(source) ?? source, "image/svg+xml").documentElement;
-  for (const node of trace ? image.querySelectorAll(".node") : []) {
-    const ran = trace.find((entry) => entry.node === node.dataset.node);
+  const verdicts = new Map(result?.explanation.sought?.steps.map((step) => [step.node, step.verdict]));
+  image.style.minWidth = `${SMALLEST * image.getAttribute("width")}px`;
+  for (const node of image.querySelectorAll(".node")) {
+    const ran = trace.get(node.dataset.node);
     if (!ran) continue;
     image.setAttribute("role", "group");
     node.lastElementChild.textContent = outcome(ran) + (ran.status === "skipped" ? "" : ` · ${duration(ran.ms)}`);
+    if (verdicts.has(ran.node)) node.dataset.verdict = verdicts.get(ran.node);
     node.setAttribute("role", "button");
     node.setAttribute("tabindex", 0);
     node.addEventListener("click", () => choose(ran.node));
@@ -24,10 +32,12 @@ export function drawing(source, trace, choose) {
       choose(ran.node);
     });
   }
-  return h(".drawing", image);
+  const element = h(".drawing", { tabindex: 0 }, image);
+  requestAnimationFrame(() => (element.scrollLeft = (element.scrollWidth - element.clientWidth) / 2));
+  return element;
 }
 
-export function timeline(trace, total, choose) {
+export function timeline({ trace, ms: total }, choose) {
   const row = ({ node, status, start_ms, ms }) => {
     const bar = h("i");
     bar.style.left = `${(100 * start_ms) / total}%`;

@@ -3,9 +3,11 @@
 import { h } from "../dom.js";
 import { duration, languageOf, t } from "../language.js";
 import { notice } from "../notices.js";
-import { marked, place, titleOf } from "../passages.js";
+import { fileName, marked, place, titleOf } from "../passages.js";
+import { changes } from "./explanation.js";
 
 const SHOWN = 10;
+const SHOWN_ANSWERS = 3;
 
 const rankIn = (hits, id) => (hits ?? []).findIndex((hit) => hit.id === id) + 1;
 
@@ -16,8 +18,26 @@ function move(from, to) {
   return h(from > to ? "span.move.up" : "span.move.down", { title: t("wasRank", { n: from }) }, text);
 }
 
-/** `other` is the result of the flow that this one is compared with, if any. */
-export function nodeHits(result, name, other) {
+function answers(result, mark) {
+  const row = ({ text, confidence, hit }) =>
+    h("li", h("b", text), h("small", t("confidence", { n: Math.round(100 * confidence) })), mark(hit, text));
+  return result.answers.length > 0 && h("ul.answers", result.answers.slice(0, SHOWN_ANSWERS).map(row));
+}
+
+/** What a node did not pass on. */
+function lost({ dropped, blocked, blocked_sources }, excerpts, follow) {
+  const row = (sought, label) =>
+    h("li", h("span", label), h("button.bare", { onclick: () => follow(sought) }, t("why")));
+  const list = (key, n, rows) => n > 0 && h("details.lost", h("summary", t(key, { n })), h("ul", rows));
+  return [
+    list("droppedHits", dropped.length, dropped.map((id) => row(id, `${titleOf(excerpts[id])}: ${excerpts[id].text}`))),
+    list("blockedHits", blocked.length, blocked_sources.map((source) => row(source, fileName(source)))),
+  ];
+}
+
+/** `other` is the result of the flow that this one is compared with, if any. `mark` makes the buttons for marks. */
+export function nodeHits(result, name, { other, mark, follow }) {
+  const changed = result.explanation.nodes.find(({ node }) => node === name);
   const ran = result.trace.find(({ node }) => node === name);
   const isOutput = name === result.output;
   const hits = (isOutput ? result.hits : result.stages[name]) ?? [];
@@ -45,8 +65,11 @@ export function nodeHits(result, name, other) {
           ".tags",
           h("small", place(about)),
           about.via && h("span.tag", t("via", about.via)),
+          (about.signals?.pinned || changed.pinned.includes(hit.id)) && h("span.tag.only", t("verdict.pinned")),
           origins,
           other && isOutput && versus,
+          h("button.bare", { onclick: () => follow(hit.id) }, t("why")),
+          about.collection ? mark(hit.id) : null,
         ),
       ),
     );
@@ -59,11 +82,15 @@ export function nodeHits(result, name, other) {
   };
   const shared = other && isOutput && hits.filter(({ id }) => rankIn(other.hits, id)).length;
   const facts = [t("inAndOut", { into: ran.hits_in, out: ran.hits_out }), duration(ran.ms)];
+  if (changed.added.length && ran.hits_in) facts.push(t("fresh", { n: changed.added.length }));
   if (other && isOutput) facts.push(t("shared", { n: shared, name: other.flow }));
   return [
     h("h2", h("code", name), ran.status !== "skipped" && h("small", facts.join(" · "))),
     ran.status !== "ok" &&
       notice(ran.error ? "error" : "plain", t(`node.${ran.status}`), h("p", ran.error ?? ran.reason)),
+    ran.status !== "skipped" && changes(changed, isOutput ? result.variables : {}),
+    lost(changed, result.excerpts, follow),
+    isOutput && answers(result, mark),
     ran.status === "ok" && !hits.length && h("p.hint", t("noHits")),
     list,
     hits.length > SHOWN && h("button", { onclick }, t("showAll", { n: hits.length })),

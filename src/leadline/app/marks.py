@@ -1,0 +1,71 @@
+"""Marking hits and answers as right or wrong, and turning the marks into questions for `eval` and `tune`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import TypeVar
+
+from leadline.app.client import AsyncLeadline
+from leadline.app.client.arguments import check_question
+from leadline.core.threads import run_blocking
+from leadline.state.database import Database
+from leadline.state.marks import MarkStore
+from leadline.state.records import Mark
+
+T = TypeVar("T")
+
+
+class Marks:
+    def __init__(self, client: AsyncLeadline) -> None:
+        self._client = client
+
+    async def all(self, question: str | None = None) -> list[Mark]:
+        return await self._with_store(lambda store: store.all(question and _tidied(question)))
+
+    async def set(self, question: str, hit_id: str, answer: str, right: bool | None) -> None:
+        """Mark a hit, or an answer that comes from it. With None for `right`, the mark is taken back."""
+        check_question(question, self._client.settings.limits)
+        question = _tidied(question)
+        if right is None:
+            return await self._with_store(lambda store: store.remove(question, hit_id, answer))
+        hit = await self._client.get_passage(hit_id)
+        mark = Mark(question, hit_id, answer, right, hit.collection, hit.source, hit.document_id)
+        return await self._with_store(lambda store: store.save(mark))
+
+    async def clear(self) -> int:
+        return await self._with_store(MarkStore.clear)
+
+    async def _with_store(self, use: Callable[[MarkStore], T]) -> T:
+        def work() -> T:
+            with closing(Database(self._client.settings.home)) as database:
+                return use(MarkStore(database))
+
+        return await run_blocking(work)
+
+
+def question_file(marks: Iterable[Mark]) -> str:
+    """JSONL with a line for each question. A document is relevant if a hit or an answer from it is right."""
+    by_question = defaultdict(list)
+    for mark in marks:
+        by_question[mark.question].append(mark)
+    return "".join(json.dumps(_row(*each), ensure_ascii=False) + "\n" for each in by_question.items())
+
+
+def _row(question: str, marks: list[Mark]) -> dict[str, object]:
+    grades: dict[str, int] = {}
+    for mark in marks:
+        if mark.right or not mark.answer:  # A wrong answer may well come from the right document.
+            name = mark.source if mark.document_id in ("", mark.source) else f"{mark.source}#{mark.document_id}"
+            grades[name] = max(grades.get(name, 0), int(mark.right))
+    return {
+        "question": question,
+        "documents": list(grades),
+        "grades": list(grades.values()),
+        "answers": [mark.answer for mark in marks if mark.answer and mark.right],
+        "wrong_answers": [mark.answer for mark in marks if mark.answer and not mark.right],
+    }
+
+
+def _tidied(question: str) -> str:
+    return " ".join(question.split())

@@ -1,0 +1,44 @@
+import json
+
+from click.testing import CliRunner
+
+from leadline import Leadline
+from leadline.cli.main import leadline
+from tests.server.serving import failure
+
+
+def test_marks_become_questions_that_eval_reads(http, tmp_path):
+    def mark(hit, right, answer="", question="ferry  fare"):
+        return http.put("/v1/marks", json={"question": question, "hit": hit, "right": right, "answer": answer})
+
+    (tmp_path / "rates.jsonl").write_text('{"_id": "a, b", "text": "ferry"}\n{"_id": "c", "text": "bus"}')
+    with Leadline() as client:
+        client.add(tmp_path / "rates.jsonl", "boats")
+        hits = {hit.document_id.rpartition("/")[2]: hit for hit in client.search("ferry fare", flow="keyword").hits}
+    fares, line, record = hits["fares.md"], hits["line.md"], hits["a, b"]
+    mark(fares.id, False, "3 euros")
+    mark(fares.id, True, "12 euros")
+    mark(line.id, True)
+    mark(line.id, False)
+    mark(record.id, True)
+    mark(line.id, True, question="other")
+    assert mark(line.id, None, question="other").json() == []
+    assert failure(mark("no such hit", True)) == (404, "not_found")
+    assert failure(mark(line.id, True, question=" ")) == (422, "invalid_request")
+
+    exported = http.get("/v1/marks/export").text
+    assert json.loads(exported) == {
+        "question": "ferry fare",
+        "documents": [fares.source, line.source, f"{record.source}#a, b"],
+        "grades": [1, 0, 1],
+        "answers": ["12 euros"],
+        "wrong_answers": ["3 euros"],
+    }
+    assert CliRunner().invoke(leadline, ["marks"]).stdout == exported
+    (file := tmp_path / "questions.jsonl").write_text(exported)
+    scored = json.loads(CliRunner().invoke(leadline, ["eval", str(file), "--flow", "keyword", "--json"]).stdout)
+    assert (scored["warnings"], scored["systems"][0]["metrics"]["recall@10"]["mean"]) == ([], 1)
+    assert scored["questions"][0]["answers"] == ["12 euros"]
+
+    assert "Deleted 4 marks" in CliRunner().invoke(leadline, ["marks", "--clear"]).stderr
+    assert http.get("/v1/marks").json() == []
