@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from leadline.cli import options
+from leadline.cli import options, questions
 from leadline.cli.ask import check_llm_url, run_flags
 from leadline.core.errors import LeadlineError
 
 if TYPE_CHECKING:
     from leadline.app.blocking import Leadline
     from leadline.evaluation import Evaluation, System
+    from leadline.flow.flow import Flow
 
 DEFAULT_FLOWS = ("keyword", "hybrid", "deep")
 RESEARCH_FLOW = "deep"
@@ -36,13 +37,7 @@ _POSITIVE = click.IntRange(1)
 @click.option(
     "--ask-flow", "ask_flows", metavar="NAME|FILE", multiple=True, help="Like --ask, over this flow. Repeatable."
 )
-@options.collections
-@options.where
-@click.option("--from", "sources", metavar="PATH|URL", multiple=True, help="Index and search these. Repeatable.")
-@click.option("--embedder", metavar="MODEL", help="Index the corpus, or what --from names, with this model.")
-@click.option("--labels", type=click.Path(dir_okay=False, path_type=Path), help="Take the labels from this file.")
-@click.option("--split", metavar="NAME", help="Which file of qrels/ to use.  [default: test, else dev]")
-@click.option("--limit", type=_POSITIVE, metavar="N", help="Take only the first N questions.")
+@questions.flags
 @click.option(
     "-k", "cutoffs", type=_POSITIVE, metavar="N", multiple=True, help="Give recall@N. Repeatable.  [default: 2, 5, 10]"
 )
@@ -85,7 +80,7 @@ def command(
     """
     from leadline.cli.display import Display, warn
     from leadline.cli.scores import show_evaluation
-    from leadline.evaluation import evaluate, load_dataset
+    from leadline.evaluation import evaluate
     from leadline.evaluation.running import CUTOFFS, HITS
 
     if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
@@ -95,22 +90,19 @@ def command(
     if max(cutoffs, default=0) > hits:
         raise click.UsageError(f"-k cannot be more than --hits, which is {hits}.")
     ask_flows = (RESEARCH_FLOW,) * ask + ask_flows
+    flows = flows or (() if ask_flows else DEFAULT_FLOWS)
     display = Display()
-    with options.open_client(listener=partial(_relay, display), save_runs=False, **settings) as client:
+    with options.open_client(listener=partial(questions.relay, display), save_runs=False, **settings) as client:
         check_llm_url(settings["llm_url"], client)
-        questions = load_dataset(dataset, labels=labels, split=split, limit=limit, limits=client.settings.limits)
-        if questions.corpus and not (sources or collections):
-            sources = (str(questions.corpus),)
-        if embedder and not sources:
-            raise click.UsageError("--embedder needs a corpus or --from. A collection keeps its own embedder.")
-        scope = [*collections, *([_collection_for(sources, embedder)] if sources else [])]
-        systems = _systems(client, flows or (() if ask_flows else DEFAULT_FLOWS), ask_flows, hits, scope, where)
-        if sources:
-            with display:
-                _index(client, sources, scope[-1], embedder)
+        loaded = {given: client.flows.get(given) for given in (*flows, *ask_flows)}
+        selection = {"labels": labels, "split": split, "limit": limit}
+        labelled, scope = questions.prepared(
+            client, display, dataset, collections=collections, sources=sources, embedder=embedder, **selection
+        )
+        systems = _systems(client, loaded, flows, ask_flows, hits, scope, where)
         with _progress() as progress:
             documents = client.documents(scope)
-            evaluation = evaluate(questions, systems, documents, cutoffs=cutoffs, hits=hits, progress=progress)
+            evaluation = evaluate(labelled, systems, documents, cutoffs=cutoffs, hits=hits, progress=progress)
     if as_json:
         click.echo(evaluation.to_json())
     else:
@@ -122,30 +114,9 @@ def command(
         click.get_current_context().exit(1)
 
 
-def _relay(display: Callable[[Any], None], event: object) -> None:
-    """Hundreds of runs would flood the terminal with their steps. Their warnings are summed up at the end."""
-    from leadline.core.events import Downloading, Indexing
-
-    if isinstance(event, Downloading | Indexing):
-        display(event)
-
-
-def _collection_for(sources: Sequence[str], embedder: str | None) -> str:
-    from leadline.app.client.arguments import absolute
-
-    return f"eval {' + '.join(absolute(sources))}" + (f" with {embedder}" if embedder else "")
-
-
-def _index(client: Leadline, sources: Sequence[str], collection: str, embedder: str | None) -> None:
-    from leadline.cli.display import warn
-
-    result = client.add(sources, collection, embedder=embedder, prune=True, ad_hoc=True)
-    for warning in (*result.warnings, *(f"{each.source}: {each.reason}" for each in result.failed)):
-        warn(warning)
-
-
 def _systems(
     client: Leadline,
+    loaded: Mapping[str, Flow],
     flows: Sequence[str],
     ask_flows: Sequence[str],
     hits: int,
@@ -155,7 +126,6 @@ def _systems(
     """Each goes by its flow's name, or by what the user typed if two flows share a name."""
     from leadline.evaluation import researcher, searcher
 
-    loaded = {given: client.flows.get(given) for given in (*flows, *ask_flows)}
     taken = [flow.name for flow in loaded.values()]
     names = {given: flow.name if taken.count(flow.name) == 1 else given for given, flow in loaded.items()}
     search = partial(client.search, collections=collections, where=where, k=hits)

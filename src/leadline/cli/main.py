@@ -26,6 +26,7 @@ COMMANDS = (
     "attach",
     "flow",
     "eval",
+    "tune",
     "marks",
     "runs",
     "check",

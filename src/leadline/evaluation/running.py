@@ -51,7 +51,7 @@ def evaluate(
     if not systems or not all(1 <= k <= hits for k in cutoffs):
         raise UsageError(f"An evaluation needs a system, and each k must be from 1 to the number of hits ({hits}).")
     names = Names(documents, dataset.folder)
-    grades, unknown, warnings = _judgements(dataset.questions, names)
+    grades, unknown, warnings = judgements(dataset.questions, names)
     writes = any(system.writes for system in systems.values())
     asked = {id_ for id_, graded in grades.items() if writes or any(grade > 0 for grade in graded.values())}
     questions = [each for each in dataset.questions if each.id in asked]
@@ -104,7 +104,7 @@ def evaluate(
     )
 
 
-def _judgements(
+def judgements(
     questions: Sequence[Question], names: Names
 ) -> tuple[dict[str, dict[str, int]], list[UnknownLabel], list[str]]:
     """Each question's grades by document name, the labels that name none, and warnings."""

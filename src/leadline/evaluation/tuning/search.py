@@ -1,0 +1,115 @@
+"""Looking for the best values: Optuna's TPE proposes them, and what they gain by luck alone is then given up."""
+
+import math
+from collections.abc import Callable, Iterator
+from statistics import fmean, median, stdev
+from typing import NamedTuple
+
+import optuna
+
+from leadline.evaluation.tuning.settings import Choice, Setting
+from leadline.evaluation.uncertainty import difference
+
+_STAGES = 4
+"""A trial is compared with the others this many times, and ends early if it is in the poorer half."""
+_HEADROOM = 0.92
+"""The share of a latency limit that a trial may use, since its time is an estimate."""
+_NEGLIGIBLE = 0.001
+
+Attempt = Callable[[Choice], Iterator[tuple[float, float]]]
+"""Gives the score and the milliseconds for each question in turn, or nothing if the values make no valid flow."""
+
+
+class Trial(NamedTuple):
+    choice: Choice
+    scores: list[float]
+    ms: float
+
+
+class Search:
+    def __init__(self, settings: list[Setting], attempt: Attempt, questions: int, max_ms: float | None) -> None:
+        self._settings, self._attempt, self._questions = settings, attempt, questions
+        self._max_ms = max_ms * _HEADROOM if max_ms else math.inf
+        self._finished: dict[Choice, Trial] = {}
+        self.current: Choice = tuple(each.current for each in settings)
+        self.defaults: Choice = tuple(each.default for each in settings)
+        self.tried: set[Choice] = set()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sampler = optuna.samplers.TPESampler(seed=0)
+        self._study = optuna.create_study(direction="maximize", sampler=sampler, pruner=optuna.pruners.MedianPruner())
+        # Settings that count work are cheapest at their lowest, so that is where a limit is surest to be met.
+        least = tuple(
+            min(each.values) if type(each.default) is int and not each.path[1:] else each.default for each in settings
+        )
+        for choice in dict.fromkeys((self.current, self.defaults, *([least] if max_ms else []))):
+            indexes = (each.values.index(value) for each, value in zip(settings, choice, strict=True))
+            self._study.enqueue_trial(dict(zip(map(str, range(len(settings))), indexes, strict=True)))
+
+    def step(self) -> None:
+        """Try the next values. The first are the flow's own."""
+        asked = self._study.ask()
+        choice = tuple(each.values[_index(asked, str(at), each)] for at, each in enumerate(self._settings))
+
+        def is_hopeless(so_far: Trial) -> bool:
+            asked.report(self._merit(so_far), len(so_far.scores))
+            return asked.should_prune()
+
+        if trial := self._run(choice, is_hopeless):
+            self._study.tell(asked, self._merit(trial))
+        else:
+            self._study.tell(asked, state=optuna.trial.TrialState.PRUNED)
+
+    def best(self) -> Trial:
+        """The best values found. If none is within the limit, they are the fastest."""
+        return max(self._finished.values(), key=self._merit)
+
+    def settled(self) -> Trial:
+        """The best values, without the changes that the questions give too little reason for.
+
+        The best of many trials owes some of its lead to luck, whereas the defaults were chosen on other data.
+        """
+        best = chosen = self.best()
+        defaults = self._finished.get(self.defaults)
+        if defaults and self._merit(defaults) > self._merit(self._finished[self.current]) and self._fits(defaults):
+            best = chosen = best if difference(best.scores, defaults.scores).significant else defaults
+        for at, setting in enumerate(self._settings):
+            for value in setting.current, setting.default:
+                if chosen.choice[at] == value:
+                    break
+                other = self._run((*chosen.choice[:at], value, *chosen.choice[at + 1 :]), lambda so_far: False)
+                if other and self._fits(other) and _is_as_good(other, best, leniently=value == setting.default):
+                    chosen = other
+                    break
+        return chosen
+
+    def _run(self, choice: Choice, is_hopeless: Callable[[Trial], bool]) -> Trial | None:
+        if choice in self._finished:
+            return self._finished[choice]
+        self.tried.add(choice)
+        scores, times, stage = [], [], math.ceil(self._questions / _STAGES)
+        for score, ms in self._attempt(choice):
+            scores.append(score)
+            times.append(ms)
+            if len(scores) == self._questions:
+                return self._finished.setdefault(choice, Trial(choice, scores, median(times)))
+            if len(scores) % stage == 0 and is_hopeless(Trial(choice, scores, median(times))):
+                break
+        return None
+
+    def _fits(self, trial: Trial) -> bool:
+        return trial.ms <= self._max_ms
+
+    def _merit(self, trial: Trial) -> float:
+        """Scores run from 0 to 1, so whatever is too slow ranks below all that is not, the slower the lower."""
+        return fmean(trial.scores) if self._fits(trial) else -trial.ms / self._max_ms
+
+
+def _index(asked: optuna.Trial, name: str, setting: Setting) -> int:
+    last = len(setting.values) - 1
+    return asked.suggest_int(name, 0, last) if setting.is_ordered else asked.suggest_categorical(name, range(last + 1))
+
+
+def _is_as_good(trial: Trial, best: Trial, leniently: bool) -> bool:
+    """Leniently, it may trail by a standard error."""
+    gaps = [theirs - ours for ours, theirs in zip(trial.scores, best.scores, strict=True)]
+    return fmean(gaps) <= max(_NEGLIGIBLE, leniently * stdev(gaps) / math.sqrt(len(gaps)))
