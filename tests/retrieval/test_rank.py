@@ -34,8 +34,13 @@ def test_the_answer_rises_past_text_that_the_model_cannot_read(rank):
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
 
 
-def test_a_query_that_the_model_cannot_read_changes_nothing(rank):
-    assert rank(HITS, "渡轮的票价是多少？") == HITS
+def test_a_query_that_the_named_model_cannot_read_changes_nothing(rank):
+    assert rank(HITS, "渡轮的票价是多少？", model=Settings().ranker) == HITS
+
+
+def test_a_chinese_query_is_ranked_by_the_multilingual_model(rank):
+    assert rank(HITS, "渡轮的票价是多少？", weight=1)[0].id == "answer"
+    assert rank(HITS, "渡轮几点出发？", weight=1)[0].id == "chinese"
 
 
 def test_only_the_top_is_read(rank):

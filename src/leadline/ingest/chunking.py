@@ -22,6 +22,9 @@ MAX_TOKENS = 256
 LABEL_SHARE = 4
 """The title with the headings, and a table's header or code's lead-in, may each take one part in this many."""
 
+NEAR_HEADINGS = 2
+"""How many headings above a chunk are embedded with it. Those further up would crowd out the nearest."""
+
 PARENTS_SHARE = 8
 """The same for what stands above a place in a list. All of it is set aside, as it depends on where cuts fall."""
 
@@ -76,7 +79,7 @@ def split(document: Document, embedder: Embedder) -> list[Embeddable]:
     # A document that is all headings is an outline, and they are its text.
     stretches = _stretches(document) or _stretches(document.replace(headings=()))
     for before, stretch, after in zip([None, *stretches], stretches, [*stretches[1:], None], strict=False):
-        path = line(" > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings)))))
+        path = line(" > ".join(dict.fromkeys(filter(None, (document.title, *stretch.headings[-NEAR_HEADINGS:])))))
         block = stretch.block
         caption = _caption(document.text, before, stretch, after)
         path += line(caption, PARENTS_SHARE if block.header else LABEL_SHARE)

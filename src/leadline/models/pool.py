@@ -10,7 +10,7 @@ from leadline.core.errors import DownloadError
 from leadline.core.events import Listener, ignore
 from leadline.core.settings import Settings
 from leadline.models.address import is_hosted
-from leadline.models.base import Embedder, Ranker, Reader
+from leadline.models.base import MULTILINGUAL_RANKER, Embedder, Ranker, Reader
 
 if TYPE_CHECKING:
     from leadline.models.chat import Chat
@@ -53,6 +53,11 @@ class ModelPool:
         from leadline.models.local import LocalRanker
 
         return self._once("ranker", chosen, lambda: LocalRanker(chosen, self._listener))
+
+    def ranker_for(self, *languages: str, name: str | None = None) -> Ranker:
+        """That ranker if it reads these languages, or else the multilingual one, which is not fetched until then."""
+        ranker = self.ranker(name)
+        return ranker if all(map(ranker.reads, languages)) else self.ranker(MULTILINGUAL_RANKER)
 
     def reader(self, name: str | None = None) -> Reader:
         """The question-answering model with this name, or the one in the settings. Raises `ModelError`."""

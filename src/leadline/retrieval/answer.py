@@ -17,7 +17,7 @@ from leadline.core.text.names import name_key
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.models.address import is_hosted
-from leadline.models.base import ENGLISH_RANKER, MULTILINGUAL_RANKER
+from leadline.models.base import ENGLISH_RANKER
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
 from leadline.retrieval.answering.judging import judge
@@ -26,6 +26,7 @@ from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.reading import Found
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
+from leadline.retrieval.rank import as_named
 from leadline.retrieval.tables.answers import with_tables
 
 WEIGHTS = Path(__file__).parent / "answering" / "weights.json"
@@ -55,13 +56,13 @@ class Answer(Transform):
             return hits
         corpus = Corpus(ctx.services, ctx.scope)
         question = analyse(ctx.query, corpus)
-        judged, was_read = self._judged(ctx, question, hits, corpus)
+        judged, was_read = self._judged(ctx, question, [as_named(ctx, hit) for hit in hits], corpus)
         table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
         heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
         chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
-        read, candidates = {}, []
+        known, read, candidates = {hit.id: hit for hit in hits}, {}, []
         for each in judged:
-            hit, own = each.reading.hit, {quotation: next(chances) for quotation in each.sentences}
+            hit, own = known[each.reading.hit.id], {quotation: next(chances) for quotation in each.sentences}
             answers, origin = max(passage for passage, _, _ in own.values()), hit.start or 0
             if is_near_miss(question, each, corpus):
                 answers *= _NEAR_MISS
@@ -87,11 +88,9 @@ class Answer(Transform):
     ) -> tuple[list[Judged], bool]:
         """What the models made of the hits, and whether the reader was among them."""
         models, named = ctx.services.models, ctx.services.settings.ranker
-        # A rerank service would charge for every sentence, on a scale of its own.
-        ranker = models.ranker(ENGLISH_RANKER if is_hosted(named) else named)
         languages = {question.language, language(hits[0].text)}
-        if not all(map(ranker.reads, languages)):
-            ranker = models.ranker(MULTILINGUAL_RANKER)
+        # A rerank service would charge for every sentence, on a scale of its own.
+        ranker = models.ranker_for(*languages, name=ENGLISH_RANKER if is_hosted(named) else named)
         try:
             if (self.model or languages == {"en"}) and all(map((reader := models.reader(self.model)).reads, languages)):
                 return judge(question, hits, self.top, corpus, ranker, reader), True

@@ -12,6 +12,7 @@ from leadline.core.records import Collection, Hit, Scope
 from leadline.core.text.language import language
 from leadline.core.text.words import content_terms
 from leadline.flow.services import Services
+from leadline.index.base import Found
 from leadline.retrieval.answering.quotations import Quotation, may_have_footnotes, quotations
 
 _UNSEEN_CHUNKS = 20
@@ -51,6 +52,14 @@ class Corpus:
         # A cover's lines are short. A paragraph opens with its subject, and then names other things.
         lines = (line[:_LINE_CHARS] for line in (text or "")[:_OPENING_CHARS].splitlines())
         return " ".join((PurePath(hit.source).stem.replace("_", " "), *lines))
+
+    def labelled(self, keys: Iterable[str], most: int) -> dict[str, Found]:
+        """The first passage of each file that has one of these `lexical.label_keys`."""
+        return self.services.store.about(keys, self.scope, most)
+
+    def text(self, hit: Hit) -> str | None:
+        """That of a hit's whole document."""
+        return self.services.store.text(hit)
 
     def chunks(self, collection: str, source: str, document_id: str) -> list[Hit]:
         """A document's passages, in reading order."""

@@ -67,7 +67,7 @@ class Follow(Transform):
     def _judged(self, ctx: Context, hits: list[Hit]) -> list[Hit]:
         unread = [hit for hit in hits[: self.seeds] if "rank" not in hit.signals]
         try:
-            read = {hit.id: hit for hit in judged(ctx.services.models.ranker(self.model), ctx.query, unread)}
+            read = {hit.id: hit for hit in judged(ctx, self.model, unread)}
         except ModelError as error:
             ctx.warn(f"The hits that names led to have no rank. {error}", degraded=True)
             return hits

@@ -13,6 +13,8 @@ from leadline.flow.tunable import Tunable
 _KEYWORD_WEIGHT = 3.5
 """What a keyword list weighs if its best hit stands a whole match above its last. Of 2 to 3.5, this did best on five
 labelled sets taken together; more would drown the vectors on questions that paraphrase."""
+_NAMED_WEIGHT = _KEYWORD_WEIGHT + 1
+"""The best hit in a file that the query names weighs as much as the best of both other lists."""
 _FULL_LIST = 50
 
 
@@ -20,7 +22,7 @@ class Fuse(Transform):
     """Merges its parents' lists into one, in which a passage appears once, with the signals from all of them.
 
     When fused by `scores`, a list from `keyword` counts for more the better its best hit matches the query, and for
-    next to nothing if the query is in another language than the documents.
+    next to nothing if the query is in another language than the documents. A list from `select` counts for most.
     """
 
     instant: ClassVar[bool] = True
@@ -55,6 +57,8 @@ class Fuse(Transform):
     def _shares(self, hits: Sequence[Hit]) -> list[float]:
         if self.method == "rrf":
             return [1 / (self.rrf_k + rank) for rank in range(1, len(hits) + 1)]
+        if all("named" in hit.signals for hit in hits):
+            return [_NAMED_WEIGHT * hit.score / (hits[0].score or 1) for hit in hits]
         if all("match" in hit.signals and hit.score == hit.signals.get("keyword") for hit in hits):
             matches = [hit.signals["match"] for hit in hits]
             # What a passage that is not listed would have scored: about as the last if the list was cut, else nothing.

@@ -1,17 +1,17 @@
 """Fine ranking: a model reads the query and each of the best passages together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from pydantic import Field
 
 from leadline.core.records import Hit
 from leadline.core.text.language import language
+from leadline.core.text.words import terms
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.flow.tunable import Tunable
-from leadline.models.base import Ranker
 from leadline.retrieval.fuse import scaled
 
 LOG_ODDS_RANGE = 12.0
@@ -25,7 +25,8 @@ class Rank(Transform):
     """
 
     model: ModelName | None = None
-    """The ranker, by hub name or folder. Unset, it is the `ranker` setting."""
+    """The ranker, by hub name or folder. Unset, it is the `ranker` setting, or a multilingual ranker for a query
+    which that cannot read."""
     top: Annotated[int, Tunable(1, 2, 3, 4, 5, 6, 8, 12, 20)] = Field(12, ge=1, le=200)
     """How many hits the model reads. The rest follow them, in the order in which they came."""
     weight: Annotated[float, Tunable(0.2, 0.4, 0.6, 0.8, 1)] = Field(0.6, ge=0, le=1)
@@ -34,7 +35,7 @@ class Rank(Transform):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if not hits:
             return []
-        ranked = [*judged(ctx.services.models.ranker(self.model), ctx.query, hits[: self.top]), *hits[self.top :]]
+        ranked = [*judged(ctx, self.model, hits[: self.top]), *hits[self.top :]]
         places = [place for place, hit in enumerate(ranked[: self.top]) if hit is not hits[place]]
         incoming = scaled([hit.score for hit in hits])
         blended = {
@@ -50,11 +51,13 @@ class Rank(Transform):
         return f"The model's estimate, the signal `rank`, has a `weight` of {self.weight:g} in the new order."
 
 
-def judged(ranker: Ranker, query: str, hits: Sequence[Hit]) -> list[Hit]:
+def judged(ctx: Context, model: str | None, hits: Sequence[Hit]) -> list[Hit]:
     """The hits with the signal `rank`. One that the ranker cannot read comes back as the same object."""
+    models, query = ctx.services.models, ctx.query
+    ranker = models.ranker(model) if model else models.ranker_for(language(query))
     if not ranker.reads(language(query)):
         return list(hits)
-    texts = {place: labelled(hit) for place, hit in enumerate(hits) if ranker.reads(language(hit.text))}
+    texts = {place: labelled(as_named(ctx, hit)) for place, hit in enumerate(hits) if ranker.reads(language(hit.text))}
     scores = dict(zip(texts, ranker.score(query, list(texts.values())), strict=True)) if texts else {}
     return [
         hit.replace(signals={**hit.signals, "rank": scores[place]}) if place in scores else hit
@@ -62,9 +65,16 @@ def judged(ranker: Ranker, query: str, hits: Sequence[Hit]) -> list[Hit]:
     ]
 
 
+def as_named(ctx: Context, hit: Hit) -> Hit:
+    """A hit whose title has the words by which the query names its file. A report seldom repeats whose it is."""
+    named = ctx.variables.get("named")
+    words = named.get(hit.source, "") if isinstance(named, Mapping) else ""
+    return hit if set(terms(words)) <= set(terms(hit.title)) else hit.replace(title=f"{words}: {hit.title}")
+
+
 def labelled(hit: Hit) -> str:
     """A hit's text, under its title, headings and context."""
-    labels = dict.fromkeys(filter(None, (hit.title, *hit.headings, hit.context)))
+    labels = dict.fromkeys(filter(None, (hit.title, *hit.headings[-2:], hit.context)))
     return ". ".join((*(label.rstrip(".") for label in labels), hit.text))
 
 

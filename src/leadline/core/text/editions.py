@@ -58,6 +58,10 @@ class Edition:
         """This edition, with the other's word on the parts that it says nothing of."""
         return type(self)(*(getattr(self, part.name) or getattr(other, part.name) for part in fields(self)))
 
+    def is_of(self, versions: Iterable[str]) -> bool:
+        """Whether it has one of these versions. Version 2.4.1 is of version 2."""
+        return any(f"{own}.".startswith(f"{asked}.") for own in self.versions for asked in versions)
+
     @property
     def order(self) -> tuple[object, ...]:
         """Sorts earlier editions first. A whole year's report comes after those of its quarters."""
@@ -74,6 +78,11 @@ def cover(lines: Iterable[str]) -> list[str]:
 def years(text: str) -> frozenset[str]:
     """The years that a text names. "FY22" is 2022."""
     return frozenset(YEAR.findall(_plain(text)))
+
+
+def version_words(text: str) -> list[str]:
+    """The words by which a text names versions, folded."""
+    return [found[0] for found in _MARKS["versions"].finditer(fold(text))]
 
 
 def without_edition(text: str) -> str:

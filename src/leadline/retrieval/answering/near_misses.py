@@ -3,40 +3,53 @@
 They are too rare among labelled questions for fitted weights to learn, and too harmful to leave to chance.
 """
 
-import re
-
+from leadline.core.records import Hit
+from leadline.core.text.editions import Edition, years
 from leadline.core.text.language import language
-from leadline.core.text.words import content_terms, family
+from leadline.core.text.words import content_terms, family, spelling
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
-from leadline.retrieval.answering.reading import Reading
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
-
-_YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?!\d)")
+from leadline.retrieval.selecting.labels import Labelled
+from leadline.retrieval.selecting.places import pages
 
 
 def is_near_miss(question: Question, judged: Judged, corpus: Corpus) -> bool:
     reading = judged.reading
+    near = f"{reading.text} {reading.hit.context} {labelled(reading.partner) if reading.partner else ''}"
+    if is_elsewhere(question.text, reading.hit, near, corpus):
+        return True
     if language(reading.hit.text) != question.language:  # Across languages, words prove nothing.
         return False
-    return _is_about_another(question, reading, corpus) or _tells_something_else(question, judged)
+    return _is_about_another(question, reading.hit, near, corpus) or _tells_something_else(question, judged)
 
 
-def _is_about_another(question: Question, reading: Reading, corpus: Corpus) -> bool:
+def is_elsewhere(question: str, hit: Hit, near: str, corpus: Corpus) -> bool:
+    """Whether it is on another page than the question names, or in another edition and silent on the one asked for."""
+    if hit.page and pages(question, hit.page) and "located" not in hit.signals:
+        return hit.page not in pages(question, last=0)
+    asked, file = Edition.named_in(question), Labelled(hit, corpus)
+    given = Edition.named_in(near) if asked else asked
+    if asked.versions and asked.versions.isdisjoint(given.versions):
+        return bool(file.edition.versions) and not file.edition.is_of(asked.versions)
+    silent = asked.years and asked.years.isdisjoint(given.years) and not shows("span_of_time", question)
+    return bool(silent and file.stated.years) and asked.years.isdisjoint(file.stated.years)
+
+
+def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -> bool:
     """Whether one of the question's names is nowhere near the hit, or the hit has years and none of the question's.
 
     A document's opening counts as near, since a company's report need not repeat the company's name.
     """
-    near = f"{reading.text} {reading.hit.context} {labelled(reading.partner) if reading.partner else ''}"
-    lacking = [name for name in question.names if not _YEAR.search(name) and _lacks(near, name)]
-    wanted, given = set(_YEAR.findall(question.text)), set(_YEAR.findall(near))
+    lacking = [name for name in question.names if not years(name) and _lacks(near, name)]
+    wanted, given = years(question.text), years(near)
     other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
     if not (lacking or other_years):
         return False
-    opening = corpus.opening(reading.hit)
-    return any(_lacks(opening, name) for name in lacking) or (other_years and wanted.isdisjoint(_YEAR.findall(opening)))
+    opening = corpus.opening(hit)
+    return any(_lacks(opening, name) for name in lacking) or (other_years and wanted.isdisjoint(years(opening)))
 
 
 def _tells_something_else(question: Question, judged: Judged) -> bool:
@@ -53,4 +66,8 @@ def _tells_something_else(question: Question, judged: Judged) -> bool:
 
 def _lacks(text: str, name: str) -> bool:
     terms = {family(term) for term in content_terms(name)}
-    return bool(terms) and terms.isdisjoint(map(family, content_terms(text))) and name not in text
+    return (
+        bool(terms)
+        and terms.isdisjoint(map(family, content_terms(text)))
+        and "".join(spelling(name)) not in "".join(spelling(text))
+    )

@@ -9,6 +9,7 @@ from leadline.core.text.names import searchable_names
 from leadline.core.text.words import content_terms
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.selecting.instructions import without_instructions
 
 _TWO_STEP_TERMS = 3
 
@@ -56,7 +57,7 @@ def asked_terms(text: str) -> list[str]:
 
 
 def analyse(query: str, corpus: Corpus) -> Question:
-    text = " ".join(cue("aside").sub("", query.replace("’", "'")).split()) or query
+    text = without_instructions(query.replace("’", "'"))
     if event := cue("birth_or_death").fullmatch(text):  # Documents say "born" and "died", and the models know those.
         asking = "Where" if event["what"].lower() == "place" else "When"
         text = f"{asking} was {event['who']} born?" if event["born"] else f"{asking} did {event['who']} die?"

@@ -1,0 +1,156 @@
+"""The documents that a question names: by file name, folder, title or cover, and then by edition."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from leadline.core.text.editions import Edition, version_words, without_edition
+from leadline.core.text.names import name_key, name_spans
+from leadline.core.text.words import UNIT, content_words, normalize, spelling
+from leadline.index.lexical import label_key, version_key
+from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.selecting.labels import COVER, PATH, Labelled
+
+MOST = 60
+"""A word that labels more documents than this only helps to choose among those that another word names."""
+RUNNER_UP = 0.5
+"""How strongly a document is named if another fits the question better."""
+_LONGEST_RUN = 4
+_LATEST = re.compile(r"\b(latest|newest|most recent|current(?= (edition|version|revision)))\b|最新", re.IGNORECASE)
+_EARLIEST = re.compile(r"\b(earliest|oldest|original) (edition|version|revision|report)\b|最早", re.IGNORECASE)
+
+
+class Mention(NamedTuple):
+    """Words of a question that label some documents."""
+
+    start: int
+    end: int
+    run: str
+    is_name: bool
+    documents: frozenset[Labelled]
+    total: int
+
+
+class Named(NamedTuple):
+    """How strongly each source is named, up to 1, the words that name each, and the question without its names."""
+
+    sources: dict[str, float]
+    words: dict[str, str]
+    rest: str
+
+
+def named(question: str, corpus: Corpus) -> Named:
+    question = normalize(question)
+    asked = Edition.named_in(question)
+    mentions, by_version = _mentions(question, asked, corpus)
+    families: Sequence[tuple[Mention | None, frozenset[Labelled]]]
+    families = list(_families(mentions, asked)) or ([(None, by_version)] if by_version else [])
+    sources: dict[str, float] = {}
+    words: dict[str, str] = {}
+    rest = question
+    for anchor, family in families:
+        strengths = by_edition(question, asked, family)
+        best = [each for each, strength in strengths.items() if strength == 1]
+        fits = {
+            each: sum(m.is_name and each in m.documents and each.tier(m.run) == PATH for m in mentions) for each in best
+        }
+        strengths |= {each: RUNNER_UP for each in best if fits[each] < max(fits.values())}
+        sources |= {each.hit.source: strength for each, strength in strengths.items()}
+        name = question[anchor.start : anchor.end] if anchor else ""
+        for each in strengths:
+            version = version_words(question) if asked.versions and each.edition.is_of(asked.versions) else ()
+            words[each.hit.source] = " ".join(
+                (name, *version, *sorted(asked.years and asked.years & each.edition.years))
+            ).strip()
+        if anchor and anchor.is_name:
+            rest = rest.replace(name, " ")
+    return Named(sources, words, " ".join(re.sub(r" ['’]s\b", "", rest).split()))
+
+
+def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Mention], frozenset[Labelled]]:
+    """Every run of the question's words that labels documents, and the documents that have its version."""
+    units, names = list(UNIT.finditer(question)), name_spans(question)
+    runs = {}
+    for at, first in enumerate(units):
+        for last in units[at : at + _LONGEST_RUN]:
+            words = question[first.start() : last.end()]
+            if any(map(str.isalpha, without_edition(words))) and content_words(first[0]) and content_words(last[0]):
+                is_name = any(start <= first.start() and last.end() <= end for start, end in names) or _is_code(words)
+                runs[name_key(words).replace(" ", "")] = first.start(), last.end(), is_name
+    versions = list(map(version_key, asked.versions))
+    found = corpus.labelled([*(label_key(run) for run in runs if len(run) > 1), *versions], MOST)
+    documents = {hit.id: Labelled(hit, corpus) for each in found.values() for hit in each.hits}
+    having = {key: frozenset(documents[hit.id] for hit in each.hits) for key, each in found.items()}
+    mentions = []
+    for run, (start, end, is_name) in runs.items():
+        if (key := label_key(run)) in found:
+            unlisted = (each for each in documents.values() if found[key].total > MOST and each.tier(run) != COVER)
+            mentions.append(Mention(start, end, run, is_name, having[key].union(unlisted), found[key].total))
+    return mentions, frozenset(each for key in versions for each in having.get(key, ()))
+
+
+def _families(mentions: Sequence[Mention], asked: Edition) -> Iterator[tuple[Mention, frozenset[Labelled]]]:
+    """For each thing that the question names, the words that name it best and the documents that have them."""
+    naming = {}
+    for mention in mentions:
+        if sure := [each for each in mention.documents if mention.is_name or _is_spelled_out(each, mentions, asked)]:
+            tier = min(each.tier(mention.run) for each in sure)
+            if mention.total <= MOST and (mention.is_name or tier != COVER):
+                naming[mention] = (
+                    not mention.is_name or tier == COVER,
+                    tier,
+                    mention.start - mention.end,
+                    mention.total,
+                )
+    taken: list[Mention] = []
+    for mention in sorted(naming, key=naming.__getitem__):
+        apart = all(each.documents.isdisjoint(mention.documents) and not _overlap(each, mention) for each in taken)
+        if not taken or (apart and naming[mention][:2] == naming[taken[0]][:2] and not _is_code(mention.run)):
+            taken.append(mention)
+            yield mention, mention.documents
+
+
+def _is_spelled_out(document: Labelled, mentions: Sequence[Mention], asked: Edition) -> bool:
+    """Words in lower case name a document only if they are most of its name, and more than a word or a year."""
+    held = {each.run for each in mentions if document in each.documents}
+    for label in (*document.path[:2], document.hit.title):
+        words = [word for word in spelling(without_edition(label)) if word.isalpha() and content_words(word)]
+        met = sum(any(word in run for run in held) for word in words)
+        dated = bool(asked.years & Edition.named_in(label).years or asked.versions)
+        if 2 * met > len(words) and met + dated >= (2 if "".join(words).isascii() else 4):
+            return True
+    return False
+
+
+def by_edition(question: str, asked: Edition, family: Iterable[Labelled]) -> dict[Labelled, float]:
+    """Of documents that go by one name, those of the edition that is asked for. All of them, if none is."""
+    kept = sorted(family, key=lambda each: each.hit.source)
+    if len(kept) == 1 or not (asked or _LATEST.search(question) or _EARLIEST.search(question)):
+        return dict.fromkeys(kept, 1.0)
+
+    def narrow(fits: Callable[[Edition], object]) -> None:
+        kept[:] = [each for each in kept if fits(each.edition)] or kept
+
+    narrow(lambda edition: edition.versions & asked.versions)
+    narrow(lambda edition: edition.is_of(asked.versions))
+    also = [each for each in kept if each.edition.years & asked.years]
+    if asked.years:
+        # A report also tells of the years before its own, and never of those after it.
+        later = (year for each in kept for year in each.edition.years if year >= max(asked.years))
+        year = min(later, default=max(asked.years))
+        narrow(lambda edition: year in edition.years or not edition.years)
+        narrow(lambda edition: edition.quarters & asked.quarters if asked.quarters else edition.quarters <= {"4"})
+    narrow(lambda edition: edition.months & asked.months)
+    if (latest := _LATEST.search(question)) or _EARLIEST.search(question):
+        end = (max if latest else min)((each.edition.order for each in kept if each.edition), default=None)
+        narrow(lambda edition: edition.order == end)
+    return dict.fromkeys(also if len(asked.years) > 1 else (), RUNNER_UP) | dict.fromkeys(kept, 1.0)
+
+
+def _is_code(words: str) -> bool:
+    """As "3M" and "10-K" are."""
+    return " " not in words and any(map(str.isdigit, words))
+
+
+def _overlap(one: Mention, other: Mention) -> bool:
+    return one.start < other.end and other.start < one.end

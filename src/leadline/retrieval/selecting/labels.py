@@ -1,0 +1,73 @@
+"""What a file's name, title and cover say of it, and which passages are the same in two editions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from leadline.core.records import Hit
+from leadline.core.sources import path_words
+from leadline.core.text.editions import Edition, cover, without_edition
+from leadline.core.text.words import content_terms, spelling
+from leadline.index.lexical import word_runs
+from leadline.retrieval.corpus import Corpus
+
+PATH, TITLE, COVER = range(3)
+_COVER_CHARS = 4000
+_TWINS = 0.6
+"""The share of their words, figures apart, that two passages have in common if one is a revision of the other."""
+
+
+@dataclass(eq=False)
+class Labelled:
+    """A hit, with the labels of its file."""
+
+    hit: Hit
+    corpus: Corpus
+
+    @cached_property
+    def path(self) -> list[str]:
+        return path_words(self.hit.source) if self.hit.document_id == self.hit.source else [""]
+
+    @cached_property
+    def stated(self) -> Edition:
+        """The edition that its name or its title gives."""
+        return Edition.named_in(self.path[0]).completed_by(Edition.named_in(self.hit.title))
+
+    @cached_property
+    def edition(self) -> Edition:
+        """That, completed by its cover and its folder."""
+        lines = cover((self.corpus.text(self.hit) or self.hit.text)[:_COVER_CHARS].splitlines())
+        # A cover may cite the year of a law or a standard before it gives its own date.
+        on_cover = sorted(map(Edition.named_in, lines), key=lambda each: not each.months)
+        edition = self.stated
+        for other in (*on_cover, *map(Edition.named_in, self.path[1:2])):
+            edition = edition.completed_by(other)
+        return edition
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(filter(str.isalpha, content_terms(self.hit.text)))
+
+    def tier(self, run: str) -> int:
+        """Where it has a run of words that is known to label it."""
+        labels = ((PATH, self.path), (TITLE, [self.hit.title]))
+        return next(
+            (tier for tier, texts in labels if any(run in word_runs(spelling(each), 2) for each in texts)), COVER
+        )
+
+    def is_twin_of(self, other: "Labelled") -> bool:
+        """Whether it is the same passage in another edition.
+
+        Editions share a file name but for its figures, or a title that has versions. Every firm has an "Annual report".
+        """
+        same_name = _series(self.path[0]) == _series(other.path[0])
+        return (
+            bool(self.hit.source != other.hit.source and self.path[0] and other.path[0])
+            and (same_name or _series(self.hit.title) == _series(other.hit.title))
+            and len(self._words & other._words) > _TWINS * len(self._words | other._words)
+            and bool(self.edition and other.edition if same_name else self.edition.versions and other.edition.versions)
+            and self.edition.order != other.edition.order
+        )
+
+
+def _series(label: str) -> str:
+    return "".join(filter(str.isalpha, without_edition(label)))

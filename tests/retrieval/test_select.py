@@ -1,0 +1,95 @@
+from pathlib import Path
+
+import pytest
+
+from leadline import Leadline
+from leadline.retrieval.selecting.instructions import without_instructions
+
+
+def manual(revision, torque):
+    return f"# Kestrel hoist manual\n\nRevision {revision}\n\nTighten the brake bolts to a torque of {torque} Nm."
+
+
+def report(sales):
+    return (
+        f"# Annual report\n\n## Trade\n\nSales came to {sales} million euros.\n\n## Staff\n\nThe canteen was rebuilt."
+    )
+
+
+FILES = {
+    "hoist-1.md": manual("A", 38),
+    "hoist-2.md": manual("B", 42),
+    "hoist-3.md": manual("C", 47),
+    "reports/NORTHQUAY_2021.md": report(11),
+    "reports/NORTHQUAY_2022.md": report(12),
+    "reports/NORTHQUAY_2023Q2.md": report(7),
+    "reports/Tidewell2022.md": report(31),
+    "visits/Pellworth/notes.md": "# Site visit\n\nThe roof was checked. Two windows need new putty.",
+    "visits/Ashcombe/notes.md": "# Site visit\n\nThe roof was checked, and what was found is a cracked boiler.",
+    "letter.md": "# Letter\n\nTidewell complained about the late delivery of the cranes on 3 May.",
+    "Tramline v2.4.1.md": "Fixed the clock on leap days.",
+    "Tramline v2.4.2.md": "Fixed the order of stops.",
+}
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("select")
+    for name, text in FILES.items():
+        (folder / "files" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "files" / name).write_text(text, encoding="utf-8")
+    with Leadline(folder / "home") as client:
+        client.add(folder / "files")
+        yield client
+
+
+def name(hit):
+    return next(each for each in FILES if Path(hit.source).as_posix().endswith(f"files/{each}"))
+
+
+@pytest.mark.parametrize("flow", ["hybrid", "deep"])
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("What were North Quay's sales in FY21?", "reports/NORTHQUAY_2021.md"),
+        ("northquay sales 2022", "reports/NORTHQUAY_2022.md"),
+        ("What were North Quay's sales in H1 2023?", "reports/NORTHQUAY_2023Q2.md"),
+        ("How did North Quay's sales change from 2021 to 2022?", "reports/NORTHQUAY_2022.md"),
+        ("What were North Quay's sales in 2020?", "reports/NORTHQUAY_2021.md"),
+        ("Sales in the latest North Quay report", "reports/NORTHQUAY_2023Q2.md"),
+        ("What were Tidewell's sales?", "reports/Tidewell2022.md"),
+        ("brake torque in revision B", "hoist-2.md"),
+        ("brake torque in the latest hoist manual", "hoist-3.md"),
+        ("What was found at Pellworth?", "visits/Pellworth/notes.md"),
+        ("what was fixed in tramline 2.4.2", "Tramline v2.4.2.md"),
+    ],
+)
+def test_the_file_that_a_query_names_comes_first(client, flow, query, first):
+    assert name(client.search(query, flow=flow).hits[0]) == first
+
+
+def test_another_file_still_answers_what_the_named_one_does_not(client):
+    found = client.ask("What did Tidewell complain about?")
+    assert name(found.citations[0]) == "letter.md"
+
+
+def test_naming_a_file_never_widens_the_scope(client):
+    hits = client.search("What were Tidewell's sales?", within="letter.md").hits
+    assert set(map(name, hits)) == {"letter.md"}
+
+
+@pytest.mark.parametrize(
+    ("question", "bare"),
+    [
+        ("Assume that you are an auditor. What is the fare? Round to two places.", "What is the fare?"),
+        ("Here is my question: who built it?Answer briefly.", "who built it?"),
+        ("Based on the information above, what is the fare in this document?", "what is the fare?"),
+        ("假设你是一名会计，票价是多少？请用一句话回答。", "票价是多少？"),
+        ("The ferry sank in 1931. Who built it?", None),
+        ("Using Python, how do I read a file?", None),
+        ("Write a line to a file. How do I close it then?", None),
+        ("Round trip fares", None),
+    ],
+)
+def test_instructions_are_left_out_of_a_search(question, bare):
+    assert without_instructions(question) == (bare or question)
