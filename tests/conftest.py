@@ -38,7 +38,7 @@ def default_models_load_once(request, monkeypatch, loaded_models):
         return
     from huggingface_hub import constants
 
-    from leadline.models import base, local, reader
+    from leadline.models import base, entailment, local, reader
     from leadline.models.tokenizer import Tokens
 
     def shared(load):
@@ -54,5 +54,6 @@ def default_models_load_once(request, monkeypatch, loaded_models):
 
         return model
 
-    for module, kind in (local, "LocalEmbedder"), (local, "LocalRanker"), (reader, "LocalReader"):
+    kinds = (local, "LocalEmbedder"), (local, "LocalRanker"), (reader, "LocalReader"), (entailment, "LocalEntailer")
+    for module, kind in kinds:
         monkeypatch.setattr(module, kind, shared(getattr(module, kind)))

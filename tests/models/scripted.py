@@ -54,6 +54,7 @@ class Request:
     @property
     def duty(self):
         openings = {"plan": "Plan the searches", "reflect": "Searches made so far", "answer": '{"answer": "..."}'}
+        openings["mend"] = "Rewrite each sentence"
         return next((duty for duty, words in openings.items() if words in self.text), "write")
 
     def number(self, words):

@@ -4,7 +4,14 @@ import pytest
 
 from leadline.core.errors import ModelError
 from leadline.core.settings import Settings
-from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, MULTILINGUAL_RANKER, REVISIONS
+from leadline.models.base import (
+    ENGLISH_EMBEDDER,
+    ENGLISH_ENTAILER,
+    MULTILINGUAL_EMBEDDER,
+    MULTILINGUAL_ENTAILER,
+    MULTILINGUAL_RANKER,
+    REVISIONS,
+)
 from leadline.models.pool import ModelPool
 
 FOUNDED = "Brandvold Shipyard was founded in 1952 by Sunniva Aldous, a welder."
@@ -51,4 +58,4 @@ def test_a_model_in_the_wrong_role_is_refused(pool):
 
 def test_every_default_model_is_pinned():
     defaults = {ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, MULTILINGUAL_RANKER, Settings().ranker, Settings().qa_model}
-    assert REVISIONS.keys() == defaults
+    assert REVISIONS.keys() == defaults | {ENGLISH_ENTAILER, MULTILINGUAL_ENTAILER}

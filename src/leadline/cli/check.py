@@ -14,15 +14,15 @@ if TYPE_CHECKING:
 _SHAPE = 'Each line should look like {"claim": "...", "evidence": "..."}.'
 
 
-@click.command("check", short_help="Score how well evidence supports claims.")
+@click.command("check", short_help="Say whether evidence supports claims or contradicts them.")
 @click.argument("file", metavar="CLAIMS.jsonl", type=click.File("rb"))
 @options.as_json
 @options.home
 def command(file: BinaryIO, as_json: bool) -> None:
-    """Score each {"claim", "evidence"} line of a file, or of stdin for -, from 0 to 1.
+    """Judge each {"claim", "evidence"} line of a file, or of stdin for -.
 
-    The scorer is the one that checks a model's citations. It compares words, numbers and dates, and does not see
-    negation. Across languages there is no score.
+    Each gets a score from 0 to 1 and a verdict: supported, contradicted or unsupported. It is unchecked if no
+    entailment model could be had for it. A language model's reports are checked in the same way.
     """
     from leadline.cli.display import Display, printable
 
@@ -34,7 +34,7 @@ def command(file: BinaryIO, as_json: bool) -> None:
                 continue
             score = "   -" if result.support is None else f"{result.support:.2f}"
             missing = f"  (not in the evidence: {', '.join(result.missing)})" if result.missing else ""
-            click.echo(f"{score}  {'weak' if result.weak else '    '}  {printable(' '.join(claim.split()))}{missing}")
+            click.echo(f"{score}  {result.verdict:12}  {printable(' '.join(claim.split()))}{missing}")
 
 
 def _read(file: BinaryIO, limits: "Limits") -> list[tuple[str, str]]:

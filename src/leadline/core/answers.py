@@ -31,10 +31,11 @@ class Answer(Record, frozen=True, kw_only=True):
 
     A `span` is verbatim, and a `cell` has its unit and scale. `start` and `end` place either in the document of its
     first citation. A `computed` answer is worked out from what is cited, and `working` shows how.
+    A `written` one is a language model's, and its confidence follows from the verdict on its claim.
     """
 
     text: str
-    kind: Literal["span", "cell", "computed"]
+    kind: Literal["span", "cell", "computed", "written"]
     confidence: float
     citations: tuple[int, ...]
     working: str | None = None

@@ -159,6 +159,8 @@ class Settings(Section):
     """The model of `rank` nodes that name none."""
     qa_model: str = "deepset/tinyroberta-squad2"
     """The extractive question-answering model of the `answer` processor, by hub name or folder."""
+    entailment_model: str | None = None
+    """The model that checks claims against their sources, by hub name or folder. Unset, it is chosen by language."""
     llm: str | None = None
     """The language model, as `PROVIDER:MODEL`. Unset, none is used."""
     llm_url: str | None = None

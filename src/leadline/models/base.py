@@ -1,7 +1,7 @@
-"""What embedders, rankers and readers offer. Methods block, and may be called from any thread."""
+"""What embedders, rankers, readers and entailment models offer. Methods block, and may be called from any thread."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,16 @@ ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_RANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+ENGLISH_ENTAILER = "cross-encoder/nli-deberta-v3-xsmall"
+MULTILINGUAL_ENTAILER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 REVISIONS = {
     ENGLISH_EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     MULTILINGUAL_RANKER: "1427fd652930e4ba29e8149678df786c240d8825",
     ENGLISH_RANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    ENGLISH_ENTAILER: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    MULTILINGUAL_ENTAILER: "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
 }
 """The commit of each default model. Stored vectors and fitted weights depend on its exact output."""
 
@@ -66,3 +70,20 @@ class Reader(Protocol):
 
     def read(self, question: str, texts: Sequence[str]) -> list[list[Extract]]:
         """The few best spans of each text, best first, none of which overlap. A text may be of any length."""
+
+
+class Inference(NamedTuple):
+    """The chances that a premise makes a hypothesis true, leaves it open, and makes it false."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+class Entailer(Protocol):
+    name: str
+
+    def reads(self, language: str) -> bool:
+        """Whether it understands text in this language."""
+
+    def infer(self, premise: str, hypothesis: str) -> Inference: ...

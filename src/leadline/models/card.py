@@ -37,6 +37,8 @@ class Card(Record, frozen=True, kw_only=True):
     query_prompt: str
     passage_prompt: str
     languages: tuple[str, ...]
+    labels: tuple[str, ...] = ()
+    """A classifier's classes, in the order of its logits."""
 
 
 def read_card(name: str, folder: Path) -> Card:
@@ -59,6 +61,7 @@ def read_card(name: str, folder: Path) -> Card:
         query_prompt=prompts.get("query") or "",
         passage_prompt=prompts.get("document") or prompts.get("passage") or "",
         languages=_stated_languages(folder / "README.md") or _vocabulary_languages(folder / "tokenizer.json"),
+        labels=tuple(label.lower() for _, label in sorted(config.get("id2label", {}).items())),
     )
 
 

@@ -26,6 +26,13 @@ _SMALL_FILES = (
     "1_Pooling/config.json",
     "README.md",
 )
+_DEBERTA_V3 = {
+    "model_type": "deberta-v2",
+    "position_biased_input": False,
+    "position_buckets": 256,
+    "share_att_key": True,
+    "norm_rel_ebd": "layer_norm",
+}
 
 
 def read_json(file: Path) -> Any:
@@ -35,20 +42,25 @@ def read_json(file: Path) -> Any:
 
 def weights_file(name: str, config: dict[str, Any], files: Collection[str]) -> str:
     """Which file to run: safetensors where the architecture is one that `bert` builds, else the published graph."""
-    plain_bert = (
-        config.get("model_type") in ("bert", "roberta", "xlm-roberta")
+    buildable = (
+        (config.get("model_type") in ("bert", "roberta", "xlm-roberta") or _is_deberta_v3(config))
         and config.get("hidden_act", "gelu") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
     )
     if "tokenizer.json" not in files:
         raise ModelError(f"The model {name} has no tokenizer.json. Save it again with a fast tokenizer.")
-    for file in ((SAFETENSORS,) if plain_bert else ()) + ONNX_FILES:
+    for file in ((SAFETENSORS,) if buildable else ()) + ONNX_FILES:
         if file in files:
             return file
     raise ModelError(
         f"Cannot run the model {name} (type {config.get('model_type', 'unknown')}). Name a BERT or RoBERTa checkpoint "
-        f"with {SAFETENSORS}, or a model that publishes {ONNX_FILES[0]}."
+        f"with {SAFETENSORS}, a DeBERTa V3, or a model that publishes {ONNX_FILES[0]}."
     )
+
+
+def _is_deberta_v3(config: dict[str, Any]) -> bool:
+    """V2 has the same `model_type`, and a convolution."""
+    return _DEBERTA_V3.items() <= config.items() and not config.get("conv_kernel_size")
 
 
 def local_weights(name: str, folder: Path) -> Path:

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from leadline.core.errors import DownloadError
+from leadline.core.errors import DownloadError, ModelError
 from leadline.core.events import Listener, ignore
 from leadline.core.settings import Settings
 from leadline.models.address import is_hosted
-from leadline.models.base import MULTILINGUAL_RANKER, Embedder, Ranker, Reader
+from leadline.models.base import ENGLISH_ENTAILER, MULTILINGUAL_ENTAILER, MULTILINGUAL_RANKER, Embedder, Entailer, Ranker, Reader
 
 if TYPE_CHECKING:
     from leadline.models.chat import Chat
@@ -65,6 +65,17 @@ class ModelPool:
 
         chosen = name or self._settings.qa_model
         return self._once("reader", chosen, lambda: LocalReader(chosen, self._listener))
+
+    def entailer(self, *languages: str) -> Entailer:
+        """The entailment model in the settings, or the default for texts in these languages. Raises `ModelError`."""
+        from leadline.models.entailment import LocalEntailer
+
+        default = ENGLISH_ENTAILER if set(languages) <= {"en"} else MULTILINGUAL_ENTAILER
+        chosen = self._settings.entailment_model or default
+        model = self._once("entailer", chosen, lambda: LocalEntailer(chosen, self._listener))
+        if not all(map(model.reads, languages)):
+            raise ModelError(f"The entailment model {chosen} does not read this language. Name a multilingual one.")
+        return model
 
     def chat(self, name: str) -> "Chat":
         """The language model `PROVIDER:MODEL[@URL]`. It blocks for an import, so call it on a thread."""

@@ -9,6 +9,9 @@ from leadline.core.text.markdown import escape
 
 _PHRASES: dict[str, dict[str, str]] = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text("utf-8"))
 
+FLAGS = ("weak", "uncited", "contradicted", "unchecked")
+"""The phrases that may follow a claim, in italics and brackets."""
+
 
 def phrase(key: str, question: str, **values: object) -> str:
     return _PHRASES.get(language(question), _PHRASES["en"])[key].format(**values)

@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 from leadline.core.answers import SURE
 from leadline.research.citations.cleaning import MARK
 from leadline.research.export.outcome import body, body_start, likeliest_sentence, nearest
-from leadline.research.phrases import phrase
+from leadline.research.phrases import FLAGS, phrase
 from leadline.research.report import Report
 
 Block = str | dict[str, Any]
@@ -29,7 +29,7 @@ _parser = (
 
 def blocks(report: Report) -> list[Block]:
     numbers = {citation.n for citation in report.citations}
-    flags = {f"({phrase(kind, report.question)})": kind for kind in ("weak", "uncited")}
+    flags = {f"({phrase(kind, report.question)})": kind for kind in FLAGS}
     marks = MARK.finditer(report.markdown, body_start(report))
 
     def text(content: str) -> Iterator[Block]:

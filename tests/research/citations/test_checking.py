@@ -26,8 +26,8 @@ def state(question="What is known?"):
     return SimpleNamespace(question=question, services=SERVICES, evidence=Evidence(), warn=lambda *_: None)
 
 
-def check(text, question="What is known?", quoted=False):
-    return check_citations(Draft(text, PASSAGES, quoted), state(question))
+def check(text, question="What is known?", quoted=False, mended=""):
+    return check_citations(Draft(text, PASSAGES, quoted, mended=mended), state(question))
 
 
 def claimed(checked):
@@ -71,18 +71,63 @@ def test_claims_index_the_markdown_and_quotes_are_the_sentences_that_back_them()
 
 
 def test_weak_and_uncited_claims_are_marked_where_they_stand():
-    checked = check(f"{FARE} [1]. The ferry fare is 15 euros [1]. Dragons guard the pier [77]. Bananas are yellow [2].")
+    checked = check(
+        f"{FARE} [1]. The ferry fare is 12 euros and includes lunch [1]. Dragons guard the pier [77]. Bananas are yellow [2]."
+    )
     assert checked.markdown == (
-        f"{FARE} [1]. The ferry fare is 15 euros [1]. *(weak support)* "
+        f"{FARE} [1]. The ferry fare is 12 euros and includes lunch [1]. *(weak support)* "
         "Dragons guard the pier. *(uncited)* Bananas are yellow [2]. *(weak support)*"
     )
     assert [claim.weak for claim in checked.claims] == [False, True, True, True]
 
 
+@pytest.mark.parametrize("mended", ["", "The tide never turns at noon.", f"{FARE}."])
+def test_a_contradicted_claim_that_is_not_mended_gives_way_to_its_sources_words(mended):
+    checked = check(f"No. The tide does not turn at noon [2]. {FARE} [1].", mended=mended)
+    assert checked.markdown == f"“{TIDE}.” [1] {FARE} [2]."
+    assert claimed(checked) == [f"“{TIDE}.” [1]", f"{FARE} [2]."]
+    assert (checked.citations[0].quote, checked.claims[0].verdict) == (f"{TIDE}.", "supported")
+
+
+def test_a_mended_claim_keeps_its_place_and_its_own_marks():
+    checked = check(f"{FARE} [1]. The tide turns at dawn [2].", mended="Sorry. At noon the tide turns [1].")
+    assert checked.markdown == f"{FARE} [1]. At noon the tide turns [2]."
+
+
+def test_a_contradicted_row_is_marked_so_that_its_table_keeps_its_shape():
+    checked = check("| What | Fact |\n| --- | --- |\n| Ferry fare | 15 euros [1] |")
+    assert checked.markdown.endswith("| Ferry fare | 15 euros [1] *(contradicted by its source)* |")
+    assert (checked.claims[0].verdict, checked.answer) == ("contradicted", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("**Cost:** A crossing by ferry costs **12 euros** [1].", "12 euros"),
+        (f"Yes. {TIDE} [2].", "Yes"),
+        (f"{TIDE} [2].", TIDE),
+        (f"## Tides\n\n{TIDE} [2].", None),
+        ("Bananas are **yellow** [2].", None),
+    ],
+)
+def test_the_short_answer_is_in_the_first_claim_if_that_is_supported(text, answer):
+    found = check(text).answer
+    assert (found and (found.text, found.kind, found.confidence > 0.6)) == (answer and (answer, "written", True))
+
+
+def test_without_an_entailment_model_no_claim_passes_for_checked(tmp_path):
+    settings, warnings, unchecked = Settings(entailment_model=str(tmp_path / "gone")), [], state()
+    unchecked.services = SimpleNamespace(settings=settings, models=ModelPool(settings))
+    unchecked.warn = lambda message, code="": warnings.append(code)
+    checked = check_citations(Draft("The tide does not turn at **noon** [2].", PASSAGES), unchecked)
+    assert checked.markdown.endswith("*(not checked)*")
+    assert (checked.claims[0].verdict, checked.answer.confidence, warnings) == ("unchecked", 0.5, ["unchecked_claims"])
+
+
 def test_a_chinese_report_is_checked_and_marked_in_chinese():
-    checked = check("**历史：**渡轮码头建于1987年【3】。渡轮码头建于1990年【3】。票价是12欧元[1]。", "码头怎么样？")
-    assert checked.markdown == "**历史**：渡轮码头建于1987年[1]。渡轮码头建于1990年[1]。 *(证据不足)* 票价是12欧元[2]。"
-    assert [claim.support is None for claim in checked.claims] == [False, False, True]
+    checked = check("**历史：**渡轮码头建于1987年【3】。码头由市政府管理【3】。票价是12欧元[1]。", "码头怎么样？")
+    assert checked.markdown == "**历史**：渡轮码头建于1987年[1]。码头由市政府管理[1]。 *(证据不足)* 票价是12欧元[2]。"
+    assert [claim.verdict for claim in checked.claims] == ["supported", "unsupported", "supported"]
 
 
 def test_code_cites_an_unmarked_sentence_only_if_a_passage_says_the_same():

@@ -1,6 +1,7 @@
 import pytest
 
 from leadline import Leadline
+from leadline.models.base import ENGLISH_ENTAILER, ENGLISH_RANKER
 from leadline.research.citations.figures import missing_figures
 
 
@@ -56,5 +57,35 @@ def test_support_falls_from_a_paraphrase_to_a_wrong_date_and_another_subject():
 def test_without_its_cross_encoder_the_scorer_warns_and_goes_on(tmp_path):
     events = []
     with Leadline(ranker=str(tmp_path / "gone"), listener=events.append) as client:
-        assert client.check("The tide turns at noon.", "The tide turns at noon.").support == 1
-    assert "words and figures alone" in events[0].message
+        assert client.check("At noon the tide turns.", "The tide turns at noon.").verdict == "supported"
+    assert "without the cross-encoder" in events[0].message
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence", "verdict"),
+    [
+        ("The drug does not lower risk.", "The drug lowers risk.", "contradicted"),
+        ("Bolt bought Acme.", "Acme bought Bolt in 2001.", "contradicted"),
+        ("Bolt was acquired by Acme.", "Acme bought Bolt in 2001.", "supported"),
+        ("The Kestrel Line is profitable.", "The Kestrel Line runs two ferries.", "unsupported"),
+        ("Bananas are yellow.", "The ferry fare is 12 euros.", "unsupported"),
+        ("The tide turns.", "", "unsupported"),
+        ("乙公司收购了甲公司。", "甲公司收购了乙公司。", "contradicted"),
+        ("小孩坐船不用花钱。", "码头每天早上六点开放。儿童免费乘船。狗不用牵绳。", "supported"),
+        ("儿童需要付费。", "The ferry fare is 12 euros. Children travel free.", "contradicted"),
+    ],
+)
+def test_a_claim_gets_its_verdict(claim, evidence, verdict):
+    with Leadline() as client:
+        result = client.check(claim, evidence)
+    assert (result.verdict, result.weak) == (verdict, verdict != "supported")
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"), [(ENGLISH_ENTAILER, "does not read this language"), (ENGLISH_RANKER, "not an entailment model")]
+)
+def test_a_model_that_cannot_judge_a_claim_leaves_it_unchecked(model, cause):
+    events = []
+    with Leadline(entailment_model=model, listener=events.append) as client:
+        assert client.check("儿童不免费乘船。", "儿童免费乘船。").verdict == "unchecked"
+    assert cause in events[0].message

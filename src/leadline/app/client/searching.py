@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from leadline.app.client.arguments import Names, Sources, check_count, check_question, filter_of, listed
 from leadline.app.client.wiring import Wiring
 from leadline.core.errors import NotFoundError, UsageError
-from leadline.core.events import Warned
 from leadline.core.records import Hit, Scope
 from leadline.core.text.language import HAN
 from leadline.core.threads import run_blocking
@@ -79,14 +78,14 @@ class Searching(Wiring):
         raise NotFoundError(f"There is no passage {hit_id!r}. Its document may have changed since it was found.")
 
     async def check(self, claim: str, evidence: str) -> Support:
-        """How well some evidence supports a claim, by the scorer that checks a model's citations."""
+        """Whether some evidence supports a claim or contradicts it, by the scorer that checks a model's citations."""
         from leadline.research.citations.support import Scorer, sentences
 
         check_question(claim, self.settings.limits, "claim")
         scorer = Scorer(await self._open())
-        support = await run_blocking(lambda: scorer.score(claim, sentences(evidence)))
-        if scorer.fault:
-            self._listener(Warned(scorer.fault))
+        support, _ = await run_blocking(lambda: scorer.judge(claim, sentences(evidence)))
+        for fault in scorer.faults.values():
+            self._listener(fault)
         return support
 
 

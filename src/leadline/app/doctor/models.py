@@ -17,21 +17,23 @@ _REPLY_TOKENS = 16
 
 
 class Wanted(NamedTuple):
-    """A model that is not `needed` is one that a new collection might choose."""
+    """A model that is not `needed` is one that a new collection or a disputed answer might call for."""
 
-    role: Literal["embedder", "ranker", "reader"]
+    role: Literal["embedder", "ranker", "reader", "entailment model"]
     name: str
     needed: bool
 
 
 def wanted(settings: Settings, collections: Iterable[Collection]) -> list[Wanted]:
-    from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
+    from leadline.models.base import ENGLISH_EMBEDDER, ENGLISH_ENTAILER, MULTILINGUAL_EMBEDDER
 
     needed = [name for name in (*(each.embedder for each in collections), settings.embedder) if name]
     defaults = () if settings.embedder else (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
     needed = needed or [ENGLISH_EMBEDDER]
     embedders = [Wanted("embedder", name, name in needed) for name in dict.fromkeys((*needed, *defaults))]
-    return [*embedders, Wanted("ranker", settings.ranker, True), Wanted("reader", settings.qa_model, True)]
+    checks_claims = bool(settings.model_for("writer"))
+    entailer = Wanted("entailment model", settings.entailment_model or ENGLISH_ENTAILER, checks_claims)
+    return [*embedders, Wanted("ranker", settings.ranker, True), Wanted("reader", settings.qa_model, True), entailer]
 
 
 def encoder(model: Wanted, settings: Settings, download: bool, listener: Listener) -> list[Note]:
@@ -52,6 +54,8 @@ def encoder(model: Wanted, settings: Settings, download: bool, listener: Listene
         pool.embedder(model.name).embed_query(_PROBE)
     elif model.role == "reader":
         pool.reader(model.name).read(_PROBE, [_PROBE])
+    elif model.role == "entailment model":
+        pool.entailer().infer(_PROBE, _PROBE)
     else:
         pool.ranker(model.name).score(_PROBE, [_PROBE])
     return [("ok", f"The {model.role} {model.name} runs.")]

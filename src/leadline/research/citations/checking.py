@@ -1,22 +1,26 @@
-"""Numbering a draft's citations, resolving them to quotes, and scoring and marking its claims."""
+"""Numbering a draft's citations, resolving them to quotes, and marking its claims with their verdicts."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from operator import attrgetter
 
-from leadline.core.answers import SURE, Answer
+from leadline.core.answers import Answer
 from leadline.core.records import Hit, Span
-from leadline.core.text.names import mentions
-from leadline.core.text.words import content_terms
+from leadline.core.text.markdown import escape
 from leadline.research.citations.cleaning import MARK
+from leadline.research.citations.cues import shows
+from leadline.research.citations.disagreement import disagreement, disputed
 from leadline.research.citations.records import Citation, Claim
-from leadline.research.citations.statements import Citable, Statement, read_draft
-from leadline.research.citations.support import Scorer, Support, cover
+from leadline.research.citations.short_answer import short_answer
+from leadline.research.citations.statements import Citable
+from leadline.research.citations.support import Sentence, backing
+from leadline.research.citations.verdicts import Judge, Judged, quotation
 from leadline.research.phrases import headline, phrase
 from leadline.research.reasoners.base import Draft
 from leadline.research.state import ResearchState
+from leadline.retrieval.answering.quotations import Quotation
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
 _HEADLINE_WORDS = 12
@@ -67,7 +71,7 @@ def _check_quoted(draft: Draft, question: str) -> Checked:
     answer = draft.answer and draft.answer.replace(citations=tuple(numbers[n] for n in draft.answer.citations))
     lead = f"{headline(answer, question)}\n\n" if answer and len(answer.text.split()) <= _HEADLINE_WORDS else ""
     claims = tuple(
-        Claim(*claim.span(1), tuple(map(int, MARK.findall(claim[1]))), support=1.0, weak=False)
+        Claim(*claim.span(1), tuple(map(int, MARK.findall(claim[1]))), 1.0, False, verdict="supported")
         for claim in _QUOTED_CLAIM.finditer(lead + body, len(lead))
     )
     citations = tuple(_cite(n, draft.passages[given - 1]) for given, n in numbers.items())
@@ -75,76 +79,93 @@ def _check_quoted(draft: Draft, question: str) -> Checked:
 
 
 def _check_written(draft: Draft, state: ResearchState) -> Checked:
-    read, numbers, scorer = read_draft(draft, state.question), _Numbers(), Scorer(state.services)
-    spans: defaultdict[int, set[Span]] = defaultdict(set)
-    markdown, claims = "", []
-    for line, statements in read.lines:
-        markdown += line.before if markdown else line.before.lstrip("\n")
-        for at, statement in enumerate(statements):
-            text = numbers.apply(statement.markdown if at else statement.markdown.lstrip())
-            markdown += text
+    judge, body = Judge(draft, state), _Body(state.question, list(draft.passages))
+    for line, statements in judge.read.lines:
+        body.write(line.before if body.markdown else line.before.lstrip("\n"))
+        for statement in statements:
             if statement.remark:
-                continue
-            for given in statement.cited:
-                spans[given] |= _backing(statement, read.passages[given - 1])
-            verdict = _score(statement, [read.passages[given - 1] for given in statement.cited], scorer)
-            cited = tuple(numbers[given] for given in statement.cited)
-            start = len(markdown) - len(text.lstrip())
-            claims.append(Claim(start, len(markdown), cited, verdict.support, verdict.weak, statement.inferred))
-            if verdict.weak:
-                markdown += f" {flag('weak' if cited else 'uncited', state.question)}"
-                # Emphasis cannot close between a bracket and a Chinese character.
-                markdown += "".join(" " for after in statements[at + 1 : at + 2] if after.markdown[0] != " ")
-        markdown += line.after
-    _warn(state, claims, read.invented, scorer.fault)
-    citations = (
-        _cite(n, draft.passages[given - 1].replace(spans=tuple(sorted(spans[given], key=lambda span: span.start))))
-        for given, n in numbers.items()
-    )
-    return _with_agreed_answer(Checked(markdown, tuple(citations), tuple(claims)), state)
+                body.write(statement.markdown)
+            elif (judged := judge.judge(statement)).result.verdict != "contradicted" or line.row:
+                body.claim(judged)
+            else:
+                body.replace(list(judge.replacements(judged)))
+        body.write(line.after)
+    answer = short_answer(body.markdown, body.claims[0], body.citations(), state) if body.claims else None
+    if sides := disagreement(state):
+        body.give_sides(sides)
+        answer = disputed(answer)
+    _warn(state, body, judge)
+    return Checked(body.markdown, body.citations(), tuple(body.claims), answer)
 
 
-def _with_agreed_answer(checked: Checked, state: ResearchState) -> Checked:
-    """A model's report has a short answer if its first claim says what the flow found, and cites where."""
-    for claim, candidate in product(checked.claims[:1], state.evidence.answers(0)):
-        cited = tuple(n for n in claim.citations if checked.citations[n - 1].id == candidate.hit)
-        said = checked.markdown[claim.start : claim.end]
-        if cited and not claim.weak and candidate.confidence >= SURE and mentions(said, candidate.text):
-            return replace(checked, answer=Answer.of(candidate, cited))
-    return checked
+class _Body:
+    """A model's report as it is set down, with its claims."""
+
+    def __init__(self, question: str, passages: list[Hit]) -> None:
+        self.markdown = ""
+        self.claims: list[Claim] = []
+        self.replaced = 0
+        self._question, self._passages = question, passages
+        self._numbers = _Numbers()
+        self._spans: defaultdict[int, set[Span]] = defaultdict(set)
+
+    def write(self, markdown: str) -> None:
+        if not self.markdown or self.markdown[-1] in " \n":
+            markdown = markdown.lstrip(" ")
+        # Emphasis cannot close between a bracket and a Chinese character.
+        elif self.markdown.endswith(")*") and markdown[:1].strip():
+            markdown = f" {markdown}"
+        self.markdown += markdown
+
+    def claim(self, judged: Judged) -> None:
+        statement, result = judged.statement, judged.result
+        text = self._numbers.apply(statement.markdown)
+        self.write(text)
+        cited = tuple(self._numbers[given] for given in statement.cited)
+        start, end = len(self.markdown) - len(text.lstrip()), len(self.markdown)
+        self.claims.append(Claim(start, end, cited, result.support, result.weak, statement.inferred, result.verdict))
+        for given in statement.cited:
+            hit, grounds = self._passages[given - 1], [each for n, each in judged.grounds if n == given]
+            backed = grounds if judged.quoted else backing(statement.words, Citable(hit).sentences) or grounds
+            origin = hit.start or 0
+            self._spans[given] |= {Span(origin + each.start, origin + each.end, 1.0) for each in backed}
+        if result.verdict != "supported":
+            kind = "uncited" if not cited else "weak" if result.verdict == "unsupported" else result.verdict
+            self.write(f" *({phrase(kind, self._question)})*")
+
+    def replace(self, replacements: Sequence[Judged]) -> None:
+        """Put these in a contradicted claim's place. A bare yes or no that rested on it goes too."""
+        if not self.claims and shows("verdict", self.markdown):
+            self.markdown = ""
+        self.replaced += replacements[0].quoted
+        for each in replacements:
+            self.claim(each)
+
+    def give_sides(self, sides: Sequence[tuple[str, Quotation]]) -> None:
+        self.write(f"\n\n*{phrase('disagree', self._question)}*\n")
+        for label, side in sides:
+            if side.hit.id not in (hit.id for hit in self._passages):
+                self._passages.append(side.hit)
+            n = [hit.id for hit in self._passages].index(side.hit.id) + 1
+            self.write(f"\n- **{escape(label)}:** ")
+            self.claim(quotation(n, Sentence.of(side.text, side.start, side.end), escape(side.text)))
+
+    def citations(self) -> tuple[Citation, ...]:
+        spans = {given: tuple(sorted(some, key=attrgetter("start"))) for given, some in self._spans.items()}
+        numbered = self._numbers.items()
+        return tuple(_cite(n, self._passages[given - 1].replace(spans=spans[given])) for given, n in numbered)
 
 
-def flag(kind: str, question: str) -> str:
-    """The Markdown that follows a claim that is `weak` or `uncited`."""
-    return f"*({phrase(kind, question)})*"
-
-
-def _score(statement: Statement, passages: Sequence[Citable], scorer: Scorer) -> Support:
-    if not passages:
-        return Support(0.0, weak=True)
-    evidence = [sentence for passage in passages for sentence in passage.sentences]
-    return scorer.score(statement.words, evidence, " ".join(dict.fromkeys(passage.label for passage in passages)))
-
-
-def _backing(statement: Statement, passage: Citable) -> set[Span]:
-    """The sentences of a passage that hold the statement's words. After the best, one word alone is chance."""
-    origin = passage.hit.start or 0
-    _, chosen = cover(statement.words, passage.sentences)
-    left, spans = set(content_terms(statement.words)), set[Span]()
-    for sentence in chosen:
-        if not spans or len(sentence.terms & left) > 1:
-            spans.add(Span(origin + sentence.start, origin + sentence.end, 1.0))
-        left -= sentence.terms
-    return spans
-
-
-def _warn(state: ResearchState, claims: Sequence[Claim], invented: int, fault: str | None) -> None:
-    if invented:
+def _warn(state: ResearchState, body: _Body, judge: Judge) -> None:
+    if invented := judge.read.invented:
         state.warn(f"The model cited passages that it was not given. Marks removed: {invented}.", "invented_citations")
-    if weak := sum(claim.weak for claim in claims):
-        state.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(claims)}.", "weak_claims")
-    if fault:
-        state.warn(fault)
+    if body.replaced:
+        message = f"Claims that their sources contradict were replaced by the sources' own words: {body.replaced}."
+        state.warn(message, "contradicted_claims")
+    if weak := sum(claim.weak for claim in body.claims):
+        state.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(body.claims)}.", "weak_claims")
+    for fault in judge.scorer.faults.values():
+        state.warn(fault.message, fault.code)
 
 
 def _cite(n: int, hit: Hit) -> Citation:

@@ -1,6 +1,11 @@
 """What a report claims, and the passages that it cites."""
 
+from typing import Literal
+
 from leadline.core.records import Hit, Record
+
+Verdict = Literal["supported", "contradicted", "unsupported", "unchecked"]
+"""What its evidence says of a claim. It is `unchecked` if no entailment model could be had that reads them."""
 
 
 class Citation(Hit, frozen=True, kw_only=True):
@@ -11,7 +16,7 @@ class Citation(Hit, frozen=True, kw_only=True):
 
 
 class Claim(Record, frozen=True):
-    """A sentence of the report's markdown, with its marks. `support` runs from 0 to 1, and is None across languages.
+    """A sentence of the report's markdown, with its marks. `support` and `weak` are as in `Support`.
 
     An `inferred` citation is one that the writer left out, and that code found by matching words and figures.
     """
@@ -22,3 +27,4 @@ class Claim(Record, frozen=True):
     support: float | None
     weak: bool
     inferred: bool = False
+    verdict: Verdict = "unchecked"

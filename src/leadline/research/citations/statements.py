@@ -14,6 +14,7 @@ from leadline.research.citations.cues import shows
 from leadline.research.citations.figures import missing_figures
 from leadline.research.citations.support import Sentence, cover, sentences
 from leadline.research.reasoners.base import Draft
+from leadline.retrieval.answering.quotations import quotations
 from leadline.retrieval.relevance import setting
 
 # The share of its terms that an uncited sentence must have in a passage for code to cite it there: a passage that
@@ -39,6 +40,8 @@ class Citable:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
+        if self.hit.kind == "table":  # A row's figures mean nothing without the names of their columns.
+            return [Sentence.of(row.text, row.start, row.end) for row in quotations(self.hit)]
         return sentences(self.hit.text)
 
 
@@ -61,8 +64,8 @@ class Statements:
     lines: list[tuple[Line, list[Statement]]] = field(default_factory=list)
     invented: int = 0
 
-    def cite_anything(self) -> bool:
-        return any(statement.cited for _, statements in self.lines for statement in statements)
+    def claims(self) -> Iterator[Statement]:
+        return (statement for _, statements in self.lines for statement in statements if not statement.remark)
 
 
 def read_draft(draft: Draft, question: str) -> Statements:
@@ -93,6 +96,13 @@ def read_draft(draft: Draft, question: str) -> Statements:
     while read.lines and read.lines[-1][0].heading:
         read.lines.pop()
     return read
+
+
+def with_marks(statement: Statement, numbers: Sequence[int], space: str) -> Statement:
+    """A statement with these marks in place of its own, and with this space before it."""
+    marked = Statement(space + _SPACED_MARKS.sub("", statement.markdown).strip(), statement.words, [])
+    _cite(marked, numbers)
+    return marked
 
 
 def _cited_echo(echo: re.Match[str], passages: Sequence[Citable]) -> str:

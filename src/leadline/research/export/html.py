@@ -20,7 +20,7 @@ from leadline.research.export import Exportable
 from leadline.research.export.markdown import place, signature
 from leadline.research.export.outcome import body, likeliest_sentence, nearest
 from leadline.research.export.paths import without_paths
-from leadline.research.phrases import confidence, headline, phrase
+from leadline.research.phrases import FLAGS, confidence, headline, phrase
 
 CONTEXT_CHARACTERS = 110
 CARD_CHARACTERS = 320
@@ -88,7 +88,7 @@ def _rendered(markdown: str, report: Exportable, anchor: str) -> Markup:
     )
     parser.inline.ruler.before("emphasis", "mark", read_mark)
     parser.add_render_rule("mark", draw_mark)
-    flags = "|".join(re.escape(phrase(kind, report.question)) for kind in ("weak", "uncited"))
+    flags = "|".join(re.escape(phrase(kind, report.question)) for kind in FLAGS)
     return Markup(re.sub(rf"<em>\(({flags})\)</em>", r'<span class="flag">\1</span>', parser.render(markdown)))
 
 

@@ -14,12 +14,14 @@ class Draft(Record, frozen=True):
 
     In a `quoted` draft each claim is a quotation that runs up to its marks, a line without marks is the writer's own
     remark, and each passage's `spans` are the sentences taken from it. No passages means that there is no answer.
+    `mended` is the writer's second try at the sentences that their passages contradict.
     """
 
     text: str
     passages: Sequence[Hit]
     quoted: bool = False
     answer: Answer | None = None
+    mended: str = ""
 
 
 class Reasoner(Protocol):

@@ -7,6 +7,7 @@ from itertools import groupby
 from leadline.core.answers import SURE, Answer
 from leadline.core.text.names import mentions, searchable_names
 from leadline.core.text.words import content_terms
+from leadline.research.citations.disagreement import disagreement, disputed
 from leadline.research.phrases import phrase
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
@@ -63,10 +64,14 @@ def _write_hops(page: Page, state: ResearchState, steps: Sequence[Step]) -> None
 
 def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> None:
     if found := either_way(state, hopped):
+        if disagreeing := [] if found[0].chain else disagreement(state):
+            page.remark(phrase("disagree", state.question))
+            page.bullets([(label, [side]) for label, side in disagreeing], echo=True)
         _write_findings(page, found, state.question)
         if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
             chain = (each.hit.id for each in found[0].chain)
             page.answer = Answer.of(candidate, page.numbers(candidate.hit, *candidate.others, *chain))
+            page.answer = disputed(page.answer) if disagreeing else page.answer
     if shows("choice", state.question) and len(named := searchable_names(state.question)) > 1:
         # What is said of each side is as near as a quotation gets to a choice between them.
         each_side = _on_each(state, named)

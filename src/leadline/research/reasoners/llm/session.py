@@ -39,6 +39,11 @@ class Task:
     schema: Mapping[str, Any] | None = None
     so_far: str = ""
 
+    @property
+    def writing(self) -> bool:
+        """Whether it may spend what the budgets keep back for the report."""
+        return self.name in ("write", "mend")
+
     def packed(self, passages: Sequence[str]) -> Prompt:
         numbered = "\n\n".join(f"[{n}] {text}" for n, text in enumerate(passages, 1))
         turns = (prompt(self.name, **self.values, passages=numbered),)
@@ -72,7 +77,7 @@ class ModelSession:
         if saved and saved.pinched_by in (None, state.budget.tokens):
             state.budget.record(saved.reply, replayed=True)
             return saved
-        async with state.budget.in_time(writing=task.name == "write"):
+        async with state.budget.in_time(task.writing):
             outcome = await self._fitted(task, state, watch)
         reply = outcome.reply
         if not reply.text and reply.broken_off:
@@ -89,10 +94,10 @@ class ModelSession:
         window = await self.chat.window(wanted)
         if wanted and window < wanted:
             state.warn(f"The server runs {self.chat.address} with a window of {window:,} tokens, not {wanted:,}.")
-        writing, thinks = task.name == "write", False
+        writing, thinks = task.writing, False
         for tries_left in reversed(range(_MOST_TRIES)):
             left = budget.tokens_left(writing)
-            if left < LEAST_CALL_TOKENS and (task.so_far or not writing):
+            if left < LEAST_CALL_TOKENS and (task.so_far or task.name != "write"):
                 raise budget.ran_out("token")
             room = min(window, max(left, LEAST_WRITING_TOKENS) if writing else left)
             passages, most = self._pack(task, room, thinks)

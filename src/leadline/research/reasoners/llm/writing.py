@@ -1,6 +1,7 @@
-"""Having a model write the report, shown as it comes, and carried on if it is cut off."""
+"""Having a model write the report, shown as it comes, carried on if it is cut off, and mended if it is wrong."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from leadline.core.errors import BudgetError, ModelError, ModelRefusedError
@@ -9,7 +10,7 @@ from leadline.core.text.language import language
 from leadline.core.threads import run_blocking
 from leadline.models.replies import Reply
 from leadline.research.citations.cues import shows
-from leadline.research.citations.statements import read_draft
+from leadline.research.citations.verdicts import Judge, Judged
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.llm.prompts import passage, prompt, trail
 from leadline.research.reasoners.llm.session import ModelSession, Task
@@ -64,13 +65,30 @@ async def write(model: ModelSession, state: ResearchState) -> Draft:
         if outcome.reply.cut:
             text = await _finish(model, replace(task, passages=task.passages[:given]), outcome.reply, state, live)
     draft = Draft(text, hits[:given])
-    read = await run_blocking(read_draft, draft, state.question)
-    if read.cite_anything():
-        return draft
-    only_gaps = shows("gap", text) and all(each.remark for _, line in read.lines for each in line)
-    if only_gaps or re.match(rf"\W*{NOTHING}", text, re.IGNORECASE):
+    judge = await run_blocking(Judge, draft, state)
+    claims = list(judge.read.claims())
+    if any(claim.cited for claim in claims):
+        wrong = await run_blocking(judge.contradicted)
+        return draft.replace(mended=await _mend(model, wrong, state)) if wrong else draft
+    if (shows("gap", text) and not claims) or re.match(rf"\W*{NOTHING}", text, re.IGNORECASE):
         return Draft("", ())
     raise ModelError("The model's report cited no passage and matched none.")
+
+
+async def _mend(model: ModelSession, wrong: Sequence[Judged], state: ResearchState) -> str:
+    """The model's one chance to correct these claims. Without it the report is whole all the same, with quotations."""
+    pairs = [
+        prompt("contradiction", claim=each.statement.words, source=" ".join(ground.text for _, ground in each.grounds))
+        for each in wrong
+    ]
+    spent = state.budget.spent
+    try:
+        reply = (await model.run(Task("mend", {}, pairs, state.services.settings.evidence_tokens), state)).reply
+    except (ModelError, BudgetError) as error:
+        state.budget.spent = spent
+        state.warn(f"The model could not be asked to correct its report. {error}")
+        return ""
+    return _whole_sentences(reply.text) if reply.cut else reply.text
 
 
 async def _finish(model: ModelSession, task: Task, reply: Reply, state: ResearchState, live: _Live) -> str:

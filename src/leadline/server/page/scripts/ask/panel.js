@@ -10,9 +10,8 @@ const CONTEXT = 1500;
 
 function support(report, claim) {
   if (!claim || report.reasoner === "extractive") return null;
-  if (claim.support === null) return h("p.support", t("supportUnknown"));
-  const text = t(claim.weak ? "supportWeak" : "support", { n: Math.round(claim.support * 100) });
-  return h(claim.weak ? "p.support.weak" : "p.support", text, claim.inferred && ` ${t("inferred")}`);
+  const text = t(`${claim.verdict}Claim`, { n: Math.min(99, Math.round(claim.support * 100)) });
+  return h(claim.verdict === "supported" ? "p.support" : "p.support.weak", text, claim.inferred && ` ${t("inferred")}`);
 }
 
 /** `onChange` is told the number of the citation on show, or null, and the button that opened it. */

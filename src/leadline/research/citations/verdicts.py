@@ -1,0 +1,60 @@
+"""Judging a draft's statements, and what becomes of one that its own sources contradict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from leadline.core.text.markdown import escape
+from leadline.research.citations.statements import Statement, Statements, read_draft, with_marks
+from leadline.research.citations.support import Scorer, Sentence, Support, backing
+from leadline.research.reasoners.base import Draft
+from leadline.research.state import ResearchState
+
+_QUOTED = Support(1.0, False, verdict="supported")
+
+
+@dataclass(frozen=True)
+class Judged:
+    """`grounds` are the sentences that the verdict rests on, each with the draft's number for its passage."""
+
+    statement: Statement
+    result: Support
+    grounds: Sequence[tuple[int, Sentence]]
+    quoted: bool = False
+
+
+def quotation(n: int, sentence: Sentence, markdown: str) -> Judged:
+    """A source's own words, which need no check."""
+    return Judged(Statement(f"{markdown} [{n}]", sentence.text, [n]), _QUOTED, [(n, sentence)], quoted=True)
+
+
+class Judge:
+    """Serves one draft. Its methods block."""
+
+    def __init__(self, draft: Draft, state: ResearchState) -> None:
+        self.read: Statements = read_draft(draft, state.question)
+        self.scorer = Scorer(state.services)
+        self._rewritten = list(read_draft(draft.replace(text=draft.mended), state.question).claims())
+
+    def contradicted(self) -> list[Judged]:
+        return [each for each in map(self.judge, self.read.claims()) if each.result.verdict == "contradicted"]
+
+    def judge(self, statement: Statement) -> Judged:
+        passages = {n: self.read.passages[n - 1] for n in statement.cited}
+        numbers = {sentence: n for n, passage in passages.items() for sentence in passage.sentences}
+        label = " ".join(dict.fromkeys(passage.label for passage in passages.values())).strip()
+        result, grounds = self.scorer.judge(statement.words, list(numbers), label)
+        return Judged(statement, result, [(numbers[sentence], sentence) for sentence in grounds])
+
+    def replacements(self, wrong: Judged) -> Iterator[Judged]:
+        """The writer's own correction if that is supported, and otherwise the words that contradict it."""
+        statement = wrong.statement
+        space = statement.markdown[: len(statement.markdown) - len(statement.markdown.lstrip())]
+        offered = {Sentence.of(each.words): each for each in self._rewritten}
+        for closest in backing(statement.words, list(offered))[:1]:
+            mended = self.judge(with_marks(offered[closest], statement.cited, space))
+            if mended.result.verdict == "supported":
+                yield mended
+                return
+        for n, sentence in wrong.grounds:
+            yield quotation(n, sentence, f"{space}“{escape(sentence.text)}”")
+            space = " "
