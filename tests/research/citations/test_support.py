@@ -67,7 +67,7 @@ def test_without_its_cross_encoder_the_scorer_warns_and_goes_on(tmp_path):
         ("The drug does not lower risk.", "The drug lowers risk.", "contradicted"),
         ("Bolt bought Acme.", "Acme bought Bolt in 2001.", "contradicted"),
         ("Bolt was acquired by Acme.", "Acme bought Bolt in 2001.", "supported"),
-        ("The Kestrel Line is profitable.", "The Kestrel Line runs two ferries.", "unsupported"),
+        ("The Kestrel Line runs two ferries to Norway.", "The Kestrel Line runs two ferries.", "unsupported"),
         ("Bananas are yellow.", "The ferry fare is 12 euros.", "unsupported"),
         ("The tide turns.", "", "unsupported"),
         ("乙公司收购了甲公司。", "甲公司收购了乙公司。", "contradicted"),

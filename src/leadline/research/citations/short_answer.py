@@ -16,7 +16,7 @@ _SUPPORTED = 0.9
 _NOT_SUPPORTED = 0.5
 _LEAST = 0.25
 _SENTENCE_WORDS = 25
-_BOLD = re.compile(r"\*\*([^*]+?)(?<![:：])\*\*(?![:：])")
+_BOLD = re.compile(r"\*\*([^*]+)\*\*([:：]?)")
 
 
 def short_answer(markdown: str, claim: Claim, citations: Sequence[Citation], state: ResearchState) -> Answer | None:
@@ -40,9 +40,9 @@ def short_answer(markdown: str, claim: Claim, citations: Sequence[Citation], sta
 
 
 def _words(before: str, said: str) -> str:
-    """A yes or a no that opens the report, or what the writer put in bold, as it was asked to."""
+    """A yes or a no that opens the report, or what the writer put in bold as it was asked to, except a label."""
     opening = re.split(r"[,.!，。！]", plain(f"{before} {said}".strip()), maxsplit=1)[0]
     if shows("verdict", opening):
         return opening.strip()
-    bold = _BOLD.findall(said) if not before else []
-    return "; ".join(plain(each).strip(" .。") for each in bold)
+    bold = [words + colon for words, colon in _BOLD.findall(said)] if not before else []
+    return "; ".join(plain(each).strip(" .。") for each in bold if not each.endswith((":", "：")))
