@@ -1,8 +1,9 @@
-"""How well the support score separates claims that people labelled, such as those of WiCE (Kamoi et al.).
+"""How well verdicts match the labels that people gave claims, such as those of WiCE and SciFact.
 
     python benchmarks/support.py wice.jsonl
 
-Each line has a claim, its evidence, and a label: supported, partially_supported or not_supported.
+Each line has a claim, its evidence, and a label: supported, or any other.
+The scorer's constants were fitted on the odd lines of those two sets, so --held-out reads only the even ones.
 """
 
 import argparse
@@ -15,24 +16,35 @@ import numpy as np
 
 from leadline import Leadline
 
+VERDICTS = ("supported", "unsupported", "contradicted")
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
-    by_label = defaultdict(list)
+    parser.add_argument("--held-out", action="store_true")
+    arguments, by_label = parser.parse_args(), defaultdict(list)
     with (
-        parser.parse_args().file.open(encoding="utf-8") as lines,
+        arguments.file.open(encoding="utf-8") as lines,
         tempfile.TemporaryDirectory() as home,
         Leadline(home) as client,
     ):
-        for row in map(json.loads, lines):
+        for row in list(map(json.loads, lines))[arguments.held_out :: 1 + arguments.held_out]:
             by_label[row["label"]].append(client.check(row["claim"], row["evidence"]))
     scores = {label: np.array([each.support or 0 for each in results]) for label, results in by_label.items()}
-    print("| Label | Claims | Marked weak | AUC against the supported |\n|---|---|---|---|")
-    for label in ("supported", "partially_supported", "not_supported"):
+    print(
+        "| Label | Claims | Supported | Unsupported | Contradicted | AUC against the supported |\n" + "|---" * 6 + "|"
+    )
+    for label, results in sorted(by_label.items(), key=lambda item: item[0] != "supported"):
         auc = (np.sign(scores["supported"][:, None] - scores[label]).mean() + 1) / 2
-        weak = np.mean([each.weak for each in by_label[label]])
-        print(f"| {label} | {len(scores[label])} | {weak:.0%} | {'' if label == 'supported' else f'{auc:.2f}'} |")
+        shares = [np.mean([each.verdict == verdict for each in results]) for verdict in VERDICTS]
+        cells = [
+            label,
+            len(results),
+            *(f"{share:.0%}" for share in shares),
+            "" if label == "supported" else f"{auc:.3f}",
+        ]
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ output = click.option(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the report to this .md, .html or .json file.",
+    help="Write the report to this .md, .html, .docx or .json file.",
 )
 
 

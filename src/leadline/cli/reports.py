@@ -22,7 +22,15 @@ from leadline.research.runs.conversation import Conversation, exported
 
 WIDTH = 100
 
-FORMATS = {".md": "md", ".markdown": "md", ".txt": "md", ".html": "html", ".htm": "html", ".json": "json"}
+FORMATS = {
+    ".md": "md",
+    ".markdown": "md",
+    ".txt": "md",
+    ".html": "html",
+    ".htm": "html",
+    ".docx": "docx",
+    ".json": "json",
+}
 
 
 def check_output(output: Path | None) -> None:
@@ -36,8 +44,9 @@ def check_output(output: Path | None) -> None:
 def deliver(report: Report | Conversation, output: Path | None, as_json: bool) -> None:
     reports = report.reports if isinstance(report, Conversation) else (report,)
     if output:
+        content = exported(report, FORMATS[output.suffix.lower()])
         try:
-            output.write_text(exported(report, FORMATS[output.suffix.lower()]), encoding="utf-8")
+            output.write_bytes(content if isinstance(content, bytes) else content.encode())
         except OSError as error:
             deliver(report, None, as_json)
             raise LeadlineError(f"Cannot write {output}: {error.strerror}. The report is printed above.") from error

@@ -19,7 +19,7 @@ _QUESTION = re.compile(
     r".*[?？]\n|(?i:who|what|when|where|which|why|how|summari[sz]e|tell me|compare|explain|describe)\b|介绍|总结|比较"
 )
 _SOURCES = re.compile(r"\n(?:Sources|来源)\n+(?:\d+\. .+\n?)++")
-_FILE = re.compile(r"^\d+\. (?!.*://)[^,\n]+\.[A-Za-z]\w{0,7}(?:, |$)", re.MULTILINE)
+_FILE = re.compile(r"^\d+\. (?!.*://)(?:.+, )?[^,\n]+\.[A-Za-z]\w{0,7}(?:, | \(|$)", re.MULTILINE)
 _NO_EVIDENCE = re.compile(r".+\n+(?:No evidence: the documents do not answer|没有找到证据：文档未能回答)")
 _UNMARKED = re.compile(r"^(?!.*\[\d+\]).*[.。]$", re.MULTILINE)
 _MARK = re.compile(r"\[(\d+)\]")

@@ -71,6 +71,12 @@ class Report(Record, frozen=True, kw_only=True):
 
         return to_html(self)
 
+    def to_docx(self) -> bytes:
+        """The report as a Word file, with its citations as footnotes."""
+        from leadline.research.export.word.document import to_docx
+
+        return to_docx(self)
+
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
 

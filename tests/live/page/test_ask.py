@@ -1,12 +1,13 @@
 import re
 import threading
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from tests.live.page.browsing import MARKUP, PDF, ask, expect, press, reads, shows
 from tests.models.scripted import Fail, Say
-from tests.research.harbour import CHAIN, FARE, steps
+from tests.research.harbour import CHAIN, FARE, citing, steps
 from tests.server.serving import serving
 
 pytestmark = pytest.mark.live
@@ -65,6 +66,20 @@ def test_the_graph_grows_before_the_report_and_a_weak_claim_is_shown(visit, libr
         page.locator(".claim.weak .mark").first.click()
         shows(page, ".support", "Weak support")
         assert not page.locator("main img").count()
+
+
+def test_a_mark_shows_its_own_claims_sentence_and_verdict_and_the_report_saves_for_word(visit, library, server):
+    server.script["write"] = citing("The ferry fare is 12 euros", "Bicycles cost 3 euros")
+    with serving(llm=server.model) as http:
+        page = visit(http)
+        ask(page, FARE)
+        page.locator(".claim .mark").last.click()
+        expect(page.locator(".passage mark")).to_have_text(["Bicycles cost 3 euros."])
+        expect(page.locator(".passage blockquote strong")).to_have_count(0)
+        shows(page, ".support", "support the claim")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Word").click()
+        assert "word/footnotes.xml" in zipfile.ZipFile(download.value.path()).namelist()
 
 
 def test_a_draft_streams_and_stop_ends_the_run_and_a_failure_says_why(visit, library, server):

@@ -71,9 +71,7 @@ def test_claims_index_the_markdown_and_quotes_are_the_sentences_that_back_them()
 
 
 def test_weak_and_uncited_claims_are_marked_where_they_stand():
-    checked = check(
-        f"{FARE} [1]. {FARE} and includes lunch [1]. Dragons guard the pier [77]. Bananas are yellow [2]."
-    )
+    checked = check(f"{FARE} [1]. {FARE} and includes lunch [1]. Dragons guard the pier [77]. Bananas are yellow [2].")
     assert checked.markdown == (
         f"{FARE} [1]. {FARE} and includes lunch [1]. *(weak support)* "
         "Dragons guard the pier. *(uncited)* Bananas are yellow [2]. *(weak support)*"

@@ -32,16 +32,24 @@ class Conversation(Record, frozen=True):
 
         return to_html(*self.reports) if self.reports else ""
 
+    def to_docx(self) -> bytes:
+        """All the reports as one Word file."""
+        from leadline.research.export.word.document import to_docx
+
+        return to_docx(*self.reports) if self.reports else b""
+
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
 
 
-def exported(what: Report | Conversation, form: str) -> str:
-    """The text of a file in the form `md`, `html` or `json`, which for a conversation is the list of its reports."""
+def exported(what: Report | Conversation, form: str) -> str | bytes:
+    """A file in the form `md`, `html`, `docx` or `json`, which for a conversation is the list of its reports."""
     if isinstance(what, Conversation) and not what.reports:
         raise RunError(f"No run of the conversation {what.id} has a report.")
     if form == "json":
         return to_json(what.reports if isinstance(what, Conversation) else what)
+    if form == "docx":
+        return what.to_docx()
     return what.to_html() if form == "html" else what.to_markdown()
 
 

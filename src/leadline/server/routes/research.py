@@ -11,16 +11,17 @@ from leadline.core.errors import RunError
 from leadline.core.events import Event, Listener, ignore
 from leadline.core.records import Record
 from leadline.core.threads import run_blocking
+from leadline.research.export.blocks import blocks
 from leadline.research.report import Finished, Report
 from leadline.research.runs.conversation import Conversation, exported
 from leadline.research.runs.run import Run
-from leadline.server.blocks import blocks
 from leadline.server.bodies import AskBody, StrictJson
 from leadline.server.replies import Deleted, EventStream, as_json, returns
 from leadline.server.service import Service, Serving
 
 BUDGETS = ("max_rounds", "token_budget", "time_budget")
-MEDIA_TYPES = {"md": "text/markdown", "html": "text/html", "json": "application/json"}
+WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+MEDIA_TYPES = {"md": "text/markdown", "html": "text/html", "docx": WORD, "json": "application/json"}
 
 router = APIRouter(route_class=StrictJson)
 
@@ -87,8 +88,8 @@ async def list_events(run_id: str, service: Serving, after: Annotated[int, Query
     return as_json(await service.client.events(run_id, after=after))
 
 
-@router.get("/runs/{run_id}/export", responses=returns(Report, "text/markdown", "text/html"))
-async def export_run(run_id: str, service: Serving, format: Literal["md", "html", "json"] = "md") -> Response:
+@router.get("/runs/{run_id}/export", responses=returns(Report, "text/markdown", "text/html", WORD))
+async def export_run(run_id: str, service: Serving, format: Literal["md", "html", "json", "docx"] = "md") -> Response:
     """A run's report as a file."""
     run = await service.client.get_run(run_id)
     if run.report is None:
@@ -117,8 +118,10 @@ async def get_conversation(run_id: str, service: Serving) -> Response:
     return as_json(ConversationWithBlocks(conversation.id, runs))
 
 
-@router.get("/conversations/{run_id}/export", responses=returns(list[Report], "text/markdown", "text/html"))
-async def export_conversation(run_id: str, service: Serving, format: Literal["md", "html", "json"] = "md") -> Response:
+@router.get("/conversations/{run_id}/export", responses=returns(list[Report], "text/markdown", "text/html", WORD))
+async def export_conversation(
+    run_id: str, service: Serving, format: Literal["md", "html", "json", "docx"] = "md"
+) -> Response:
     """All the reports of a run's conversation as one file."""
     conversation = await service.client.get_conversation(run_id)
     return await _file(conversation, f"conversation-{conversation.id}", format)

@@ -9,9 +9,15 @@ export const fileName = (source) => (isWebPage(source) ? source : source.split(/
 
 export const titleOf = ({ title, source }) => title || fileName(source);
 
-export function place({ source, page, headings, title }) {
+function byline({ author, date } = {}) {
+  const authors = Array.isArray(author) ? author : String(author ?? "").split(/; */);
+  return [authors.length > 3 ? t("etAl", { name: authors[0] }) : authors.join("; "), date].filter(Boolean).join(", ");
+}
+
+export function place({ source, page, headings, title, metadata }) {
   const section = headings.filter((heading) => heading !== title).slice(-2);
-  return [fileName(source), page && t("page", { n: page }), section.join(" › ")].filter(Boolean).join(" · ");
+  const parts = [byline(metadata), fileName(source), page && t("page", { n: page }), section.join(" › ")];
+  return parts.filter(Boolean).join(" · ");
 }
 
 /** Spans are marked, and an answer is strong. The server counts in code points, and a JavaScript string does not. */

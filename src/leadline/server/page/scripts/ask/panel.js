@@ -31,11 +31,13 @@ export function passagePanel(onChange) {
     opener?.focus();
   }
 
-  async function open(report, passages, n, claim, pressed) {
+  async function open(report, passages, n, claim, pressed, own) {
     const [current, count, cited] = [turn(), passages.length, passages[n - 1]];
-    const answer = report.answer?.citations[0] === n && report.answer.start !== null ? report.answer : null;
+    const placed = report.answer?.citations[0] === n && report.answer.start !== null ? report.answer : null;
+    const answer = own?.every(({ start, end }) => placed?.end <= start || end <= placed?.start) ? null : placed;
     const missed = report.status === "no_evidence";
-    const spans = cited.spans.length ? cited.spans : [{ start: cited.start ?? 0, end: cited.end ?? Infinity }];
+    const whole = [{ start: cited.start ?? 0, end: cited.end ?? Infinity }];
+    const spans = own ?? (cited.spans.length ? cited.spans : whole);
     const quote = h(`blockquote.${cited.kind}-text`, { lang: languageOf(cited.text), tabindex: 0 });
     const links = h(".links", isWebPage(cited.source) && pageLink(cited.source));
 

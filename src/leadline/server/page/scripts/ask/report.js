@@ -8,7 +8,7 @@ const TAGS = new Set(
   "p h2 h3 h4 h5 h6 ul ol li table thead tbody tr th td blockquote pre code em strong hr".split(" "),
 );
 
-/** `open` is given a passage's number, its claim's index and the button that was pressed. */
+/** `open` is given a passage's number, its claim's index, the button that was pressed and the claim's own spans. */
 export function reportBody({ answer, evidence }, blocks, open) {
   function lead(sure) {
     const marks = answer.citations.map((mark) => build({ mark }));
@@ -34,7 +34,7 @@ export function reportBody({ answer, evidence }, blocks, open) {
     if (block.nearest) return nearMiss(block.nearest);
     if (block.flag) return h("span.flag", { title: t(`${block.flag}Hint`) }, t(block.flag));
     if (block.mark) {
-      const onclick = ({ currentTarget }) => open(block.mark, block.claim, currentTarget);
+      const onclick = ({ currentTarget }) => open(block.mark, block.claim, currentTarget, block.spans);
       const label = t("citation", { n: block.mark });
       return h("button.mark", { "data-n": block.mark, "aria-label": label, onclick }, String(block.mark));
     }

@@ -18,7 +18,7 @@ export function exportButtons(kind, id) {
     h("a", { href, download: `${file}-${id}.${format}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
-  const formats = Object.entries({ md: "Markdown", html: "HTML", json: "JSON" });
+  const formats = Object.entries({ md: "Markdown", html: "HTML", docx: "Word", json: "JSON" });
   const button = ([format, name]) => h("button.bare", { onclick: () => save(format).catch(toast) }, name);
   return h(
     ".export",
@@ -32,8 +32,9 @@ export function exportButtons(kind, id) {
 function summary(report) {
   const { llm_calls, input_tokens, output_tokens, seconds } = report.usage;
   const weak = report.claims.filter((claim) => claim.weak).length;
+  const checked = report.claims.some((claim) => claim.verdict === "unchecked") ? "notChecked" : "checked";
   return [
-    report.citations.length > 0 && h("span.badge", t(report.reasoner === "extractive" ? "quoted" : "checked")),
+    report.citations.length > 0 && h("span.badge", t(report.reasoner === "extractive" ? "quoted" : checked)),
     weak > 0 && h("span.badge.weak", t("weakClaims", { n: weak })),
     h("span", duration(seconds * 1000)),
     llm_calls > 0 && h("span", t("tokens", { n: input_tokens + output_tokens })),
@@ -71,7 +72,7 @@ export function runPage(question, onStop, onAgain) {
   function finish({ report, blocks }) {
     const nearest = blocks.at(-1)?.nearest?.map((_, at) => report.evidence[at]);
     const passages = nearest ?? report.citations;
-    const open = (n, claim, opener) => panel.open(report, passages, n, report.claims[claim], opener);
+    const open = (n, claim, opener, spans) => panel.open(report, passages, n, report.claims[claim], opener, spans);
     end(state.about.save_runs && passages.length > 0 && exportButtons("runs", report.run_id));
     fill(status, summary(report));
     fill(resolved, report.resolved_question !== question && t("understoodAs", { text: report.resolved_question }));

@@ -92,6 +92,7 @@ export default {
   tokens: "{n} tokens",
   export: "Export",
   sources: "Sources",
+  etAl: "{name} et al.",
   citation: "Citation {n}",
   weak: "weak support",
   weakHint: "The cited passages do not clearly say this.",

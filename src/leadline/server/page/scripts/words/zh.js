@@ -92,6 +92,7 @@ export default {
   tokens: "{n} 个 token",
   export: "导出",
   sources: "来源",
+  etAl: "{name} 等",
   citation: "引用 {n}",
   weak: "证据不足",
   weakHint: "所引段落没有明确支持这句话。",

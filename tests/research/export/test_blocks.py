@@ -1,6 +1,7 @@
+from leadline.core.records import Span
 from leadline.research.citations.records import Citation, Claim
+from leadline.research.export.blocks import blocks
 from leadline.research.report import Report, Usage
-from leadline.server.blocks import blocks
 from tests.research.export.outcomes import SENTENCE, answered, refusal
 
 
@@ -51,3 +52,17 @@ def test_the_answer_takes_the_place_of_its_paragraph_and_a_refusal_ends_with_the
     lead, paragraph = blocks(answered(0.4))
     assert (lead, paragraph["children"][-1]) == ({"sure": False}, {"mark": 1, "claim": 0})
     assert blocks(refusal())[-1] == {"nearest": [SENTENCE] * 3}
+
+
+def test_a_mark_has_only_its_own_claims_sentence_of_a_passage_that_two_claims_cite():
+    report = answered(with_headline=False)
+    first, markdown = report.claims[0], f"{report.markdown} Dogs go free. [1]"
+    [cited] = report.citations
+    dogs = Span(cited.spans[0].end + 1, cited.start + len(cited.text))
+    claims, citations = (
+        (first, first.replace(start=first.end + 1, end=len(markdown))),
+        (cited.replace(spans=(*cited.spans, dogs)),),
+    )
+    _, paragraph = blocks(report.replace(markdown=markdown, claims=claims, citations=citations))
+    marks = [each["spans"] for each in paragraph["children"] if isinstance(each, dict)]
+    assert marks == [[{"start": span.start, "end": span.end}] for span in (*cited.spans, dogs)]
