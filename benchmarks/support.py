@@ -32,19 +32,13 @@ def main():
         for row in list(map(json.loads, lines))[arguments.held_out :: 1 + arguments.held_out]:
             by_label[row["label"]].append(client.check(row["claim"], row["evidence"]))
     scores = {label: np.array([each.support or 0 for each in results]) for label, results in by_label.items()}
-    print(
-        "| Label | Claims | Supported | Unsupported | Contradicted | AUC against the supported |\n" + "|---" * 6 + "|"
-    )
+    print("| Label | Claims | Supported | Unsupported | Contradicted | AUC against the supported |")
+    print("|---" * 6 + "|")
     for label, results in sorted(by_label.items(), key=lambda item: item[0] != "supported"):
         auc = (np.sign(scores["supported"][:, None] - scores[label]).mean() + 1) / 2
         shares = [np.mean([each.verdict == verdict for each in results]) for verdict in VERDICTS]
-        cells = [
-            label,
-            len(results),
-            *(f"{share:.0%}" for share in shares),
-            "" if label == "supported" else f"{auc:.3f}",
-        ]
-        print("|", " | ".join(map(str, cells)), "|")
+        cells = [*(f"{share:.0%}" for share in shares), "" if label == "supported" else f"{auc:.3f}"]
+        print(f"| {label} | {len(results)} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

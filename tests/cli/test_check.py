@@ -22,11 +22,11 @@ def check(data, *flags):
 def test_each_line_gets_a_score(encoding):
     good, wrong, foreign, bare = map(json.loads, check(TEXT.encode(encoding), "--json").stdout.splitlines())
     assert good["support"] > 0.9 > 0.5 > wrong["support"]
-    assert (foreign["support"], bare["support"]) == (None, 0)
+    assert [each["verdict"] for each in (wrong, foreign, bare)] == ["contradicted", "supported", "unsupported"]
 
 
 def test_the_plain_form_names_the_missing_figure():
-    assert "weak  The ferry fare is 15 euros.  (not in the evidence: 15)" in check(TEXT).stdout
+    assert "contradicted  The ferry fare is 15 euros.  (not in the evidence: 15)" in check(TEXT).stdout
 
 
 @pytest.mark.parametrize("line", ["{", "[]", '{"claim": "x"}', '{"claim": 1, "evidence": "x"}'])

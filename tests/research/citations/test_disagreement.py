@@ -12,6 +12,8 @@ DOCUMENTS = {
     "trial": ("2023-01-05", "Drinking coffee raises the risk of stroke."),
     "Petrel": ("2020-01-01", "The Petrel carries 40 cars."),
     "Kestrel": ("2020-01-01", "The Kestrel carries 65 cars."),
+    "May": ("2020-05-31", "On day 4 the dredger lifted 70 tonnes of silt."),
+    "June": ("2020-06-30", "On day 35 the dredger lifted 90 tonnes of silt."),
 }
 
 
@@ -47,7 +49,10 @@ def test_a_model_that_gives_one_side_is_followed_by_both(handbooks, server):
     assert (len(report.claims), report.answer.confidence) == (3, 0.5)
 
 
-@pytest.mark.parametrize("question", ["How soon are expenses repaid?", "How many cars does the Petrel carry?"])
+@pytest.mark.parametrize(
+    "question",
+    ["How soon are expenses repaid?", "How many cars does the Petrel carry?", "How much silt did the dredger lift?"],
+)
 def test_sources_that_agree_or_speak_of_other_things_need_no_entailment_model(handbooks, monkeypatch, question):
     monkeypatch.delattr(ModelPool, "entailer")
     with Leadline(handbooks) as client:

@@ -59,10 +59,8 @@ def test_a_mark_has_only_its_own_claims_sentence_of_a_passage_that_two_claims_ci
     first, markdown = report.claims[0], f"{report.markdown} Dogs go free. [1]"
     [cited] = report.citations
     dogs = Span(cited.spans[0].end + 1, cited.start + len(cited.text))
-    claims, citations = (
-        (first, first.replace(start=first.end + 1, end=len(markdown))),
-        (cited.replace(spans=(*cited.spans, dogs)),),
-    )
+    claims = first, first.replace(start=first.end + 1, end=len(markdown))
+    citations = (cited.replace(spans=(*cited.spans, dogs)),)
     _, paragraph = blocks(report.replace(markdown=markdown, claims=claims, citations=citations))
     marks = [each["spans"] for each in paragraph["children"] if isinstance(each, dict)]
     assert marks == [[{"start": span.start, "end": span.end}] for span in (*cited.spans, dogs)]

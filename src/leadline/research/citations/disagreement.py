@@ -54,6 +54,7 @@ def disagreement(state: ResearchState) -> list[tuple[str, Quotation]]:
         other.quotation
         for other in others
         if _same_subject(first.quotation, other.quotation, question)
+        and _same_occasion(first, other)
         and _differ(first, other)
         and _contradict(first.quotation.text, other.quotation.text, state)
     ]
@@ -84,6 +85,16 @@ def _same_subject(one: Quotation, other: Quotation, question: Question) -> bool:
     dated = all(question.figures <= each.placed_terms for each in (one, other))
     sure = all(each.hit.signals["answer"] >= _SURELY_ANSWERS for each in (one, other))
     return named and dated and (sure or min(asked) >= _AS_MUCH * max(asked) > 0)
+
+
+def _same_occasion(one: _Side, other: _Side) -> bool:
+    """Sentences that each have a figure of their own besides the answer are about different days, years or items."""
+    first, second = one.quotation.text, other.quotation.text
+    if one.answer and other.answer:
+        first, second, disputed_figures = first.replace(one.answer, " "), second.replace(other.answer, " "), 0
+    else:
+        disputed_figures = 1
+    return min(len(missing_figures(first, second)), len(missing_figures(second, first))) <= disputed_figures
 
 
 def _differ(one: _Side, other: _Side) -> bool:
