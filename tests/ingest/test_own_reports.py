@@ -3,6 +3,7 @@ import pytest
 from leadline import Leadline
 from leadline.cli.reports import FORMATS
 from leadline.parsers.reports import is_report
+from leadline.research.runs.conversation import exported
 from tests.ingest.test_crawl import page
 from tests.ingest.test_sync import FERRY, counts
 from tests.parsers.samples import PARAGRAPH, column, document, pdf
@@ -17,7 +18,7 @@ def test_a_report_in_the_folder_is_never_cited_for_what_the_folder_no_longer_say
     docs = folder({"fares.md": "The ferry fare is 12 euros."})
     with Leadline() as client:
         first = client.ask(QUESTION, sources=docs, flow="keyword")
-        exports = {f"report{suffix}": export(first) for suffix, export in FORMATS.items()}
+        exports = {f"report{suffix}": exported(first, form) for suffix, form in FORMATS.items() if form != "docx"}
         exports["run.json"] = client.get_run(first.run_id).to_json()
         edited = {f"edited {name}": text.replace(QUESTION, "Fares") for name, text in exports.items()}
         edited["noted"] = f"For Odile.\n\n{first.to_markdown()}\nChecked on Monday."

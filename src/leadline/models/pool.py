@@ -10,7 +10,15 @@ from leadline.core.errors import DownloadError, ModelError
 from leadline.core.events import Listener, ignore
 from leadline.core.settings import Settings
 from leadline.models.address import is_hosted
-from leadline.models.base import ENGLISH_ENTAILER, MULTILINGUAL_ENTAILER, MULTILINGUAL_RANKER, Embedder, Entailer, Ranker, Reader
+from leadline.models.base import (
+    ENGLISH_ENTAILER,
+    MULTILINGUAL_ENTAILER,
+    MULTILINGUAL_RANKER,
+    Embedder,
+    Entailer,
+    Ranker,
+    Reader,
+)
 
 if TYPE_CHECKING:
     from leadline.models.chat import Chat
