@@ -84,3 +84,11 @@ def eventually(holds):
     while not holds() and time.monotonic() < deadline:
         time.sleep(0.02)
     return holds()
+
+
+def test_scanned_pages_are_told_as_they_are_read():
+    told = []
+    script = "from leadline.parsers.ocr import on_scan\nfor done in range(3): on_scan.get()(done, 2)"
+    with Workers(600) as workers:
+        assert workers.call(exec, script, {}, on_scan=told.append) is None
+    assert told == [(0, 2), (1, 2), (2, 2)]

@@ -61,6 +61,15 @@ def zipped(files, onto=None):
     return buffer.getvalue()
 
 
+FONTS = (
+    "/H<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding<</Differences[97/uni05D0/uni05D1/uni05D2/uni05D3]>>"
+    f"/FirstChar 32/LastChar 126/Widths[{' 600' * 95}]>>"
+    "/S<</Type/Font/Subtype/TrueType/BaseFont/ABCDEF+SymbolMT/Encoding<</Differences[45/uniF02D 109/uniF06D]>>"
+    f"/FirstChar 32/LastChar 126/Widths[{' 600' * 95}]>>"
+)
+"""H draws a to d as the first letters of Hebrew. S is Symbol as Word embeds it, with private codes."""
+
+
 def at(x, y, text, size=10, font="R"):
     """Text at a place measured from the top left of the page. The fonts are Courier (R) and its bold (B)."""
     escaped = text.replace("(", r"\(").replace(")", r"\)")
@@ -71,12 +80,16 @@ def column(x, y, texts):
     return [at(x, y + 12 * n, text) for n, text in enumerate(texts)]
 
 
-def pdf(*contents, title="", bookmarks=()):
-    """A PDF with a page for each list of drawing operators. A bookmark is a title and a page's index."""
+def pdf(*contents, title="", bookmarks=(), annotations=()):
+    """A PDF with a page for each list of drawing operators. A bookmark is a title and a page's index.
+
+    `annotations` are the entries of those on the first page.
+    """
+    notes = " ".join(f"{7 + len(bookmarks) + 2 * len(contents) + n} 0 R" for n in range(len(annotations)))
     first = 7 + len(bookmarks)
     kids = " ".join(f"{first + 2 * n} 0 R" for n in range(len(contents)))
     objects = [
-        "<</Type/Catalog/Pages 2 0 R/Outlines 6 0 R>>",
+        f"<</Type/Catalog/Pages 2 0 R/Outlines 6 0 R{f'/AcroForm<</Fields[{notes}]>>' if notes else ''}>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(contents)}>>",
         "<</Type/Font/Subtype/Type1/BaseFont/Courier>>",
         "<</Type/Font/Subtype/Type1/BaseFont/Courier-Bold>>",
@@ -88,9 +101,10 @@ def pdf(*contents, title="", bookmarks=()):
         objects.append(f"<</Title({name})/Parent 6 0 R/Dest[{first + 2 * page} 0 R/Fit]{following}>>")
     for n, operators in enumerate(contents):
         stream = "\n".join(operators)
-        resources = "/Resources<</Font<</R 3 0 R/B 4 0 R>>>>"
+        resources = f"/Resources<</Font<</R 3 0 R/B 4 0 R{FONTS}>>>>" + ("" if n else f"/Annots[{notes}]")
         objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]{resources}/Contents {first + 2 * n + 1} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    objects += [f"<</Type/Annot{entries}>>" for entries in annotations]
     body, offsets = "%PDF-1.4\n", []
     for number, content in enumerate(objects, 1):
         offsets.append(len(body))

@@ -54,20 +54,6 @@ def test_a_chinese_name_with_a_capital_extension_gives_the_title():
     assert case("年度 总结.PDF").title == "年度 总结"
 
 
-def test_a_stamp_does_not_hide_that_a_page_is_a_scan(monkeypatch):
-    monkeypatch.setattr("leadline.parsers.pdf.document.ocr_installed", lambda: False)
-    (warning,) = read(CASES / "scan-with-stamp.pdf", Settings()).warnings
-    assert "page 1" in warning
-    assert "pip install" in warning and "rapidocr" in warning
-
-
-def test_ocr_that_runs_out_of_time_names_the_pages_left(monkeypatch):
-    monkeypatch.setattr("leadline.parsers.pdf.document.ocr_installed", lambda: True)
-    (warning,) = read(CASES / "scan-with-stamp.pdf", Settings(limits={"read_seconds": 1e-9})).warnings
-    assert "page 1" in warning
-    assert "limits.read_seconds" in warning
-
-
 def test_confluences_code_is_read_without_its_settings():
     doc = case("confluence-code.html")
     assert marked(doc, "code") == ["labelctl drain --queue packing", "labelctl restart --wait 45"]

@@ -108,11 +108,6 @@ def test_a_pipe_is_not_waited_for(tmp_path):
         parsers.read(tmp_path / "pipe.txt", Settings())
 
 
-def test_installing_ocr_changes_the_version_of_pdfs_alone(monkeypatch):
-    monkeypatch.setattr(parsers, "ocr_installed", lambda: True)
-    assert parsers.version("a.PDF") != parsers.version("a.txt") == parsers.VERSION
-
-
 def test_source_code_keeps_its_lines():
     doc = document("tide.py", "def tide():\n    return 1\n")
     assert (doc.title, lines(doc), doc.blocks[0].kind) == ("tide.py", ["def tide():", "    return 1"], "code")

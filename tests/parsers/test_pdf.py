@@ -10,7 +10,6 @@ from tests.parsers.samples import PARAGRAPH, at, column, document, lines, marked
 WRAPPED = textwrap.wrap(PARAGRAPH, 60)
 TABLE = [("Port", "Day", "Tide"), ("Oban", "Mon", "4.1"), ("Mull", "Tue", "3.9"), ("Iona", "Wed", "3.5")]
 CELLS = [[at(50 + 120 * x, 100 + 14 * y, cell) for x, cell in enumerate(row)] for y, row in enumerate(TABLE)]
-PICTURE = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID a EI Q"
 
 
 def read(*contents, **options):
@@ -103,14 +102,6 @@ def test_the_stated_title_is_used_if_it_is_one(stated, title):
 def test_a_table_of_contents_is_debris():
     entries = [f"{name} {'.' * 40} {page}" for name, page in [("Tides", 2), ("Fees", 5), ("Ship", 9), ("Crew", 12)]]
     assert marked(read([*column(50, 100, entries), *column(50, 300, WRAPPED)]), "debris") == entries
-
-
-def test_scans_are_reported_by_page(monkeypatch):
-    monkeypatch.setattr("leadline.parsers.pdf.document.ocr_installed", lambda: False)
-    found = reading("a.pdf", pdf([PICTURE], [PICTURE], column(50, 100, WRAPPED), [], [PICTURE]))
-    assert "pages 1-2, 5." in found.warnings[0]
-    with pytest.raises(ReadError, match=r"rapidocr"):
-        read([PICTURE])
 
 
 def test_the_columns_of_a_scan_are_read_one_after_the_other():

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 
 from leadline.core.errors import did_you_mean
@@ -178,17 +179,20 @@ class Files:
             while pending or running:
                 while pending and len(running) < 2 * threads and sum(running.values()) < BYTES_AHEAD:
                     source, file, record = pending.popleft()
-                    running[pool.submit(self._visit, source, file, record, config, workers)] = file.status.st_size
+                    reader = partial(workers.call, read, on_scan=partial(progress.scanned, source))
+                    running[pool.submit(self._visit, source, file, record, config, reader)] = file.status.st_size
                 done, _ = wait(running, 0.1, FIRST_COMPLETED)
                 progress.advance()
                 while done:
                     del running[future := done.pop()]
                     yield future.result()
 
-    def _visit(self, source: str, file: File, last: SyncRecord, config: IngestConfig, workers: Workers) -> Visit:
+    def _visit(
+        self, source: str, file: File, last: SyncRecord, config: IngestConfig, reader: Callable[..., Reading]
+    ) -> Visit:
         now = time.time_ns()
         return _settled(source, file, last, now) or _attempt(
-            source, file, config, lambda: workers.call(read, Path(file.path), self._settings), now
+            source, file, config, lambda: reader(Path(file.path), self._settings), now
         )
 
     def _read_on(

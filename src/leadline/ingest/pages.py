@@ -24,6 +24,9 @@ from leadline.models.base import Embedder
 from leadline.web.addresses import Resolver, system_resolver
 
 if TYPE_CHECKING:
+    from leadline.parsers import Reading
+
+if TYPE_CHECKING:
     from leadline.web.engines import Result
     from leadline.web.fetch import Fetcher
     from leadline.web.robots import Robots
@@ -88,8 +91,6 @@ class PageReader:
         return await run_blocking(_snippet, result, page.fault, embedder) if page.fault else page
 
     async def _document(self, result: Result, fetcher: Fetcher, robots: Robots) -> Document:
-        from leadline import parsers
-
         async def before(url: str) -> dict[str, str]:
             await fetcher.check(url)
             await robots.allow(url)
@@ -98,13 +99,21 @@ class PageReader:
         fetched = await fetcher.get(result.url, before)
         arguments = (fetched.data, fetched.url, self._settings, fetched.media_type or None)
         reading = await asyncio.wrap_future(
-            self._threads.submit(lambda: self._workers.call(parsers.read_bytes, *arguments))
+            self._threads.submit(lambda: self._workers.call(_read_without_ocr, *arguments))
         )
         first, *records = reading.documents
         if records:
             text = "\n".join(each.text for each in reading.documents)
             first = Document(id=fetched.url, source=fetched.url, title=result.title, text=text)
         return _beginning(first)
+
+
+def _read_without_ocr(data: bytes, url: str, settings: Settings, media_type: str | None) -> Reading:
+    """A search cannot wait for OCR. This runs in a process that reads nothing else."""
+    from leadline.parsers import ocr, read_bytes
+
+    ocr.on_scan.set(None)
+    return read_bytes(data, url, settings, media_type)
 
 
 def _beginning(document: Document) -> Document:

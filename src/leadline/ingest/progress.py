@@ -3,12 +3,16 @@
 import threading
 import time
 from collections.abc import Iterable
+from queue import SimpleQueue
 
 from leadline.core.events import Indexing, Listener
 from leadline.core.records import Document
 
 FILE_WORK = 200
 """Work is counted in characters to embed, which takes most of the time. Opening a source costs about this many."""
+
+SCAN_WORK = 100_000
+"""OCR takes about as long over a page as the embedder does over this many characters."""
 
 _PLAIN = (".txt", ".md", ".csv", ".tsv", ".json", ".jsonl")
 
@@ -28,6 +32,7 @@ class Progress:
         self._listener = listener
         self._stop = stop
         self._guesses: dict[str, int] = {}
+        self._scans: SimpleQueue[tuple[str, int, int]] = SimpleQueue()
         self._done = 0
         self._total = 0
         self._sent = -_SECONDS_BETWEEN_EVENTS
@@ -49,10 +54,18 @@ class Progress:
             self._total += FILE_WORK + characters - self._guesses.pop(source, 0)
             self.advance(FILE_WORK)
 
+    def scanned(self, source: str, pages: tuple[int, int]) -> None:
+        """OCR has read so many of a source's scanned pages, out of so many. Any thread may call this."""
+        self._scans.put((source, *pages))
+
     def advance(self, characters: int = 0) -> None:
         """Count work as done. Raises `Stopped` if the caller has asked for that."""
         if self._stop and self._stop.is_set():
             raise Stopped
+        while not self._scans.empty():
+            self.source, done, total = self._scans.get()
+            self._total += 0 if done else total * SCAN_WORK
+            self._done += SCAN_WORK if done else 0
         self._done += characters
         if time.monotonic() - self._sent >= _SECONDS_BETWEEN_EVENTS:
             self._send()

@@ -22,7 +22,7 @@ from leadline.parsers import Reading
 
 def recipe() -> str:
     """What must be the same on every node for the index to be that of a local `add`."""
-    return f"Leadline {metadata.version('leadline')}, parsers {parsers.version('.pdf')}, chunks {chunking.VERSION}"
+    return f"Leadline {metadata.version('leadline')}, parsers {parsers.VERSION}, chunks {chunking.VERSION}"
 
 
 def call(row: Mapping[str, bytes], recipe: str) -> dict[str, bytes]:

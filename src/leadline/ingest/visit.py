@@ -102,7 +102,7 @@ class IngestConfig:
     def _of(self, source: str, record: SyncRecord) -> str:
         # Other limits can only change the outcome for a source that was not read in full.
         limits = self._limits if record.failed or record.skipped or record.warnings else ""
-        return f"{parsers.version(source)}:{short_hash(chunking.VERSION, self._metadata(source) or {})}:{limits}"
+        return f"{parsers.VERSION}:{short_hash(chunking.VERSION, self._metadata(source) or {})}:{limits}"
 
 
 def outdated(known: Mapping[str, SourceState]) -> list[str]:
@@ -112,7 +112,7 @@ def outdated(known: Mapping[str, SourceState]) -> list[str]:
         for source, state in sorted(known.items())
         if state.documents
         and (is_url(source) or Path(source).is_absolute())
-        and not SyncRecord.of(state).version.startswith(f"{parsers.version(source)}:")
+        and not SyncRecord.of(state).version.startswith(f"{parsers.VERSION}:")
     ]
 
 

@@ -11,6 +11,8 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from leadline.core.errors import LeadlineError, ReadError
+from leadline.ingest.workers import Scanned
+from leadline.parsers.ocr import on_scan
 
 _PR_SET_PDEATHSIG = 1
 
@@ -21,6 +23,14 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
     _die_with_parent()
     replies.write(b"leadline worker ready\n")
+
+    def report(done: int, total: int) -> None:
+        """Each scanned page has the time of a whole file."""
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        pickle.dump(Scanned(done, total), replies)
+        replies.flush()
+
+    on_scan.set(report)
     while True:
         replies.flush()
         seconds, call = calls.get()

@@ -13,13 +13,23 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any, Self, TypeVar, cast
+from typing import IO, Any, NamedTuple, Self, TypeVar, cast
 
 from leadline.core.errors import LeadlineError, ReadError
 
 T = TypeVar("T")
 
+_DELAY = 0.5
+"""The seconds by which word of a scanned page may follow the restart of the worker's clock."""
+
 _START = "import sys; sys.path[:] = sys.argv[1:]; from leadline.ingest.worker import serve; serve()"
+
+
+class Scanned(NamedTuple):
+    """What a worker says on its way through a file's scanned pages."""
+
+    done: int
+    total: int
 
 
 def cores() -> int:
@@ -37,9 +47,9 @@ class Workers:
         self._all: list[_Worker] = []
         self._closed = False
 
-    def call(self, function: Callable[..., T], *args: Any) -> T:
+    def call(self, function: Callable[..., T], *args: Any, on_scan: Callable[[Scanned], None] | None = None) -> T:
         """The result of a module-level function. Whatever goes wrong in it is raised as a ReadError."""
-        return cast(T, self._worker().call(function, args, self._seconds))
+        return cast(T, self._worker().call(function, args, self._seconds, on_scan))
 
     def _worker(self) -> "_Worker":
         # Linux ends a worker with the thread that started it, so threads do not share them.
@@ -97,13 +107,22 @@ class _Worker:
                 return
         raise LeadlineError(f"Cannot read files: {sys.executable} ended before it had imported leadline.")
 
-    def call(self, function: Callable[..., Any], args: tuple[Any, ...], seconds: float) -> Any:
+    def call(
+        self,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        seconds: float,
+        on_scan: Callable[[Scanned], None] | None,
+    ) -> Any:
         """The worker ends itself when its time is up."""
         deadline = time.monotonic() + seconds
         try:
             pickle.dump((seconds, pickle.dumps((function, args))), self._requests)
             self._requests.flush()
-            reply = pickle.load(self._replies)
+            while isinstance(reply := pickle.load(self._replies), Scanned):
+                deadline = time.monotonic() + seconds - _DELAY
+                if on_scan:
+                    on_scan(reply)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.close()
             if time.monotonic() >= deadline:

@@ -16,11 +16,10 @@ from leadline.core.sources import source_of
 from leadline.parsers import formats
 from leadline.parsers.assembly import assemble
 from leadline.parsers.draft import File
-from leadline.parsers.ocr import ocr_installed
 from leadline.parsers.private_keys import KEY_FILE, KEY_LEFT_OUT, without_private_keys
 from leadline.parsers.reports import marked_if_report
 
-VERSION = "8"
+VERSION = "9"
 """Raise it when the same file would give another document, so that `add` reads files again."""
 
 
@@ -30,11 +29,6 @@ class Reading(Record, frozen=True):
     documents: tuple[Document, ...]
     warnings: tuple[str, ...] = ()
     codes: dict[str, str] = field(default_factory=dict)
-
-
-def version(source: str) -> str:
-    """What, besides its bytes, decides how a source is read. Installing OCR changes it for PDFs alone."""
-    return f"{VERSION}+ocr" if source.lower().endswith(".pdf") and ocr_installed() else VERSION
 
 
 def read(path: str | os.PathLike[str], settings: Settings) -> Reading:

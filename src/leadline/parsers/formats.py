@@ -21,6 +21,7 @@ _OFFICE = _each(
 _EXTENSIONS = {
     **_OFFICE,
     "pdf": "pdf",
+    **_each("png jpg jpeg bmp tif tiff webp", "images"),
     **_each("txt text rst adoc org", "plain"),
     **_each("md markdown mdx mdown qmd rmd", "markdown"),
     **_each("html htm xhtml", "html"),
@@ -39,7 +40,7 @@ _MEDIA_TYPES = {
     "message/rfc822": "mail",
 }
 _REFUSED = {
-    **_each("png jpg jpeg gif bmp tif tiff webp heic svg ico", "It is an image. Save a scan as a PDF to have it read."),
+    **_each("gif heic svg ico", "It is an image of a kind that is not read. Save it as JPEG or PNG."),
     **_each("mp3 wav m4a flac ogg mp4 mov mkv avi webm", "It is sound or video."),
     **_each("zst 7z rar jar whl", "It is an archive of a kind that is not read. Unpack it to have its files read."),
     **_each("pages numbers key", "Files of this kind are not read. If it is a document, export it as a PDF."),
@@ -75,6 +76,8 @@ def choose(file: File) -> str:
         raise UnsupportedError(_REFUSED[extension])
     if _PDF.match(head) or (named == "pdf" and b"%PDF-" in head):
         return "pdf"
+    if named == "images":
+        return named
     if _is_archive(head, extension, file.media_type):
         return "archives"
     if head.startswith(_OLE) and (extension == "msg" or "ms-outlook" in file.media_type):

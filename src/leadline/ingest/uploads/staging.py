@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Container, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
@@ -88,7 +89,8 @@ class Staging:
         with ThreadPoolExecutor(1, "leadline-read") as pool, Workers(settings.limits.read_seconds) as workers:
             for name, (wanted, digest) in self._staged.items():
                 source = self._folder.source(name)
-                reading = pool.submit(workers.call, _read, self._aside / name, source, settings)
+                on_scan = partial(progress.scanned, source)
+                reading = pool.submit(workers.call, _read, self._aside / name, source, settings, on_scan=on_scan)
                 while not wait([reading], 0.1).done:
                     progress.advance()
                 if isinstance(error := reading.exception(), ReadError):

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby
@@ -11,10 +10,10 @@ from typing import Any
 import pypdfium2
 
 from leadline.core.errors import ReadError
-from leadline.core.extras import install_extra
 from leadline.parsers.asides import warn_of_struck_text
+from leadline.parsers.characters import clean, one_line
 from leadline.parsers.draft import Draft, File
-from leadline.parsers.ocr import ocr_installed
+from leadline.parsers.ocr import on_scan
 from leadline.parsers.pdf.lines import Table
 from leadline.parsers.pdf.margins import body_size, drop_running, lift_titles, mark_footnotes, without_line_numbers
 from leadline.parsers.pdf.outline import mark_headings
@@ -22,19 +21,18 @@ from leadline.parsers.pdf.pages import Page, read_page
 from leadline.parsers.pdf.paragraphs import Paragraph, paragraphs
 from leadline.parsers.pdf.rows import find_rows
 from leadline.parsers.pdf.ruled import find_ruled_tables
-from leadline.parsers.pdf.scans import read_scan
+from leadline.parsers.pdf.scans import legible, read_scan
 from leadline.parsers.pdf.tables import find_tables
 from leadline.parsers.properties import Properties
 
 _PDFIUM = threading.Lock()
 """PDFium is not thread-safe, even for different documents."""
-_OCR_SHARE = 0.8
-"""The share of `limits.read_seconds` after which OCR stops, so that the pages read so far are kept."""
 
 
 def read(file: File) -> Iterator[Draft]:
     with _PDFIUM, closing(_open(file.data)) as pdf:
         pages = _pages(pdf, file)
+        _read_scans(pdf, pages)
         found, size = _lay_out(pages)
         stated = Properties(_info(pdf, "Title"), [_info(pdf, "Author")], [_info(pdf, "CreationDate")])
         title = mark_headings(found, pdf, size, stated.title)
@@ -76,7 +74,6 @@ def _lay_out(pages: list[Page]) -> tuple[list[Paragraph], float]:
 
 
 def _pages(pdf: Any, file: File) -> list[Page]:
-    deadline = time.monotonic() + file.limits.read_seconds * _OCR_SHARE
     if pdf.get_formtype() != pypdfium2.raw.FORMTYPE_NONE:
         # The library logs advice on how to build it when a form has XFA too, whose values the fields also hold.
         logging.getLogger("pypdfium2").setLevel(logging.ERROR)
@@ -89,26 +86,29 @@ def _pages(pdf: Any, file: File) -> list[Page]:
         except pypdfium2.PdfiumError:
             pages.append(Page())
             broken.append(index)
-    scans = [index for index, page in enumerate(pages) if page.scanned]
-    while scans and ocr_installed() and time.monotonic() < deadline:
-        index = scans.pop(0)
-        with closing(pdf[index]) as page:
-            lines = read_scan(page)
-        # A slide's own few words are better than OCR's reading of them.
-        if sum(len(line.text) for line in lines) > sum(len(line.text) for line in pages[index].lines) * 1.2:
-            pages[index] = Page(without_line_numbers(lines), comments=pages[index].comments)
-
     if any(page.struck for page in pages):
         warn_of_struck_text(file)
     if broken:
         file.warn(f"Left out as damaged: {_listed(broken)}.", "damaged_pages")
-    if scans and ocr_installed():
-        file.warn(f"OCR ran out of time before {_listed(scans)}. Raise limits.read_seconds, or split the file.", "slow")
-    elif scans:
-        file.warn(
-            f"OCR is needed for the scanned {_listed(scans)}. Install it with: {install_extra('ocr')}", "needs_ocr"
-        )
+    if attached := [pdf.get_attachment(n).get_name() for n in range(pdf.count_attachments())]:
+        file.warnings.append(f"The files attached to it are not read: {one_line(clean(', '.join(attached)))}.")
     return pages
+
+
+def _read_scans(pdf: Any, pages: list[Page]) -> None:
+    """Replace each page that is a picture of text with OCR's reading of it."""
+    if not (report := on_scan.get()):
+        return
+    scans = [index for index, page in enumerate(pages) if page.scanned]
+    for done, index in enumerate(scans):
+        report(done, len(scans))
+        with closing(pdf[index]) as page:
+            lines = read_scan(page)
+        # A slide's own few words are better than OCR's reading of them.
+        if legible(lines) > legible(pages[index].lines) * 1.2:
+            pages[index] = Page(without_line_numbers(lines), comments=pages[index].comments)
+    if scans:
+        report(len(scans), len(scans))
 
 
 def _listed(indexes: list[int]) -> str:

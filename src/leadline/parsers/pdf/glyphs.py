@@ -9,6 +9,8 @@ from typing import Any
 
 import pypdfium2.raw as pdfium
 
+from leadline.parsers.symbols import in_font
+
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom. `top` grows down the page."""
 
@@ -16,6 +18,9 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdc
 """Hebrew and Arabic, without Arabic's digits."""
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi(?!um)|cmbx|sfbx|simhei", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|-(bold)?it$|cmti|sfti", re.IGNORECASE)
+_SYMBOL_FONT = re.compile(rb"(?:^|\+)(Symbol|Wingdings)(MT|-Regular)?(,|$)")
+_MAYBE_SYMBOL = re.compile(r"[-£³\uf020-\uf0ffA-Za-z](?:(?<![A-Za-z])|(?<=\d.)|(?<=\d .)|(?<!\w.)(?!\w))")
+"""Where a symbol may be stored under its code: signs, lone letters and those that start a unit, as in "5 mg" for μg."""
 _NAME_BYTES = ctypes.c_ulong(128)
 _SLANT = 0.1
 """In quarter turns. The text layer of a crooked scan leans less than this, and a watermark more."""
@@ -63,10 +68,15 @@ class Glyphs:
         else:
             # The text leaves some characters out or doubles them, so its indexes would not be theirs.
             self.text = "".join(chr(min(pdfium.FPDFText_GetUnicode(self._page, n), 0x10FFFF)) for n in range(count))
+        self.text = _MAYBE_SYMBOL.sub(self._as_drawn, self.text)
         self.mirrored = is_right_to_left(self.text)
         """Whether the page is read from the right. Its lines are then measured as in a mirror."""
         turns = Counter(self.turn(n) for n in range(0, count, count // 40 + 1) if not self.text[n].isspace())
         self.main_turn = next((turn for turn, _ in turns.most_common() if turn is not None), 0)
+
+    def _as_drawn(self, found: re.Match[str]) -> str:
+        font = _SYMBOL_FONT.search(self.font(found.start()))
+        return in_font(found[0], font[1].decode()) if font else found[0]
 
     def turn(self, index: int) -> int | None:
         """The quarter turns, anticlockwise, at which a character is drawn. None if it is slanted."""

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median_low
 
 from leadline.parsers.draft import Slot
 from leadline.parsers.pdf.columns import PERIOD, Row, cut, reach
@@ -112,7 +113,7 @@ def _centred(cell: Line, own: range, free: range, extents: list[tuple[float, flo
     def offset(span: range) -> float:
         return abs((extents[span[0]][0] + extents[span[-1]][1]) / 2 - cell.middle)
 
-    pitch = (extents[-1][1] - extents[0][1]) / (len(extents) - 1)
+    pitch = median_low(b[1] - a[1] for a, b in pairwise(extents))
     fitting = [span for span in options if offset(span) < pitch * 0.35]
     rest = range(min(max(own[0], free[0]), free[-1]), free.stop)
     return max(fitting, key=lambda span: (len(span), -offset(span)), default=rest)

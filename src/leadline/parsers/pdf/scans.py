@@ -13,14 +13,14 @@ from leadline.parsers.pdf.lines import HYPHEN, Line
 
 _STAMP_CHARACTERS = 150
 """A scan may carry this much real text, such as a copier's stamp or a page number."""
-_UNMAPPED = re.compile("[\ue000-\uf8ff\ufffd]")
-_LONG_SIDE_PIXELS = 2000
+_UNMAPPED = re.compile("[\ue000-\uf8ff\ufffd\ufdd0]")
+LONG_SIDE_PIXELS = 2000
 
 
 def needs_ocr(page: Any, lines: list[Line], glyphs: str) -> bool:
     """Whether a page is mostly a picture with next to no text, or has text in a font that maps to no characters."""
     text = "".join(line.text for line in lines)
-    if len(glyphs) > _STAMP_CHARACTERS and len(_UNMAPPED.sub("", text)) < len(glyphs) * 0.2:
+    if len(glyphs) > _STAMP_CHARACTERS and legible(lines) < len(glyphs) * 0.2:
         return True
     if len(text.encode()) > _STAMP_CHARACTERS:
         return False
@@ -35,9 +35,14 @@ def needs_ocr(page: Any, lines: list[Line], glyphs: str) -> bool:
     return bool(covered > width * height * 0.5 or (not text and (covered or shapes > 100)))
 
 
+def legible(lines: list[Line]) -> int:
+    """How many characters of these lines stand for something."""
+    return sum(len(_UNMAPPED.sub("", line.text)) for line in lines)
+
+
 def read_scan(page: Any) -> list[Line]:
     """The lines that OCR finds on a page, in reading order."""
-    scale = _LONG_SIDE_PIXELS / max(page.get_size())
+    scale = LONG_SIDE_PIXELS / max(page.get_size())
     lines = [
         Line(re.sub(r"(?<=[a-z])-$", HYPHEN, text), *(edge / scale for edge in edges), size=0)  # type: ignore[misc]
         for found, *edges in recognise(page.render(scale=scale).to_numpy())

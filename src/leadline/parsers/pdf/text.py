@@ -9,7 +9,6 @@ from leadline.parsers.characters import clean, raised
 from leadline.parsers.pdf.bidi import in_reading_order
 from leadline.parsers.pdf.glyphs import RIGHT_TO_LEFT, Glyphs, is_bold, is_italic
 from leadline.parsers.pdf.lines import CURRENCY, FIGURE, HYPHEN, SPACE, Gap, Line
-from leadline.parsers.symbols import in_font
 from leadline.parsers.wrapping import BULLETS, is_item
 
 _RUN = re.compile("[^\n\ufffe\x02]+[\ufffe\x02]?")
@@ -18,8 +17,6 @@ _SECTION_NUMBER = re.compile(r"(\w+ )?(\d\d?[A-Z]?(\.\d\d?)*\.?|[A-Z](\.\d)*)")
 _MARK = re.compile(r"(\(\w\w?\),? ?)+|\d\d?|[*†‡®™]+")
 _CELL_GAP = 0.9
 """The gap, in ems, that parts two cells. Justified text seldom stretches a space so far."""
-_SYMBOL_CODE = re.compile("[\uf020-\uf0ff]")
-_SYMBOL_FONT = re.compile(rb"symbol|wingdings(?![ -]?\d)", re.IGNORECASE)
 _BULLET = re.compile(f"[{BULLETS}]")
 
 
@@ -149,20 +146,10 @@ def _split(glyphs: Glyphs, words: list[re.Match[str]], turn: int) -> list[Line]:
         if line.text[-1] in "\ufffe\x02":
             line.text = line.text[:-1] + HYPHEN
         if not (line.text.isascii() and line.text.isprintable()):
-            line.text = _with_symbols(line.text, glyphs, range(start, last + 1))
             line.text = clean(line.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")).strip()
     if len(lines) == 2 and lines[1].bold and _SECTION_NUMBER.fullmatch(lines[0].text) and lines[1].text[:2].isalpha():
         lines[0].take_in(lines.pop(), " ")
     return lines
-
-
-def _with_symbols(text: str, glyphs: Glyphs, indexes: range) -> str:
-    """Text with the characters that Symbol and Wingdings draw, in place of the private codes that Word gives them."""
-    if not _SYMBOL_CODE.search(text):
-        return text
-    codes = _SYMBOL_CODE.finditer(glyphs.text, indexes.start, indexes.stop)
-    fonts = {code[0]: _SYMBOL_FONT.search(glyphs.font(code.start())) for code in codes}
-    return text.translate({ord(code): in_font(code, font[0].decode()) for code, font in fonts.items() if font})
 
 
 def _is_list_mark(text: str, following: str) -> bool:

@@ -273,7 +273,6 @@ export const causes = {
   // Files
   too_large: "文件过大。请拆分，或调高上限。",
   locked: "文件有密码保护。请另存一份不带密码的副本。",
-  needs_ocr: "文件含扫描页，需要安装 OCR 才能读取。",
   slow: "读取超时。请拆分文件，或调高时限。",
   wrong_type: "文件内容与扩展名不符，可能已损坏。",
   damaged_pages: "部分页面已损坏，未被收录。",

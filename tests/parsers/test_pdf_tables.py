@@ -1,0 +1,106 @@
+"""A PDF's tables. The type is Courier, six points to a letter."""
+
+import textwrap
+
+import pytest
+
+from tests.parsers.samples import PARAGRAPH, at, column, document, lines, marked, outline, pdf
+
+WRAPPED = textwrap.wrap(PARAGRAPH, 60)
+
+
+def read(*contents):
+    return document("report.pdf", pdf(*contents))
+
+
+def row(y, label, *values, font="R"):
+    """A label, and values that end at the same places in every row."""
+    cells = [at(320 + 80 * n - 6 * len(text), y, text, font=font) for n, text in enumerate(values) if text]
+    return [at(50, y, label, font=font), *cells] if label else cells
+
+
+def rule(x0, y0, x1, y1):
+    return f"{x0} {800 - y0} m {x1} {800 - y1} l S"
+
+
+def columns(doc):
+    return [block.table.columns for block in doc.blocks]
+
+
+BODY = [*row(130, "Oban", "1", "2", "3", "4"), *row(144, "Mull", "5", "", "7", ""), *row(158, "Iona", "", "8", "", "9")]
+
+
+def test_an_empty_cell_keeps_its_place():
+    doc = read([*row(116, "", "Jan", "Feb", "Mar", "Apr"), *BODY])
+    assert marked(doc, "table")[0] == "| | Jan | Feb | Mar | Apr"
+    assert marked(doc, "table")[2:] == ["Mull | 5 | | 7", "Iona | | 8 | | 9"]
+    assert [cell.column for cell in doc.blocks[0].table.rows[2]] == [0, 2, 4]
+
+
+@pytest.mark.parametrize("rules", [[], [rule(290, 105, 405, 105), rule(450, 105, 565, 105)]], ids=["bare", "ruled"])
+def test_a_header_spans_the_columns_under_it(rules):
+    head = [at(340, 102, "2023"), at(500, 102, "2024"), *row(116, "Port", "In", "Out", "In", "Out")]
+    assert columns(read([*head, *BODY, *rules])) == [("Port", "2023 In", "2023 Out", "2024 In", "2024 Out")]
+
+
+def test_the_wrapped_lines_of_a_header_are_one_name():
+    doc = read([*row(104, "", "Ships", "", "Fees", ""), *row(116, "Port", "in", "Crew", "due", "Tax"), *BODY])
+    assert marked(doc, "table")[0] == "Port | Ships in | Crew | Fees due | Tax"
+
+
+def test_signs_belong_to_their_figures():
+    first = [
+        at(50, 130, "Dues"),
+        at(255, 130, "$"),
+        *row(130, "", "(1,200"),
+        at(331, 130, ")"),
+        *row(130, "", "", "4.5"),
+    ]
+    doc = read([*row(116, "", "Sum", "Rate"), *first, at(412, 130, "%"), *row(144, "Fines", "(403)", "(397)")])
+    assert marked(doc, "table")[1:] == ["Dues | $(1,200) | 4.5%", "Fines | (403) | (397)"]
+
+
+def test_a_wrapped_label_is_one_cell_and_a_title_of_rows_is_another():
+    rows = [at(50, 130, "Income:"), at(50, 144, "Dues from ships and"), *row(156, "Crews", "1", "2")]
+    doc = read([*row(116, "", "2023", "2024"), *rows, *row(170, "Rent", "3", "4")])
+    assert marked(doc, "table")[1:] == ["Income:", "Dues from ships and Crews | 1 | 2", "Rent | 3 | 4"]
+
+
+def test_the_title_heads_a_table_and_the_unit_stands_just_above_it():
+    head = [at(50, 70, "Harbour Dues", font="B"), *row(102, "", "2021", "2022", "2023", "2024")]
+    doc = read([*column(50, 10, WRAPPED[:3])], [*head, at(390, 116, "(in millions)"), *BODY])
+    assert outline(doc) == [(1, "Harbour Dues")]
+    assert lines(doc)[1:4] == ["Harbour Dues", "(in millions)", "| | 2021 | 2022 | 2023 | 2024"]
+
+
+def test_a_table_goes_on_over_a_page_on_which_a_column_is_empty():
+    more = [*row(100, "Skye", "1", "", "3", "4"), *row(114, "Rum", "5", "", "7", "8")]
+    doc = read([*row(116, "Port", "Jan", "Feb", "Mar", "Apr"), *BODY], more)
+    assert columns(doc) == [("Port", "Jan", "Feb", "Mar", "Apr")] * 2
+    assert marked(doc, "table")[-1] == "Rum | 5 | | 7 | 8"
+
+
+def test_a_header_that_every_page_repeats_is_no_running_header():
+    doc = read(*[[*row(110, "Port", "Jan", "Feb", "Mar", "Apr"), *BODY, *row(172, "Rum", str(n))] for n in range(5)])
+    assert columns(doc) == [("Port", "Jan", "Feb", "Mar", "Apr")] * 5
+
+
+def test_a_second_header_starts_a_second_table():
+    second = [*row(180, "Ship", "Tons", "Crew"), *row(194, "Hebe", "40", "6"), *row(208, "Juno", "55", "8")]
+    doc = read([*row(116, "Port", "Jan", "Feb", "Mar", "Apr"), *BODY, *second])
+    assert columns(doc)[1] == ("Ship", "Tons", "Crew")
+
+
+def test_rules_give_cells_that_span_rows_and_columns():
+    across = [rule(x, y, 350, y) for x, y in [(50, 100), (150, 120), (50, 140), (150, 160), (50, 180)]]
+    down = [rule(x, y, x, 180) for x, y in [(50, 100), (150, 100), (250, 120), (350, 100)]]
+    texts = [(55, 124, "Port"), (155, 114, "Tide"), (155, 134, "Low"), (255, 134, "High"), (55, 164, "Oban")]
+    texts += [(155, 154, "1.1"), (255, 154, "4.0"), (255, 174, "3.8")]
+    doc = read([*across, *down, *(at(*text) for text in texts)])
+    assert columns(doc) == [("Port", "Tide Low", "Tide High")]
+    assert marked(doc, "table")[2:] == ["Oban | 1.1 | 4.0", "Oban | | 3.8"]
+
+
+def test_words_that_are_stretched_apart_are_no_table():
+    places = [(50, 130, 200, 290), (50, 110, 215, 280), (50, 145, 190, 300), (50, 120, 230, 270)]
+    assert not read([at(x, 100 + 12 * n, "tide") for n, xs in enumerate(places) for x in xs]).blocks
