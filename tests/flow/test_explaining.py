@@ -71,10 +71,15 @@ def test_a_cap_on_a_source_is_named(client):
     assert "`per_source`, 1" in journey.summary
 
 
+def test_a_file_of_records_is_followed_whole(client):
+    assert follow(client, "people.jsonl", query="Bo").rank == 1
+    assert follow(client, "Ada", query="Bo").rank is None
+
+
 def test_the_callers_own_cut_and_filter_are_told_apart(client):
     assert follow(client, "late.md").summary == "It is hit #3."
     assert follow(client, "late.md", k=2).summary == "It came #3, and only the first 2 were asked for."
-    assert "filters leave it out" in follow(client, "late.md", where={"year": 1}).summary
+    assert "filters leave it out" in follow(client, "late.md", within="fare.md").summary
 
 
 def test_the_words_that_it_lacks_are_those_of_the_rewritten_query(client):
@@ -83,9 +88,9 @@ def test_the_words_that_it_lacks_are_those_of_the_rewritten_query(client):
 
 
 def test_a_name_that_means_several_documents_or_none_in_scope_is_refused(client):
-    with pytest.raises(UsageError, match=r"could mean .*tide\.md.*tide\.txt"):
+    with pytest.raises(UsageError, match=r"(?s)any of these.*tide\.md.*tide\.txt"):
         follow(client, "tide")
-    with pytest.raises(UsageError, match="Name the document"):
+    with pytest.raises(UsageError, match="empty"):
         follow(client, " ")
     [secret] = client.search("ferry", collections="secret", flow="keyword").hits
     for name in secret.id, secret.source, "secret.md":

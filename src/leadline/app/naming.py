@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from leadline.app.client.arguments import Source
 from leadline.core.errors import NotFoundError, SourceError, UsageError, did_you_mean
-from leadline.core.records import Collection, Document
+from leadline.core.records import Collection, Document, Scope
 from leadline.core.sources import MEMORY, beginnings, is_record, memory_source, path_words, under
 from leadline.core.text.words import fold, spelling
-from leadline.index.base import Browsable
+from leadline.index.base import Browsable, Store
 from leadline.index.listing import Selection
 
 T = TypeVar("T")
@@ -58,6 +59,21 @@ def document(store: Browsable, collections: Sequence[Collection], name: Source) 
                 raise _ambiguous(typed, [_described(each.document) for each in found])
             return found[0]
     raise _unknown("document", typed, collections, (each.document.source for each in held))
+
+
+def sought(store: Store, collections: Sequence[Collection], name: str) -> str:
+    """What a flow's `explain` takes for a name: a source, `SOURCE#ID`, or else the name, which may be a hit's id."""
+    if name.strip() and store.passages([name], Scope(tuple(each.name for each in collections))):
+        return name
+    try:
+        found = document(store, collections, name).document
+    except (NotFoundError, SourceError):  # A hit from the web or from a pin is in no listing.
+        return name
+    except UsageError:
+        with suppress(NotFoundError):
+            return place(store, collections, name)  # It may be a whole file of records.
+        raise
+    return found.source if found.id == found.source else f"{found.source}#{found.id}"
 
 
 def _spellings(name: Source) -> list[str]:

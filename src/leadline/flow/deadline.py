@@ -1,19 +1,16 @@
-"""The time that a run and its nodes have. A run has one alarm, since one for each node would double a node's cost."""
+"""The time that a run has. It has one alarm, since a timer for each node would double the cost of a node."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from time import monotonic
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from leadline.core.errors import FlowError
-from leadline.flow.plan import Node, Plan
+from leadline.flow.plan import Plan
 
 if TYPE_CHECKING:
     from leadline.flow.services import Services
-
-T = TypeVar("T")
 
 
 class TooLateError(FlowError):
@@ -26,41 +23,36 @@ class Deadline:
     def __init__(self, plan: Plan, services: Services | None) -> None:
         self._services = None if plan.timeout else services
         self._seconds = plan.timeout or plan.default_timeout
-        self._cure = "" if plan.timeout else " To allow more, give it a `timeout` or raise limits.flow_seconds."
-        self._ends = monotonic() + self._seconds
-        self._timers: set[asyncio.Timeout] = set()
+        self._strict_end = monotonic() + plan.timeout if plan.timeout else None
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._has_passed = False
         self._alarm = asyncio.get_running_loop().call_later(self._seconds, self._ring)
 
     def close(self) -> None:
         self._alarm.cancel()
 
-    async def keep(self, node: Node, work: Callable[[], Awaitable[T]]) -> T:
-        """A node's work, or `TooLateError`. An instant node has only its own limit."""
-        is_bound = not node.processor.instant
-        if is_bound and (self._has_passed or (not self._services and monotonic() >= self._ends)):
-            raise self._flow_is_late()
-        timer = asyncio.timeout(node.timeout)
-        try:
-            async with timer:
-                if is_bound:
-                    self._timers.add(timer)
-                return await work()
-        finally:
-            self._timers.discard(timer)
-            if timer.expired():
-                is_flows = is_bound and self._has_passed
-                raise self._flow_is_late() if is_flows else TooLateError(f"It took more than {node.timeout:g} s.")
+    def watch(self, task: asyncio.Task[Any]) -> None:
+        """Cancel the task if the deadline comes before it is released. Raises `TooLateError` if it has come."""
+        if self._has_passed or (self._strict_end and monotonic() >= self._strict_end):
+            raise self.error()
+        self._tasks.add(task)
+
+    def release(self, task: asyncio.Task[Any]) -> bool:
+        """Whether the deadline cancelled the task. If so, that request is withdrawn."""
+        was_cancelled = self._has_passed and task in self._tasks
+        self._tasks.discard(task)
+        if was_cancelled:
+            task.uncancel()
+        return was_cancelled
+
+    def error(self) -> TooLateError:
+        cure = "" if self._strict_end else " To allow more, give it a `timeout` or raise limits.flow_seconds."
+        return TooLateError(f"The flow's {self._seconds:g} s were up.{cure}")
 
     def _ring(self) -> None:
-        loop = asyncio.get_running_loop()
         if self._services and (left := self._seconds - self._services.models.seconds_since_loading()) > 0:
-            self._alarm = loop.call_later(left, self._ring)
+            self._alarm = asyncio.get_running_loop().call_later(left, self._ring)
             return
         self._has_passed = True
-        for timer in self._timers:
-            if not timer.expired():
-                timer.reschedule(loop.time())
-
-    def _flow_is_late(self) -> TooLateError:
-        return TooLateError(f"The flow's {self._seconds:g} s were up.{self._cure}")
+        for task in self._tasks:
+            task.cancel()

@@ -81,7 +81,7 @@ class Flow:
     ) -> SearchResult:
         """Search. Without `k` the output is not cut. Raises `FlowError` if a node with `on_error: "fail"` fails.
 
-        With `explain` the result has an `explanation`. A string names a document or a passage for that to follow.
+        With `explain` the result has an `explanation`. A string is a hit's id or a source for that to follow.
         """
         for name in variables or ():
             if name not in self.variables:

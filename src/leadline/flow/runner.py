@@ -119,15 +119,18 @@ class Run:
         assert task is not None
         cancels = task.cancelling()
         try:
-            if node.timeout is None and node.processor.instant:
-                return await _process(node, context, hits)
-            return await self.deadline.keep(node, lambda: _process(node, context, hits))
+            if not node.processor.instant:
+                self.deadline.watch(task)
+            return await (_process if node.timeout is None else _process_in_time)(node, context, hits)
         except asyncio.CancelledError as error:
             raise FlowError("Something that it waited for was cancelled.") from error
         finally:
+            is_late = self.deadline.release(task)
             # Whatever the processor made of a cancellation of the run, the run stays cancelled.
             if task.cancelling() > cancels:
                 raise asyncio.CancelledError
+            if is_late:
+                raise self.deadline.error()
 
     def fail(self, node: Node, context: Context, cause: Exception) -> tuple[Status, str]:
         late = isinstance(cause, TooLateError)
@@ -187,6 +190,16 @@ class Run:
                     pins.setdefault(pin.id, hit.replace(node=name, score=top, signals={**hit.signals, "pinned": 1.0}))
         blocks = tuple(block for _, effect in effects for block in effect.blocks)
         return Inheritance({}, blocks=blocks).sift([*pins.values(), *(hit for hit in hits if hit.id not in pins)])[0]
+
+
+async def _process_in_time(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
+    timer = asyncio.timeout(node.timeout)
+    try:
+        async with timer:
+            return await _process(node, context, hits)
+    finally:
+        if timer.expired():
+            raise TooLateError(f"It took more than {node.timeout:g} s.")
 
 
 async def _process(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:

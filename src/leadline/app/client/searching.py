@@ -55,6 +55,10 @@ class Searching(Wiring):
         services, parsed = await self._open(), await run_blocking(_parsed, query, syntax, exhaustive)
         scope = Scope(tuple(each.name for each in found), where, await self._within(found, within), parsed.phrases)
         k = MOST_HITS if exhaustive else k
+        if isinstance(explain, str):
+            from leadline.app.naming import sought
+
+            explain = await run_blocking(sought, services.store, found, explain)
         result = await loaded.run(
             parsed.text, variables=variables, k=k, scope=scope, services=services, explain=explain
         )

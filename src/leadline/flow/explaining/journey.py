@@ -24,7 +24,10 @@ class Tracker:
         rank, hit = self._place(shown)
         hit = hit or self._closest()
         if not rank and self._is_filtered_out():
-            steps, summary = [], "The search's filters leave it out, so no node could find it."
+            steps, summary = (
+                [],
+                "The search's filters leave it out (`where`, `within` or a phrase), so no node could find it.",
+            )
         else:
             steps = [step for name in self._plan.graph.order for step in self._steps(name)]
             summary = f"It is hit #{rank}." if rank else self._why_absent(steps, len(shown))
