@@ -139,8 +139,11 @@ FOOTER = (
         "<div class=t>{story}<p><b>【延伸阅读】</b></p><ul>{stories}</ul></div>"
         "<div class=r><span>港城</span><ul>{stories}</ul></div><p>{footer}</p>",
         "<table><tr><td>{story}<td><div>24小时排行</div><ul>{stories}</ul></table><table><tr><td>{footer}</table>",
+        "<div>{story}</div><div>"
+        + f"<div><a href=/a>大雾导致航班停运，旅客滞留码头</a><p>{STORY[0]}</div>" * 5
+        + "</div><p>{footer}",
     ],
-    ids=["boxes", "within", "tables"],
+    ids=["boxes", "within", "tables", "teasers"],
 )
 def test_a_news_page_loses_its_footer_and_its_other_stories(layout):
     story = "<h1>新码头六月启用</h1>" + "".join(f"<p>{line}</p>" for line in STORY)

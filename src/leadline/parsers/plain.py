@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from leadline.parsers import scraped
 from leadline.parsers.contents import mark_contents
@@ -34,7 +35,7 @@ def read_code(file: File) -> Iterator[Draft]:
 
 def layout(text: str) -> list[Part]:
     """The paragraphs, headings, tables and boilerplate of a text."""
-    runs = _runs(_BOX.sub(_unboxed, text))
+    runs = _runs(_BOX.sub(_unboxed, normalize("NFC", text)))
     if scraped.is_scraped(runs):
         return scraped.layout(runs)
     underlines: list[str] = []
