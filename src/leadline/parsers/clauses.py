@@ -73,7 +73,7 @@ def _clause(at: int, part: Part) -> _Clause | None:
     if part.kind != "prose" or "\n" not in part.glue or not (found := _NUMBER.match(part.text)):
         return None
     style = next(name for name in ("named", "decimal", "article", "chinese", "bracketed") if found[name])
-    number = tuple(map(_value, (found["decimal"] or found[style]).split(".")))
+    number = tuple(map(count_of, (found["decimal"] or found[style]).split(".")))
     rest = part.text[found.end() :]
     if lead := _RUN_IN.match(rest):
         if lead["stop"]:
@@ -91,7 +91,7 @@ def _clause(at: int, part: Part) -> _Clause | None:
     return _Clause(at, part, style, number, found.end())
 
 
-def _value(count: str) -> int:
+def count_of(count: str) -> int:
     """A number in figures, or in Chinese characters."""
     if count.isdecimal():
         return int(count)

@@ -1,4 +1,4 @@
-"""The loop: resolve ─▶ plan ─▶ [ route ─▶ search ─▶ reflect ] × rounds ─▶ write ─▶ check citations."""
+"""The loop: resolve ─▶ plan ─▶ [ route ─▶ search ─▶ reflect ] × rounds ─▶ collect ─▶ write ─▶ check citations."""
 
 import msgspec
 
@@ -30,6 +30,7 @@ async def research(state: ResearchState, reasoner: Reasoner) -> Report:
         state.emit(Planning(len(state.rounds) + 1))
         steps = route(await reasoner.reflect(state), state.steps, allowed, LATER_STEPS)
 
+    state.evidence.collected = await reasoner.collect(state)
     draft = Draft("", ())
     if state.evidence:
         state.emit(Writing(len(state.evidence)))

@@ -1,6 +1,7 @@
 """One attempt at a run: from a request to a state, through the loop, to a saved report."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import get_args
 
 from leadline.core.records import Collection, Record, Scope
@@ -15,6 +16,7 @@ from leadline.research.reasoners.base import Reasoner
 from leadline.research.reasoners.extractive import ExtractiveReasoner
 from leadline.research.report import Finished, Report
 from leadline.research.runs.recording import Recording
+from leadline.research.sieve import sieve, withholds
 from leadline.research.state import ResearchState
 from leadline.research.turn import Turn
 
@@ -58,13 +60,15 @@ async def attempt(
         variables = {"answer": False} if "answer" in flow.variables and not read else None
         return await flow.run(query, variables=variables, k=HITS_PER_STEP, scope=scope, services=services)
 
+    scope = Scope(tuple(collection.name for collection in material.collections), request.where, material.within)
     state = ResearchState(
         run_id=recording.run.run_id,
         question=request.question,
         collections=material.collections,
-        scope=Scope(tuple(collection.name for collection in material.collections), request.where, material.within),
+        scope=scope,
         services=services,
         search=search,
+        screen=partial(sieve, flow, scope, services) if withholds(flow) else None,
         budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),
         history=history,
         emit=recording.emit,

@@ -13,7 +13,7 @@ from leadline.research.evidence import Evidence
 from leadline.research.plan import Step
 from leadline.research.runs.checkpoint import Checkpoint
 from leadline.research.turn import Turn
-from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.corpus import Corpus, Sieve
 
 Search = Callable[[str, Scope, bool], Awaitable[SearchResult]]
 """Runs the flow for a query in a scope, and says whether to read its hits for an answer."""
@@ -31,6 +31,9 @@ class ResearchState:
     search: Search
     budget: Budget
     history: list[Turn] = field(default_factory=list)
+    screen: Callable[[str], Awaitable[Sieve]] | None = None
+    """Gives the sieve of a flow that blocks or filters, for a question."""
+    sieve: Sieve = list
     emit: Listener = ignore
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
     rounds: list[list[Step]] = field(default_factory=list)
@@ -40,7 +43,7 @@ class ResearchState:
 
     @property
     def corpus(self) -> Corpus:
-        return Corpus(self.services, self.scope)
+        return Corpus(self.services, self.scope, self.sieve)
 
     @property
     def steps(self) -> list[Step]:

@@ -1,33 +1,40 @@
 """What the library can tell of a query or a hit, within one scope. Its methods block."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice, takewhile
 from pathlib import PurePath
 
 from leadline.core.bm25 import idf
 from leadline.core.errors import ModelError
 from leadline.core.records import Collection, Hit, Scope
+from leadline.core.sources import path_words
 from leadline.core.text.language import language
 from leadline.core.text.words import content_terms
 from leadline.flow.services import Services
 from leadline.index.base import Found
+from leadline.index.listing import Selection
 from leadline.retrieval.answering.quotations import Quotation, may_have_footnotes, quotations
 
 _UNSEEN_CHUNKS = 20
 """Added to the library's size, so that IDF means something in a library of three passages."""
 _FEW = 3
 _OPENING_CHARS = 600
+_COVER_LINES = 4
 _LINE_CHARS = 80
 _AROUND_CHARS = 6000
 """How far to look for the list items that a passage is nested under, and for footnote marks."""
+
+Sieve = Callable[[Sequence[Hit]], list[Hit]]
 
 
 @dataclass(frozen=True)
 class Corpus:
     services: Services
     scope: Scope
+    sieve: Sieve = list
+    """Leaves out, of the passages that it gives, those that may not be shown."""
 
     def weights(self, terms: Iterable[str]) -> tuple[dict[str, float], frozenset[str]]:
         """Each term's IDF, and the terms that no passage has."""
@@ -64,11 +71,38 @@ class Corpus:
     def chunks(self, collection: str, source: str, document_id: str) -> list[Hit]:
         """A document's passages, in reading order."""
         held = self.scope.replace(collections=tuple(name for name in self.scope.collections if name == collection))
-        return self.services.store.chunks(source, held, document_id)
+        return self.sieve(self.services.store.chunks(source, held, document_id))
+
+    def label(self, hit: Hit) -> str:
+        """The words that name a hit's document: its file's name, its title and its cover."""
+        lines = filter(None, (self.text(hit) or "")[:_OPENING_CHARS].splitlines())
+        # The last line before the first sentence may be a heading.
+        cover = list(takewhile(lambda line: len(line) <= _LINE_CHARS and line[-1] not in ".。", lines))[:-1]
+        return " ".join((*path_words(hit.source)[:1], hit.title, *cover[:_COVER_LINES]))
+
+    def first_passages(self, sources: Iterable[str] | None = None, most: int | None = None) -> list[Hit]:
+        """That of each document of these sources, or else of the library's own collections."""
+        store = self.services.store
+        if sources is None:
+            own = (each for each in store.collections() if each.name in self.scope.collections and not each.attached)
+            limit = None if self.scope.where or self.scope.sources else most
+            listed = ((c.name, d) for c in own for d in store.listing(c.name, Selection(limit=limit)).documents)
+            found = (self.chunks(name, each.source, each.id) for name, each in listed if self.scope.allows(each))
+        else:
+            every = (hit for source in sources for hit in self.sieve(store.chunks(source, self.scope)))
+            found = (
+                list(hits) for _, hits in groupby(every, lambda hit: (hit.collection, hit.source, hit.document_id))
+            )
+        return list(islice((hits[0] for hits in found if hits), most))
+
+    def relevance(self, query: str, texts: Sequence[str]) -> list[float]:
+        """From 0 to 1, how relevant the ranker finds each text. All are 0 if it cannot read the query."""
+        ranker = self.services.models.ranker()
+        return ranker.score(query, texts) if texts and ranker.reads(language(query)) else [0.0] * len(texts)
 
     def matching(self, query: str, k: int) -> list[Hit]:
         """The best passages by keywords alone."""
-        return self.services.store.keyword(query, self.scope, k)
+        return self.sieve(self.services.store.keyword(query, self.scope, k))
 
     def mentioning(self, name: str, query: str) -> list[Hit]:
         """Of the passages that hold a name, the few that best match a query."""

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from leadline.core.answers import Answer
 from leadline.core.records import Hit, Span
-from leadline.core.text.markdown import escape
+from leadline.core.text.markdown import FENCED, escape
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.cues import shows
 from leadline.research.citations.disagreement import disagreement, disputed
@@ -23,6 +23,7 @@ from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation
 
 _QUOTED_CLAIM = re.compile(rf"(?:- )?(?:\*\*.+?:\*\* )?(\S.*?(?:{MARK.pattern})+)")
+_CODE_OR_MARK = re.compile(f"{FENCED.pattern}|{MARK.pattern}", FENCED.flags)
 _HEADLINE_WORDS = 12
 """A longer answer is most of its sentence, and is not said twice."""
 
@@ -43,7 +44,7 @@ class _Numbers(dict[int, int]):
         return self[given]
 
     def apply(self, markdown: str) -> str:
-        return MARK.sub(lambda mark: f"[{self[int(mark[1])]}]", markdown)
+        return _CODE_OR_MARK.sub(lambda found: found[0] if found[1] else f"[{self[int(found[2])]}]", markdown)
 
 
 def check_citations(draft: Draft, state: ResearchState) -> Checked:
@@ -72,7 +73,7 @@ def _check_quoted(draft: Draft, question: str) -> Checked:
     lead = f"{headline(answer, question)}\n\n" if answer and len(answer.text.split()) <= _HEADLINE_WORDS else ""
     claims = tuple(
         Claim(*claim.span(1), tuple(map(int, MARK.findall(claim[1]))), 1.0, False, verdict="supported")
-        for claim in _QUOTED_CLAIM.finditer(lead + body, len(lead))
+        for claim in _QUOTED_CLAIM.finditer(lead + FENCED.sub(lambda code: "\n" * len(code[0]), body), len(lead))
     )
     citations = tuple(_cite(n, draft.passages[given - 1]) for given, n in numbers.items())
     return Checked(lead + body, citations, claims, answer)

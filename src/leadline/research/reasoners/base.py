@@ -42,4 +42,7 @@ class Reasoner(Protocol):
     async def reflect(self, state: ResearchState) -> list[Step]:
         """Steps that would fill the gaps in the evidence, numbered from `state.next_id`; none to stop."""
 
+    async def collect(self, state: ResearchState) -> Sequence[Hit]:
+        """The passages that the question's kind calls for, such as a whole section, in the order to read them in."""
+
     async def write(self, state: ResearchState) -> Draft: ...

@@ -1,6 +1,7 @@
 """A passage as the sentences, list items and table rows that a report could quote."""
 
 import re
+from calendar import month_name
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -108,6 +109,17 @@ def topics(hit: Hit) -> list[str]:
 
 def years_in(text: str) -> list[int]:
     return [int(year) for year in _YEAR.findall(text)]
+
+
+def date_in(text: str) -> list[int]:
+    """A text's first year, with the month and the day if they stand beside it."""
+    if not (year := _YEAR.search(text)):
+        return []
+    around = text[max(year.start() - 20, 0) : year.end() + 7]
+    if numbers := re.search(rf"{year[0]}[年-](\d\d?)[月-](\d\d?)?", around):
+        return [int(year[0]), *map(int, filter(None, numbers.groups()))]
+    months = [number for number, name in enumerate(month_name) if name and name in around]
+    return [int(year[0]), *months[:1], *map(int, re.findall(r"\b\d\d?\b", around)[:1] if months else ())]
 
 
 def may_have_footnotes(text: str) -> bool:

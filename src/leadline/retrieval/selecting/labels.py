@@ -55,15 +55,15 @@ class Labelled:
         )
 
     def is_twin_of(self, other: "Labelled") -> bool:
-        """Whether it is the same passage in another edition.
+        """Whether it is the same passage in another edition."""
+        return len(self._words & other._words) > _TWINS * len(self._words | other._words) and self.is_edition_of(other)
 
-        Editions share a file name but for its figures, or a title that has versions. Every firm has an "Annual report".
-        """
+    def is_edition_of(self, other: "Labelled") -> bool:
+        """Editions share a file name but for its figures, or a title with versions: any firm has an "Annual report"."""
         same_name = _series(self.path[0]) == _series(other.path[0])
         return (
             bool(self.hit.source != other.hit.source and self.path[0] and other.path[0])
             and (same_name or _series(self.hit.title) == _series(other.hit.title))
-            and len(self._words & other._words) > _TWINS * len(self._words | other._words)
             and bool(self.edition and other.edition if same_name else self.edition.versions and other.edition.versions)
             and self.edition.order != other.edition.order
         )

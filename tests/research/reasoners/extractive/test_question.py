@@ -1,30 +1,6 @@
 import pytest
 
-from leadline.research.reasoners.extractive.question import parts, shape
-
-
-@pytest.mark.parametrize(
-    ("question", "expected"),
-    [
-        ("How has the port changed over time?", "survey"),
-        ("What is the history of the bicycle?", "survey"),
-        ("Summarise our supplier contracts", "survey"),
-        ("Tell me about Hesk", "survey"),
-        ("请介绍一下青岚电池", "survey"),
-        ("青岚电池是如何发展起来的？", "survey"),
-        ("How does the ferry charge?", "explanation"),
-        ("Why did the railway close?", "explanation"),
-        ("What is a breakwater?", "explanation"),
-        ("电池如何防止起火？", "explanation"),
-        ("When did the Museum of Natural History change its name?", "fact"),
-        ("How many cars does the ferry carry?", "fact"),
-        ("How heavy is the anchor?", "fact"),
-        ("What is the capital of Hesk?", "fact"),
-        ("沈若舟毕业于哪所大学？", "fact"),
-    ],
-)
-def test_the_grammar_of_a_question_decides_the_shape_of_its_report(question, expected):
-    assert shape(question) == expected
+from leadline.research.reasoners.extractive.question import parts
 
 
 def test_two_questions_in_one_are_split():

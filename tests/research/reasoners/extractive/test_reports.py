@@ -287,6 +287,11 @@ def test_a_documents_markup_stays_text(tmp_path):
     assert markdown.split("\n\n")[-1] == r"The mooring fee is \<img src=x> 9 euros a night \[see 4\]. [1]"
 
 
+def test_with_several_documents_each_claim_says_whose_it_is(library):
+    markdown = library.ask("Who founded the company that built the Marigold?").markdown
+    assert re.search(r"built by Brandvold Shipyard.* — \*Fleet notes\*", markdown)
+
+
 def test_both_sides_are_cited_though_they_say_the_same(tmp_path):
     files = {name: f"# {name}\n\nIt was founded in Norway." for name in ("Alder", "Birch")}
     report = report_on(tmp_path, "Are Alder and Birch from the same country?", **files)

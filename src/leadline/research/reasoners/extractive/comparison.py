@@ -1,13 +1,12 @@
 """Comparing two things: each is asked about by itself, and the answers are compared in code. English only."""
 
 import re
-from calendar import month_name
 from dataclasses import dataclass
 from typing import Literal
 
 from leadline.core.text.words import content_terms, family
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.retrieval.answering.quotations import years_in
+from leadline.retrieval.answering.quotations import date_in, years_in
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,4 @@ def comparison(question: str) -> Comparison | None:
 
 def _date(text: str) -> list[int]:
     """The year, month and day, as far as the text gives them. A range of years is no date."""
-    if len(years := years_in(text)) != 1 or re.search(r"\bB\.?C", text):
-        return []
-    months = [number for number, name in enumerate(month_name) if name and name in text]
-    return [*years, *months, *map(int, re.findall(r"\b\d\d?\b", text) if months else ())]
+    return date_in(text) if len(years_in(text)) == 1 and not re.search(r"\bB\.?C", text) else []

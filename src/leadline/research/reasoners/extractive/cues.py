@@ -5,3 +5,4 @@ from leadline.core.text.cues import Cues
 _CUES = Cues(__package__)
 cue, shows = _CUES.pattern, _CUES.shows
 PERIODS: dict[str, list[str]] = _CUES.lists["periods"]
+CALLED: str = _CUES.lists["called"]

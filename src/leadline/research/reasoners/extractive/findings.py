@@ -1,7 +1,7 @@
 """What a step's search came to: a passage that answers, with the short answer if there is one, or nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit
@@ -9,10 +9,12 @@ from leadline.core.text.language import language
 from leadline.core.text.names import mentions
 from leadline.core.text.words import content_terms
 from leadline.research.plan import Step
+from leadline.research.reasoners.extractive.cues import cue
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.quotations import Quotation, topics
 from leadline.retrieval.answering.reading import bridge
+from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.relevance import coverage, setting
 
 ANSWERS = 0.5
@@ -20,6 +22,7 @@ ANSWERS = 0.5
 GIVEN = 0.3
 """The least confidence at which a report gives a short answer as well as its sentence."""
 _LARGE_PART = 0.4
+_ENTRY_HITS = 4
 _QUOTABLE = 0.6
 """With no `answer` node to judge, a passage must have this share of the question's terms, by IDF."""
 _FOREIGN_COSINE = 0.42
@@ -68,6 +71,9 @@ def findings(
         or (hit.signals.get("answer", 0) if judged else _by_words(hit, hits, question))
         for hit in hits
     }
+    # The models were not trained on lists of options, whose entries are no sentences.
+    entries = (hit for hit in hits[:_ENTRY_HITS] if read and _has_the_entry(hit, question, state.corpus))
+    chances |= {hit.id: max(chances[hit.id], ANSWERS) for hit in entries}
     candidates = {
         each.hit: each for each in reversed(state.evidence.answers(step.id)) if read and each.confidence >= given
     }
@@ -78,7 +84,8 @@ def findings(
             sentences = _marked(quotations, question, judged)
             candidate = candidates.get(hit.id)
             others = tuple(each for each in hits if candidate and each.id in candidate.others)
-            found.append(Finding(sentences, quotations, candidate, question.weights, (led,) if led else (), others))
+            finding = Finding(sentences, quotations, candidate, question.weights, (led,) if led else (), others)
+            found.append(_of_the_named_item(finding, question))
 
     def sureness(finding: Finding) -> tuple[bool, float, bool]:
         hit = finding.best.hit
@@ -90,6 +97,31 @@ def findings(
 def is_about(hit: Hit, name: str) -> bool:
     opening = hit.text[: len(name) + 20]
     return mentions(opening, name) or any(mentions(each, name) or mentions(name, each) for each in topics(hit))
+
+
+def _key(quotation: Quotation) -> str:
+    """The name that an entry opens with, as in a list of options."""
+    key = quotation.form != "row" and not quotation.before and cue("keyed").match(quotation.text)
+    return key[key.lastindex or 0] if key else ""
+
+
+def _has_the_entry(hit: Hit, question: Question, corpus: Corpus) -> bool:
+    """Whether an entry that the question names has, with its headings, every word of the question."""
+    if "\n" not in hit.text or not question.weights.keys() <= set(content_terms(f"{setting(hit)} {hit.text}")):
+        return False
+    entries = (each for each in corpus.quotations(hit) if mentions(question.text, _key(each)))
+    return any(question.weights.keys() <= each.placed_terms for each in entries)
+
+
+def _of_the_named_item(found: Finding, question: Question) -> Finding:
+    """In a list of named things, such as a function's options, one item does not answer for another."""
+    siblings = (each for each in found.quotations if each.outline == found.best.outline)
+    named = [each for each in siblings if mentions(question.text, _key(each))]
+    if not _key(found.best) or len(named) != 1:
+        return found
+    return replace(
+        found, sentences={named[0]: 1.0}, quotations=named, candidate=found.candidate if found.best in named else None
+    )
 
 
 def _marked(quotations: Sequence[Quotation], question: Question, judged: bool) -> dict[Quotation, float]:

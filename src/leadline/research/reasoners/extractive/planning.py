@@ -12,7 +12,10 @@ from leadline.research.reasoners.extractive.comparison import comparison
 from leadline.research.reasoners.extractive.cues import PERIODS
 from leadline.research.reasoners.extractive.description import description
 from leadline.research.reasoners.extractive.hops import is_settled, is_sure, links
-from leadline.research.reasoners.extractive.question import as_asked, parts, shape, sides
+from leadline.research.reasoners.extractive.kinds.sides import sides
+from leadline.research.reasoners.extractive.kinds.summary import documents_of
+from leadline.research.reasoners.extractive.question import as_asked, parts
+from leadline.research.reasoners.extractive.request import request
 from leadline.research.reasoners.extractive.subject import Subject, in_breadth, section_of
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation
@@ -40,10 +43,13 @@ class Plan:
         elif asked := parts(question):
             for each in asked:
                 self._ask(steps, each)
-        elif named := sides(question):
+        elif request(question).kind == "comparison":
+            named, aspect = sides(request(question))
             for name in named:
-                steps.add(name)
-        elif shape(question) == "survey":
+                steps.add(f"{name} {aspect}".strip())
+        elif request(question).kind == "timeline":
+            steps.add(Subject(state).text)
+        elif _needs_a_survey(state):
             subject = Subject(state)
             for wording in ("{subject}", *(PERIODS.get(subject.language, []) if subject.temporal else ())):
                 steps.add(wording.format(subject=subject.text))
@@ -51,7 +57,7 @@ class Plan:
 
     def next_steps(self, state: ResearchState) -> list[Step]:
         steps, question = _Steps(state), state.question
-        if comparison(question) or sides(question):
+        if comparison(question) or request(question).kind == "comparison":
             return []  # Each side has had a search of its own, and a mixture of them would find nothing new.
         if parts(question):
             # What a later part leans on may be the first part's answer, and not its question.
@@ -59,11 +65,13 @@ class Plan:
             for step in asked[1:]:
                 if (bare := as_asked(step.question)) != step.question and not is_sure(state, step):
                     self.questions[steps.add(f"{bare} (#{asked[0].id})", after=(asked[0].id,))] = step.question
-        elif shape(question) == "survey":
+        elif _needs_a_survey(state):
             searched = {step.question for step in state.steps}
             unread = dict.fromkeys(each for each in _unread_sections(Subject(state)) if each[0] not in searched)
             for shown, query in list(unread)[:LATER_STEPS]:
                 steps.add(shown, query)
+        elif request(question).is_broad:
+            return []
         elif (described := description(question)) and not is_settled(state, described):
             if not self.questions:
                 self._ask(steps, question, in_hops=True)
@@ -108,6 +116,12 @@ class _Steps(list[Step]):
         likeness = {each.name: state.corpus.likeness(each, query) for each in state.collections}
         floor = (1.0 if state.rounds else _ROUTING_SHARE) * max(likeness.values())
         return tuple(name for name, like in likeness.items() if like >= floor or name in fruitful)
+
+
+def _needs_a_survey(state: ResearchState) -> bool:
+    """A timeline and a summary of documents read those whole, and so need no searches for their sections."""
+    asked = request(state.question)
+    return asked.kind in ("history", "survey") or (asked.kind == "summary" and not documents_of(state, asked))
 
 
 def _unread_sections(subject: Subject) -> Iterator[tuple[str, str]]:

@@ -10,13 +10,13 @@ from statistics import median_low
 from leadline.core.records import Hit
 from leadline.core.text.language import language
 from leadline.core.text.words import content_terms
+from leadline.research.reasoners.extractive.contents import DocumentKey, document_of, headings_of
 from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.research.reasoners.extractive.question import subject_of
+from leadline.research.reasoners.extractive.request import request
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation, years_in
 from leadline.retrieval.relevance import coverage, setting
 
-DocumentKey = tuple[str, str, str]
 SectionKey = tuple[DocumentKey, tuple[str, ...], int]
 
 _DOCUMENTS = 8
@@ -32,12 +32,8 @@ _MOSTLY_FIGURES = 0.3
 _PLAIN_LENGTH = range(9, 42)
 
 
-def document_of(hit: Hit) -> DocumentKey:
-    return hit.collection, hit.source, hit.document_id
-
-
 def section_of(hit: Hit) -> SectionKey:
-    headings = tuple(heading for heading in hit.headings if heading != hit.title)
+    headings = headings_of(hit)
     return document_of(hit), headings, 0 if headings else (hit.start or 0) // _STRETCH
 
 
@@ -52,8 +48,9 @@ class Subject:
 
     def __init__(self, state: ResearchState) -> None:
         self.state = state
-        self.text, self.language = subject_of(state.question), language(state.question)
-        self.temporal = shows("temporal", state.question)
+        asked = request(state.question)
+        self.text, self.language = asked.subject or state.question, language(state.question)
+        self.temporal = asked.kind in ("history", "timeline")
         self.weights, _ = state.corpus.weights(content_terms(self.text))
         self._quoted: dict[tuple[str, int], list[Quotation]] = {}
         self._chunks: dict[DocumentKey, list[Hit]] = {}
@@ -122,7 +119,7 @@ class Subject:
     def is_asked(self, section: SectionKey) -> bool:
         """Whether a history is wanted, and a section's headings say that it tells one."""
         above = " ".join(section[1])
-        return self.temporal and (shows("temporal", above) or shows("period", above))
+        return self.temporal and (shows("story", above) or shows("period", above))
 
     def prominence(self, section: SectionKey, sentences: Sequence[Quotation]) -> float:
         """About 1 for an ordinary section; more for a long one, and for one that is about what was asked."""

@@ -1,6 +1,5 @@
 """The report on a broad question: an opening, a section for each theme, and a conclusion."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,12 +10,12 @@ from leadline.core.records import Hit
 from leadline.core.text.names import names
 from leadline.core.text.words import content_terms
 from leadline.research.phrases import phrase
+from leadline.research.reasoners.extractive.contents import document_of
 from leadline.research.reasoners.extractive.cues import shows
-from leadline.research.reasoners.extractive.page import Page, differ, repeats
+from leadline.research.reasoners.extractive.page import Page, differ, likeness, repeats
 from leadline.research.reasoners.extractive.subject import (
     SectionKey,
     Subject,
-    document_of,
     in_breadth,
     section_around,
     section_of,
@@ -99,8 +98,14 @@ class Survey:
         """A sentence is worth more if it is typical of its section, and if the introduction or question echoes it."""
         read = sorted(group, key=lambda each: -self._form(each))[:_READ_SENTENCES]
         for quotation in read:
-            typical = mean(_likeness(quotation, each) for each in read if each is not quotation) if read[2:] else 0.1
-            echoed = max((_likeness(quotation, each) for each in self._lead if each not in read), default=0.0)
+            typical = (
+                mean(likeness(quotation.terms, each.terms) for each in read if each is not quotation)
+                if read[2:]
+                else 0.1
+            )
+            echoed = max(
+                (likeness(quotation.terms, each.terms) for each in self._lead if each not in read), default=0.0
+            )
             meaning = _UNREMARKABLE + 1.5 * typical + 0.6 * echoed
             self._scores[quotation] = self._form(quotation) + meaning * self._subject.bears_on(quotation)
 
@@ -133,7 +138,7 @@ class Survey:
     def _said(self, quotation: Quotation, echo: bool = False) -> bool:
         return any(
             repeats(quotation, other)
-            or (not echo and _likeness(quotation, other) >= _SAME_MEANING and not differ(quotation, other))
+            or (not echo and likeness(quotation.terms, other.terms) >= _SAME_MEANING and not differ(quotation, other))
             for other in self._chosen
         )
 
@@ -152,10 +157,11 @@ class Survey:
         told = [each for each in self._chosen if each not in self._lead]
         # An introduction describes first and judges last.
         summary = [each for each in self._lead[max(2 * len(self._lead) // 3, 1) :] if each in self._scores]
+        summary = [each for each in summary if self._opens_with_the_subject(each) or self._subject.tells_change(each)]
         for quotation in summary:
             # A conclusion generalises, so a date counts against a sentence here, unless it dates a change.
             form = 0.5 if self._subject.tells_change(quotation) else -0.4 * bool(quotation.year)
-            self._scores[quotation] = 0.7 + mean(_likeness(quotation, each) for each in told) + form
+            self._scores[quotation] = 0.7 + mean(likeness(quotation.terms, each.terms) for each in told) + form
         last = max((each.year or 0 for each in told), default=0)
         later = [each for each in self._scores if (each.year or 0) >= last > 0 and each not in self._chosen]
         later = [each for each in later if self._subject.weights.keys() & each.terms]
@@ -164,6 +170,9 @@ class Survey:
         else:
             title, runs = "conclusion", self._pick(summary, _CLOSING_WORDS, echo=True)
         return title, [each for run in runs for each in run]
+
+    def _opens_with_the_subject(self, quotation: Quotation) -> bool:
+        return not self._subject.weights.keys().isdisjoint(content_terms(quotation.alone)[:1])
 
     # Arranging
 
@@ -204,11 +213,6 @@ class Survey:
         counts = Counter(name for name in others if self._subject.weights.keys().isdisjoint(content_terms(name)))
         theme = ", ".join(name for name, _ in counts.most_common(2))
         return ": ".join(filter(None, (period, theme))) or phrase("overview", self._question)
-
-
-def _likeness(one: Quotation, other: Quotation) -> float:
-    """The cosine of two sentences' terms."""
-    return len(one.terms & other.terms) / math.sqrt(len(one.terms) * len(other.terms) or 1)
 
 
 def _in_time_order(runs: Sequence[list[Quotation]]) -> list[list[Quotation]]:

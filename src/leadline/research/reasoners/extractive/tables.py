@@ -6,7 +6,6 @@ from itertools import groupby
 from leadline.core.records import Span
 from leadline.core.text.markdown import escape_cell, table_row
 from leadline.core.text.words import content_terms
-from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.findings import Finding
 from leadline.research.reasoners.extractive.page import Page
 from leadline.retrieval.answering.quotations import Quotation, quotations
@@ -37,9 +36,9 @@ def write_table(page: Page, finding: Finding) -> None:
             lines += [_line(row, own[row], shown, page) for row in section]
         page.table(lines)
     if candidate and candidate.rows > len(rows):
-        page.remark(phrase("some_rows", page.question, shown=len(rows), rows=candidate.rows))
+        page.remark("some_rows", shown=len(rows), rows=candidate.rows)
     elif not candidate:
-        page.remark(phrase("no_cell", page.question))
+        page.remark("no_cell")
 
 
 def _line(row: Quotation, marked: dict[int, Span], shown: Sequence[int], page: Page) -> str:

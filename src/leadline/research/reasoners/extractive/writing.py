@@ -8,16 +8,18 @@ from leadline.core.answers import SURE, Answer
 from leadline.core.text.names import mentions, searchable_names
 from leadline.core.text.words import content_terms
 from leadline.research.citations.disagreement import disagreement, disputed
-from leadline.research.phrases import phrase
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.comparison import Comparison, comparison
+from leadline.research.reasoners.extractive.contents import branch
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.findings import GIVEN, Finding, findings, is_about
 from leadline.research.reasoners.extractive.hops import either_way, through_hops
+from leadline.research.reasoners.extractive.kinds.lists import introduced_by
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import Plan
-from leadline.research.reasoners.extractive.question import as_asked, parts, shape, sides
+from leadline.research.reasoners.extractive.question import as_asked, parts
+from leadline.research.reasoners.extractive.request import request
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
 from leadline.research.reasoners.extractive.tables import is_tabular, write_table
@@ -25,7 +27,9 @@ from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation, topics
 
 _EXPLANATION_WORDS = 170
+_BRANCH_WORDS = 450
 _FACT_WORDS = 70
+_INTRODUCED_WORDS = 200
 # A sentence is quoted beside its passage's likeliest if its chance is at least this share of that one's.
 _EXPLAINS = 0.5
 _MAY_ANSWER = 0.2
@@ -43,11 +47,7 @@ def write(state: ResearchState, plan: Plan) -> Draft:
         pass
     elif separate := parts(question):
         _write_parts(page, state, {part: asked[part] for part in separate})
-    elif named := sides(question):
-        for name, found in _on_each(state, named).items():
-            page.heading(name)
-            _explain(page, found.quotations)
-    elif shape(question) != "survey" or not Survey(Subject(state), state.evidence.best_first()).write(page):
+    elif not (request(question).is_broad and Survey(Subject(state), state.evidence.best_first()).write(page)):
         _write_answer(page, state, [step for step in asked[question] if step.after])
     if not page.quoted:
         _write_hops(page, state, [step for step in asked[None] if step.after])
@@ -59,15 +59,15 @@ def _write_hops(page: Page, state: ResearchState, steps: Sequence[Step]) -> None
     for step in steps:
         if found := through_hops(state, step):
             page.heading(step.question)
-            _write_findings(page, found[:1], step.question)
+            _write_findings(page, state, found[:1], step.question)
 
 
 def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> None:
     if found := either_way(state, hopped):
         if disagreeing := [] if found[0].chain else disagreement(state):
-            page.remark(phrase("disagree", state.question))
+            page.remark("disagree")
             page.bullets([(label, [side]) for label, side in disagreeing], echo=True)
-        _write_findings(page, found, state.question)
+        _write_findings(page, state, found, state.question)
         if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
             chain = (each.hit.id for each in found[0].chain)
             page.answer = Answer.of(candidate, page.numbers(candidate.hit, *candidate.others, *chain))
@@ -79,13 +79,17 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
             _list(page, "related" if found else "sides", [each.best for each in each_side.values()])
 
 
-def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None:
+def _write_findings(page: Page, state: ResearchState, found: Sequence[Finding], question: str) -> None:
     first, *others = found
     shares = {each: chance / (max(first.sentences.values()) or 1) for each, chance in first.sentences.items()}
+    explains = request(question).kind != "fact"
+    outlined = (branch(state.corpus, first.best.hit, name) for name in first.best.outline if mentions(question, name))
     if is_tabular(first):
         write_table(page, first)
         others = [each for each in others if not is_tabular(each)]
-    elif shape(question) == "explanation":
+    elif explains and (items := min(outlined, key=len, default=[])):
+        page.passage(items, _BRANCH_WORDS)
+    elif explains:
         likely = [each for each, share in shares.items() if share >= _EXPLAINS or each is first.best]
         # An explanation runs on, in its own order, to the end of its paragraph or of the list items under it.
         for each in first.quotations:
@@ -98,6 +102,7 @@ def _write_findings(page: Page, found: Sequence[Finding], question: str) -> None
         more = [] if first.confidence >= SURE else likely
         more = [each for each in (*first.completing, *more) if each.form == "sentence"]
         page.paragraph(_within(_FACT_WORDS, [*run, *more]), label)
+    page.passage(introduced_by(state.corpus, page.quoted[-1]) if page.quoted else [], _INTRODUCED_WORDS)
     _list(page, "chain", first.chain)
     _list(page, "related", [each.best for each in others if not _agree(each, first)][:_OTHERS])
 
@@ -112,11 +117,11 @@ def _write_parts(page: Page, state: ResearchState, steps: dict[str, list[Step]])
         best = max(found, key=lambda each: each.confidence, default=None)
         if best and not page.has(best.best):
             page.heading(wording[0].upper() + wording[1:])
-            _write_findings(page, [best], part)
+            _write_findings(page, state, [best], part)
         else:
-            remarks.append(phrase("answered_above" if best else "unanswered", state.question, text=wording))
-    for remark in remarks if page.quoted else ():
-        page.remark(remark)
+            remarks.append(("answered_above" if best else "unanswered", wording))
+    for key, wording in remarks if page.quoted else ():
+        page.remark(key, text=wording)
 
 
 def _write_comparison(
@@ -177,7 +182,7 @@ def _explain(page: Page, quotations: Sequence[Quotation]) -> None:
 def _list(page: Page, title: str, quotations: Sequence[Quotation]) -> None:
     if new := [quotation for quotation in dict.fromkeys(quotations) if not page.has(quotation)]:
         if title:
-            page.remark(phrase(title, page.question))
+            page.remark(title)
         page.bullets([_standing_alone(quotation, page) for quotation in new])
 
 

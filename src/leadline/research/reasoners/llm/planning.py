@@ -11,7 +11,7 @@ from leadline.core.text.words import content_terms
 from leadline.core.threads import run_blocking
 from leadline.models.replies import json_values
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step
-from leadline.research.reasoners.extractive.question import shape
+from leadline.research.reasoners.extractive.request import request
 from leadline.research.reasoners.llm.prompts import conversation, passage, prompt, trail
 from leadline.research.reasoners.llm.session import ModelSession, Task
 from leadline.research.reasoners.llm.steps import Proposal, object_of, read_proposal, read_resolved, schema, within
@@ -48,7 +48,7 @@ class Planner:
             "question": state.question,
             "history": conversation(history),
             "most": most,
-            "examples": prompt("chained_plans" if shape(state.question) == "fact" else "broad_plans"),
+            "examples": prompt("chained_plans" if request(state.question).kind == "fact" else "broad_plans"),
             "routing": routing + (prompt("irrelevant") if reflecting and len(names) > 1 else ""),
             "steps": trail(state, state.steps, for_planner=True),
             "next_id": state.next_id,

@@ -8,6 +8,7 @@ from string import Template
 
 from leadline.core.records import Hit
 from leadline.research.plan import Step
+from leadline.research.reasoners.extractive.request import request
 from leadline.research.state import ResearchState
 from leadline.research.turn import Turn
 from leadline.retrieval.relevance import setting
@@ -21,6 +22,12 @@ _FOOTNOTE = re.compile(r"(?<![A-Za-z_])[\[【]\d{1,3}(?:[,–-] ?\d{1,3})*[\]】
 
 def prompt(name: str, **values: object) -> str:
     return Template(_PROMPTS[name]).substitute(values)
+
+
+def shape(question: str) -> str:
+    """The writer's rule for this kind of question, as a line, if there is one."""
+    rule = _PROMPTS.get(f"shape_{request(question).kind}")
+    return f"{rule}\n" if rule else ""
 
 
 def passage(hit: Hit, brief: bool = False) -> str:

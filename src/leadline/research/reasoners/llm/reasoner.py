@@ -1,10 +1,11 @@
 """Each duty goes to its role's model, and to the extractive reasoner if there is none or it fails."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TypeVar
 
 from leadline.core.errors import BudgetError, LeadlineError, ModelRefusedError, ModelUnavailableError
 from leadline.core.events import Writing
+from leadline.core.records import Hit
 from leadline.core.settings import Role
 from leadline.models.chat import Chat
 from leadline.research.plan import Step
@@ -57,6 +58,9 @@ class LLMReasoner:
         if proposal := await self._try("planner", "Reflection", state, self._planner.propose):
             return proposal.steps
         return [] if state.budget.spent else await self._extractive.reflect(state)
+
+    async def collect(self, state: ResearchState) -> Sequence[Hit]:
+        return await self._extractive.collect(state)
 
     async def write(self, state: ResearchState) -> Draft:
         draft = await self._try("writer", "Writing", state, write)

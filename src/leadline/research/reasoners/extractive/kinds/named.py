@@ -1,0 +1,161 @@
+"""A section, a clause or a defined term that the question names, whole."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from leadline.core.answers import SURE
+from leadline.core.records import Hit
+from leadline.core.text.names import searchable_names
+from leadline.core.text.words import content_terms
+from leadline.parsers.clauses import count_of
+from leadline.research.reasoners.extractive.contents import (
+    Block,
+    blocks,
+    branch,
+    chunks,
+    document_of,
+    headings_of,
+    names_of,
+    one_of_each,
+    section_around,
+    sections,
+    with_items,
+)
+from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.research.reasoners.extractive.kinds.documents import beyond_names, meant
+from leadline.research.reasoners.extractive.page import MOST_WORDS, Page
+from leadline.research.reasoners.extractive.request import Request
+from leadline.research.state import ResearchState
+from leadline.retrieval.corpus import Corpus
+
+_DOCUMENTS = 3
+_SEARCHED_DOCUMENTS = 6
+_DEFINITION_WORDS = 300
+_ANY_UNIT = ("section", "clause", "article", "paragraph", "§")
+_SIGNATURE = re.compile(r"\(.*\)|=\S*")
+
+Part = tuple[tuple[str, ...], list[Block]]
+"""The headings down to a part of a document, and its blocks."""
+
+
+def write_section(page: Page, state: ResearchState, asked: Request) -> None:
+    corpus, question = state.corpus, asked.question
+    if not (number := cue("section_number").search(question)):
+        documents = meant(state, asked.subject) or _searched(state)
+        _write(page, [part for hit in documents for part in _titled(corpus, hit, asked.terms, exactly=False)[:1]])
+        return
+    beside = [[word for word in run if not number.start() <= word.start < number.end()] for run in asked.slots]
+    rest = " ".join(map(asked.text, beside)).strip()
+    if not (documents := meant(state, rest)):
+        names = content_terms(" ".join(searchable_names(rest)))
+        others = one_of_each([*_searched(state), *corpus.first_passages(most=_SEARCHED_DOCUMENTS)])
+        documents = [hit for hit in others if not beyond_names(names, [hit], corpus)]
+    _write(page, [part for hit in documents for part in _numbered(corpus, hit, number)[:1]])
+    if not page.quoted:
+        page.remark("no_section", text=number[0])
+
+
+def write_definition(page: Page, state: ResearchState, asked: Request) -> None:
+    if any(each.confidence >= SURE and each.text[0] in "$£€0123456789" for each in state.evidence.answers(0)[:1]):
+        return  # "What is the fare?" asks for a value.
+    corpus, documents = state.corpus, _searched(state)
+    found = [part for hit in documents for part in list(_defined(corpus, hit, asked.terms))[:1]]
+    found = found or [part for hit in documents for part in _titled(corpus, hit, asked.terms, exactly=True)[:1]]
+    outlined = ((headings_of(hit), branch(corpus, hit, asked.subject)) for hit in state.evidence.of(0))
+    _write(page, found or [part for part in outlined if part[1]][:1], _DEFINITION_WORDS)
+
+
+def _searched(state: ResearchState) -> list[Hit]:
+    return one_of_each(state.evidence.of(0))[:_SEARCHED_DOCUMENTS]
+
+
+def _write(page: Page, parts: Sequence[Part], words: int = MOST_WORDS) -> None:
+    parts = [part for part in parts if part[1]]
+    names = names_of(found[0].hit for _, found in parts)
+    for headings, found in parts[:_DOCUMENTS]:
+        page.heading(": ".join((names[document_of(found[0].hit)], *headings[-1:])), names_source=True)
+        page.passage(found, min(words, MOST_WORDS // len(parts[:_DOCUMENTS])), under=headings)
+    if others := list(names.values())[_DOCUMENTS:]:
+        page.remark("also_in", names=page.listed(others))
+
+
+def _under(corpus: Corpus, document: Hit, fits: Callable[[Sequence[str]], object]) -> list[Part]:
+    """The outermost section whose headings fit, with those under it."""
+    hits = chunks(corpus, document)
+    for depth in range(1, max(len(headings_of(hit)) for hit in hits) + 1):
+        for section in sections(hits, depth):
+            if len(headings := headings_of(section[0])[:depth]) == depth and fits(headings):
+                return [(headings, blocks(corpus, section))]
+    return []
+
+
+def _titled(corpus: Corpus, document: Hit, terms: Sequence[str], exactly: bool) -> list[Part]:
+    """The section with these terms for its heading, or failing that and unless `exactly`, among its heading's."""
+    wanted = beyond_names(terms, [document], corpus)
+
+    def is_called(headings: Sequence[str]) -> bool:
+        titles = (set(content_terms(each)) for each in _SIGNATURE.sub("", unnumbered(headings[-1])).split(","))
+        return any(
+            title and (wanted <= title <= set(terms) or title - {*content_terms(document.title)} == wanted)
+            for title in titles
+        )
+
+    def has_them(headings: Sequence[str]) -> bool:
+        return wanted <= set(content_terms(headings[-1]))
+
+    if not wanted:
+        return []
+    return _under(corpus, document, is_called) or ([] if exactly else _under(corpus, document, has_them))
+
+
+def _defined(corpus: Corpus, document: Hit, terms: Sequence[str]) -> Iterator[Part]:
+    """The paragraphs that define what these terms name, each with the list that it introduces."""
+    wanted = beyond_names(terms, [document], corpus)
+
+    def defines(text: str) -> bool:
+        defined = (set(content_terms(found[found.lastindex or 0])) for found in cue("defining").finditer(text))
+        return any(each and wanted <= each <= set(terms) for each in defined)
+
+    for hit in chunks(corpus, document):
+        if hit.kind == "prose" and defines(hit.text):
+            yield from _paragraphs(corpus, hit, lambda block: defines(block.text))
+
+
+def _numbered(corpus: Corpus, document: Hit, asked: re.Match[str]) -> list[Part]:
+    """A section by its number. Where none has a heading, it is a paragraph that opens with the number."""
+    unit, number = _number(asked)
+
+    def is_it(line: str, units: Sequence[str]) -> bool:
+        found = cue("section_number").match(line) or cue("bare_number").match(line)
+        return bool(found and _number(found) in [(each, number) for each in units])
+
+    # People say "section" of whatever has a number, but "Appendix 2" is not "2. Terms".
+    same = [unit] if shows("back_matter", unit) else [unit, "", *(_ANY_UNIT if unit in _ANY_UNIT else ())]
+    if found := _under(corpus, document, lambda above: is_it(above[-1], [unit])) or _under(
+        corpus, document, lambda above: is_it(above[-1], same)
+    ):
+        return found
+    for hit in chunks(corpus, document):
+        if hit.kind == "prose" and any(is_it(line.strip(), same) for line in hit.text.split("\n")):
+            outermost = _paragraphs(corpus, hit, lambda b: not b.parent and is_it(f"{b.marker} {b.text}".strip(), same))
+            if found := list(outermost):
+                return found
+    return []
+
+
+def _paragraphs(corpus: Corpus, hit: Hit, fits: Callable[[Block], bool]) -> Iterator[Part]:
+    found = blocks(corpus, section_around(corpus, hit))
+    for block in filter(fits, found):
+        yield headings_of(hit), with_items(block, found)
+
+
+def _number(found: re.Match[str]) -> tuple[str, str]:
+    """The word for a section, if there is one, and its number in figures."""
+    parts = found.groupdict()
+    unit, number = parts.get("unit") or parts.get("after") or "", parts["number"] or parts["count"]
+    return unit.lower(), number.lower() if number.isascii() else str(count_of(number))
+
+
+def unnumbered(heading: str) -> str:
+    found = cue("section_number").match(heading) or cue("bare_number").match(heading)
+    return heading[found.end() if found else 0 :].strip(" .:：-–—、")
