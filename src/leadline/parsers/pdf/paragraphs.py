@@ -14,13 +14,12 @@ from leadline.parsers.grids import table_part
 from leadline.parsers.headings import numbering
 from leadline.parsers.lists import nest
 from leadline.parsers.pdf.lines import HYPHEN, STRUCK, Line
-from leadline.parsers.pdf.tables import CAPTION, UNIT_NOTE
+from leadline.parsers.pdf.tables import CAPTION, LEADER, UNIT_NOTE
 from leadline.parsers.wrapping import ends_sentence, is_item, is_wide, seam
 
 _BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")
 _STRUCK = re.compile(f" ?{STRUCK}[{STRUCK} ]*")
 _CUT = re.compile(r"\b([A-Za-z]{2,20}) (?=([a-z]{1,3}|(?<=[A-Z] )[A-Z]{2,3})\b)")
-_LEADER = re.compile(r"(\. ?){4}\s*\d+$")
 NAMED_NUMBER = re.compile(r"([A-Za-z]{4,}) (\d\d?[A-Z]?|[IVX]+)(?= ?[.:—–-]| [A-Z]|$)")
 """Such as "Item 7." or "Note 3:"."""
 _DISPLAY_SIZE = 15
@@ -111,7 +110,7 @@ def _groups(lines: list[Line], leading: float) -> Iterator[list[Line]]:
 def _goes_on(lines: list[Line], n: int, after: Line, leading: float | None) -> bool:
     """Whether `after` belongs to the paragraph of line `n`. `leading` is None across pages."""
     line = lines[n]
-    if line.table or after.table or abs(line.size - after.size) > line.size * 0.13 or _LEADER.search(line.text[-30:]):
+    if line.table or after.table or abs(line.size - after.size) > line.size * 0.13 or LEADER.search(line.text[-30:]):
         return False
     if line.text.endswith(HYPHEN):
         return True

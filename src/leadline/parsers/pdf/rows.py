@@ -143,7 +143,12 @@ def _gather_strays(rows: list[list[Line]]) -> list[list[Line]]:
         if len(band) == 1 or sum(len(cells) > 2 and not _are_figures(cells[0]) for cells in band) > 1:
             continue
         merged = sorted((cell for cells in band for cell in cells), key=lambda cell: cell.left)
-        if len(merged) > 2 and all(a.right <= b.left + 1 for a, b in pairwise(merged)):
+        sizes = [cells[0].size for cells in band]
+        if (
+            len(merged) > 2
+            and max(sizes) < min(sizes) * 1.2
+            and all(a.right <= b.left + 1 for a, b in pairwise(merged))
+        ):
             keeper = max(band, key=len)
             for cells in band:
                 cells[:] = merged if cells is keeper else []
@@ -162,7 +167,8 @@ def _is_prose(cells: list[Line], before: list[Line]) -> bool:
     line = cells[0]
     if len(cells) > 1:
         return all(b.left - a.right < a.size * 1.5 for a, b in pairwise(cells)) and not _are_figures(cells[-1])
-    return _is_long(line) or (len(before) == 1 and _is_long(before[0]) and _is_under(line, before[0]))
+    runs_on = line.text[0].islower() and line.text.count(" ") > 1
+    return _is_long(line) or (len(before) == 1 and (runs_on or _is_long(before[0])) and _is_under(line, before[0]))
 
 
 def _is_long(line: Line) -> bool:

@@ -14,6 +14,7 @@ from leadline.parsers.pdf.rules import Rule
 from leadline.parsers.wrapping import ends_sentence
 
 CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*([A-Z]\.?)?\d", re.IGNORECASE)
+LEADER = re.compile(r"(\. ?){4}\s*(\d+)$")
 UNIT_NOTE = re.compile(
     r"[(（]?(\S+ ){0,4}in (thousands|millions|billions)\b.{0,120}|\((thousands|millions|billions|unaudited)\b.*\)"
     r"|[(（]?(金额)?单位[:：].*",
@@ -34,6 +35,8 @@ def find_tables(lines: list[Line], rules: list[Rule], earlier: Table | None) -> 
     found: list[Line] = []
     done = 0
     for start, end in _stretches(lines, rows):
+        if _is_contents(lines[start:end]):
+            continue
         start = _with_header(lines, done, start, end)
         # The first lines of a page may be labels that have no figures.
         before = [line for line in lines[:start] if not line.aside]
@@ -44,6 +47,12 @@ def find_tables(lines: list[Line], rules: list[Rule], earlier: Table | None) -> 
             found += lines[done:start] + made
             done = end
     return found + lines[done:]
+
+
+def _is_contents(lines: list[Line]) -> bool:
+    """Whether most lines lead with dots to numbers that rise. They are left as they are, to be marked as contents."""
+    pages = [int(found[2]) for line in lines if (found := LEADER.search(line.text[-30:]))]
+    return len(pages) * 2 > len(lines) and pages == sorted(pages)
 
 
 def _introduces(line: Line) -> bool:
@@ -167,7 +176,7 @@ def _table(rows: list[Row], rules: list[Rule], earlier: Table | None) -> list[Li
     full = [cells for cells in head + body if len(cells) > 1]
     if not body or not _is_aligned(full) or not (borders := find_borders([*full, *head[-1:]])):
         return []
-    if len(body) > 1 and not _is_regular(body, borders):
+    if _is_prose(head + body, borders) or (len(body) > 1 and not _is_regular(body, borders)):
         return []
     header = header_grid(head, body, borders, rules) if head else []
     table = Table([*header, *body_grid(body, borders, rules)], header, borders)
@@ -193,6 +202,13 @@ def _is_aligned(rows: list[Row]) -> bool:
     )
     figures = any(cell.text[-1].isdigit() or FIGURE.fullmatch(cell.text) for cells in rows for cell in cells[1:])
     return aligned >= max(1 if figures else 2, (len(rows) - 1) / 2)
+
+
+def _is_prose(rows: list[Row], borders: list[float]) -> bool:
+    """Whether rows have next to no amounts, and many lines that run through the borders between their columns."""
+    lines = [line for cells in rows for cell in cells for line in cell.stack or [cell]]
+    amounts = sum(is_amount(line.text) for line in lines)
+    return amounts < len(lines) * 0.1 and sum(len(reach(line, borders)) > 1 for line in lines) > len(lines) * 0.15
 
 
 def _is_regular(body: list[Row], borders: list[float]) -> bool:
