@@ -18,6 +18,7 @@ OPTIONS = "\n\n".join(
         "# Options",
         "## `--watch-path`\n\nWatch this path. Give `--watch-path` again to watch another path, and watch it too.",
         "## `--watch`\n\nRestarts the program when one of its files changes.",
+        "## `--watch-quietly`\n\n```\nrun --watch --watch-quietly\n```",
         "## Patents\n\n" + "The harbourmaster holds patents on lanterns. " * 40,
     ]
 )
@@ -130,7 +131,7 @@ def test_an_option_is_found_before_a_longer_one(client):
 def test_an_exhaustive_search_gives_every_passage_with_the_words_and_no_other(client):
     assert len(hits := client.search("fares", k=1, exhaustive=True).hits) == 3
     assert fares(hit.text for hit in hits) == ALL
-    assert len(client.search("--watch", exhaustive=True).hits) == 1
+    assert len(client.search("--watch", exhaustive=True).hits) == 2
 
 
 @pytest.mark.parametrize("flow", ["keyword", "dense", "hybrid"])
@@ -188,7 +189,7 @@ def test_the_server_narrows_and_shows(client):
         assert http.post("/v1/search", json=body | {"within": ["nowhere"]}).status_code == 404
         asked = http.post("/v1/ask", json={"question": "What is the ferry fare?", "within": "2023", "flow": "hybrid"})
         assert fares(hit["text"] for hit in asked.json()["evidence"]) == ["10"]
-        assert len(http.get("/v1/outline", params={"document": "options"}).json()["sections"]) == 4
+        assert len(http.get("/v1/outline", params={"document": "options"}).json()["sections"]) == 5
         part = http.get("/v1/text", params={"document": "options", "section": "#3"}).json()
         assert part["headings"] == ["Options", "`--watch`"]
 

@@ -150,8 +150,7 @@ def _ambiguous(typed: str, found: Sequence[str]) -> UsageError:
 
 def _unknown(what: str, typed: str, collections: Sequence[Collection], paths: Iterable[str]) -> NotFoundError:
     where = f"the collection {collections[0].name!r}" if len(collections) == 1 else "the library"
-    near = did_you_mean(
-        "".join(_PART.findall(typed)[-1:]), {name for path in paths for name in _PART.findall(path)[-1:]}
-    )
+    names = [name for path in paths for name in _PART.findall(path)[-1:]]
+    near = did_you_mean("".join(_PART.findall(typed)[-1:]), [*names, *(name.rpartition(".")[0] for name in names)])
     cure = near or " `leadline documents` lists what it holds."
     return NotFoundError(f"No {what} in {where} is called {typed!r}.{cure}", code="no_document")

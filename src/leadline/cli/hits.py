@@ -7,7 +7,7 @@ import click
 from rich.padding import Padding
 from rich.text import Text
 
-from leadline.cli.display import printable, stdout
+from leadline.cli.display import printable, stderr, stdout
 from leadline.core.answers import SURE
 from leadline.core.records import Hit
 from leadline.core.sources import is_record
@@ -18,6 +18,7 @@ from leadline.research.phrases import confidence, phrase
 
 ANSWERS = 3
 EXCERPT_LINES = 3
+OFF_TOPIC = 0.05
 WIDEST = 110
 """Columns of text, past which lines are hard to follow."""
 
@@ -31,6 +32,8 @@ def show_hits(result: SearchResult) -> None:
         else:
             heading = f"{rank}. {title(hit)} ({' '.join([_worth(hit), *_tags(hit)])})"
             click.echo("\n".join([heading, _place(hit, hit.source), printable(hit.text).strip(), ""]))
+    if result.hits and all(hit.relevance is not None and hit.relevance < OFF_TOPIC for hit in result.hits):
+        stderr.print("These are the nearest passages, but none seems to be on the subject.")
 
 
 def title(hit: Hit) -> str:

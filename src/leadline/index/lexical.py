@@ -1,5 +1,6 @@
 """What a store indexes of a chunk's words and looks up of a query's, so that every store matches alike."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,13 +10,15 @@ from leadline.core.sources import path_words
 from leadline.core.text.editions import Edition, cover
 from leadline.core.text.language import language
 from leadline.core.text.names import names, subject_keys
-from leadline.core.text.words import content_terms, fragments, spelling, terms
+from leadline.core.text.words import content_terms, fragments, options, spelling, terms
 
-VERSION = 3
+VERSION = 4
 """Raise it when chunks get other terms or subjects. `library.db` derives them again, and Milvus as files are read."""
 _COVER_CHUNKS = 12
 _FRAGMENT_WEIGHT = 0.5
 """A fragment repeats what the words around it say, so it counts for less."""
+_OPTION_ENTRY = re.compile(r"(?m)^[ \t*|`-]*?(?:-\w`?, +`?)?(--[\w-]+)(?=.*\w+ \w+ \w)")
+"""A line that opens with a program's option and goes on to explain it."""
 
 
 class Indexed(NamedTuple):
@@ -46,7 +49,8 @@ def chunk_terms(title: str, chunk: Chunk) -> list[str]:
     """The terms by which a chunk is found: those of its text, and of the title, headings and context above it."""
     headings = (heading for heading in chunk.headings if heading not in title.split("\n"))
     text = "\n".join((title, *headings, chunk.context, chunk.text))
-    return terms(text) + fragments(text)
+    explained = "\n".join((*chunk.headings[-1:], *_OPTION_ENTRY.findall(chunk.text))) if "--" in text else ""
+    return terms(text) + fragments(text) + _entry_terms(explained)
 
 
 def label_keys(source: str, title: str, chunks: Sequence[Chunk]) -> set[str]:
@@ -76,13 +80,18 @@ def word_runs(words: Sequence[str], longest: int) -> Iterator[str]:
 
 def query_terms(query: str) -> dict[str, float]:
     """Each term to look up, with its weight. Stop words count only in a query that has nothing else."""
-    weights = dict.fromkeys(fragments(query), _FRAGMENT_WEIGHT)
+    weights = dict.fromkeys(fragments(query), _FRAGMENT_WEIGHT) | dict.fromkeys(_entry_terms(query), 1.0)
     return weights | dict.fromkeys(content_terms(query) or terms(query), 1.0)
 
 
 def query_idfs(query: str, holders: Mapping[str, int], chunks: int) -> dict[str, float]:
     """The IDF of each of a query's terms, times its weight. Their sum is the BM25 score of a full match."""
     return {term: weight * idf(holders.get(term, 0), chunks) for term, weight in query_terms(query).items()}
+
+
+def _entry_terms(text: str) -> list[str]:
+    """A manual mentions an option in many places. Only the entry that explains it has this term."""
+    return [f"{option}." for option in options(text)]
 
 
 def name_terms(name: str) -> list[str]:

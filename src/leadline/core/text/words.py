@@ -86,8 +86,17 @@ def fragments(text: str) -> list[str]:
     folded = fold(text)
     pairs = [f"_{run[at : at + 2]}" for run in _HAN_RUN.findall(folded) for at in range(len(run) - 1)]
     codes = [re.sub("[-_/]", "", code) for code in _JOINED.findall(folded) if re.search(r"\d", code)]
-    options = [f"__{option.replace('-', '_')}" for option in _OPTION.findall(folded)]
-    return pairs + codes + options + [series for version in _VERSION.finditer(folded) for series in version.groups()]
+    return (
+        pairs
+        + codes
+        + options(folded)
+        + [series for version in _VERSION.finditer(folded) for series in version.groups()]
+    )
+
+
+def options(text: str) -> list[str]:
+    """A term for each --option of a program, which no longer option shares."""
+    return [f"__{option.replace('-', '_')}" for option in _OPTION.findall(text.lower())]
 
 
 def spelling(text: str) -> list[str]:
