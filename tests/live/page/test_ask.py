@@ -185,7 +185,7 @@ def test_follow_ups_make_one_thread_which_outlives_the_server_and_exports_as_one
         with serving(port=http.base_url.port):
             page.reload()
             follow_up("What did she study?", "What did Odile Marsh study?")
-            reads(page, ".history", re.compile(r"(?i)^todayWho founded the Kestrel Line\?3 questions$"))
+            expect(page.locator(".history a")).to_have_text(["Who founded the Kestrel Line?3 questions"])
             with page.expect_download() as download:
                 page.get_by_role("group", name="Whole conversation").get_by_text("Markdown").click()
             assert len(re.findall("(?m)^# ", Path(download.value.path()).read_text("utf-8"))) == 3

@@ -50,6 +50,14 @@ CONVERSATIONS = {
         When did the railway close? | 1978
         Why? | | Why did the railway close?
         what about the last curing yard? | 1926 | Why did the last curing yard close?""",
+    "a fragment takes only what fits": """
+        What happened in 1921? | I don't know.
+        and in 1987? | | What happened in 1987?
+        Does the Petrel carry cars? | No
+        why not? | | Why doesn't the Petrel carry cars?
+        how many engines? | | How many engines does the Petrel have?
+        Where did Tomas Ekwall grow up? | Hesk
+        Does the Marigold sail there? | | Does the Marigold sail to Hesk?""",
     "a whole question may lean on its topic": """
         When was the Dunlin bought? | 2009
         Who is the skipper? | Tomas Ekwall | Who is the skipper of the Dunlin?

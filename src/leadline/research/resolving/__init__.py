@@ -8,6 +8,7 @@ from leadline.research.resolving.pronouns import with_referents
 from leadline.research.resolving.subjects import Exchange, exchange, sentence
 from leadline.research.resolving.topic import with_topic
 from leadline.research.turn import Turn
+from leadline.retrieval.answering.question import asks
 from leadline.retrieval.corpus import Corpus
 
 _LONGEST = 400
@@ -19,7 +20,7 @@ def resolve(question: str, history: Sequence[Turn], corpus: Corpus) -> str:
     earlier: list[Exchange] = []
     for turn in history:
         asked = turn.question[:_LONGEST] if turn.resolved else _resolve(turn.question[:_LONGEST], earlier, corpus)
-        if (latest := exchange(asked, turn, corpus)).subjects:  # "Thank you" changes nothing.
+        if (latest := exchange(asked, turn, corpus)).subjects or asks(asked):  # "Thank you" changes nothing.
             earlier.insert(0, latest)
     return _resolve(question, earlier, corpus)
 

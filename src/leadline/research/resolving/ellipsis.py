@@ -25,23 +25,18 @@ from leadline.retrieval.corpus import Corpus
 _FRAGMENT_TERMS = 4
 _LEAD = f"(({cue('preposition').pattern}) )?(({cue('article').pattern}) )?"
 # New words replace those that are most like them. These are added to the cosine, which must then reach `_ALIKE`.
+# All were set by reading the rewritings of conversations about the example documents.
 _BOTH_NAMES, _SAME_PREPOSITION, _MODIFIER, _SAME_ARTICLE = 0.4, 0.3, 0.15, 0.05
 _ALIKE, _RATHER_THAN_ADDED = 0.35, 0.5
-_ASKED_AS = {
-    "how come": "why",
-    "why not": "why",
-    "who": "by whom",
-    "who by": "by whom",
-    "为啥": "为什么",
-    "什么原因": "为什么",
-}
+_NEGATED = {"can": "can't", "will": "won't"}
+_ASKED_AS = {"how come": "why", "who": "by whom", "who by": "by whom", "为啥": "为什么", "什么原因": "为什么"}
 
 
 def completed(question: str, last: Exchange, corpus: Corpus) -> str | None:
     """The whole question that a fragment stands for, or None if it is no fragment or fits nowhere."""
     text = normalize(question)
     fragment = unpunctuated(cue("instead").sub("", cue("opener").sub("", text)))
-    if cue("more").fullmatch(fragment) or cue("more").fullmatch(unpunctuated(text).removesuffix("呢")):
+    if last.subjects and (cue("more").fullmatch(fragment) or cue("more").fullmatch(unpunctuated(text).rstrip("呢"))):
         subject = next((each for each in last.subjects if each.is_person), last.subjects[0])
         return f"介绍一下{subject.text}" if is_chinese(text) else f"Tell me about {subject.phrase}"
     if is_chinese(fragment) and not is_chinese(last.question):
@@ -142,6 +137,8 @@ def _preposition(text: str, at: int) -> str:
 
 def _in_english(asking: str, question: str, last: Exchange) -> str:
     """The question under another asking word. What it asked for before is now known, and is filled in."""
+    if asking.startswith("how many ") and not question.lower().startswith("how many") and last.subjects:
+        return f"{asking} does {last.subjects[0].phrase} have"
     if found := cue("subject_asked").fullmatch(question):
         verb, rest = found["verb"].lower(), found["rest"]
         if not cue("preposition").match(rest):
@@ -149,6 +146,8 @@ def _in_english(asking: str, question: str, last: Exchange) -> str:
             return f"{asking} {'were' if plural else 'was'} {rest} {PARTICIPLES.get(verb, verb)}"
     elif found := cue("inverted").fullmatch(question):
         asked, auxiliary, rest = found["asking"] or "", found["auxiliary"].lower(), found["rest"]
+        if asking == "why not":
+            asking, auxiliary = "why", _NEGATED.get(auxiliary, f"{auxiliary}n't")
         if not asked or shows("adverbial", asked) or asking.startswith("how m"):
             return f"{asking} {auxiliary} {rest}"
         if auxiliary in ("is", "are", "was", "were") and not asked.lower().startswith("how"):
@@ -166,11 +165,9 @@ def _in_chinese(asking: str, question: str, last: Exchange) -> str:
         return asking + question.removesuffix("吗")
     before, after = question[: asked.start()], question[asked.end() :]
     if shows("adverbial", asked[0]) and after:
-        return (
-            (before.removesuffix("是") + asking + after.removesuffix("的"))
-            if "为" in asking
-            else before + asking + after
-        )
+        if "为" in asking:  # "是……的" frames a time or a place, and not a reason.
+            before, after = before.removesuffix("是"), after.removesuffix("的")
+        return before + asking + after
     if shows("adverbial", asked[0]):  # "她出生于哪一年？"
         verb = max((end for _, end in phrases_in(before)), default=0)
         return before[:verb] + asking + (before[verb:] or f"在{last.answer}")

@@ -12,6 +12,7 @@ from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.relevance import coverage
 
 _EXCHANGES = 4
+"""How far back a pronoun reaches."""
 _STEP = 0.2
 """What each place in the order of likeliness is worth, against all of the question's words in a subject's passage."""
 _GENDERED = re.compile(r"(?i)(?P<man>\b(?:he|his)\b|(?<!其)他)|(?P<woman>\b(?:she|her)\b|她)")
@@ -55,8 +56,8 @@ def _points_within(text: str, pronoun: re.Match[str], kind: str, corpus: Corpus)
     names = names_in(text, corpus)
     if (word.isupper() and len(word) > 1) or any(start <= pronoun.start() < end for start, end in names):
         return True
-    if kind in ("time", "place", "another") or pronoun.lastgroup == "named":
-        return shows("time", before) if kind == "time" else any(start < len(before) for start, _ in names)
+    if kind == "time":
+        return shows("time", before)
     if inverted := cue("inverted").match(f"{before}…"):  # What is asked for is not what the pronoun stands for.
         before = inverted["rest"].removesuffix("…")
     clause = max((end.end() for end in cue("clause_end").finditer(before)), default=0)
@@ -118,9 +119,8 @@ def _fit(subject: Subject, kind: str, question: str, corpus: Corpus) -> float:
                 agrees = _STEP * 2 if called.lastgroup == kind else -1.0
             said = [hit.text]
         else:
-            said = [
-                text for start, end in sentence_spans(hit.text) if mentions(text := hit.text[start:end], subject.text)
-            ]
+            sentences = (hit.text[start:end] for start, end in sentence_spans(hit.text))
+            said = [text for text in sentences if mentions(text, subject.text)]
         best = max([best, *(coverage(weights, content_terms(text)) for text in said)])
     return best + agrees
 

@@ -8,7 +8,7 @@ from typing import Literal
 from leadline.core.text.language import HAN
 from leadline.core.text.names import LONGEST_NAME, candidate_keys, is_inside, name_spans
 from leadline.core.text.sentences import sentence_spans
-from leadline.core.text.words import content_terms, normalize
+from leadline.core.text.words import content_terms, negations, normalize
 from leadline.research.resolving.cues import FILLERS, cue, shows
 from leadline.research.turn import Turn
 from leadline.retrieval.answering.question import asked_terms
@@ -21,8 +21,8 @@ Role = Literal["asked", "person", "place", "thing"]
 _WORD = re.compile(rf"[^\W_{HAN}]+(?:[-./][^\W_{HAN}]+)*")
 _HAN = re.compile(f"[{HAN}]")
 _NOUN_TAGS = ("n", "vn", "eng", "j", "x")
-_COVERED = 0.7
-_WHOLE_WORDS = 3
+_COVERED, _WHOLE_WORDS = 0.7, 3
+"""Set so that real search questions are left alone when they follow unrelated ones."""
 _SHORT_TERMS = 6
 _OPENING_CHARS = 600
 
@@ -73,7 +73,8 @@ def exchange(question: str, turn: Turn, corpus: Corpus) -> Exchange:
     common = [subject_at(question, span) for span in phrases_in(question) if not overlaps(span, names)]
     # What the answer takes up is what was asked about, and of those the subject comes first.
     common.sort(key=lambda each: told.isdisjoint(content_terms(each.text)))
-    short = turn.short_answer or (answer.strip(" .。") if len(content_terms(answer)) <= _SHORT_TERMS else "")
+    is_short = len(content_terms(answer)) <= _SHORT_TERMS and not negations(answer)  # "I don't know" is no answer.
+    short = turn.short_answer or (answer.strip(" .。") if is_short else "")
     found = _answering(question, normalize(short), answer, corpus)
     subjects = (*(subject_at(question, span, is_name=True) for span in names), *common, *found)
     return Exchange(question, found[0].phrase if found else short, answer, subjects)
