@@ -3,6 +3,8 @@
 import textwrap
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.parsers.samples import PARAGRAPH, at, column, document, lines, marked, outline, pdf
 
@@ -104,3 +106,35 @@ def test_rules_give_cells_that_span_rows_and_columns():
 def test_words_that_are_stretched_apart_are_no_table():
     places = [(50, 130, 200, 290), (50, 110, 215, 280), (50, 145, 190, 300), (50, 120, 230, 270)]
     assert not read([at(x, 100 + 12 * n, "tide") for n, xs in enumerate(places) for x in xs]).blocks
+
+
+WORDS = [
+    "Port",
+    "and",
+    "$",
+    ")",
+    "%",
+    "(1)",
+    "2024",
+    "1,200",
+    "-",
+    "Total:",
+    "(in millions)",
+    "a b  c",
+    "....",
+    "1.",
+    "7",
+]
+PLACES = st.tuples(st.sampled_from([50, 62, 110, 170, 176, 230, 290]), st.integers(0, 12), st.sampled_from(WORDS))
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(PLACES, min_size=12, max_size=40), st.booleans(), st.booleans())
+def test_any_arrangement_of_words_gives_cells_within_their_tables(placed, in_order, ruled):
+    placed = sorted(placed, key=lambda word: (word[1], word[0])) if in_order else placed
+    page = [at(x, 100 + 9 * y, text, font="RB"[y < 2]) for x, y, text in placed]
+    grid = [*(rule(45, y, 340, y) for y in (88, 112, 160, 215)), *(rule(x, 88, x, 215) for x in (45, 165, 340))]
+    doc = read([at(50, 30, "Dues"), *page, *grid * ruled], page[::2])
+    for block in filter(lambda block: block.table, doc.blocks):
+        cells = [cell for cells in (*block.table.header, *block.table.rows) for cell in cells]
+        assert all(block.start <= cell.start < cell.end <= block.end for cell in cells)
