@@ -50,7 +50,7 @@ def test_the_values_of_a_form_stand_beside_their_labels():
         "/FT/Tx/T(e)/TU(Master)/V(Ann Lee)/Rect[50 200 300 218]",
     ]
     doc = read(labels, annotations=[f"/Subtype/Widget{field}" for field in fields])
-    assert lines(doc) == ["Ship: Hebe", "Home port: Oban", "☒ Carries cargo", "PIN:", "Master: Ann Lee"]
+    assert lines(doc) == ["Ship: Hebe", "Home port: Oban", "☑ Carries cargo", "PIN:", "Master: Ann Lee"]
 
 
 def test_symbols_become_the_characters_that_they_draw():

@@ -42,7 +42,7 @@ class Limits(Section):
     unpacked_mb: PositiveFloat = 1024
     """The size of a zipped file, such as a DOCX, once unpacked."""
     read_seconds: PositiveFloat = 300
-    """The time that reading one file may take."""
+    """The time that reading one file may take, or one page of it that needs OCR."""
     question_chars: PositiveInt = 8000
     """The length of a question or query."""
     flow_mb: PositiveFloat = 1

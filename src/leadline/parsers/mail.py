@@ -150,7 +150,9 @@ def _plain(part: MIMEPart) -> list[Part]:
 
 
 def _attachment(part: MIMEPart, name: str, file: File) -> list[Part]:
-    if part.get_content_maintype() in ("image", "audio", "video") or part.get_content_subtype().endswith("-signature"):
+    kind = part.get_content_maintype()
+    decorates = kind == "image" and not part.is_attachment()
+    if decorates or kind in ("audio", "video") or part.get_content_subtype().endswith("-signature"):
         return []
     parts: list[Part] = []
     warnings: list[str] = []
@@ -165,7 +167,7 @@ def _attachment(part: MIMEPart, name: str, file: File) -> list[Part]:
     except EmptyError:
         pass
     except ReadError as error:
-        warnings.append(str(error))
+        warnings = [] if kind == "image" else [*warnings, str(error)]  # Most pictures are not pages.
     file.warnings += (f"Attachment {name!r}: {warning}" for warning in warnings)
     return parts
 

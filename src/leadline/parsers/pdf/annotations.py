@@ -68,7 +68,7 @@ class Annotations:
         name = _string(partial(pdfium.FPDFAnnot_GetFormFieldAlternateName, form, widget))
         name = name or _string(partial(pdfium.FPDFAnnot_GetFormFieldName, form, widget))
         if kind in _BOXES:
-            value = "☒" if pdfium.FPDFAnnot_IsChecked(form, widget) else "☐"
+            value = "☑" if pdfium.FPDFAnnot_IsChecked(form, widget) else "☐"
         elif kind in _CHOICES:
             options = range(pdfium.FPDFAnnot_GetOptionCount(form, widget))
             chosen = [n for n in options if pdfium.FPDFAnnot_IsOptionSelected(form, widget, n)]

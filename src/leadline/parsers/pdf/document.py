@@ -32,13 +32,13 @@ _PDFIUM = threading.Lock()
 def read(file: File) -> Iterator[Draft]:
     with _PDFIUM, closing(_open(file.data)) as pdf:
         pages = _pages(pdf, file)
-        _read_scans(pdf, pages)
+        _read_scans(pdf, pages, file)
         found, size = _lay_out(pages)
         stated = Properties(_info(pdf, "Title"), [_info(pdf, "Author")], [_info(pdf, "CreationDate")])
         title = mark_headings(found, pdf, size, stated.title)
     parts = [paragraph.part for paragraph in found]
-    if not parts and file.warnings:
-        raise ReadError(" ".join(file.warnings), code=file.codes.get(file.warnings[-1], ""))
+    if not parts and "damaged_pages" in file.codes.values():
+        raise ReadError(" ".join(file.warnings), code="damaged_pages")
     yield Draft(parts, title, metadata=stated.metadata)
 
 
@@ -86,6 +86,10 @@ def _pages(pdf: Any, file: File) -> list[Page]:
         except pypdfium2.PdfiumError:
             pages.append(Page())
             broken.append(index)
+    if pdf.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL:
+        file.warnings.append(
+            "It is a dynamic XFA form, whose content is not read. Print it to a PDF from Adobe Reader."
+        )
     if any(page.struck for page in pages):
         warn_of_struck_text(file)
     if broken:
@@ -95,7 +99,7 @@ def _pages(pdf: Any, file: File) -> list[Page]:
     return pages
 
 
-def _read_scans(pdf: Any, pages: list[Page]) -> None:
+def _read_scans(pdf: Any, pages: list[Page], file: File) -> None:
     """Replace each page that is a picture of text with OCR's reading of it."""
     if not (report := on_scan.get()):
         return
@@ -109,6 +113,8 @@ def _read_scans(pdf: Any, pages: list[Page]) -> None:
             pages[index] = Page(without_line_numbers(lines), comments=pages[index].comments)
     if scans:
         report(len(scans), len(scans))
+    if blank := [index for index in scans if not legible(pages[index].lines)]:
+        file.warnings.append(f"OCR found no text in the pictures on {_listed(blank)}.")
 
 
 def _listed(indexes: list[int]) -> str:
