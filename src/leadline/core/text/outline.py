@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from leadline.core.text.sentences import sentence_spans
 
 MARKER = (
-    r"(?:[-*+•·▪◦●■]|\d{1,3}(?:\.\d{1,2})*\.|[a-z]\.|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\))[ \t]+"
+    r"(?:[-*+•·▪◦●■]|\d{1,3}(?:\.\d{1,2})*\.|(?:[a-z]|[ivx]{2,4})\.|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\))[ \t]+"
     r"|[\d一二三四五六七八九十]{1,3}、|[（(][\d一二三四五六七八九十]{1,3}[)）]"
 )
 """What a list's item opens with."""
 
 _LINE = re.compile(rf"(?m)^(?P<indent>[ \t>]*)(?P<marker>{MARKER})?(?P<words>\S(?:.*\S)?)")
-_COUNTER = re.compile(r"\d+|[a-z]+|[一二三四五六七八九十]+")
+_CAPITAL = re.compile(r"[A-Z]\.[ \t]+(?=\S)")
+_COUNTER = re.compile(r"\d+|[a-z]+|[A-Z]|[一二三四五六七八九十]+")
 _LONGEST_LABEL = 60
 """A longer item is a statement in its own right, and not the name of what follows."""
 _LONGEST_LEAD_IN = 240
@@ -53,6 +54,7 @@ def paragraphs(text: str, start: int = 0, end: int | None = None) -> Iterator[Pa
     for line in _LINE.finditer(text, start, len(text) if end is None else end):
         found = Paragraph(line.start("words"), line["words"], len(line["indent"].expandtabs(4)), line["marker"] or "")
         if open_:
+            found = _lettered(found, open_)
             last = open_[-1]
             if last.marker and not found.marker and found.indent > last.indent and line.start() == last.end + 1:
                 last.words = text[last.start : found.end]
@@ -68,6 +70,17 @@ def lead_in(words: str) -> str:
     """The end of a paragraph, as the introduction to what follows it: all of a short one, or else its last sentence."""
     tail = words[-2 * _LONGEST_LEAD_IN :]
     return words if len(words) <= _LONGEST_LEAD_IN else tail[sentence_spans(tail)[-1][0] :]
+
+
+def _lettered(found: Paragraph, open_: list[Paragraph]) -> Paragraph:
+    """A capital and a stop is a marker only in its place in a list. Elsewhere it is someone's initial."""
+    if found.marker or not (capital := _CAPITAL.match(found.words)):
+        return found
+    previous = f"{chr(ord(found.words[0]) - 1)}."
+    opens_a_list = found.words[0] == "A" and open_[-1].words.endswith(":")
+    if opens_a_list or any(each.marker.strip() == previous for each in open_):
+        return Paragraph(found.start + capital.end(), found.words[capital.end() :], found.indent, capital[0])
+    return found
 
 
 def _depth(open_: list[Paragraph], found: Paragraph) -> int:
@@ -87,4 +100,6 @@ def _holds(parent: Paragraph, found: Paragraph) -> bool:
 
 
 def _style(item: Paragraph) -> str:
-    return _COUNTER.sub(lambda counter: "1" if counter[0].isdigit() else "a", item.marker.strip())
+    return _COUNTER.sub(
+        lambda found: "1" if found[0].isdigit() else "A" if found[0].isupper() else "a", item.marker.strip()
+    )

@@ -9,6 +9,7 @@ from leadline.core.text.language import language
 from leadline.core.text.names import mentions
 from leadline.core.text.words import content_terms
 from leadline.research.plan import Step
+from leadline.research.reasoners.extractive.contents import document_of
 from leadline.research.reasoners.extractive.cues import cue
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.question import Question, analyse
@@ -80,7 +81,10 @@ def findings(
     found = []
     for hit in hits:
         if chances[hit.id] >= floor and (quotations := state.corpus.quotations(hit)):
-            led = bridge(hit, hits, question, state.corpus)
+            # A passage of the document that the question names needs no other document to lead to it.
+            is_named = bool(question.names) and all(mentions(hit.title, name) for name in question.names)
+            nearby = [each for each in hits if not is_named or document_of(each) == document_of(hit)]
+            led = bridge(hit, nearby, question, state.corpus)
             sentences = _marked(quotations, question, judged)
             candidate = candidates.get(hit.id)
             others = tuple(each for each in hits if candidate and each.id in candidate.others)

@@ -57,7 +57,7 @@ def differ(one: Quotation, other: Quotation) -> bool:
 
 
 def _title(text: str) -> str:
-    return escape_around_code(text.rstrip(".") or text, opens_line=False)
+    return escape_around_code(text.rstrip(".。") or text, opens_line=False)
 
 
 @dataclass
@@ -110,7 +110,9 @@ class Page:
         """Blocks as their document has them, with any headings that lie `under` these. It says what it leaves out."""
         indents: dict[Block | None, str] = {}
         for at, block in enumerate(blocks):
-            if (words := words - block.words) < 0 and at and not block.code:
+            words -= block.words
+            announced = blocks[at + 1 : at + 2] if block.text.endswith((":", "：")) else ()
+            if at and not block.code and words < sum(each.words for each in announced):
                 self.remark("goes_on", count=len(blocks) - at)
                 break
             if under is not None and (headings := headings_of(block.hit)) != under:

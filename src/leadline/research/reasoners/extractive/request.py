@@ -1,8 +1,8 @@
 """What kind of report a question asks for, and about what.
 
 A question's kind lies in its frame, and not in its subject. So every word that no example has is blanked, and a ridge
-regression on what is left, fitted to `examples.toml` on first use, names the kind. That takes a few milliseconds, and
-needs no encoder.
+regression on what is left, fitted to `examples.toml` on first use, names the kind. It needs no encoder, so it
+works alike with any flow and any collection.
 """
 
 import re
@@ -77,8 +77,8 @@ class Request:
 
     @property
     def runs(self) -> list[tuple[bool, list[Word]]]:
-        """The question's words in runs, each with whether it is of the frame."""
-        frame = {key for example in self.examples for key in example} - {BLANK}
+        """The question's words in runs, each with whether it is of the frame. An edition is part of a name."""
+        frame = {key for example in self.examples for key in example} - {BLANK, "version", "edition", "版"}
         return [(framing, list(run)) for framing, run in groupby(self.words, key=lambda word: word.key in frame)]
 
     @property
@@ -114,7 +114,8 @@ class _Model:
         self._columns = {gram: at for at, gram in enumerate(dict.fromkeys(g for f in frames for g in _grams(f)))}
         rows = np.array([self._row(frame) for frame in frames])
         labels = np.repeat(np.eye(len(examples)), [len(some) for some in self.examples.values()], axis=0)
-        self._weights = rows.T @ np.linalg.solve(rows @ rows.T + _RIDGE * np.eye(len(rows)), labels)
+        kernel = rows @ rows.T + _RIDGE * np.eye(len(rows), dtype=np.float32)
+        self._weights = rows.T @ np.linalg.solve(kernel, labels.astype(np.float32))
 
     def kind(self, keys: Iterable[str]) -> Kind:
         frame = [key for key, _ in groupby(key if key in self._idf else BLANK for key in keys)]

@@ -26,7 +26,7 @@ from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.corpus import Corpus
 
-_ASPECT_WORDS = 220
+_ASPECT_WORDS = 300
 _OPENING_WORDS = 90
 _SECTIONS = 3
 
@@ -87,8 +87,11 @@ def _label(hit: Hit) -> str:
 def _on(corpus: Corpus, hits: Sequence[Hit], terms: set[str], found: Sequence[Hit]) -> list[Block]:
     """The sections that have an aspect for their heading, or else the sentences on it where a search found most."""
     every = sections(hits)
-    if titled := [each for each in every if headings_of(each[0]) and _share(terms, content_terms(_label(each[0])))]:
-        return [block for section in titled for block in blocks(corpus, section)]
+    for headings in (slice(-1, None), slice(None)):
+        held = [len(terms.intersection(content_terms(" ".join(headings_of(each[0])[headings])))) for each in every]
+        if 2 * (most := max(held, default=0)) >= len(terms):
+            titled = (each for each, count in zip(every, held, strict=True) if count == most)
+            return [block for section in titled for block in blocks(corpus, section)]
     places = {hit.id: at for at, hit in enumerate(found)}
     having = [each for each in every if any(_share(terms, content_terms(hit.text)) for hit in each)]
     said = []

@@ -1,9 +1,9 @@
 """What changed between two editions of a document: the sections that were added, removed and reworded."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, zip_longest
 
 from leadline.core.records import Hit
 from leadline.core.text.editions import without_edition
@@ -13,7 +13,6 @@ from leadline.research.phrases import phrase
 from leadline.research.reasoners.extractive.contents import (
     blocks,
     chunks,
-    document_of,
     headings_of,
     names_of,
     one_of_each,
@@ -30,13 +29,15 @@ from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.selecting.labels import Labelled
 
-# The two below were set by reading reports.
+# The three below were set by reading reports.
 _SAME_SECTION = 0.4
 _SAME_SENTENCE = 0.45
+_MOVED = 0.8
 _WORDS = 800
+_COVER_CHARS = 300
 
-Line = tuple[str, list[Quotation]]
-Change = list[Line]
+Change = tuple[tuple[str, Quotation], ...]
+"""One sentence or two, each with the key of the phrase that labels it."""
 
 
 @dataclass(eq=False)
@@ -55,12 +56,14 @@ class _Section:
 
 def write(page: Page, state: ResearchState, asked: Request) -> None:
     corpus = state.corpus
-    documents = of_sides(state, *sides(asked)) or meant(state, asked.subject) or corpus.first_passages(most=3)
+    sided = of_sides(state, *sides(asked))
+    named = sided or meant(state, asked.subject)
+    documents = named or corpus.first_passages(most=3)
     if len(documents) == 1:
         documents = [*_earlier(corpus, documents[0])[-1:], *documents]
-    elif len(documents) > 2 and are_editions(corpus, *documents[:2]) and meant(state, asked.subject):
+    elif named and not sided:
         documents = _in_order(corpus, documents)[-2:]
-    if len(documents) == 2 and (of_sides(state, *sides(asked)) or are_editions(corpus, *documents)):
+    if len(documents) == 2 and (sided or are_editions(corpus, *documents)):
         terms = set(asked.terms) & set(content_terms(without_edition(asked.subject)))
         write_changes(page, corpus, documents, beyond_names(terms, documents, corpus))
 
@@ -71,38 +74,49 @@ def are_editions(corpus: Corpus, one: Hit, other: Hit) -> bool:
 
 def write_changes(page: Page, corpus: Corpus, documents: Sequence[Hit], terms: set[str]) -> None:
     """With `terms`, only the changes that have them."""
-    question, documents = page.question, _in_order(corpus, documents)
-    old, new = (_sections(corpus, hit) for hit in documents)
-    before, after = ({name_key(q.text) for each in side for q in each.quotations} for side in (old, new))
-
-    def only(section: _Section, others: set[str]) -> list[Quotation]:
-        found = [q for q in section.quotations if name_key(q.text) not in others and terms <= q.placed_terms]
-        found = [each for each in found if not shows("notice", each.text)]
-        return sorted(found, key=lambda each: each.form == "fragment")
-
-    pairs = _aligned(old, new)
-    groups = {
-        "added": [(each, [[(each.title, [q])] for q in only(each, before)[:1]]) for each in new if each not in pairs],
-        "removed": [
-            (each, [[(each.title, [q])] for q in only(each, after)[:1]]) for each in old if each not in pairs.values()
-        ],
-        "reworded": [
-            (each, list(_reworded(each.title, only(pairs[each], after), only(each, before), question)))
-            for each in new
-            if each in pairs
-        ],
-    }
-    groups = {name: kept for name, group in groups.items() if (kept := [each for each in group if each[1]])}
+    documents = _in_order(corpus, documents)
+    groups = _changes(*(_sections(corpus, hit) for hit in documents), terms)
     if not groups and terms:
         return
-    first, second = (names_of(documents)[document_of(hit)] for hit in documents)
-    page.remark("editions" if groups else "unchanged", old=first, new=second)
-    shown = _fitting([changes for group in groups.values() for _, changes in group])
+    old, new = names_of(documents).values()
+    page.remark("editions" if groups else "unchanged", old=old, new=new)
+    shown = _fitting([changes for group in groups.values() for changes in group.values()])
     for name, group in groups.items():
-        page.heading(phrase(name, question), names_source=True)
-        page.bullets([line for _, changes in group for each in changes if id(each) in shown for line in each])
-        if left := [section.title for section, changes in group if any(id(each) not in shown for each in changes)]:
-            page.remark("more_changes", names=page.listed(each or phrase("overview", question) for each in left))
+        page.heading(phrase(name, page.question), names_source=True)
+        titles = {section: section.title or phrase("overview", page.question) for section in group}
+        lines = [
+            (titles[section], *line) for section in group for each in group[section] if each in shown for line in each
+        ]
+        page.bullets([(phrase(kind, page.question, title=title.rstrip(".。")), [said]) for title, kind, said in lines])
+        if left := [titles[section] for section in group if not shown.issuperset(group[section])]:
+            page.remark("more_changes", names=page.listed(left))
+
+
+def _changes(old: list[_Section], new: list[_Section], terms: set[str]) -> dict[str, dict[_Section, list[Change]]]:
+    """The sections that were added, removed and reworded, each with its changes."""
+    pairs, gone, come = _aligned(old, new), _own(old, new, terms), _own(new, old, terms)
+    elsewhere = [each for some in come.values() for each in some]
+    groups = {
+        "added": {each: [(("whole", q),) for q in come[each][:1]] for each in new if each not in pairs},
+        "removed": {each: [(("whole", q),) for q in gone[each][:1]] for each in old if each not in pairs.values()},
+        "reworded": {each: list(_reworded(gone[pairs[each]], come[each], elsewhere)) for each in new if each in pairs},
+    }
+    return {name: kept for name, group in groups.items() if (kept := {s: some for s, some in group.items() if some})}
+
+
+def _own(side: list[_Section], other: list[_Section], terms: set[str]) -> dict[_Section, list[Quotation]]:
+    """Each section's sentences that the other edition lacks, without the cover's lines and copyright notices."""
+    shared = {name_key(each.text) for section in other for each in section.quotations}
+
+    def is_own(each: Quotation) -> bool:
+        on_cover = each.form == "fragment" and each.position[2] < _COVER_CHARS
+        return (
+            name_key(each.text) not in shared
+            and terms <= each.placed_terms
+            and not (on_cover or shows("notice", each.text))
+        )
+
+    return {each: sorted(filter(is_own, each.quotations), key=lambda q: q.form == "fragment") for each in side}
 
 
 def _in_order(corpus: Corpus, documents: Sequence[Hit]) -> list[Hit]:
@@ -143,29 +157,27 @@ def _aligned(old: Sequence[_Section], new: Sequence[_Section]) -> dict[_Section,
     return pairs
 
 
-def _reworded(title: str, old: list[Quotation], new: list[Quotation], question: str) -> Iterator[Change]:
-    """A section's changes, each a sentence with the one that it replaced, or one that came or went."""
-
-    def line(kind: str, quotation: Quotation) -> Line:
-        return phrase("comma", question).join(filter(None, (title.rstrip("."), phrase(kind, question)))), [quotation]
-
-    alike = [(likeness(was.terms, now.terms), was, now) for was in old for now in new]
-    for share, was, now in sorted(
-        alike, key=lambda each: (each[2].form == "fragment", -each[0] * math.log(1 + each[2].words))
-    ):
-        if share >= _SAME_SENTENCE and was in old and now in new:
-            old.remove(was)
-            new.remove(now)
-            yield [line("was", was), line("now", now)]
-    yield from ([line("came", each)] for each in new)
-    yield from ([line("went", each)] for each in old)
+def _reworded(old: list[Quotation], new: list[Quotation], elsewhere: Sequence[Quotation]) -> Iterator[Change]:
+    """A section's changes: each sentence with the one that it replaced, then those that came and those that went."""
+    alike = [
+        (share, was, now) for was in old for now in new if (share := likeness(was.terms, now.terms)) >= _SAME_SENTENCE
+    ]
+    paired = set[Quotation]()
+    for _, was, now in sorted(alike, key=lambda each: (each[2].form == "fragment", -each[0])):
+        if paired.isdisjoint((was, now)):
+            paired.update((was, now))
+            yield ("was", was), ("now", now)
+    yield from ((("came", each),) for each in new if each not in paired)
+    for each in old:
+        if each not in paired and all(likeness(each.terms, other.terms) < _MOVED for other in elsewhere):
+            yield (("went", each),)
 
 
-def _fitting(sections: Sequence[Sequence[Change]]) -> set[int]:
-    """The ids of the changes that there is room for. Every section shows one before any shows two."""
+def _fitting(sections: Sequence[Sequence[Change]]) -> set[Change]:
+    """The changes that there is room for. Every section shows one before any shows two."""
     shown, left = set(), _WORDS
-    for _, change in sorted(((at, each) for some in sections for at, each in enumerate(some)), key=lambda e: e[0]):
-        if (words := sum(each.words for _, run in change for each in run)) <= left:
-            shown.add(id(change))
+    for change in filter(None, chain.from_iterable(zip_longest(*sections))):
+        if (words := sum(each.words for _, each in change)) <= left:
+            shown.add(change)
             left -= words
     return shown

@@ -132,7 +132,8 @@ def _write_gist(page: Page, corpus: Corpus, hits: Sequence[Hit], words: int) -> 
     found = blocks(corpus, hits[:_READ_CHUNKS])
     listed = {block.quotations[-1]: _items(block, found) for block in found}
     options = [q for block in found for q in block.quotations if (_states(q) or listed.get(q)) and not page.has(q)]
-    options = [each for each in options if not each.leans] or options
+    items = {each for block in found if block.marker and not block.marker[0].isdigit() for each in block.quotations}
+    options = [each for each in options if not each.leans and each not in items] or options
     counts = Counter(term for each in options for term in each.terms)
     title = set(content_terms(" ".join(hits[0].headings[-1:])))
 

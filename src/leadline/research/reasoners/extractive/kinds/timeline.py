@@ -59,7 +59,7 @@ def _events(state: ResearchState, asked: Request) -> dict[Quotation, float]:
     # All of a document that is named for the subject is about it.
     devoted = {document_of(hit) for hit in documents if not beyond_names(asked.terms, [hit], corpus)}
     names, terms = set(content_terms(" ".join(searchable_names(asked.subject)))), set(map(family, asked.terms))
-    sure = {each for each in dated if document_of(each.hit) in devoted or terms <= set(map(family, each.placed_terms))}
+    sure = {each for each in dated if document_of(each.hit) in devoted or terms <= set(map(family, _told(each)))}
     if devoted:
         sure = {each for each in sure if document_of(each.hit) in devoted}
     elif sure:
@@ -67,6 +67,11 @@ def _events(state: ResearchState, asked: Request) -> dict[Quotation, float]:
         others = sorted(others, key=lambda each: -max(likeness(each.terms, one.terms) for one in sure))[:_JUDGED]
         sure.update(_in_other_words(corpus, others, asked.subject))
     return {each: 1 + subject.telling(each) + _as_an_event(each) for each in dated if each in sure}
+
+
+def _told(quotation: Quotation) -> frozenset[str]:
+    """A heading is no sign: most of what stands under "First films and awards" is no award."""
+    return quotation.terms.union(content_terms(quotation.hit.title))
 
 
 def _in_other_words(corpus: Corpus, quotations: Sequence[Quotation], subject: str) -> list[Quotation]:
