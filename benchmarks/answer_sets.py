@@ -26,11 +26,18 @@ class Example:
     scope: Scope = SCOPE
     documents: frozenset = frozenset()
     """Those that hold the answer, where the answer itself is not labelled."""
+    number: float | None = None
+    """The answer, where it takes arithmetic."""
 
     @property
     def held_out(self):
         """The same half as in `labelled`. Nothing is fitted to it."""
         return hashlib.sha256(self.question.encode()).digest()[0] % 2 == 1
+
+    @property
+    def table_held_out(self):
+        """Questions on one table are alike, so answers from tables are developed on half of the files."""
+        return hashlib.sha256(self.scope.collections[0].encode()).digest()[0] % 2 == 1
 
     def is_in_hit(self, hit):
         return hit.document_id in self.documents or self.is_in(" ".join((hit.title, *hit.headings, hit.text)))
@@ -47,6 +54,9 @@ class Example:
     def is_answered_by(self, text):
         """Whether a short answer is the labelled one, give or take a unit or a few words."""
         given = squeeze(text)
+        if self.number is not None:  # Signs and scales are labelled unevenly, so only the digits are compared.
+            found, wanted = re.search(r"\d[\d,]*(\.\d+)?", text), abs(self.number)
+            return bool(found) and abs(float(found[0].replace(",", "")) - wanted) <= max(0.051, wanted / 500)
         if self.pattern:
             return self.is_in(text) and len(text) < 80
         return bool(given) and any(
@@ -89,6 +99,7 @@ def load(name, data, indexes):
 
 def _labelled(row):
     example = Example(row["question"], row["kind"], tuple(row.get("answers", ())), tuple(row.get("sentences", ())))
+    example = replace(example, number=float(row["number"])) if "number" in row else example
     return replace(example, scope=Scope((row["file"],))) if "file" in row else example
 
 

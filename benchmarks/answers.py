@@ -31,9 +31,18 @@ def marks(example, report):
     refused, short = report.status == "no_evidence", report.answer.text if report.answer else ""
     if example.kind == "unanswerable":
         return None, not refused, refused, None, None
+    if example.number is not None:  # A table with no figure over it is neither right nor wrong.
+        right = example.is_answered_by(short)
+        return right, bool(short) and not right, refused, right, None
     right = not refused and example.is_in("".join(_WORD.findall(re.sub(r"\[\d+\]", "", report.markdown))[:60]))
     exact = any(normal(short) == normal(" ".join(parts)) for parts in example.answers) if example.answers else None
     return right, not (right or refused), refused, None if example.sentences else example.is_answered_by(short), exact
+
+
+def is_unseen(example, name):
+    if name == "tables" and example.kind in ("cell", "computed"):
+        return example.table_held_out
+    return example.held_out or name == "pdfs"
 
 
 def main():
@@ -47,9 +56,9 @@ def main():
     groups, given = defaultdict(list), []
     for name in arguments.sets:
         services, examples = load(name, arguments.data, arguments.indexes)
-        unseen = [each for each in examples if each.held_out or name == "pdfs"]
+        unseen = [each for each in examples if each.kind != "derived" and is_unseen(each, name)]
         with Leadline(services.settings.home, save_runs=0) as client:
-            for example in [each for each in unseen if each.kind not in ("computed", "derived")][: arguments.most]:
+            for example in unseen[: arguments.most]:
                 report = client.ask(example.question, collections=example.scope.collections)
                 groups[name, example.kind].append(marked := marks(example, report))
                 if report.answer and not example.sentences:

@@ -1,8 +1,9 @@
 """What the tables among a search's hits make of its question, set against what a reader made of the prose."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from leadline.core.answers import Candidate
@@ -47,7 +48,7 @@ def with_tables(
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
     outcomes = [
         found
-        for grid, context in _grids(request, hits[:_HITS], corpus)
+        for grid, context in grids(request, hits[:_HITS], corpus)
         if grid.rows and (found := work_out(Operands(grid, request, context), prose))
     ]
     best = _likeliest(outcomes)
@@ -83,7 +84,7 @@ def work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
     return None
 
 
-def _grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
+def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
     """The whole of each table that a hit is part of or introduces, in the order of the hits, with its context."""
     tables: dict[tuple[str, str, str], list[tuple[list[Hit], str]]] = {}
     seen = set[str]()
@@ -106,14 +107,16 @@ def _context(hit: Hit, caption: str, corpus: Corpus) -> str:
 
 
 def _likeliest(outcomes: Sequence[Outcome]) -> Outcome | None:
-    """Of tables that fit about as well, the one that the search put first. If they disagree, it is less sure."""
+    """Of tables that fit about as well, those of the document that the search put first vote. Dissent is a doubt."""
     top = max((each.confidence for each in outcomes), default=0.0)
     near = [each for each in outcomes if each.confidence >= top - _RIVAL]
-    if not near or not (solution := near[0].solution):
+    if not top:
         return next(iter(near), None)
-    digits = [re.sub(r"\D", "", each.solution.text) or each.solution.text for each in near if each.solution]
-    agreeing = digits.count(digits[0]) / len(digits)
-    return Outcome(near[0].grid, solution.spots, solution, max(near[0].confidence * (1 + agreeing) / 2, LIKELY))
+    near = [each for each in near if each.grid.chunks[0].source == near[0].grid.chunks[0].source]
+    said = [re.sub(r"\D", "", each.solution.text) or each.solution.text for each in near if each.solution]
+    [(commonest, votes)] = Counter(said).most_common(1)
+    best = near[said.index(commonest)]
+    return replace(best, confidence=max(best.confidence * (1 + 2 * votes / len(said)) / 3, LIKELY))
 
 
 def _marked(outcome: Outcome) -> list[Hit]:

@@ -65,7 +65,7 @@ def bounded(operands: Operands, bound: Bound) -> Solution:
     """Which figures lie beyond a bound, or how many do."""
     request, grid, grouping = operands.request, operands.grid, _grouping(operands)
     counts = shows("count", request.question)
-    if not (counts or request.time_unit or grouping is not None or shows("which", request.question)):
+    if not request.chooses and grouping is None:
         raise DoubtError
     if counts and not request.time_unit and not operands.names_the_rows():
         raise DoubtError
@@ -130,7 +130,7 @@ def _compared(operands: Operands, grouping: int | None) -> list[Selection]:
         if grouping is not None:
             name = label(operands.grid.columns[grouping].name).needed
             operands.explained |= own & name
-            words = words.replace(noun[0], " ", 1) if own <= operands.request.filler | name else words
+            words = words.replace(noun[0], " ", 1) if own <= operands.filler | name else words
         # A header may name no kind, as over "North" and "South". A list may lack the kind altogether.
         elif not operands.grid.is_list or len(operands.whole.spots) <= operands.grid.width:
             operands.explained |= own

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
+from math import inf
 
 from leadline.retrieval.tables import arithmetic
 from leadline.retrieval.tables.arithmetic import Quantity
@@ -88,15 +89,33 @@ def value(operands: Operands, selection: Selection) -> Quantity:
 
 def aggregate(operands: Operands, listed: Sequence[Selection]) -> Quantity:
     """The sum, average or median over the question's periods."""
-    return _aggregate(operands, [operands.series(operands.within_periods(each)) for each in listed])
+    selections = [operands.series(operands.within_periods(each)) for each in listed]
+    if (bound := operands.request.bound) and "bound" in operands.request.kinds:
+        selections = [_bounded(each, bound, operands) for each in selections]
+    return _aggregate(operands, selections)
+
+
+def _bounded(selection: Selection, bound: Bound, operands: Operands) -> Selection:
+    """Where two columns are named, as in "total sales where units are over 5", the bound is on the nearer."""
+    names = {spot.at: spot.column.name for spot in selection.spots}
+    if len(names) != 2 or not (operands.grid.is_list and selection.has("column")):
+        return selection.only(spot for spot in selection.spots if is_within(spot, bound, operands.grid))
+    start = next(each.start for each in operands.request.phrases if each.kind == "bound")
+    place = len(terms(operands.request.words[:start])) - 0.4  # In "over 5 units", the word after it is the nearer.
+    distances = {term: abs(n - place) for n, term in enumerate(operands.terms)}
+    bounded, added = sorted(names, key=lambda at: min(distances.get(term, inf) for term in ("", *terms(names[at]))))
+    operands.bounded = names[bounded]
+    operands.explained.update(terms(" ".join(names.values())))
+    own = (spot for spot in selection.spots if spot.at == added)
+    return selection.only(spot for spot in own if is_within(Spot(spot.row, bounded), bound, operands.grid))
 
 
 def _aggregate(operands: Operands, selections: list[Selection]) -> Quantity:
     request, grid = operands.request, operands.grid
+    if not all(each.spots for each in selections):
+        raise DoubtError
     for each in selections:
         check_addable(each, operands)
-    if (bound := request.bound) and "bound" in request.kinds:
-        selections = [each.only(spot for spot in each.spots if is_within(spot, bound, grid)) for each in selections]
     operands.used += selections
     whole, count = summed(selections, operands)
     if count == 1 and not operands.grid.is_list:
@@ -189,7 +208,7 @@ def _divisions(request: Request) -> Iterator[tuple[str, str]]:
 def _dividing(operands: Operands, above: str, below: str) -> tuple[list[Selection], Selection] | None:
     """What the words above the line name, and those below. A share of nothing new is of the part's column or row."""
     parts, own = operands.listed(above, terms(below)), terms(below)
-    if not all(each.covered.intersection(terms(above)) - operands.request.filler for each in parts):
+    if not all(each.covered.intersection(terms(above)) - operands.filler for each in parts):
         return None
     keys, taken = parts[0].keys, [set(operands.narrowed(each).spots) for each in parts]
 

@@ -9,7 +9,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from leadline.core.text.names import searchable_names
 from leadline.core.text.sentences import sentence_spans
 from leadline.retrieval.tables.labels import TOTAL, label, terms, weight
 from leadline.retrieval.tables.operands import Operands
@@ -57,7 +56,7 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
     nowhere = left - elsewhere - _around(operands)
     is_sentence = grid.chunks[0].kind != "table"
     # The term may be a name that the document lacks, a condition on the rows, or a column that is not there.
-    names = terms(" ".join(searchable_names(request.words)))
+    names = terms(" ".join(request.names))
     unnamed_column = grid.is_list and not any(each.has("column") for each in used)
     if not nowhere.isdisjoint(names) or (
         (nowhere or elsewhere) and (operands.gathered or unnamed_column or is_sentence)
@@ -122,7 +121,7 @@ def _missing(selection: Selection, operands: Operands) -> float:
 
 
 def _asked(operands: Operands) -> set[str]:
-    return set(operands.terms) - operands.request.filler - {TOTAL}
+    return set(operands.terms) - operands.filler - {TOTAL}
 
 
 def _around(operands: Operands) -> set[str]:

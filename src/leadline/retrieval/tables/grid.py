@@ -18,7 +18,8 @@ from leadline.retrieval.tables.periods import Period, is_day_first, period_of
 _SAMPLE = 200
 """So many rows show what a column holds. A longer table is a list of records, and has no sections."""
 _NOTE = re.compile(
-    r"[(（][^()（）]*[)）]|\bin (?:thousands|millions|billions)\b.{0,40}|单位[:：].{1,8}|^.{1,16}$", re.I | re.M
+    r"[(（][^()（）]*[)）]|(?:\S{1,7} )?\bin (?:thousands|millions|billions)\b.{0,40}|单位[:：].{1,8}|^.{1,16}$",
+    re.I | re.M,
 )
 _NOTE_REACH = 300
 _BRACKETS = re.compile(r"[(（][^()（）]*[)）]")
@@ -143,6 +144,13 @@ class Grid:
         periods = [column.period for columns in {row.columns for row in self.rows} for column in columns]
         periods += [*{row.period for row in self.rows}, *(p for own in self.dated.values() for p in own.values())]
         return any(period.year for period in periods)
+
+    @cached_property
+    def panel(self) -> int:
+        """How many columns belong together. A long, narrow table is often set as two, side by side."""
+        names = [column.name for column in self.columns]
+        sizes = (size for size in range(2, self.width) if names == names[:size] * (self.width // size))
+        return next((size for size in sizes if not self.is_measure(size)), self.width)
 
     def is_measure(self, at: int) -> bool:
         return at in self.measures

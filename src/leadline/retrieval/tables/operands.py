@@ -23,6 +23,7 @@ class Operands:
     def __init__(self, grid: Grid, request: Request, context: str) -> None:
         self.grid, self.request, self.context = grid, request, context
         self.selector = Selector(grid, request)
+        self.filler = self.selector.filler
         if request.phrases and (whole := self.selector.select(terms(request.text))):
             self.request = request.keeping(lambda phrase: not self._is_label(phrase, whole))
         self.terms = terms(self.request.words)
@@ -32,6 +33,8 @@ class Operands:
         self.gathered = False
         """Whether rows were gathered, so that a word which nothing explains may be a condition that was missed."""
         self.assumed_period = False
+        self.bounded = ""
+        """The column that the question's bound is on, if that is not the one that is added up."""
 
     def _is_label(self, phrase: Phrase, whole: Selection) -> bool:
         """Whether words such as "average" are part of what the table calls the cells that fit best."""
@@ -68,7 +71,7 @@ class Operands:
 
     def listed(self, words: str | None = None, background: Sequence[str] = (), apart: bool = False) -> list[Selection]:
         """A selection for each thing that the words list. Unless they must be `apart`, parting has to explain more."""
-        words, filler = self.request.words if words is None else words, self.request.filler
+        words, filler = self.request.words if words is None else words, self.filler
         whole = self.select(terms(words), background)
         parts = [own for part in self._parted(words) if set(own := terms(part)) - filler]
         found: list[Selection] = []
@@ -101,7 +104,7 @@ class Operands:
         general = (each[0] for each in cue("rows").finditer(self.request.text))
         words = " ".join((*general, *headers, chunk.title, PurePath(chunk.source).stem, *chunk.headings[-1:]))
         keys = {term for key in self.whole.keys if key.role == "row" for term in key.label.terms}
-        found = set(terms(words)).intersection(self.terms) - keys - self.request.filler
+        found = set(terms(words)).intersection(self.terms) - keys - self.filler
         self.explained |= found
         return bool(found)
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from leadline.core.text.language import language
+from leadline.core.text.names import searchable_names
 from leadline.core.text.words import normalize
 from leadline.retrieval.tables.cues import LISTS, cue, shows
 from leadline.retrieval.tables.figures import FIGURE, Figure, figure
@@ -84,9 +85,18 @@ class Request:
         return frozenset(terms(" ".join((*found, *self._implied))))
 
     @cached_property
+    def names(self) -> list[str]:
+        return searchable_names(self.text)
+
+    @cached_property
     def time_unit(self) -> str:
         """What "which year" or "how many months" asks for."""
         return _unit(cue("time").search(self.question))
+
+    @cached_property
+    def chooses(self) -> bool:
+        """Whether it asks which or how many, rather than how much."""
+        return bool(self.time_unit) or shows("which", self.question) or shows("count", self.question)
 
     @cached_property
     def per(self) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from leadline.core.text.words import fold
+from leadline.core.records import Hit
+from leadline.core.text.words import fold, spelling
 from leadline.retrieval.tables.grid import Grid, Row, Spot
 from leadline.retrieval.tables.headers import Column, is_amount
 from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
@@ -72,12 +74,22 @@ class Selection:
         return replace(self, spots=list(spots))
 
 
+def _subject(request: Request, chunk: Hit) -> set[str]:
+    """The question's names for the document itself, such as the company whose report it is."""
+    own = "".join(spelling(f"{PurePath(chunk.source).stem} {chunk.title}"))
+    return {term for name in request.names if "".join(spelling(name)) in own for term in terms(name)}
+
+
 class Selector:
     """A grid, with its rows grouped by those of their labels that share a term with a question."""
 
     def __init__(self, grid: Grid, request: Request) -> None:
-        self.grid, self._filler = grid, request.filler
+        self.grid = grid
         self._asked = asked = frozenset(terms(f"{request.text} {request.words}"))
+        names = (label(column.name).needed for column in grid.columns if grid.is_list)
+        self.filler = request.filler.difference(*(name for name in names if name <= set(terms(request.text))))
+        """Terms that count for little. "Amount" is not one where a list has a column of that name."""
+        self.filler |= _subject(request, grid.chunks[0])
         keys = [self._keys(at, asked) for at in range(grid.width)]
         touched = [(at, own) for at, own in enumerate(keys) if own]
         self._groups: defaultdict[tuple[tuple[Column, ...], tuple[str, ...], bool, tuple[str, ...]], list[Row]] = (
@@ -127,7 +139,7 @@ class Selector:
                     continue
                 keys = [
                     *(Key(each, "column") for each in column.labels),
-                    *(key for key in self._row_keys[group] if key.at != at),
+                    *(key for key in self._row_keys[group] if self._names(key, at)),
                 ]
                 keys = [key for key in keys if role in (None, key.role)]
                 fit = self._fit(keys, group[0], own, others)
@@ -138,6 +150,9 @@ class Selector:
         spots = [Spot(row, at) for _, rows, at in scored[best] for row in rows if row.texts[at]]
         spots.sort(key=lambda spot: (spot.row.cells[0].start, spot.at))
         return Selection(spots, list(dict.fromkeys(fit for fit, _, _ in scored[best])), best - second)
+
+    def _names(self, key: Key, at: int) -> bool:
+        return key.at != at and (key.role != "row" or key.at // self.grid.panel == at // self.grid.panel)
 
     def _fit(self, keys: list[Key], columns: Sequence[Column], own: Sequence[str], others: frozenset[str]) -> Fit:
         """Each term counts once, for the label that it does most for. A label that adds none does not count."""
@@ -172,10 +187,10 @@ class Selector:
     ) -> tuple[float, float, set[str]]:
         held, needed = set(key.label.terms), key.label.needed
         shared = held & own or held & others
-        if shared <= self._filler and not needed <= said:
+        if shared <= self.filler and not needed <= said:
             return 0.0, 0.0, set()
         worth = sum(
-            weight(term) * (_FILLER if term in self._filler else 1) * (1 if term in needed else _SECTION)
+            weight(term) * (_FILLER if term in self.filler else 1) * (1 if term in needed else _SECTION)
             for term in shared
         )
         missing = len(needed - said) / len(needed) if needed else 0.0

@@ -1,6 +1,7 @@
 """Working a question out on a grid. Whatever is in doubt raises `DoubtError`, and no figure is given."""
 
 from leadline.retrieval.tables import comparing, computing, looking_up
+from leadline.retrieval.tables.labels import TOTAL
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.request import CHANGES
 from leadline.retrieval.tables.solution import DoubtError, Solution
@@ -13,6 +14,8 @@ def solve(operands: Operands) -> Solution:
             return looking_up.periods(operands)
         found = comparing.count(operands) or looking_up.items(operands) or looking_up.holders(operands)
         return found or looking_up.cells(operands)
+    if request.bound and kinds == {"bound"} and TOTAL in operands.terms and not request.chooses:
+        return computing.computed(computing.aggregate(operands, operands.listed()), operands)
     if request.bound and kinds == {"bound"}:
         return comparing.bounded(operands, request.bound)
     if kinds - {"average", "sum"} in ({"largest"}, {"smallest"}):

@@ -45,7 +45,7 @@ def described(key: str, selections: Sequence[Selection], operands: Operands, cou
         named = [_dated(period, request) for period in held if period]
         conditions += [f"{named[0]} – {named[-1]}"] if request.is_range and len(named) > 1 else named
     if request.bound and "bound" in request.kinds:
-        conditions.append(f"{spots[0].column.name} {request.bound}")
+        conditions.append(f"{operands.bounded or spots[0].column.name} {request.bound}")
     return words(key, request, conditions, column=spots[0].column.name, count=count)
 
 
