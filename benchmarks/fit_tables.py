@@ -28,6 +28,8 @@ from leadline.retrieval.tables.solving import solve
 
 RIDGE = 0.1
 NEAR_MISS_WEIGHT = 0.5
+LEAST_DOUBT = 0.2
+"""Some doubts are too rare among labelled questions to be weighed by them."""
 
 
 def attempt(grid, request, context, prose):
@@ -48,7 +50,8 @@ def attempts(example, services):
     [(document, _)] = services.store.documents(collection)
     hits = corpus.chunks(collection, document.source, document.id)
     prose = [hit.text for hit in hits if hit.kind == "prose"]
-    for grid, context in () if shows("explanation", request.question) else grids(request, hits, corpus):
+    wants_words = shows("explanation", request.question) or shows("reason", request.question)
+    for grid, context in () if wants_words else grids(request, hits, corpus):
         if not (grid.rows and (found := attempt(grid, request, context, prose))):
             continue
         yield found[1], (right := example.is_answered_by(found[0].text)), True
@@ -58,7 +61,7 @@ def attempts(example, services):
 
 
 def fit(rows):
-    """Logistic regression, in which no doubt may raise the chance."""
+    """Logistic regression, in which every doubt lowers the chance."""
     features = np.array([(1, *found) for found, _, _ in rows], float)
     right = np.array([each for _, each, _ in rows], float)
     weights = np.array([1 if whole else NEAR_MISS_WEIGHT for _, _, whole in rows])
@@ -67,8 +70,8 @@ def fit(rows):
         odds = features @ w
         return weights @ (np.logaddexp(0, odds) - right * odds) + RIDGE * w[1:] @ w[1:]
 
-    bounds = [(None, None), *[(None, 0)] * len(Doubts._fields)]
-    return minimize(loss, np.zeros(len(bounds)), bounds=bounds).x
+    bounds = [(None, None), *[(None, -LEAST_DOUBT)] * len(Doubts._fields)]
+    return minimize(loss, -np.ones(len(bounds)), bounds=bounds).x
 
 
 def main():

@@ -36,9 +36,9 @@ FILES = {
     "mixed.csv": "Port,Currency,Dues,Fee,Ordered,Paid\nHesk,EUR,5,1,2024-03-01,2024-04-01\n"
     "Hesk,USD,7,tbd,2024-03-02,2024-03-09\nOrsa,EUR,9,2,2024-03-05,2024-05-01\nOrsa,EUR,9,3,2024-04-05,2024-05-01\n"
     "Oban,EUR,1,tbd,2024-04-05,2024-05-01\nOban,EUR,1,4,2024-04-05,2024-05-01\n",
-    "times.md": "| Service | Varde | Hesk | Orsa |\n|-|-|-|-|\n| F1 | 06:30 | 07:10 | 08:05 |\n| F3 | 12:00 | | 13:20 |",
+    "times.md": "| Service | Varde | Hesk | Orsa |\n|-|-|-|-|\n| F1 | 06:30 | 07:10 | 08:05 |\n| F3 | 12:00 || 13:20 |",
     "drills.md": "| Drill | X100 | X200 |\n|-|-|-|\n| Weight | 1.2 kg | 1.6 kg |\n| Battery voltage | 12 V | 18 V |",
-    "fuel.md": "The fuel bill was €4.2 million and €5.1 million in 2022 and 2023, respectively. Dues rose by 3% to €80.",
+    "fuel.md": "The fuel bill was €4.2 million and €5.1 million in 2022 and 2023, respectively. Dues rose 3% to €80.",
     "年报.md": "单位：万元\n\n|项目|2023年|2022年|\n|-|-|-|\n|营业收入|12,500|10,000|\n|净利润|1,800|1,200|",
     "销售.csv": "订单编号,日期,地区,销售额（元）\nD1,2024/3/1,华北,100\nD2,2024/3/9,华北,250\nD3,2024/4/2,华北,70\n"
     "D4,2024/3/5,华东,400\n",

@@ -12,6 +12,7 @@ from leadline.core.text.markdown import FENCED, escape
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.cues import shows
 from leadline.research.citations.disagreement import disagreement, disputed
+from leadline.research.citations.recomputing import Recomputed
 from leadline.research.citations.records import Citation, Claim
 from leadline.research.citations.short_answer import short_answer
 from leadline.research.citations.statements import Citable
@@ -92,6 +93,9 @@ def _check_written(draft: Draft, state: ResearchState) -> Checked:
                 body.replace(list(judge.replacements(judged)))
         body.write(line.after)
     answer = short_answer(body.markdown, body.claims[0], body.citations(), state) if body.claims else None
+    for each in body.recomputed.get(0, ()):
+        if answer and not answer.working and (each.correction or each.wrote) in answer.text:
+            answer = answer.replace(kind="computed", working=each.working)
     if sides := disagreement(state):
         body.give_sides(sides)
         answer = disputed(answer)
@@ -106,6 +110,8 @@ class _Body:
         self.markdown = ""
         self.claims: list[Claim] = []
         self.replaced = 0
+        self.recomputed: dict[int, Sequence[Recomputed]] = {}
+        """The derived figures of each claim, by its place among the claims."""
         self._question, self._passages = question, passages
         self._numbers = _Numbers()
         self._spans: defaultdict[int, set[Span]] = defaultdict(set)
@@ -124,6 +130,7 @@ class _Body:
         self.write(text)
         cited = tuple(self._numbers[given] for given in statement.cited)
         start, end = len(self.markdown) - len(text.lstrip()), len(self.markdown)
+        self.recomputed[len(self.claims)] = judged.recomputed
         self.claims.append(Claim(start, end, cited, result.support, result.weak, statement.inferred, result.verdict))
         for given in statement.cited:
             hit, grounds = self._passages[given - 1], [each for n, each in judged.grounds if n == given]
@@ -163,6 +170,9 @@ def _warn(state: ResearchState, body: _Body, judge: Judge) -> None:
     if body.replaced:
         message = f"Claims that their sources contradict were replaced by the sources' own words: {body.replaced}."
         state.warn(message, "contradicted_claims")
+    for each in (each for figures in body.recomputed.values() for each in figures if each.correction):
+        message = f"The model's figure {each.wrote} was corrected to {each.correction}, which is {each.working}."
+        state.warn(message, "corrected_figures")
     if weak := sum(claim.weak for claim in body.claims):
         state.warn(f"Claims marked as uncited or weakly supported: {weak} of {len(body.claims)}.", "weak_claims")
     for fault in judge.scorer.faults.values():

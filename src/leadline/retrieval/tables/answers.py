@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Span
+from leadline.core.tables import rows
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.tables.confidence import chance, doubts, is_on_topic
 from leadline.retrieval.tables.cues import cue, shows
+from leadline.retrieval.tables.figures import figure
 from leadline.retrieval.tables.grid import Grid, Spot, tables_in
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.prose import grids_in
@@ -21,6 +22,7 @@ from leadline.retrieval.tables.solving import solve
 LIKELY = 0.5
 _SHOWN = 0.55
 """The signal `answer` of a table that has what is asked about, and does not settle the answer."""
+_NEAR_MISS = 0.4
 _HITS = 10
 _SAMPLE_ROWS = 5
 _RIVAL = 0.1
@@ -43,6 +45,8 @@ def with_tables(
     """The hits and the candidates, once tables have had their say. The chunks with an answer's cells come first."""
     request = read_request(query)
     kept = [each for each in read if each.kind == "span" and not _lacks_arithmetic(each, request, hits)]
+    if shows("reason", request.question):
+        return [_at_most(hit, _NEAR_MISS) if _is_all_figures(hit) else hit for hit in hits], kept
     if shows("explanation", request.question):
         return hits, kept
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
@@ -121,8 +125,8 @@ def _likeliest(outcomes: Sequence[Outcome]) -> Outcome | None:
 
 def _marked(outcome: Outcome) -> list[Hit]:
     """The chunks to cite, with the cells as their spans. Of many rows, the first few stand for all."""
-    rows = list(dict.fromkeys(spot.row for spot in outcome.spots))
-    shown = set(rows if len(rows) <= WRITTEN_OUT else islice(rows, _SAMPLE_ROWS))
+    used = list(dict.fromkeys(spot.row for spot in outcome.spots))
+    shown = set(used if len(used) <= WRITTEN_OUT else used[:_SAMPLE_ROWS])
     headers = {row.cells for row in outcome.grid.headers}
     chunks: dict[str, Hit] = {}
     for spot in (spot for spot in outcome.spots if spot.row in shown):
@@ -159,6 +163,12 @@ def _candidate(outcome: Outcome, solution: Solution, cited: Sequence[Hit]) -> Ca
 
 def _at_most(hit: Hit, signal: float) -> Hit:
     return hit.replace(signals=hit.signals | {"answer": signal}) if hit.signals.get("answer", 0) > signal else hit
+
+
+def _is_all_figures(hit: Hit) -> bool:
+    """Whether it is a table with no words beside the names of its rows."""
+    texts = [value.text for row in rows(hit) for value in row.values[1:]] if hit.table else []
+    return bool(texts) and all(figure(text) or len(text) <= len("n/a") for text in texts)
 
 
 def _lacks_arithmetic(span: Candidate, request: Request, hits: Sequence[Hit]) -> bool:

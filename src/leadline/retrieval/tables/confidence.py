@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leadline.core.text.sentences import sentence_spans
-from leadline.retrieval.tables.labels import TOTAL, label, terms, weight
+from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.periods import undated
 from leadline.retrieval.tables.selection import Selection
@@ -34,6 +34,12 @@ class Doubts(NamedTuple):
     """All three, as a share of the question."""
     missing: float
     """The largest share of a label that the question leaves out."""
+    partial: bool
+    """It leaves out any of one."""
+    swapped: bool
+    """It does, and has a term of its own that no label of the cell has: "basic" where the row says "diluted"."""
+    scattered: bool
+    """It does, and the label has other words between two that the question has together."""
     close: float
     """How near the next best cells came."""
     no_total: bool
@@ -75,6 +81,9 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
         nowhere=min(_weigh(nowhere), 3),
         unexplained=_weigh(left) / (_weigh(asked) or 1),
         missing=missing,
+        partial=missing > 0,
+        swapped=missing > 0 and bool(left),
+        scattered=missing > 0 and any(_scatters(key.label, operands.terms) for each in used for key in each.keys),
         close=max(0.0, 1 - 2 * min(each.margin for each in used)) if any(each.keys for each in used) else 0.0,
         no_total=not solution.working and TOTAL in operands.terms and TOTAL not in covered,
         assumed_period=operands.assumed_period,
@@ -117,7 +126,17 @@ def _missing(selection: Selection, operands: Operands) -> float:
     row = selection.spots[0].row
     name = label(row.texts[0]).needed if row.is_total and not selection.has("row") else frozenset()
     unsaid = name - {TOTAL, *operands.terms, *terms(" ".join((*row.sections, operands.grid.caption)))}
-    return max(len(unsaid) / (len(name) or 1), *(fit.missing for fit in selection.fits))
+    # A section's title need not be repeated, unless nothing else names the row.
+    alone = all(key.label.needed <= {TOTAL} for key in selection.keys if key.role == "row")
+    titles = (key.label.needed for key in selection.keys if alone and key.role == "section")
+    shares = [len(title - set(operands.terms)) / (len(title) or 1) for title in titles]
+    return max(len(unsaid) / (len(name) or 1), *shares, *(fit.missing for fit in selection.fits))
+
+
+def _scatters(name: Label, asked: Sequence[str]) -> bool:
+    held = [term for term in name.terms if term in name.needed]
+    shared = set(pairwise(term for term in held if term in asked)).intersection(pairwise(asked))
+    return not shared <= set(pairwise(held))
 
 
 def _asked(operands: Operands) -> set[str]:

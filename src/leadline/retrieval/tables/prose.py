@@ -1,5 +1,6 @@
 """A sentence that gives one figure for each of several periods, as a table of one row."""
 
+import re
 from collections.abc import Iterator
 
 from leadline.core.records import Cell, Hit, Table
@@ -16,8 +17,7 @@ def grids_in(hit: Hit) -> Iterator[Grid]:
         sentence = hit.text[start:end]
         if len(dates := mentions(sentence)) < 2:
             continue
-        spans = [_trimmed(sentence, *found.span()) for found in FIGURE.finditer(sentence)]
-        spans = [(a, b) for a, b in spans if not any(a < date.end and date.start < b for date in dates)]
+        spans = figures_in(sentence)
         units = {number and number.unit._replace(scale="") for a, b in spans for number in [figure(sentence[a:b])]}
         if len(spans) != len(dates) or len(units) > 1 or None in units or shows("change", sentence):
             continue
@@ -29,6 +29,14 @@ def grids_in(hit: Hit) -> Iterator[Grid]:
             )
             names = ("", *(sentence[date.start : date.end] for date in dates))
             yield Grid([hit.replace(table=Table(names, (), (tuple(cells),)))])
+
+
+def figures_in(text: str) -> list[tuple[int, int]]:
+    """Where a text's figures are, other than those of its dates and of codes such as "X100"."""
+    dates = mentions(text)
+    spans = (_trimmed(text, *found.span()) for found in FIGURE.finditer(text))
+    spans = ((start, end) for start, end in spans if not re.fullmatch("[A-Za-z]", text[start - 1 : start]))
+    return [(start, end) for start, end in spans if not any(start < date.end and date.start < end for date in dates)]
 
 
 def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 
+from leadline.core.answers import SURE
 from leadline.core.records import Hit
+from leadline.core.tables import rows
+from leadline.core.text.markdown import table_row
 from leadline.research.plan import Step
 from leadline.research.reasoners.extractive.request import request
 from leadline.research.state import ResearchState
@@ -33,6 +36,8 @@ def shape(question: str) -> str:
 def passage(hit: Hit, brief: bool = False) -> str:
     """A hit under its title and headings. A brief one has only the sentences that answered its search."""
     text, origin = hit.text, hit.start or 0
+    if hit.table and hit.table.rows and any(hit.table.columns):
+        return f"{' '.join(setting(hit.replace(context=_caption(hit))).split())}\n{_table(hit, brief)}".strip()
     if brief and hit.spans:
         spans = sorted(hit.spans, key=lambda span: span.start)
         text = " … ".join(text[span.start - origin : span.end - origin] for span in spans)
@@ -50,6 +55,33 @@ def conversation(history: Sequence[Turn]) -> str:
         for turn in history[-_TURNS:]
     )
     return prompt("conversation", turns="\n".join(turns)) if history else ""
+
+
+def _caption(hit: Hit) -> str:
+    """Its context, without the header rows that follow."""
+    return " ".join(line for line in hit.context.split("\n") if "|" not in line)
+
+
+def _table(hit: Hit, brief: bool) -> str:
+    """In Markdown, with the names of its columns whichever chunk has them, and with every empty cell in its place."""
+    names = hit.table.columns if hit.table else ()
+    every = list(rows(hit))
+    marked = [row for row in every if any(row.start <= span.start < row.end for span in hit.spans)]
+    lines: list[Sequence[str]] = [names, ["---"] * len(names)]
+    for row in (brief and marked) or every:
+        texts = {value.cell.column: value.text for value in row.values}
+        lines.append([texts.get(at, "") for at in range(max(len(names), max(texts) + 1))])
+    return "\n".join(table_row(_FOOTNOTE.sub("", text).replace("|", "\\|") for text in line) for line in lines)
+
+
+def worked_out(state: ResearchState, hits: Sequence[Hit]) -> str:
+    """What code made of a whole table, of which the model sees only some rows."""
+    numbers = {hit.id: n for n, hit in enumerate(hits, 1)}
+    for found in state.evidence.answers(0)[:1]:
+        if found.rows and found.confidence >= SURE and found.hit in numbers:
+            working = f" = {found.working}" if found.working else ""
+            return prompt("worked_out", result=f"{found.text}{working}", n=numbers[found.hit])
+    return ""
 
 
 def trail(state: ResearchState, steps: Sequence[Step], for_planner: bool) -> str:

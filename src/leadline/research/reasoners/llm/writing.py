@@ -12,7 +12,7 @@ from leadline.models.replies import Reply
 from leadline.research.citations.cues import shows
 from leadline.research.citations.verdicts import Judge, Judged
 from leadline.research.reasoners.base import Draft
-from leadline.research.reasoners.llm.prompts import passage, prompt, shape, trail
+from leadline.research.reasoners.llm.prompts import passage, prompt, shape, trail, worked_out
 from leadline.research.reasoners.llm.session import ModelSession, Task
 from leadline.research.state import ResearchState
 
@@ -45,7 +45,7 @@ async def write(model: ModelSession, state: ResearchState) -> Draft:
     steps = trail(state, state.steps[1:], for_planner=False)
     values = {
         "question": state.question,
-        "steps": prompt("searched", steps=steps) if steps else "",
+        "steps": (prompt("searched", steps=steps) if steps else "") + worked_out(state, hits),
         "shape": shape(state.question),
         "nothing": NOTHING,
         "language": "Chinese" if language(state.question) == "zh" else "the language of the question",

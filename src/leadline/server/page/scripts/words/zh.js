@@ -292,6 +292,7 @@ export const causes = {
   budget: "预算已用尽，报告可能不完整。",
   weak_claims: "部分论断没有引用或证据不足，已在文中标出。",
   contradicted_claims: "部分论断与来源矛盾，已替换为来源的原文。",
+  corrected_figures: "模型算出的部分数字有误，已按所引单元格重新计算并更正。",
   unchecked_claims: "没有可用的蕴含模型，未能核对是否存在矛盾。",
   sources_disagree: "各来源的说法不一致，报告已分别列出。",
   invented_citations: "模型引用了不存在的段落，这些引用已删除。",
