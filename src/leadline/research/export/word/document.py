@@ -142,19 +142,17 @@ class _Writer:
         return table
 
     def _runs(self, children: Iterable[Block], looks: frozenset[str] = frozenset()) -> Iterator[Element]:
-        follows_mark = False
         for block in children:
             match block:
                 case str():
                     yield _run(block.replace("\n", " "), looks)
                 case {"mark": n}:
-                    yield from [_raised(_text(","))] if follows_mark else ()
-                    yield from self._mark(n)
+                    # Without brackets, a mark after a figure would read as its power.
+                    yield from (_raised(_text("[")), *self._mark(n), _raised(_text("]")))
                 case {"flag": kind}:
                     yield _run(f"({self._say(kind)})", looks | {"flag"})
                 case {"tag": tag, "children": inner}:
                     yield from self._runs(inner, looks | {tag})
-            follows_mark = isinstance(block, dict) and "mark" in block
 
     def _mark(self, n: int) -> Iterator[Element]:
         if note := self._notes.get(n):
