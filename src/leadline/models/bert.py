@@ -182,8 +182,7 @@ class _DebertaBuilder(_Builder):
         longest, count = self._config["max_position_embeddings"], self._config["position_buckets"]
         distances, near = np.r_[0:longest, 1 - longest : 0], count // 2
         far = near + np.ceil(np.log(np.maximum(abs(distances) / near, 1)) / np.log((longest - 1) / near) * (near - 1))
-        buckets: NDArray[np.int64] = np.where(abs(distances) <= near, distances, np.sign(distances) * far.astype(int))
-        return buckets + count
+        return np.array(count + np.where(abs(distances) <= near, distances, np.sign(distances) * far), np.int64)
 
     def _classifier(self, hidden: str) -> str:
         pooled = self._node("Gelu", self._exact_linear("pooler.dense", hidden), domain=_FUSED)

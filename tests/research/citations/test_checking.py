@@ -105,11 +105,13 @@ def test_a_contradicted_row_is_marked_so_that_its_table_keeps_its_shape():
         (f"Yes. {TIDE} [2].", "Yes"),
         (f"{TIDE} [2].", TIDE),
         (f"## Tides\n\n{TIDE} [2].", None),
+        (f"The tide turns at **noon** [2].\n\n## Fares\n\n{FARE} [1].", None),
+        ("The **tide** turns at **noon** [2].", "noon"),
         ("Bananas are **yellow** [2].", None),
     ],
 )
 def test_the_short_answer_is_in_the_first_claim_if_that_is_supported(text, answer):
-    found = check(text).answer
+    found = check(text, "What of the tide?").answer
     assert (found and (found.text, found.kind, found.confidence > 0.6)) == (answer and (answer, "written", True))
 
 

@@ -92,7 +92,7 @@ def _check_written(draft: Draft, state: ResearchState) -> Checked:
             else:
                 body.replace(list(judge.replacements(judged)))
         body.write(line.after)
-    answer = short_answer(body.markdown, body.claims[0], body.citations(), state) if body.claims else None
+    answer = short_answer(body.markdown, body.claims, body.citations(), state)
     for each in body.recomputed.get(0, ()):
         if answer and not answer.working and (each.correction or each.wrote) in answer.text:
             answer = answer.replace(kind="computed", working=each.working)

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from leadline.core.answers import SURE
-from leadline.core.text.markdown import plain
+from leadline.core.text.markdown import FENCED, plain
 from leadline.research.citations.cleaning import MARK
 from leadline.research.citations.records import Citation
 from leadline.research.citations.support import Sentence, backing
@@ -34,7 +34,7 @@ _parser = (
 def blocks(report: Exportable) -> list[Block]:
     citations = {citation.n: citation for citation in report.citations}
     flags = {f"({phrase(kind, report.question)})": kind for kind in FLAGS}
-    marks = MARK.finditer(report.markdown, body_start(report))
+    marks = MARK.finditer(FENCED.sub(lambda code: " " * len(code[0]), report.markdown), body_start(report))
 
     def text(content: str) -> Iterator[Block]:
         for at, piece in enumerate(re.split(r" *\[(\d{1,9})\]", content)):
