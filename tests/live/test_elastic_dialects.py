@@ -56,6 +56,8 @@ class Model:
                 return value == shape["value"]
             case "user_defined_value":
                 return True
+        if shape["type"]["name"] == "T":  # A range's bound, whose type is its field's.
+            return isinstance(value, str | int | float)
         if shape["type"]["namespace"] == "_builtins":
             return isinstance(value, BUILT_IN[shape["type"]["name"]])
         named = self._named(shape)

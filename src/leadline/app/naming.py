@@ -101,10 +101,21 @@ def _holds(store: Browsable, collection: Collection, whole: str) -> bool:
 
 
 def _listings(store: Browsable, collections: Sequence[Collection], typed: str) -> Iterator[list[Held]]:
-    """The few documents that may have the name as it was typed, and only then all of them."""
+    """The few documents that may have the name as it was typed, and only then all of them.
+
+    An attached index that cannot be listed matters only if the name is nowhere else.
+    """
+    faults: dict[str, SourceError] = {}
     for contains in ("".join(_PART.findall(typed)[-1:]), ""):
-        selection = Selection(contains=contains)
-        yield [Held(it.name, each) for it in collections for each in store.listing(it.name, selection).documents]
+        held: list[Held] = []
+        for name in (each.name for each in collections if each.name not in faults):
+            try:
+                held += (Held(name, each) for each in store.listing(name, Selection(contains=contains)).documents)
+            except SourceError as error:
+                faults[name] = error
+        yield held
+    for name, fault in faults.items():
+        raise SourceError(f"Cannot look for {typed!r} in the collection {name!r}. {fault} Give its whole source.")
 
 
 def _best(typed: str, candidates: Iterable[T], named: Callable[[T], tuple[str, str]]) -> list[T]:
