@@ -55,11 +55,8 @@ class Passage(Result):
     page: int | None
     section: str
     text: str
-
-
-class FoundPassage(Passage):
-    relevance: float | None
-    """The chance, from 0 to 1, that it holds what was asked. It compares across queries: under 0.05 is off topic."""
+    relevance: float | None = None
+    """From a search, the chance that it holds what was asked. It compares across queries: under 0.05 is off topic."""
 
 
 class DocumentInfo(Result):
@@ -123,7 +120,7 @@ class Answer(ShortAnswer):
 class Found(Result):
     answers: list[Candidate] = []
     """Short answers, the likeliest first, from a flow that reads its passages, such as deep."""
-    passages: list[FoundPassage]
+    passages: list[Passage]
     omitted: int
     """Passages after these, left out to keep the result short. Ask again with a larger offset."""
     warnings: list[str]
@@ -164,6 +161,7 @@ def passage(hit: Hit, most: int = PASSAGE_CHARS) -> Passage:
         page=hit.page,
         section=cut(" › ".join(hit.headings), LABEL_CHARS),
         text=cut("\n".join((*(line for line in hit.context.split("\n") if line not in hit.text), hit.text)), most),
+        relevance=hit.relevance,
     )
 
 
@@ -173,7 +171,7 @@ def found(result: SearchResult, offset: int = 0) -> Found:
         for each in result.answers[:MOST_ANSWERS]
     ]
     hits = result.hits[offset:]
-    kept = _fitting((FoundPassage(**passage(hit).model_dump(), relevance=hit.relevance) for hit in hits), OUTPUT_CHARS)
+    kept = _fitting(map(passage, hits), OUTPUT_CHARS)
     return Found(answers=answers, passages=kept, omitted=len(hits) - len(kept), warnings=_brief(result.warnings))
 
 
