@@ -7,6 +7,7 @@ import pytest
 
 from leadline.core.answers import Candidate
 from leadline.retrieval.tables.answers import with_tables
+from leadline.retrieval.tables.periods import period_of
 from tests.parsers.samples import hits
 
 REGIONS = ("North", "South", "North East")
@@ -71,12 +72,15 @@ def answer(name, question):
         ("accounts.html", "What was the tax rate in 2019?", "21.0%"),
         ("accounts.html", "Which years is freight given for?", "2019; 2018; 2017"),
         ("accounts.html", "What are the components of costs?", "Repairs and upkeep (1); Other"),
+        ("accounts.html", "What was EPS in fiscal 2019?", "$2.97"),
+        ("accounts.html", "What were earnngs per share in 2019?", "$2.97"),
         ("stacked.md", "What was Orsa's Out in 2023?", "8"),
         ("panels.md", "How many berths does Orsa have?", "5"),
         ("orders.csv", "Who was the salesperson for order 1595?", "Bo Chan"),
         ("staff.csv", "How old is Ben Oak?", "29"),
         ("staff.csv", "Who works in the Galley?", "Ben Oak; Cat Ng"),
         ("times.md", "When does F1 arrive at Orsa?", "08:05"),
+        ("times.md", "What time does the 06:30 from Varde reach Hesk?", "07:10"),
         ("times.md", "Which service leaves Varde at 12:00?", "F3"),
         ("drills.md", "How much does the X200 weigh?", "1.6 kg"),
         ("年报.md", "2023年的营业收入是多少？", "12,500万元"),
@@ -128,6 +132,7 @@ def sales(region=None, month=None):
         ("How many different regions are there?", "3"),
         ("Which region had the highest sales?", "North East"),
         ("Which month had the lowest sales?", "January 2024"),
+        ("Which region has higher sales, the North or the South?", "South"),
         ("Who sold the most units?", "Ann Lee"),
     ],
 )
@@ -164,6 +169,24 @@ def test_a_list_is_gone_through_whole_whichever_rows_were_found(question, text):
 )
 def test_what_is_in_doubt_gets_no_figure(name, question):
     assert answer(name, question) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "period"),
+    [
+        ("December 31,2019", "31 December 2019"),
+        ("FY2018/19", "2019"),
+        ("2018-19", "2019"),
+        ("Mar-24", "March 2024"),
+        ("14/03/24", "14 March 2024"),
+        ("03/04/2024", "2024"),
+        ("2024年第三季度", "Q3 2024"),
+        ("2019 against 2018", ""),
+        ("$2,019", ""),
+    ],
+)
+def test_a_period_is_read_however_it_is_written(text, period):
+    assert str(period_of(text)) == period
 
 
 def test_the_chunks_with_the_cells_come_first_and_mark_them():

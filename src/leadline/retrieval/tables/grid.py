@@ -15,7 +15,7 @@ from leadline.retrieval.tables.headers import Column, columns, is_amount, is_hea
 from leadline.retrieval.tables.labels import TOTAL, label
 from leadline.retrieval.tables.periods import Period, is_day_first, period_of
 
-_SAMPLE = 200
+SAMPLE = 200
 """So many rows show what a column holds. A longer table is a list of records, and has no sections."""
 _NOTE = re.compile(
     r"[(（][^()（）]*[)）]|(?:\S{1,7} )?\bin (?:thousands|millions|billions)\b.{0,40}|单位[:：].{1,8}|^.{1,16}$",
@@ -85,13 +85,13 @@ class Grid:
 
     def _arrange(self, rows: list[Row], marked: set[int], names: Sequence[str]) -> None:
         """Sort the rows into headers, titles of sections and data. Few files mark more than one row as a header."""
-        has_amounts = any(is_amount(text) for row in rows[1:_SAMPLE] for text in row.texts[1:])
+        has_amounts = any(is_amount(text) for row in rows[1:SAMPLE] for text in row.texts[1:])
         named = tuple(Column((name,)) for name in (*names, *[""] * self.width)[: self.width])
         title = self.caption.rpartition("\n")[2]
         period = period_of(title) if not label(title).needed else Period()
         tiers, sections, last = list[Row](), tuple[str, ...](), None
         for row in rows:
-            is_record = len(rows) > _SAMPLE and bool(self.rows) and row is not rows[-1]
+            is_record = len(rows) > SAMPLE and bool(self.rows) and row is not rows[-1]
             opening = bool(tiers) or not self.rows
             if row.cells[0].start in marked or (has_amounts and not is_record and is_header(row.texts, opening)):
                 tiers.append(row)
@@ -157,7 +157,7 @@ class Grid:
 
     def _sample(self, at: int) -> list[str]:
         texts = (row.texts[at] for row in self.rows)
-        return list(islice((text for text in texts if text and not is_blank(text)), _SAMPLE))
+        return list(islice((text for text in texts if text and not is_blank(text)), SAMPLE))
 
     @cached_property
     def dated(self) -> dict[int, dict[str, Period]]:
@@ -166,7 +166,7 @@ class Grid:
         for at in range(self.width):
             sample = self._sample(at)
             dates = sum(bool(period_of(text)) and not label(text).needed for text in sample)
-            if 2 * dates > len(sample) or (at == 0 and len(self.rows) <= _SAMPLE and any(map(period_of, sample))):
+            if 2 * dates > len(sample) or (at == 0 and len(self.rows) <= SAMPLE and any(map(period_of, sample))):
                 texts = {row.texts[at] for row in self.rows}
                 day_first = is_day_first(texts)
                 found[at] = {text: period_of(text, day_first) for text in texts}
@@ -192,7 +192,7 @@ class Grid:
     def unit(self, spot: Spot) -> Unit:
         """From the cell, its row, its column or the table's note, whichever is nearest."""
         own, column = (self.number(spot) or Figure(Decimal(0))).unit, spot.column
-        if len(self.rows) <= _SAMPLE and spot.at and spot.row.chunk.kind == "table":
+        if len(self.rows) <= SAMPLE and spot.at and spot.row.chunk.kind == "table":
             stub = spot.row.texts[0]
             own |= unit_in(" ".join(each for each in _BRACKETS.findall(stub) if not re.search("[1-9]", each)))
             if shows("unscaled", " ".join((stub, *spot.row.sections[-1:]))) and not (
@@ -213,7 +213,7 @@ class Grid:
         """Each column's first currency sign, and where its row starts."""
         return {
             at: (row.cells[0].start, number.unit.currency)
-            for row in reversed(self.rows[:_SAMPLE])
+            for row in reversed(self.rows[:SAMPLE])
             for at in self.measures
             if (number := self.number(Spot(row, at))) and number.unit.currency
         }

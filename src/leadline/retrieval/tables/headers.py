@@ -8,7 +8,7 @@ from leadline.core.records import Cell
 from leadline.retrieval.tables.cues import shows
 from leadline.retrieval.tables.figures import Unit, figure, has_decimal_comma, unit_in
 from leadline.retrieval.tables.labels import Label, label
-from leadline.retrieval.tables.periods import Period, period_of
+from leadline.retrieval.tables.periods import Period, mentions, period_of
 
 Tier = tuple[Sequence[Cell], Sequence[str]]
 """A header row's cells, and its text for every column."""
@@ -30,7 +30,17 @@ class Column:
 
     @cached_property
     def period(self) -> Period:
-        return period_of(self.name)
+        """The lowest header that has a year gives it. One that has two, such as "2019 against 2018", leaves none."""
+        period = Period()
+        for tier in reversed(self.tiers):
+            if not period.year and mentions(tier) and not period_of(tier):
+                return Period()
+            period |= period_of(tier)
+        return period
+
+    @cached_property
+    def is_change(self) -> bool:
+        return shows("change", self.name) or shows("difference", self.name)
 
     @cached_property
     def unit(self) -> Unit:

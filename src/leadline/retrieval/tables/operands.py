@@ -1,6 +1,7 @@
 """The cells that a question names: narrowed to its periods, and parted into the things that it lists or compares."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
@@ -9,7 +10,8 @@ from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import Grid, Spot
 from leadline.retrieval.tables.labels import TOTAL, terms
 from leadline.retrieval.tables.periods import Period, mentions
-from leadline.retrieval.tables.request import CHANGES, Phrase, Request
+from leadline.retrieval.tables.request import CHANGES, Phrase, Request, read_request
+from leadline.retrieval.tables.respelling import respelt
 from leadline.retrieval.tables.selection import Selection, Selector
 from leadline.retrieval.tables.solution import AbsentError, DoubtError
 
@@ -21,6 +23,8 @@ class Operands:
     """
 
     def __init__(self, grid: Grid, request: Request, context: str) -> None:
+        if (question := respelt(request.question, grid)) != request.question:
+            request = replace(read_request(question), in_percent=request.in_percent)
         self.grid, self.request, self.context = grid, request, context
         self.selector = Selector(grid, request)
         self.filler = self.selector.filler
@@ -74,11 +78,10 @@ class Operands:
         words, filler = self.request.words if words is None else words, self.filler
         whole = self.select(terms(words), background)
         parts = [own for part in self._parted(words) if set(own := terms(part)) - filler]
-        found: list[Selection] = []
-        for own in parts if len(parts) > 1 else ():
-            each = self.select(own, [*terms(words), *background])
-            if each.covered.intersection(own) and all(set(each.spots).isdisjoint(other.spots) for other in found):
-                found.append(each)
+        named = [(own, self.select(own, [*terms(words), *background])) for own in parts if len(parts) > 1]
+        cells = {frozenset(each.spots): each for own, each in named if each.covered.intersection(own)}
+        # Words that the things have in common name the cells of them all.
+        found = [each for spots, each in cells.items() if not any(other < spots for other in cells)]
         covered = frozenset[str]().union(*(each.covered for each in found))
         return found if len(found) > 1 and (apart or covered - filler > whole.covered - filler) else [whole]
 
@@ -148,6 +151,9 @@ class Operands:
                 raise AbsentError
             self.assumed_period = years != {asked.year}
             asked = asked._replace(year=0)
+        # An account's own quarters need not be the calendar's.
+        if asked.quarter and not (self.grid.is_list or any(each.quarter for each in held)):
+            raise AbsentError
         if asked.month and not any(each.month for each in held):
             months = {each.month for each in around if each.month}
             if asked.month not in months and (months or not asked.day):
@@ -184,10 +190,11 @@ class Operands:
 
     def _plain(self, spots: Sequence[Spot]) -> Sequence[Spot]:
         """Amounts, rather than the notes, changes and percentages beside them."""
-        if len({spot.at for spot in spots}) == 1:
+        if self.grid.is_list and len({spot.at for spot in spots}) == 1:
             return spots
         spots = _preferring(spots, lambda spot: self.grid.is_measure(spot.at))
         spots = _preferring(spots, lambda spot: bool(spot.column.period.year))
+        spots = _preferring(spots, lambda spot: not spot.column.is_change)
         wanted = "percent" in self.terms
         return _preferring(spots, lambda spot: ("%" in spot.text or spot.column.unit.suffix == "%") == wanted)
 

@@ -13,25 +13,28 @@ _RANKS |= {name: n for n, name in enumerate([*"一二三四五六七八九十", 
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS if name != "May") + "|Sept|(?-i:May)"
 _HAN_MONTH = "1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]"
-_YEAR = r"(?<![\d$€£¥.])(?<!\d,)(?:19|20)\d\d(?!\d|[,.]\d{3}\b|\.\d|%)"
+_YEAR = r"(?<![\d$€£¥.])(?:19|20)\d\d(?!\d|[,.]\d{3}\b|\.\d|%)"
 _DAY = r"(?<!\d)(?:3[01]|[12]\d|0?[1-9])(?!\d)"
 _FORMS = (
     rf"(?P<year>{_YEAR})(?P<mark>[-/.])(?P<month>1[0-2]|0?[1-9])(?P=mark)(?P<day>{_DAY})(?:[T ]\d\d:[\d:.]+Z?)?",
     rf"(?P<first>{_DAY})[-/.](?P<second>{_DAY})[-/.](?P<year>(?:19|20)\d\d)(?: \d\d?:[\d:]+)?",
+    rf"(?<![\d./-])(?P<first>{_DAY})/(?P<second>{_DAY})/(?P<year>\d\d)(?![\d/])",
     rf"(?P<year>{_YEAR})-(?P<month>1[0-2]|0[1-9])(?!\d)",
     rf"(?:(?P<year>{_YEAR}) ?年 ?)?(?P<month>{_HAN_MONTH}) ?月份?(?:(?P<day>{_DAY})[日号])?",
     rf"(?:(?P<year>{_YEAR}) ?年? ?)?第?(?P<quarter>[1-4一二三四])季度",
     rf"(?P<year>{_YEAR})[ -]?Q(?P<quarter>[1-4])\b",
     rf"\bQ(?P<quarter>[1-4])\b(?:(?: of)? (?:FY ?)?(?P<year>{_YEAR}))?",
     rf"\b(?P<quarter>first|second|third|fourth) quarter(?:,?(?: of| in)?(?: fiscal)?(?: year)? (?P<year>{_YEAR}))?",
+    rf"\b(?:(?P<day>{_DAY})-)?(?P<month>{_MONTH})(?:-| ?')(?P<year>\d\d)(?![\d-])",
     rf"(?P<day>{_DAY})(?:st|nd|rd|th)?[ -](?P<month>{_MONTH})\b\.?(?:,?[ -](?P<year>{_YEAR}))?",
     rf"\b(?P<month>{_MONTH})(?![a-z])\.?(?: ?(?P<day>{_DAY})(?:st|nd|rd|th)?)?(?:(?:,| of)?[ -]?(?P<year>{_YEAR}))?",
-    r"\b(?:FY ?)?(?:19|20)\d\d/(?P<year>\d\d)\b",
+    r"\b(?:FY ?)?(?:19|20)\d\d(?:/(?:19|20)?|[-–](?=1[3-9]\b|[2-9]\d\b))(?P<year>\d\d)\b",
     r"(?<![a-z])(?:FY ?'?|F)(?P<year>(?:19|20)?\d\d)(?!\d)",
-    rf"(?<![a-z])(?P<year>{_YEAR})(?: ?财?年度?)?",
+    rf"(?:(?<![a-z])|(?<=fiscal))(?P<year>{_YEAR})(?: ?财?年度?)?",
 )
 _PATTERNS = [re.compile(form, re.IGNORECASE) for form in _FORMS]
 _ANY = re.compile("|".join(re.sub(r"\(\?P<(?!mark)\w+>", "(?:", form) for form in _FORMS), re.IGNORECASE)
+_IN_DIGITS = re.compile(rf"(?P<first>{_DAY})[-/.](?P<second>{_DAY})[-/.]")
 _LATEST_SHORT_YEAR = 69
 
 
@@ -111,7 +114,7 @@ def undated(text: str) -> str:
 
 def is_day_first(dates: Iterable[str]) -> bool | None:
     """How a column writes its dates, if any of them shows it."""
-    for found in filter(None, map(_PATTERNS[1].match, dates)):
+    for found in filter(None, map(_IN_DIGITS.match, dates)):
         if max(first := int(found["first"]), int(found["second"])) > 12:
             return first > 12
     return None

@@ -150,8 +150,9 @@ def _completed(periods: list[Period]) -> tuple[Period, ...]:
     years = {each.year for each in periods if each.year}
     if len(years) == 1 and not all(each.year for each in periods):
         periods = [each | Period(*years) for each in periods if any(each[1:])]
-    if years and len(years) > 1:
-        periods = [each for each in periods if each.year]
+    if len(years) > 1:
+        bare = [each for each in periods if not any(each[1:])]
+        periods = bare if {each.year for each in bare} == years else [each for each in periods if each.year]
     return tuple(periods)
 
 

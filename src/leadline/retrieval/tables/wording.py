@@ -29,7 +29,10 @@ def with_unit(spot: Spot, grid: Grid) -> str:
 def period_name(spot: Spot, operands: Operands) -> str:
     """The year, quarter or month of a cell, whichever the question asks for."""
     unit = operands.request.time_unit
-    if not (period := operands.selector.period(spot).cut_to(unit)) or not getattr(period, unit, True):
+    period = operands.selector.period(spot)
+    if unit != "quarter" or operands.grid.is_list:  # An account's own quarters need not be the calendar's.
+        period = period.cut_to(unit)
+    if not period or not (getattr(period, unit, True) or (unit == "quarter" and period.month)):
         raise DoubtError
     return _dated(period, operands.request)
 
