@@ -5,6 +5,7 @@ import json
 import lzma
 import tarfile
 from email.message import EmailMessage
+from types import SimpleNamespace
 
 import pytest
 
@@ -66,6 +67,12 @@ def test_a_file_that_cannot_be_read_is_named_and_costs_only_itself():
         name in warning
         for name, warning in zip(("cut.docx", "limits.file_mb", "film.mp4"), found.warnings, strict=True)
     ] == [True] * 3
+
+
+def test_what_was_read_is_kept_when_time_runs_out(monkeypatch):
+    monkeypatch.setattr("leadline.parsers.archives.time", SimpleNamespace(monotonic=iter([0, 1, 1000]).__next__))
+    found = reading("a.zip", zipped(FILES))
+    assert (len(found.documents), ["before port/fares.md" in warning for warning in found.warnings]) == (1, [True])
 
 
 def test_the_limit_on_unpacking_holds_for_all_levels_together():

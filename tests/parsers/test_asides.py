@@ -55,6 +55,7 @@ def test_an_inserted_symbol_is_read():
 @pytest.mark.parametrize(
     ("rtf", "expected"),
     [
+        (r"{\header\trowd\cellx1\cellx2\intbl Acme\cell HB-41\cell\row}Go", "Page header: Acme HB-41\n\nGo"),
         (r"25 {\f3\fs24 m}g, {\f3 \'b3} 3", "25 μg, ≥ 3"),
         (r'{\field{\*\fldinst SYMBOL 45 \\f "Symbol" \\s 12}{\fldrslt\f3}}18', "−18"),
         (r"{\field{\*\fldinst{ FORMCHECKBOX }{\*\formfield{\fftype1\ffres25\ffdefres1}}}{\fldrslt}} Iced", "☑ Iced"),

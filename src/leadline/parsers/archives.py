@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import tarfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -33,6 +34,8 @@ _DAMAGE = (
 _DAMAGED = "It is a damaged or incomplete archive. Download or pack it again."
 _ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800
 _MOST_NAMED = 5
+_TIME_SHARE = 0.7
+"""The share of `limits.read_seconds` after which no further file is begun, so that those read so far are kept."""
 
 _Member = tuple[str, Callable[[], Any]]
 """A file's path in its archive, and how to open it."""
@@ -80,10 +83,14 @@ def _single(opened: Callable[[], Any], file: File) -> Iterator[Draft]:
 def _each(members: Iterator[_Member], file: File) -> Iterator[Draft]:
     """A file that cannot be read costs only itself, unless it brings the whole archive past its limit."""
     passed_over = []
+    deadline = time.monotonic() + file.limits.read_seconds * _TIME_SHARE
     for name, opened in members:
         path = PurePosixPath(name)
         if any(map(is_clutter, path.parts)):
             continue
+        if time.monotonic() > deadline:
+            file.warnings.append(f"Time ran out before {path} and the files after it. Raise limits.read_seconds.")
+            break
         try:
             inner = _unpacked(str(path), opened, file)
             drafts = list(_drafts(inner, f"{file.source}#{path}"))
@@ -103,7 +110,7 @@ def _each(members: Iterator[_Member], file: File) -> Iterator[Draft]:
     if passed_over:
         more = len(passed_over) - _MOST_NAMED
         listed = ", ".join(passed_over[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
-        file.warnings.append(f"These files in it are of kinds that are not read: {listed}.")
+        file.warnings.append(f"These files in it are not documents that can be read: {listed}.")
 
 
 def _unpacked(name: str, opened: Callable[[], Any], file: File) -> File:

@@ -20,7 +20,7 @@ from leadline.parsers.draft import Draft, File
 _SUBJECT, _SENDER, _SENDER_SMTP, _SENDER_ADDRESS, _TO, _CC = 0x0037, 0x0C1A, 0x5D01, 0x0C1F, 0x0E04, 0x0E03
 _PLAIN, _RICH, _HTML = 0x1000, 0x1009, 0x1013
 _SENT, _RECEIVED, _CODE_PAGE, _HTML_CODE_PAGE = 0x0039, 0x0E06, 0x3FFD, 0x3FDE
-_DATA, _SHORT_NAME, _NAME, _MEDIA_TYPE = 0x3701, 0x3704, 0x3707, 0x370E
+_DATA, _SHORT_NAME, _NAME, _MEDIA_TYPE, _CONTENT_ID = 0x3701, 0x3704, 0x3707, 0x370E, 0x3712
 _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 
 
@@ -99,6 +99,7 @@ def _attachment(stored: _Storage, file: File) -> EmailMessage:
         part.set_content(_message(forwarded, file))
     else:
         name = one_line(stored.text(_NAME) or stored.text(_SHORT_NAME)) or "attachment"
-        is_picture = stored.text(_MEDIA_TYPE).startswith("image/")
-        part.set_content(stored.binary(_DATA), "image" if is_picture else "application", "octet-stream", filename=name)
+        kind = "image" if stored.text(_MEDIA_TYPE).startswith("image/") else "application"
+        disposition = "inline" if stored.text(_CONTENT_ID) else "attachment"
+        part.set_content(stored.binary(_DATA), kind, "octet-stream", disposition=disposition, filename=name)
     return part

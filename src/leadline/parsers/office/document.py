@@ -63,7 +63,7 @@ def _prepared(file: File, form: anydoc.Format) -> Prepared:
         case "rtf":
             return rich_text.prepared(data)
         case "odt" | "ods" | "odp":
-            return open_document.prepared(data, file)
+            return open_document.prepared(data, file, is_workbook=form == "ods")
         case "xlsx":
             return excel.prepared(file) if data.startswith(b"PK") else old_excel.prepared(file)
     return Prepared(data)

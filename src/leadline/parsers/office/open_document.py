@@ -2,30 +2,34 @@
 
 import re
 from collections import defaultdict
+from html import unescape
 from typing import Any
 
 from leadline.parsers.asides import comment, warn_of_struck_text
 from leadline.parsers.draft import File
 from leadline.parsers.office.flowing import NEW_PAGE, Prepared, aside
-from leadline.parsers.office.repacking import attribute, editing, part, repacked
+from leadline.parsers.office.repacking import attribute, editing, part, repacked, unpacked
 from leadline.parsers.office.word import CODE_STYLE
 from leadline.parsers.symbols import in_font
 
 _CONTENT = re.compile(r"content\.xml")
 _SIGNS = re.compile(
-    rb"annotation|fieldmark|:presentation\b[^=]|:spreadsheet|font-name=\"(?:Symbol|Wingdings)|Source_20_Text"
+    rb':annotation[ >]|:fieldmark |<office:presentation|font-name="(?:Symbol|Wingdings)|Source_20_Text'
+    rb'|text-line-through-(?:style|type)="(?!none)'
 )
+_SHEET_NAME = re.compile(rb'<table:table [^<>]*?table:name="([^"]*)"')
 _NAMESPACE = "{urn:oasis:names:tc:opendocument:xmlns:%s:1.0}%s"
 
 
-def prepared(data: bytes, file: File) -> Prepared:
+def prepared(data: bytes, file: File, is_workbook: bool) -> Prepared:
     lines = [
         (place, _text(paragraph))
         for page in part(data, "styles.xml").iter("{*}master-page")
         for place in ("header", "footer")
         for paragraph in page.iterfind(f"{{*}}{place}//{{*}}p")
     ]
-    notes: dict[str, list[str]] = defaultdict(list)
+    names = _SHEET_NAME.findall(unpacked(data, _CONTENT)) if is_workbook else []
+    notes = defaultdict(list, {unescape(name.decode(errors="ignore")): list[str]() for name in names})
 
     def edit(root: Any) -> None:
         styles = {attribute(style, "name"): style.find("{*}text-properties") for style in root.iter("{*}style")}
@@ -43,7 +47,7 @@ def prepared(data: bytes, file: File) -> Prepared:
 
     data = repacked(data, _CONTENT, editing(_SIGNS, edit))
     # What a sheet prints in its margins is by default its name and the date.
-    return Prepared(data, [] if notes else lines, notes)
+    return Prepared(data, [] if is_workbook else lines, notes)
 
 
 def _write_out(root: Any, styles: dict[str, Any]) -> None:

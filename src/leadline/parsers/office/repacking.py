@@ -42,7 +42,7 @@ def tree(xml: bytes) -> Any:
     from lxml import etree
 
     try:
-        return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, remove_comments=True))
+        return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True))
     except etree.XMLSyntaxError:
         return etree.Element("none")
 

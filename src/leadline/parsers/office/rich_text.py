@@ -29,6 +29,8 @@ def prepared(data: bytes) -> Prepared:
     for number, font in _SYMBOL_FONT.findall(data):
         data = re.sub(_IN_FONT % number, partial(_drawn, font=font.decode()), data)
     data = _FIELD.sub(lambda field: _value(field) + field[0], data)
+    # A footnote has no tables, so the cells of a header's would run together.
+    data = re.sub(rb"\\cell\b", rb"{ }\\cell", data) if _ASIDE.search(data) else data
     return Prepared(_ASIDE.sub(lambda found: rb"{\footnote" + escaped(_MARKS[found[1] or found[2]]), data))
 
 

@@ -5,12 +5,16 @@ from functools import partial
 from typing import Any
 
 from leadline.parsers.asides import comment
+from leadline.parsers.characters import clean
 from leadline.parsers.office.flowing import Prepared, aside
 from leadline.parsers.office.repacking import attribute, editing, members, part, repacked, tree
 from leadline.parsers.symbols import in_font
 
 _TEXT = re.compile(r"word/(document|footnotes|endnotes)\d*\.xml")
 _RUNNING = re.compile(r"word/(header|footer)\d*\.xml")
+_HEX = re.compile("[0-9A-Fa-f]{1,4}")
+_BLANK = {"tab": "\t", "ptab": "\t", "br": "\t", "noBreakHyphen": "-"}
+"""The elements that stand for a character, and have no text."""
 CODE_STYLE = "Verbatim ?Char|Source(_20_| )?Text|HTML ?Code|(Inline ?)?Code( ?Char)?"
 """The styles that Word, LibreOffice and pandoc give to inline code."""
 _SIGNS = re.compile(
@@ -32,10 +36,10 @@ def text_of(paragraph: Any) -> str:
     """A paragraph's own text, without that of its boxes or what is struck through."""
     runs = [run for run in paragraph.iter("{*}r") if next(run.iterancestors("{*}p")) is paragraph]
     return "".join(
-        "\t" if piece.tag.endswith(("tab", "br")) else _drawn(piece)
+        _BLANK.get(piece.tag.rpartition("}")[2]) or _drawn(piece)
         for run in runs
         if not _is_on(run.find("{*}rPr/{*}strike"))
-        for piece in run.iterchildren("{*}t", "{*}sym", "{*}tab", "{*}ptab", "{*}br")
+        for piece in run.iterchildren(*(f"{{*}}{name}" for name in ("t", "sym", *_BLANK)))
     )
 
 
@@ -66,21 +70,15 @@ def _write_out(root: Any, data: bytes) -> None:
 def _drawn(piece: Any) -> str:
     if piece.tag.endswith("sym"):
         code = attribute(piece, "char")
-        character = (
-            chr(int(code, 16)) if re.fullmatch("00[2-9a-f].|[1-9a-cef][0-9a-f]{2}[0-9a-d]|f0..", code.lower()) else ""
-        )
-        return in_font(character, attribute(piece, "font"))
+        return in_font(clean(chr(int(code, 16))), attribute(piece, "font")) if _HEX.fullmatch(code) else ""
     return in_font(piece.text or "", attribute(piece.getparent().find("{*}rPr/{*}rFonts"), "ascii"))
 
 
 def _value(field: Any) -> str:
     """The tick or the choice in a form's field. What was typed into one is in the text already."""
     if (box := field.find("{*}checkBox")) is not None:
-        return (
-            "☑"
-            if _is_on(next((on for on in map(box.find, ("{*}checked", "{*}default")) if on is not None), None))
-            else "☐"
-        )
+        states = [*box.iterfind("{*}checked"), *box.iterfind("{*}default"), None]
+        return "☑" if _is_on(states[0]) else "☐"
     entries = {str(n): attribute(entry, "val") for n, entry in enumerate(field.iter("{*}listEntry"))}
     chosen = attribute(field.find("*/{*}result"), "val") or attribute(field.find("*/{*}default"), "val")
     return entries.get(chosen or "0", "")
