@@ -44,6 +44,7 @@ def test_a_saved_run_is_followed_up_after_a_restart_and_the_two_are_one_document
 
 def test_a_follow_up_keeps_the_scope_of_its_run_unless_it_gives_its_own(plain, tmp_path):
     plain.add({"text": "The pilot is Ana Reed.", "year": 1}, "people")
+
     def scope(**options):
         request = plain.get_run(plain.ask("why?", after="last", **QUICK, **options).run_id).request
         return request.sources, request.collections, request.where
