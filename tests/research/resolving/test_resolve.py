@@ -76,6 +76,11 @@ CONVERSATIONS = {
         那顾明川呢？ | 东屏海事学院 | 顾明川毕业于哪所大学？
         他出生于哪一年？ | 1968年 | 顾明川出生于哪一年？
         在哪里？ | | 顾明川在哪里出生？""",
+    "a long answer gives up its name": """
+        谁创办了青岚电池？ | 青岚电池是一家企业，英文名为 Qinglan Cells，总部设在临澜市。公司由沈若舟于2009年创办。
+        她毕业于哪所大学？ | | 沈若舟毕业于哪所大学？
+        Who designed the Skerrow Light? | It stands at Port Averil. The Tarn tower was designed by Edith Quarrendon.
+        Where was she born? | | Where was Edith Quarrendon born?""",
     "Chinese fragments and topics": """
         青岚电池2015年研制出了什么？ | 液冷电池舱
         那2018年呢？ | | 青岚电池2018年研制出了什么？

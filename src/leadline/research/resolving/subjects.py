@@ -76,8 +76,8 @@ def exchange(question: str, turn: Turn, corpus: Corpus) -> Exchange:
     is_short = len(content_terms(answer)) <= _SHORT_TERMS and not negations(answer)  # "I don't know" is no answer.
     short = turn.short_answer or (answer.strip(" .。") if is_short else "")
     found = _answering(question, normalize(short), answer, corpus)
-    subjects = (*(subject_at(question, span, is_name=True) for span in names), *common, *found)
-    return Exchange(question, found[0].phrase if found else short, answer, subjects)
+    subjects = (*(subject_at(question, span, is_name=True) for span in names), *common, *filter(None, [found]))
+    return Exchange(question, found.phrase if found else short, answer, subjects)
 
 
 def names_in(text: str, corpus: Corpus) -> list[Span]:
@@ -157,27 +157,36 @@ def sentence(text: str) -> str:
     return text.replace("?", "？").replace(",", "，") if is_chinese(text[-2:]) else text[:1].upper() + text[1:]
 
 
-def _answering(question: str, short: str, answer: str, corpus: Corpus) -> list[Subject]:
-    """What answers a who, a where or a which: the short answer, or else the first new name in the long one."""
+def _answering(question: str, short: str, answer: str, corpus: Corpus) -> Subject | None:
+    """What answers a who, a where or a which: the short answer, or else a new name in the long one."""
     roles: tuple[Role, ...] = ("person", "place", "thing")
     if not (role := next((each for each in roles if shows(f"wants_{each}", question)), None)):
-        return []
-    defines = role == "thing" and not shows("choosing", question)
-    opening = "" if defines else next((answer[start:end] for start, end in sentence_spans(answer)), "")
-    asked = set(content_terms(question))
+        return None
     if re.fullmatch(f"[{HAN}·]{{2,{LONGEST_NAME}}}", short) and not re.search("[是的了在于由]", short):
-        return [Subject(short, "", True, role)]
-    for text in filter(None, (short, opening)):
-        spans = name_spans(text) if text == short and not is_chinese(text) else names_in(text, corpus)
-        for span in spans:
-            if not asked.issuperset(content_terms(name := text[slice(*span)])) and _says_something(name):
-                at = answer.find(name)  # A short answer leaves its article out.
-                return [
-                    subject_at(answer, (at, at + len(name)), True, role) if at >= 0 else Subject(name, "", True, role)
-                ]
-        if text == short and phrases_in(short) == [(0, len(short))] and not re.search(r"\d", short):
-            return [Subject(short, role=role)]
-    return []
+        return Subject(short, "", True, role)
+    name = _new_name(short, names_in(short, corpus) if is_chinese(short) else name_spans(short), question)
+    if not short and (role != "thing" or shows("choosing", question)):  # A definition names other things in passing.
+        told = _telling_sentence(answer, question, corpus)
+        name = _new_name(told, names_in(told, corpus), question)
+    if name:
+        at = answer.find(name)  # A short answer leaves its article out.
+        return subject_at(answer, (at, at + len(name)), True, role) if at >= 0 else Subject(name, "", True, role)
+    return Subject(short, role=role) if phrases_in(short) == [(0, len(short))] and not re.search(r"\d", short) else None
+
+
+def _telling_sentence(answer: str, question: str, corpus: Corpus) -> str:
+    """The first sentence that has most of what the question asks of its names."""
+    named = " ".join(question[start:end] for start, end in names_in(question, corpus))
+    asked = set(content_terms(question)) - set(content_terms(named))
+    sentences = (answer[start:end] for start, end in sentence_spans(answer))
+    return max(sentences, key=lambda text: len(asked.intersection(content_terms(text))), default="")
+
+
+def _new_name(text: str, names: list[Span], question: str) -> str:
+    """The first name that the question lacks, or rather one that did something, as in "built by Brandvold"."""
+    asked = set(content_terms(question))
+    ordered = (text[start:end] for start, end in sorted(names, key=lambda span: not shows("agent", text[: span[0]])))
+    return next((name for name in ordered if _says_something(name) and not asked.issuperset(content_terms(name))), "")
 
 
 def _says_something(words: str) -> bool:
@@ -210,7 +219,8 @@ def _chinese_nouns(text: str) -> Iterator[Span]:
     at, asking = 0, [found.span() for found in cue("han_asking").finditer(text)]
     for word, tag in rjieba.tag(text):
         span, at = (at, at + len(word)), at + len(word)
-        if tag.startswith(_NOUN_TAGS) and _says_something(word) and not overlaps(span, asking):
+        is_noun = tag.startswith(_NOUN_TAGS) and not text.startswith("于", at)  # The tagger takes 毕业 for one.
+        if is_noun and _says_something(word) and not overlaps(span, asking):
             yield span
 
 
