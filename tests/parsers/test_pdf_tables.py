@@ -103,6 +103,17 @@ def test_rules_give_cells_that_span_rows_and_columns():
     assert marked(doc, "table")[2:] == ["Oban | 1.1 | 4.0", "Oban | | 3.8"]
 
 
+def test_rules_between_the_columns_alone_join_no_rows():
+    frame = [*(rule(45, y, 330, y) for y in (104, 120, 165)), *(rule(x, 104, x, 165) for x in (45, 200, 330))]
+    rows = [*row(116, "Port", "Ships"), *row(130, "Oban", "1"), *row(144, "Mull", "5"), *row(158, "Iona", "8")]
+    assert marked(read([*frame, *rows]), "table") == ["Port | Ships", "Oban | 1", "Mull | 5", "Iona | 8"]
+
+
+def test_a_column_of_years_is_not_taken_for_line_numbers():
+    doc = read([op for n in range(25) for op in row(100 + 14 * n, str(2000 + n), str(n * n), str(90 - n * 3))])
+    assert "2003 | 9 | 81" in doc.text
+
+
 def test_words_that_are_stretched_apart_are_no_table():
     places = [(50, 130, 200, 290), (50, 110, 215, 280), (50, 145, 190, 300), (50, 120, 230, 270)]
     assert not read([at(x, 100 + 12 * n, "tide") for n, xs in enumerate(places) for x in xs]).blocks

@@ -19,6 +19,7 @@ _TITLE_LINES = 6
 _FEWEST_LINE_NUMBERS = 4
 _LARGEST = 1.2
 """Of a running line's type, against the body's. A larger one is a heading, such as slide after slide repeats."""
+_LARGEST_NUMBER = 1.6
 _SMALL = 0.93
 """Of a footnote's type, against the body's: a point less at any usual size."""
 
@@ -45,7 +46,7 @@ def drop_running(pages: list[list[Line]], size: float) -> None:
             if line.aside or (line.size <= size * _LARGEST and not _is_tabular(line, upright)):
                 at_edges[_NUMBER.sub("#", line.text)].append((page, line))
         for line in (upright[0], upright[-1]) if len(upright) > 1 else ():
-            if line.size <= size * 1.6 and _is_page_number(line.text, len(pages)):
+            if line.size <= size * _LARGEST_NUMBER and _is_page_number(line.text, len(pages)):
                 dropped.add(id(line))
     times = 2 if len(pages) <= 4 else 3
     said = Counter(line.text for lines in pages for line in lines)
@@ -144,14 +145,14 @@ def _count_lines(numbers: list[Line], text: list[Line]) -> bool:
     text = [line for line in text if not line.aside and numbers[0].top < line.bottom and line.top < numbers[-1].bottom]
     if sum(line.shares_column(numbers[-1]) for line in text) > 1:
         return False
-    words = [line for line in text if not line.text.isdecimal()]
-    beside = [line for line in words if any(map(line.level_with, numbers))]
-    wrapped = sum(width(line.text) > 35 for line in beside) > len(beside) * 0.5
+    beside = [line for line in text if not line.text.isdecimal() and any(map(line.level_with, numbers))]
+    full = max((line.right - line.left for line in beside), default=0) * 0.8
+    wrapped = sum(width(line.text) > 35 and line.right - line.left > full for line in beside) > len(beside) * 0.5
     # The items of a list start at its numbers, and so do not start in the middle of a sentence.
     running_on = sum(line.text[0].islower() or is_wide(line.text[0]) for line in beside) > len(beside) * 0.2
     # Pleading paper numbers its lines whether or not they are written on.
-    blank = sum(not any(map(number.level_with, words)) for number in numbers) > len(numbers) * 0.1
-    return (wrapped and running_on) or (blank and len(numbers) > 20)
+    blank = sum(not any(map(number.level_with, text)) for number in numbers) > len(numbers) * 0.1
+    return (wrapped and running_on) or (blank and len(numbers) > 20 and numbers[0].text == "1")
 
 
 def lift_titles(lines: list[Line]) -> None:

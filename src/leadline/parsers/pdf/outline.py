@@ -20,6 +20,7 @@ _SMALLER = 0.88
 _LOOKAHEAD = 5
 """The most titles, subtitles and notes that stand between a heading and its text."""
 _LEAD, _FAR_LARGER = 1.05, 1.4
+"""How many times larger a title is than the other lines of its page: at least, and beyond doubt."""
 _BUSY_PAGE = 6
 """Among more short lines than this, as on the cover of a form, the largest may be the name of the form or an office."""
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -153,10 +154,8 @@ def _leads_text(body: list[Paragraph], n: int, size: float) -> bool:
         text, line = p.part.text, p.lines[0]
         if _is_figure_caption(text):
             return False
-        gap = line.top - above.lines[-1].bottom
-        if p.part.page == above.part.page and (
-            gap > size * 8 or (gap < -size and above is not body[n] and not line.table)
-        ):
+        gap = line.top - above.lines[-1].bottom if p.part.page == above.part.page else 0
+        if gap > size * 8 or (gap < -size and above is not body[n] and not line.table):
             return False
         if p.part.kind == "table":
             return True

@@ -99,13 +99,13 @@ def _table(lines: list[Line], grid: Rules, xs: list[float], ys: list[float]) -> 
         for piece in line.parted(lambda gap, *_: any(gap.left - 1 < x < gap.right + 1 for x in walls)):  # noqa: B023
             held[starts[row, min(max(bisect_left(xs, piece.middle), 1), len(xs) - 1) - 1]].append(piece)
     pieces = {start: whole_figures(each) for start, each in held.items()}
-    crowded = sum(sum(is_amount(line.text) for line in each) > 1 for each in pieces.values())
+    crowded = sum(_holds_rows(each, column) for (_, column), each in pieces.items())
     rows, columns = sorted({row for row, _ in held}), sorted({column for _, column in held})
     areas = Counter(starts.values())
     boxed = all(areas[at] == (ends[at][0] - at[0] + 1) * (ends[at][1] - at[1] + 1) for at in held)
     filled = len(rows) > 1 and len(columns) > 1 and len(held) >= max(4, len(ends) * 0.25)
     labelled = not all(is_amount(line.text) for each in pieces.values() for line in each)
-    if not (boxed and filled and labelled) or crowded > max(1, len(held) * 0.05):
+    if not (boxed and filled and labelled) or crowded > len(held) * 0.1:
         return []
 
     cells = {start: joined(each) for start, each in pieces.items()}
@@ -132,6 +132,12 @@ def _table(lines: list[Line], grid: Rules, xs: list[float], ys: list[float]) -> 
         table = Table(whole[a:b], whole[a : a + _header_rows(whole[a:b], by_row[a:b])], borders)
         found.append(as_line(table, [cell for each in by_row[a:b] for cell in each]))
     return found
+
+
+def _holds_rows(lines: list[Line], column: int) -> bool:
+    """Whether a box holds several amounts or labels, as where no rules part the rows."""
+    labels = column == 0 and len(lines) > 2 and all(line.text[0].isupper() for line in lines)
+    return labels or sum(is_amount(line.text) for line in lines) > 1
 
 
 def _is_new_header(grid: list[list[Slot]], n: int) -> bool:
