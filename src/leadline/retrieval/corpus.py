@@ -60,6 +60,10 @@ class Corpus:
         lines = (line[:_LINE_CHARS] for line in (text or "")[:_OPENING_CHARS].splitlines())
         return " ".join((PurePath(hit.source).stem.replace("_", " "), *lines))
 
+    def size(self) -> int:
+        """How many documents the scope's collections have."""
+        return sum(each.documents for each in self.services.store.collections() if each.name in self.scope.collections)
+
     def labelled(self, keys: Iterable[str], most: int) -> dict[str, Found]:
         """The first passage of each file that has one of these `lexical.label_keys`."""
         return self.services.store.about(keys, self.scope, most)

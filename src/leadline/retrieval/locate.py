@@ -38,8 +38,8 @@ class Locate(Transform):
         ordered = _by_edition(question, _named_first(hits), corpus)
         if not ordered or not (ordered[0].page or ordered[0].headings):
             return _scored_as(ordered, hits)
-        pointed = islice(places(question, ordered[0], corpus), _MOST_PLACES)
-        located = {hit.id: hit for place in pointed for hit in self._best(ctx, place, ordered)}
+        pointed = {place[0].id: place for place in places(question, ordered[0], corpus)}.values()
+        located = {hit.id: hit for place in islice(pointed, _MOST_PLACES) for hit in self._best(ctx, place, ordered)}
         return _scored_as([*located.values(), *(hit for hit in ordered if hit.id not in located)], hits)
 
     def _best(self, ctx: Context, place: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
@@ -48,7 +48,8 @@ class Locate(Transform):
         best = [known.get(each.id, each) for each in sorted(place, key=lambda each: -scores.get(each.id, 0))[:_RANKED]]
         if any("rank" in hit.signals for hit in hits):
             best = sorted(judged(ctx, None, best), key=lambda hit: -hit.signals.get("rank", 0))
-        return [hit.replace(signals={**hit.signals, "located": 1.0}) for hit in best[: self.passages]]
+        most = 1 if all(each.table for each in place) else self.passages  # One part of a table stands for all of it.
+        return [hit.replace(signals={**hit.signals, "located": 1.0}) for hit in best[:most]]
 
 
 def _scored_as(ordered: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
@@ -61,15 +62,16 @@ def _named_first(hits: Sequence[Hit]) -> list[Hit]:
     named = {hit.source: hit.signals["named"] for hit in hits if "named" in hit.signals}
     if not named:
         return list(hits)
-    inside = {hit.id: log_odds(hit.signals.get("rank", 0.0)) for hit in hits if hit.source in named}
+    top = max(named.values())
+    inside = {hit.id: log_odds(hit.signals.get("rank", 0.0)) for hit in hits if named.get(hit.source) == top}
 
     def standing(hit: Hit) -> float:
         led = hit.via and hit.via.hit in inside and hit.source not in named
         is_better = log_odds(hit.signals.get("rank", 0.0)) > max(inside.values()) + _FAR_BETTER
-        return 1.0 if led or is_better else named.get(hit.source, 0.0)
+        return top if led or is_better else named.get(hit.source, 0.0)
 
     marked = (
-        hit.replace(signals={**hit.signals, "named": named[hit.source]}) if hit.id in inside else hit for hit in hits
+        hit.replace(signals={**hit.signals, "named": named[hit.source]}) if hit.source in named else hit for hit in hits
     )
     return sorted(marked, key=standing, reverse=True)
 

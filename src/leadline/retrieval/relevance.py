@@ -37,7 +37,9 @@ def setting(hit: Hit) -> str:
 
 def _bears_on(query: str, weights: Mapping[str, float], hit: Hit) -> bool:
     signals = hit.signals
-    if "pinned" in signals or signals.get("rank", 0.0) >= RANK_FLOOR or signals.get("answer", 0.0) >= ANSWER_FLOOR:
+    if signals.keys() & {"pinned", "located"}:
+        return True
+    if signals.get("rank", 0.0) >= RANK_FLOOR or signals.get("answer", 0.0) >= ANSWER_FLOOR:
         return True
     if coverage(weights, content_terms(f"{setting(hit)} {hit.text}")) >= COVERAGE_FLOOR:
         return True

@@ -26,7 +26,11 @@ def shortlist(hits: Sequence[Hit], top: int) -> list[Hit]:
     first = list({hit.id: hit for hit in (*hits[: max(top - 2, 1)], *liked[:2], *hits)}.values())[:top]
     floor = max((log_odds(hit.signals.get("rank", 0.0)) for hit in first), default=0.0) - _FAR_BEHIND
     return [
-        hit for hit in first if log_odds(hit.signals.get("rank", 1.0)) >= floor or hit.signals.get("follow", 0) > 0.1
+        hit
+        for hit in first
+        if log_odds(hit.signals.get("rank", 1.0)) >= floor
+        or hit.signals.get("follow", 0) > 0.1
+        or "located" in hit.signals
     ]
 
 

@@ -16,6 +16,10 @@ MOST = 60
 RUNNER_UP = 0.5
 """How strongly a document is named if another fits the question better."""
 _LONGEST_RUN = 4
+_WHOLE_YEAR = re.compile(
+    r"\b(?:(?:fiscal|financial) )?year end(?:ed|ing)\b[^?.]{0,20}?\d{4}|\b(?:fy|fiscal(?: year)?) ?'?\d{2,4}\b",
+    re.IGNORECASE,
+)
 _LATEST = re.compile(r"\b(latest|newest|most recent|current(?= (edition|version|revision)))\b|最新", re.IGNORECASE)
 _EARLIEST = re.compile(r"\b(earliest|oldest|original) (edition|version|revision|report)\b|最早", re.IGNORECASE)
 
@@ -64,11 +68,13 @@ def named(question: str, corpus: Corpus) -> Named:
             ).strip()
         if anchor and anchor.is_name:
             rest = rest.replace(name, " ")
+        if asked.years and all(each.edition.years == asked.years for each in best):
+            rest = _WHOLE_YEAR.sub(" ", rest)
     return Named(sources, words, " ".join(re.sub(r" ['’]s\b", "", rest).split()))
 
 
 def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Mention], frozenset[Labelled]]:
-    """Every run of the question's words that labels documents, and the documents that have its version."""
+    """Every run of the question's words that labels documents, and the documents that are of its edition."""
     units, names = list(UNIT.finditer(question)), name_spans(question)
     runs = {}
     for at, first in enumerate(units):
@@ -77,8 +83,8 @@ def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Menti
             if any(map(str.isalpha, without_edition(words))) and content_words(first[0]) and content_words(last[0]):
                 is_name = any(start <= first.start() and last.end() <= end for start, end in names) or _is_code(words)
                 runs[name_key(words).replace(" ", "")] = first.start(), last.end(), is_name
-    versions = list(map(version_key, asked.versions))
-    found = corpus.labelled([*(label_key(run) for run in runs if len(run) > 1), *versions], MOST)
+    versions, years = list(map(version_key, asked.versions)), list(map(label_key, asked.years))
+    found = corpus.labelled([*(label_key(run) for run in runs if len(run) > 1), *versions, *years], MOST)
     documents = {hit.id: Labelled(hit, corpus) for each in found.values() for hit in each.hits}
     having = {key: frozenset(documents[hit.id] for hit in each.hits) for key, each in found.items()}
     mentions = []
@@ -86,7 +92,9 @@ def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Menti
         if (key := label_key(run)) in found:
             unlisted = (each for each in documents.values() if found[key].total > MOST and each.tier(run) != COVER)
             mentions.append(Mention(start, end, run, is_name, having[key].union(unlisted), found[key].total))
-    return mentions, frozenset(each for key in versions for each in having.get(key, ()))
+    # A year in one file's name is no reason to prefer it to a file on something else.
+    years = [key for key in years if key in found and found[key].total == corpus.size()]
+    return mentions, frozenset(each for key in (*versions, *years) for each in having.get(key, ()))
 
 
 def _families(mentions: Sequence[Mention], asked: Edition) -> Iterator[tuple[Mention, frozenset[Labelled]]]:
@@ -123,10 +131,13 @@ def _is_spelled_out(document: Labelled, mentions: Sequence[Mention], asked: Edit
 
 
 def by_edition(question: str, asked: Edition, family: Iterable[Labelled]) -> dict[Labelled, float]:
-    """Of documents that go by one name, those of the edition that is asked for. All of them, if none is."""
+    """Of documents that go by one name, those of the edition that is asked for. With no hint, the latest year's lead."""
     kept = sorted(family, key=lambda each: each.hit.source)
-    if len(kept) == 1 or not (asked or _LATEST.search(question) or _EARLIEST.search(question)):
+    if len(kept) == 1:
         return dict.fromkeys(kept, 1.0)
+    if not (asked or _LATEST.search(question) or _EARLIEST.search(question)):
+        year = max((year for each in kept for year in each.stated.years), default="")
+        return {each: RUNNER_UP if each.stated.years and year not in each.stated.years else 1.0 for each in kept}
 
     def narrow(fits: Callable[[Edition], object]) -> None:
         kept[:] = [each for each in kept if fits(each.edition)] or kept

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from leadline.core.records import Hit
 from leadline.core.text.words import content_terms, fold
 from leadline.retrieval.corpus import Corpus
-from leadline.retrieval.relevance import coverage
 from leadline.retrieval.selecting.synonyms import synonyms
+from leadline.retrieval.tables.grid import tables_in
+from leadline.retrieval.tables.periods import undated
 
 _CARDINALS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -26,8 +26,9 @@ _NUMBERED = re.compile(
     r"\b(table|figure|section|chapter|appendix|annex|article|clause|item|note|exhibit|part|schedule) "
     r"(\d+[a-z]?(?:\.\d+)*|[ivx]+|[b-z]|a(?! \w))\b(?!\.\d)|([表图]) ?(\d+)"
 )
-_OF_HEADING = 0.7
-"""Words of a question name a heading if they have this share of it, by IDF."""
+_SECTION = re.compile(r"""["“](.+?)["”]|\b[Tt]he ((?:[A-Z]\S* )+)(?:[Ss]ection|[Cc]hapter)""")
+_AFTER_TITLE = re.compile(r"\b(?:as of|as at|at|for the|years? ended|in millions|in thousands)\b.*", re.IGNORECASE)
+_TITLE_SIZES = (4, 3, 2)
 
 Place = Sequence[Hit]
 
@@ -39,10 +40,10 @@ def pages(question: str, last: int) -> set[int]:
 
 
 def places(question: str, hit: Hit, corpus: Corpus) -> Iterator[Place]:
-    """Those in a hit's document, each as its passages. A page or a number is more exact than a heading's words."""
+    """Those in a hit's document, each as its passages. A page or a number is more exact than a title's words."""
     passages = [each for each in corpus.chunks(hit.collection, hit.source, hit.document_id) if each.kind != "debris"]
     exact = [*_on_pages(question, passages), *_numbered(question, passages)]
-    yield from exact or _headed([question, *synonyms(question)], passages, corpus)
+    yield from exact or (*_sections(question, passages), *_tables(question, passages))
 
 
 def _on_pages(question: str, passages: Sequence[Hit]) -> Iterator[Place]:
@@ -67,31 +68,37 @@ def _numbered(question: str, passages: Sequence[Hit]) -> Iterator[Place]:
             yield place
 
 
-def _headed(phrases: Sequence[str], passages: Sequence[Hit], corpus: Corpus) -> Iterator[Place]:
-    """For each run of two or more words that names headings, the sections under those headings."""
-    sections: dict[frozenset[str], list[Hit]] = {}
-    for heading, group in groupby(passages, key=lambda each: each.headings[-1:]):
-        sections.setdefault(_heading_terms("".join(heading)), []).extend(group)
-    weights, _ = corpus.weights(term for own in sections for term in own)
-    for asked in map(content_terms, phrases):
-        at = 0
-        while at < len(asked):
-            sizes = {own: _run(asked[at:], own) for own in sections}
-            named = [
-                own
-                for own, size in sizes.items()
-                if size > 1 and coverage({term: weights[term] for term in own}, asked[at : at + size]) >= _OF_HEADING
+def _sections(question: str, passages: Sequence[Hit]) -> Iterator[Place]:
+    for found in _SECTION.finditer(question):
+        name = content_terms(found[found.lastindex or 0])
+        if place := [each for each in passages if name and any(_title_terms(line) == name for line in each.headings)]:
+            yield place
+
+
+def _tables(question: str, passages: Sequence[Hit]) -> Iterator[Place]:
+    """For each name in the question, the fullest table whose title ends in it.
+
+    A title ends in what the table is: a "Consolidated Balance Sheet" is one, and "Key Balance Sheet Data" is not.
+    """
+    titled = [(table, list(map(_title_terms, _titles(table[0])))) for table, _ in tables_in(passages)]
+    for phrase in (question, *synonyms(question)):
+        asked = content_terms(undated(phrase))
+        runs = [asked[at : at + size] for size in _TITLE_SIZES for at in range(len(asked) - size + 1)]
+        taken = set[str]()
+        for run in runs:
+            ending = [
+                table for table, titles in titled if any(sorted(each[-len(run) :]) == sorted(run) for each in titles)
             ]
-            longest = max((sizes[own] for own in named), default=1)
-            if named:
-                yield [each for own in named if sizes[own] == longest for each in sections[own]]
-            at += longest
+            if ending and not taken.issuperset(run):
+                taken.update(run)
+                yield max(ending, key=lambda table: sum(len(each.table.rows) for each in table if each.table))
 
 
-def _heading_terms(heading: str) -> frozenset[str]:
-    return frozenset(term for term in content_terms(re.sub(r"\(.*?\)", "", heading)) if not term[0].isdigit())
+def _titles(chunk: Hit) -> list[str]:
+    """Where a table's title may stand: in a heading, its caption or the corner of its header."""
+    return [*chunk.headings[-2:], *(line.partition("|")[0] for line in chunk.context.split("\n"))]
 
 
-def _run(terms: Sequence[str], among: frozenset[str]) -> int:
-    """How many of the first terms are among these, each once."""
-    return next((at for at, term in enumerate(terms) if term not in among or term in terms[:at]), len(terms))
+def _title_terms(title: str) -> list[str]:
+    words = _AFTER_TITLE.sub("", undated(re.sub(r"\(.*?\)|（.*?）", "", title)))
+    return [term for term in content_terms(words) if not term[0].isdigit()]

@@ -1,17 +1,19 @@
 """Other names for what a query asks about, which a small embedder does not know to be the same."""
 
-import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from leadline.core.text.words import terms
 
 
 def synonyms(text: str) -> list[str]:
-    """The other members of each group in `synonyms.txt` that the text has a member of."""
-    held = _key(text)
-    found = (group for group in _groups() if any(key in held for key in group))
-    return [phrase for group in found for key, phrase in group.items() if key not in held]
+    """What `synonyms.txt` gives for the phrases in a text, and then for those."""
+    known, found = _key(text), list[str]()
+    for names, others in _lines():
+        if any(_key(name) in known for name in names):
+            found += [each for each in others if _key(each) not in known]
+            known += "".join(map(_key, others))
+    return found
 
 
 def with_synonyms(query: str) -> str:
@@ -19,10 +21,12 @@ def with_synonyms(query: str) -> str:
 
 
 @cache
-def _groups() -> list[dict[str, str]]:
+def _lines() -> list[tuple[list[str], list[str]]]:
     lines = files(__package__).joinpath("synonyms.txt").read_text("utf-8").splitlines()
-    return [{_key(each): each for each in re.split(", ", line)} for line in lines if not line.startswith("#")]
+    sides = (line.split(" => ") for line in lines if line and not line.startswith("#"))
+    return [(each[0].split(", "), each[-1].split(", ")) for each in sides]
 
 
+@lru_cache(maxsize=1024)
 def _key(text: str) -> str:
     return f" {' '.join(terms(text.replace('&', 'n')))} "
