@@ -32,6 +32,7 @@ from leadline.retrieval.answering.judging import judge
 from leadline.retrieval.answering.question import analyse
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
+from leadline.retrieval.rank import as_named
 
 FITTED = {
     "searches": 400,
@@ -39,6 +40,7 @@ FITTED = {
     "musique-steps": 300,
     "hotpotqa": 240,
     "articles": 200,
+    "pdfs": 200,
     "chinese": 220,
     "xquad-zh-en": 200,
 }
@@ -96,7 +98,8 @@ async def cases(name, data, indexes, most):
         if shows("yes_or_no", example.question) and not example.sentences:
             continue
         options = {"k": 12, "scope": example.scope, "services": services, "variables": {"answer": False}}
-        hits = (await flow.run(example.question, **options)).hits
+        result = await flow.run(example.question, **options)
+        hits = [as_named(hit, result.variables) for hit in result.hits]
         misses = [hit for hit in hits if not example.is_in_hit(hit)]
         for given in (hits, misses) if misses != hits and not example.sentences else (hits,):
             for read in (True, False) if language(example.question) == "en" else (False,):
@@ -198,7 +201,7 @@ def main():
     parser.add_argument("indexes", type=Path)
     parser.add_argument("--leave-out", action="store_true")
     arguments = parser.parse_args()
-    sets = {**FITTED, "pdfs": 200}.items()
+    sets = FITTED.items()
     every = [each for name, most in sets for each in asyncio.run(cases(name, arguments.data, arguments.indexes, most))]
     if weights := report(every, arguments.leave_out):
         save(weights)

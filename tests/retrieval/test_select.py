@@ -78,6 +78,26 @@ def test_naming_a_file_never_widens_the_scope(client):
     assert set(map(name, hits)) == {"letter.md"}
 
 
+def test_with_no_hint_the_latest_edition_answers_and_the_others_are_said_to_differ(client):
+    found = client.ask("To what torque are the brake bolts tightened?")
+    assert found.answer.text == "47 Nm"
+    assert "hoist-3.md (C)" in found.markdown
+    assert "differ" in found.markdown and "42 Nm" in found.markdown
+
+
+def test_an_edition_that_is_named_answers_alone(client):
+    found = client.ask("To what torque are the brake bolts tightened in revision A?")
+    assert found.answer.text == "38 Nm"
+    assert "42" not in found.markdown and "47" not in found.markdown
+
+
+@pytest.mark.parametrize(
+    "question", ["To what torque are the brake bolts tightened in revision F?", "What were Tidewell's sales in 2024?"]
+)
+def test_an_edition_that_is_not_there_is_not_answered_from_another(client, question):
+    assert client.ask(question).status == "no_evidence"
+
+
 @pytest.mark.parametrize(
     ("question", "bare"),
     [

@@ -18,6 +18,7 @@ from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.models.address import is_hosted
 from leadline.models.base import ENGLISH_RANKER
+from leadline.retrieval.answering.abbreviations import spelled_out
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
 from leadline.retrieval.answering.judging import judge
@@ -54,9 +55,12 @@ class Answer(Transform):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit]:
         if not hits or ctx.variables.get("answer") is False:
             return hits
+        if defined := spelled_out(ctx.query, hits):
+            ctx.answer(defined[1:])
+            return [defined[0] if hit.id == defined[0].id else hit for hit in hits]
         corpus = Corpus(ctx.services, ctx.scope)
         question = analyse(ctx.query, corpus)
-        judged, was_read = self._judged(ctx, question, [as_named(ctx, hit) for hit in hits], corpus)
+        judged, was_read = self._judged(ctx, question, [as_named(hit, ctx.variables) for hit in hits], corpus)
         table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
         heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
         chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
@@ -64,7 +68,7 @@ class Answer(Transform):
         for each in judged:
             hit, own = known[each.reading.hit.id], {quotation: next(chances) for quotation in each.sentences}
             answers, origin = max(passage for passage, _, _ in own.values()), hit.start or 0
-            if is_near_miss(question, each, corpus):
+            if is_near_miss(ctx.query, question, each, corpus):
                 answers *= _NEAR_MISS
             spans = [Span(origin + q.start, origin + q.end, chance) for q, (_, chance, _) in own.items()]
             best = max(span.score for span in spans)

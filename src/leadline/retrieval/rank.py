@@ -57,7 +57,11 @@ def judged(ctx: Context, model: str | None, hits: Sequence[Hit]) -> list[Hit]:
     ranker = models.ranker(model) if model else models.ranker_for(language(query))
     if not ranker.reads(language(query)):
         return list(hits)
-    texts = {place: labelled(as_named(ctx, hit)) for place, hit in enumerate(hits) if ranker.reads(language(hit.text))}
+    texts = {
+        place: labelled(as_named(hit, ctx.variables))
+        for place, hit in enumerate(hits)
+        if ranker.reads(language(hit.text))
+    }
     scores = dict(zip(texts, ranker.score(query, list(texts.values())), strict=True)) if texts else {}
     return [
         hit.replace(signals={**hit.signals, "rank": scores[place]}) if place in scores else hit
@@ -65,9 +69,9 @@ def judged(ctx: Context, model: str | None, hits: Sequence[Hit]) -> list[Hit]:
     ]
 
 
-def as_named(ctx: Context, hit: Hit) -> Hit:
+def as_named(hit: Hit, variables: Mapping[str, object]) -> Hit:
     """A hit whose title has the words by which the query names its file. A report seldom repeats whose it is."""
-    named = ctx.variables.get("named")
+    named = variables.get("named")
     words = named.get(hit.source, "") if isinstance(named, Mapping) else ""
     return hit if set(terms(words)) <= set(terms(hit.title)) else hit.replace(title=f"{words}: {hit.title}")
 

@@ -71,6 +71,9 @@ class InPassage(NamedTuple):
     paired: bool
     pair_adds: float
     table: bool
+    paged: bool
+    """A long document has many passages on one subject, so `follow` and `place` say less of each."""
+    located: bool
     foreign: bool
 
 
@@ -161,6 +164,8 @@ def _passage(question: Question, own: Judged, place: int, judged: Sequence[Judge
         paired=bool(partner),
         pair_adds=coverage(question.weights, alike(question, beside) - held),
         table=hit.kind == "table",
+        paged=hit.page is not None,
+        located="located" in hit.signals,
         foreign=foreign,
     )
 

@@ -3,10 +3,12 @@
 They are too rare among labelled questions for fitted weights to learn, and too harmful to leave to chance.
 """
 
+from difflib import get_close_matches
+
 from leadline.core.records import Hit
 from leadline.core.text.editions import Edition, years
 from leadline.core.text.language import language
-from leadline.core.text.words import content_terms, family, spelling
+from leadline.core.text.words import content_terms, family, fold, spelling
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
@@ -15,18 +17,21 @@ from leadline.retrieval.rank import labelled
 from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.selecting.places import pages
 
+_SLIP = 0.85
+"""Two letters swapped in seven."""
 
-def is_near_miss(question: Question, judged: Judged, corpus: Corpus) -> bool:
+
+def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus) -> bool:
     reading = judged.reading
     near = f"{reading.text} {reading.hit.context} {labelled(reading.partner) if reading.partner else ''}"
-    if is_elsewhere(question.text, reading.hit, near, corpus):
+    if _is_elsewhere(query, reading.hit, near, corpus):
         return True
     if language(reading.hit.text) != question.language:  # Across languages, words prove nothing.
         return False
     return _is_about_another(question, reading.hit, near, corpus) or _tells_something_else(question, judged)
 
 
-def is_elsewhere(question: str, hit: Hit, near: str, corpus: Corpus) -> bool:
+def _is_elsewhere(question: str, hit: Hit, near: str, corpus: Corpus) -> bool:
     """Whether it is on another page than the question names, or in another edition and silent on the one asked for."""
     if hit.page and pages(question, hit.page) and "located" not in hit.signals:
         return hit.page not in pages(question, last=0)
@@ -49,6 +54,7 @@ def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -
     if not (lacking or other_years):
         return False
     opening = corpus.opening(hit)
+    lacking = [name for name in lacking if not _is_misspelt(name, opening, question)]
     return any(_lacks(opening, name) for name in lacking) or (other_years and wanted.isdisjoint(years(opening)))
 
 
@@ -62,6 +68,12 @@ def _tells_something_else(question: Question, judged: Judged) -> bool:
     held = alike(question, reading.terms.union(reading.bridge.placed_terms if reading.bridge else ()))
     borrowed = question.asked.keys().isdisjoint(held) and any(_lacks(reading.own, name) for name in question.names)
     return factual and not question.focus <= held and (judged.margin < 0 or borrowed)
+
+
+def _is_misspelt(name: str, opening: str, question: Question) -> bool:
+    """Whether no passage has the name, and the document's opening has one that is a slip of the hand away."""
+    unknown = name.isalpha() and question.absent.issuperset(content_terms(name))
+    return unknown and bool(get_close_matches(fold(name), spelling(opening), 1, _SLIP))
 
 
 def _lacks(text: str, name: str) -> bool:

@@ -57,7 +57,7 @@ def asked_terms(text: str) -> list[str]:
 
 
 def analyse(query: str, corpus: Corpus) -> Question:
-    text = without_instructions(query.replace("’", "'"))
+    text = cue("on_a_page").sub("", without_instructions(query.replace("’", "'")))
     if event := cue("birth_or_death").fullmatch(text):  # Documents say "born" and "died", and the models know those.
         asking = "Where" if event["what"].lower() == "place" else "When"
         text = f"{asking} was {event['who']} born?" if event["born"] else f"{asking} did {event['who']} die?"

@@ -131,7 +131,7 @@ def _is_spelled_out(document: Labelled, mentions: Sequence[Mention], asked: Edit
 
 
 def by_edition(question: str, asked: Edition, family: Iterable[Labelled]) -> dict[Labelled, float]:
-    """Of documents that go by one name, those of the edition that is asked for. With no hint, the latest year's lead."""
+    """Of documents that go by one name, those of the edition asked for. With no hint, the latest year's lead."""
     kept = sorted(family, key=lambda each: each.hit.source)
     if len(kept) == 1:
         return dict.fromkeys(kept, 1.0)

@@ -28,7 +28,7 @@ _NUMBERED = re.compile(
 )
 _SECTION = re.compile(r"""["“](.+?)["”]|\b[Tt]he ((?:[A-Z]\S* )+)(?:[Ss]ection|[Cc]hapter)""")
 _AFTER_TITLE = re.compile(r"\b(?:as of|as at|at|for the|years? ended|in millions|in thousands)\b.*", re.IGNORECASE)
-_TITLE_SIZES = (4, 3, 2)
+_IN_THE = re.compile(r"\b(?:in|within|from|on|of|per|using|and) the ((?:[^\W\d]+ ){1,4}?[^\W\d]+)(?=[,.:;?)]| and |$)")
 
 Place = Sequence[Hit]
 
@@ -80,17 +80,12 @@ def _tables(question: str, passages: Sequence[Hit]) -> Iterator[Place]:
 
     A title ends in what the table is: a "Consolidated Balance Sheet" is one, and "Key Balance Sheet Data" is not.
     """
-    titled = [(table, list(map(_title_terms, _titles(table[0])))) for table, _ in tables_in(passages)]
-    for phrase in (question, *synonyms(question)):
-        asked = content_terms(undated(phrase))
-        runs = [asked[at : at + size] for size in _TITLE_SIZES for at in range(len(asked) - size + 1)]
-        taken = set[str]()
-        for run in runs:
-            ending = [
-                table for table, titles in titled if any(sorted(each[-len(run) :]) == sorted(run) for each in titles)
-            ]
-            if ending and not taken.issuperset(run):
-                taken.update(run)
+    names = [*_IN_THE.findall(question), *synonyms(question)]
+    titled = [(table, list(map(_title_terms, _titles(table[0])))) for table, _ in tables_in(passages) if names]
+    for name in names:
+        if len(terms := sorted(content_terms(name))) > 1:
+            ending = [table for table, titles in titled if any(sorted(each[-len(terms) :]) == terms for each in titles)]
+            if ending:
                 yield max(ending, key=lambda table: sum(len(each.table.rows) for each in table if each.table))
 
 

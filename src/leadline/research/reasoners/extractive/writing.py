@@ -16,6 +16,7 @@ from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.findings import GIVEN, Finding, findings, is_about
 from leadline.research.reasoners.extractive.hops import either_way, through_hops
 from leadline.research.reasoners.extractive.kinds.lists import introduced_by
+from leadline.research.reasoners.extractive.other_editions import editions_of, of_one_edition, write_differences
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.question import as_asked, parts
@@ -64,10 +65,13 @@ def _write_hops(page: Page, state: ResearchState, steps: Sequence[Step]) -> None
 
 def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> None:
     if found := either_way(state, hopped):
-        if disagreeing := [] if found[0].chain else disagreement(state):
+        editions = editions_of(state, found[0])
+        found = of_one_edition(found, editions)
+        if disagreeing := [] if found[0].chain or editions else disagreement(state):
             page.remark("disagree")
             page.bullets([(label, [side]) for label, side in disagreeing], echo=True)
         _write_findings(page, state, found, state.question)
+        write_differences(page, state, found[0], editions)
         if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
             chain = (each.hit.id for each in found[0].chain)
             page.answer = Answer.of(candidate, page.numbers(candidate.hit, *candidate.others, *chain))
@@ -75,7 +79,7 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
     if shows("choice", state.question) and len(named := searchable_names(state.question)) > 1:
         # What is said of each side is as near as a quotation gets to a choice between them.
         each_side = _on_each(state, named)
-        if found or len(each_side) > 1:
+        if found or len({each.best.hit.document_id for each in each_side.values()}) > 1:
             _list(page, "related" if found else "sides", [each.best for each in each_side.values()])
 
 
