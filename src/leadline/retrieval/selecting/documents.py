@@ -1,7 +1,7 @@
 """The documents that a question names: by file name, folder, title or cover, and then by edition."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from leadline.core.text.editions import Edition, version_words, without_edition
@@ -46,31 +46,32 @@ class Named(NamedTuple):
 def named(question: str, corpus: Corpus) -> Named:
     question = normalize(question)
     asked = Edition.named_in(question)
-    mentions, by_version = _mentions(question, asked, corpus)
-    families: Sequence[tuple[Mention | None, frozenset[Labelled]]]
-    families = list(_families(mentions, asked)) or ([(None, by_version)] if by_version else [])
-    sources: dict[str, float] = {}
-    words: dict[str, str] = {}
-    rest = question
-    for anchor, family in families:
-        strengths = by_edition(question, asked, family)
-        best = [each for each, strength in strengths.items() if strength == 1]
-        fits = {
-            each: sum(m.is_name and each in m.documents and each.tier(m.run) == PATH for m in mentions) for each in best
-        }
-        strengths |= {each: RUNNER_UP for each in best if fits[each] < max(fits.values())}
-        sources |= {each.hit.source: strength for each, strength in strengths.items()}
-        name = question[anchor.start : anchor.end] if anchor else ""
+    mentions, of_edition = _mentions(question, asked, corpus)
+    families = [(question[each.start : each.end], each.is_name, each.documents) for each in _anchors(mentions, asked)]
+    sources, words, rest = dict[str, float](), dict[str, str](), question
+    for name, is_name, family in families or [("", False, of_edition)]:
+        # An edition says more than a further word of a file's name does, as "10-K" is.
+        strengths = by_edition(question, asked, family if asked else _named_most(family, mentions))
+        best = _named_most([each for each, strength in strengths.items() if strength == 1], mentions)
         for each in strengths:
-            version = version_words(question) if asked.versions and each.edition.is_of(asked.versions) else ()
-            words[each.hit.source] = " ".join(
-                (name, *version, *sorted(asked.years and asked.years & each.edition.years))
-            ).strip()
-        if anchor and anchor.is_name:
-            rest = rest.replace(name, " ")
-        if asked.years and all(each.edition.years == asked.years for each in best):
+            sources[each.hit.source] = 1.0 if each in best else RUNNER_UP
+            words[each.hit.source] = " ".join(filter(None, (name, *_edition_words(question, asked, each))))
+        rest = rest.replace(name, " ") if is_name else rest
+        if asked.years and best and all(each.edition.years == asked.years for each in best):
             rest = _WHOLE_YEAR.sub(" ", rest)
     return Named(sources, words, " ".join(re.sub(r" ['’]s\b", "", rest).split()))
+
+
+def _named_most(documents: Iterable[Labelled], mentions: Sequence[Mention]) -> list[Labelled]:
+    """Those whose paths have most of the question's names."""
+    names = [each for each in mentions if each.is_name]
+    fits = {each: sum(each in name.documents and each.tier(name.run) == PATH for name in names) for each in documents}
+    return [each for each, fit in fits.items() if fit == max(fits.values())]
+
+
+def _edition_words(question: str, asked: Edition, document: Labelled) -> list[str]:
+    version = version_words(question) if asked.versions and document.edition.is_of(asked.versions) else []
+    return [*version, *sorted(asked.years and asked.years & document.edition.years)]
 
 
 def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Mention], frozenset[Labelled]]:
@@ -97,8 +98,8 @@ def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Menti
     return mentions, frozenset(each for key in (*versions, *years) for each in having.get(key, ()))
 
 
-def _families(mentions: Sequence[Mention], asked: Edition) -> Iterator[tuple[Mention, frozenset[Labelled]]]:
-    """For each thing that the question names, the words that name it best and the documents that have them."""
+def _anchors(mentions: Sequence[Mention], asked: Edition) -> list[Mention]:
+    """For each thing that the question names, the words that name it best."""
     naming = {}
     for mention in mentions:
         if sure := [each for each in mention.documents if mention.is_name or _is_spelled_out(each, mentions, asked)]:
@@ -115,7 +116,7 @@ def _families(mentions: Sequence[Mention], asked: Edition) -> Iterator[tuple[Men
         apart = all(each.documents.isdisjoint(mention.documents) and not _overlap(each, mention) for each in taken)
         if not taken or (apart and naming[mention][:2] == naming[taken[0]][:2] and not _is_code(mention.run)):
             taken.append(mention)
-            yield mention, mention.documents
+    return taken
 
 
 def _is_spelled_out(document: Labelled, mentions: Sequence[Mention], asked: Edition) -> bool:

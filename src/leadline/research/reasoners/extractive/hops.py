@@ -88,7 +88,8 @@ def either_way(state: ResearchState, hopped: Sequence[Step]) -> list[Finding]:
         if described and described.has_a_name and link.chance >= GIVEN:
             # A passage that was not reached through the name answers some other question.
             found = [each for each in _of_name(found, link) if each.chain]
-    chained = [each for step in hopped for each in through_hops(state, step)]
+    # A doubtful name makes another question of it, whose answer would be a near miss.
+    chained = [each for step in hopped for each in through_hops(state, step) if each.confidence >= GIVEN]
     return sorted([*chained, *found], key=lambda each: -each.confidence)
 
 
