@@ -18,6 +18,8 @@ _COUNTER = re.compile(r"\d+|[a-z]+|[A-Z]|[一二三四五六七八九十]+")
 _LONGEST_LABEL = 60
 """A longer item is a statement in its own right, and not the name of what follows."""
 _LONGEST_LEAD_IN = 240
+_LOST_ITEMS = 2
+"""In wrapped text, an item may have been taken for more of the one before it."""
 
 
 @dataclass(eq=False)
@@ -76,9 +78,9 @@ def _lettered(found: Paragraph, open_: list[Paragraph]) -> Paragraph:
     """A capital and a stop is a marker only in its place in a list. Elsewhere it is someone's initial."""
     if found.marker or not (capital := _CAPITAL.match(found.words)):
         return found
-    previous = f"{chr(ord(found.words[0]) - 1)}."
     opens_a_list = found.words[0] == "A" and open_[-1].words.endswith(":")
-    if opens_a_list or any(each.marker.strip() == previous for each in open_):
+    letters = (each.marker[0] for each in open_ if _style(each) == "A.")
+    if opens_a_list or any(0 < ord(found.words[0]) - ord(letter) <= _LOST_ITEMS + 1 for letter in letters):
         return Paragraph(found.start + capital.end(), found.words[capital.end() :], found.indent, capital[0])
     return found
 

@@ -8,12 +8,12 @@ works alike with any flow and any collection.
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import groupby, pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -30,10 +30,11 @@ Kind = Literal[
 
 BLANK = "_"
 _TOKEN = re.compile(
-    rf"""(?P<quoted>"[^"]+"|“[^”]+”|`[^`]+`|《[^》]+》)|(?P<han>[{HAN}]+)|['’]s\b|[,，、]"""
+    rf"""(?P<quoted>"[^"]+"|“[^”]+”|`[^`]+`|《[^》]+》)|(?P<han>[{HAN}]+)|['’]s\b|[,，、§]"""
     rf"|-{{0,2}}[^\W{HAN}]+(?:[-./;][^\W{HAN}]+)*(?:\(\))?"
 )
-_ORDINAL = re.compile(r"(第)([\d零一二三四五六七八九十百]+)(.*)")
+_ORDINAL = re.compile(r"(第)([\d零一二三四五六七八九十百]+)([条章节款]?)")
+_PLURAL = re.compile(r"(?!does)[a-z]{2,}[^isu]s")
 _ARTICLES = ("the", "a", "an")
 # The three below were set on the questions of the benchmarks, few of which should be taken for anything but facts.
 _RIDGE = 0.3
@@ -72,7 +73,7 @@ class Request:
         inner = {
             key for each in self.examples for between in " ".join(each).split(BLANK)[1:-1] for key in between.split()
         }
-        framing = content_terms(" ".join(word.key for word in self.words if word.key in inner))
+        framing = content_terms(" ".join(self.text([word]) for word in self.words if word.key in inner))
         return [term for term in content_terms(self.subject) if term not in framing]
 
     @property
@@ -117,9 +118,11 @@ class _Model:
         kernel = rows @ rows.T + _RIDGE * np.eye(len(rows), dtype=np.float32)
         self._weights = rows.T @ np.linalg.solve(kernel, labels.astype(np.float32))
 
-    def kind(self, keys: Iterable[str]) -> Kind:
+    def kind(self, keys: Sequence[str]) -> Kind:
+        if len(keys) > 1 and keys[0] in ("which", "what") and keys[1] != "documents" and _PLURAL.fullmatch(keys[1]):
+            keys = [keys[0], "things", *keys[2:]]  # "Which ships…" wants several, whatever they are.
         frame = [key for key, _ in groupby(key if key in self._idf else BLANK for key in keys)]
-        scores = dict(zip(self.examples, self._row(frame) @ self._weights, strict=True))
+        scores: dict[Kind, float] = dict(zip(self.examples, self._row(frame) @ self._weights, strict=True))
         scores["fact"] += _PLAIN_LEAD
         ranked = sorted(scores, key=lambda kind: -scores[kind])
         return next(kind for kind in ranked if any(self._has(frame, example) for example in self.examples[kind]))
@@ -138,7 +141,17 @@ class _Model:
 
 @cache
 def _model(spoken: str) -> _Model:
-    return _Model(tomllib.loads(files(__package__).joinpath("examples.toml").read_text("utf-8"))[spoken])
+    return _Model(_data()[spoken])
+
+
+@cache
+def _alike() -> dict[str, str]:
+    return {word: key for key, words in _data()["alike"].items() for word in words.split()}
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("examples.toml").read_text("utf-8"))
 
 
 def _grams(frame: Sequence[str]) -> list[tuple[str, ...]]:
@@ -148,6 +161,10 @@ def _grams(frame: Sequence[str]) -> list[tuple[str, ...]]:
 
 
 def _words(text: str) -> Iterator[Word]:
+    return (word._replace(key=_alike().get(word.key, word.key)) for word in _written_words(text))
+
+
+def _written_words(text: str) -> Iterator[Word]:
     # Capitals mark a name only where most words have none.
     cased = 2 * len(re.findall(r"\b[a-z]", text)) >= len(re.findall(r"\b[A-Z]", text)) - 1
     for at, token in enumerate(_TOKEN.finditer(text)):
@@ -163,9 +180,9 @@ def _words(text: str) -> Iterator[Word]:
 def _chinese_words(text: str, start: int) -> Iterator[Word]:
     import rjieba  # loads its dictionary
 
-    for word in rjieba.cut(text):
-        for piece in filter(None, found.groups()) if (found := _ORDINAL.fullmatch(word)) else [word]:
-            yield Word(piece, start, start := start + len(piece))
+    for at, part in enumerate(_ORDINAL.split(text)):
+        for word in filter(None, [part] if at % (_ORDINAL.groups + 1) else rjieba.cut(part)):
+            yield Word(word, start, start := start + len(word))
 
 
 def _framing(keys: Sequence[str], examples: Sequence[Sequence[str]]) -> int:

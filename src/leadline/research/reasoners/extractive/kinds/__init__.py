@@ -11,6 +11,7 @@ from leadline.research.reasoners.extractive.request import Kind, Request, reques
 from leadline.research.state import ResearchState
 
 _WRITERS: dict[Kind, Callable[[Page, ResearchState, Request], None]] = {
+    "fact": named.write_if_defined,
     "list": lists.write_list,
     "howto": lists.write_how_to,
     "definition": named.write_definition,

@@ -75,7 +75,7 @@ def are_editions(corpus: Corpus, one: Hit, other: Hit) -> bool:
 def write_changes(page: Page, corpus: Corpus, documents: Sequence[Hit], terms: set[str]) -> None:
     """With `terms`, only the changes that have them."""
     documents = _in_order(corpus, documents)
-    groups = _changes(*(_sections(corpus, hit) for hit in documents), terms)
+    groups = _changes(_sections(corpus, documents[0]), _sections(corpus, documents[1]), terms)
     if not groups and terms:
         return
     old, new = names_of(documents).values()
@@ -96,7 +96,7 @@ def _changes(old: list[_Section], new: list[_Section], terms: set[str]) -> dict[
     """The sections that were added, removed and reworded, each with its changes."""
     pairs, gone, come = _aligned(old, new), _own(old, new, terms), _own(new, old, terms)
     elsewhere = [each for some in come.values() for each in some]
-    groups = {
+    groups: dict[str, dict[_Section, list[Change]]] = {
         "added": {each: [(("whole", q),) for q in come[each][:1]] for each in new if each not in pairs},
         "removed": {each: [(("whole", q),) for q in gone[each][:1]] for each in old if each not in pairs.values()},
         "reworded": {each: list(_reworded(gone[pairs[each]], come[each], elsewhere)) for each in new if each in pairs},

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from leadline.core.answers import SURE
 from leadline.core.records import Hit
@@ -59,10 +60,18 @@ def write_definition(page: Page, state: ResearchState, asked: Request) -> None:
     if any(each.confidence >= SURE and each.text[0] in "$£€0123456789" for each in state.evidence.answers(0)[:1]):
         return  # "What is the fare?" asks for a value.
     corpus, documents = state.corpus, _searched(state)
-    found = [part for hit in documents for part in list(_defined(corpus, hit, asked.terms))[:1]]
-    found = found or [part for hit in documents for part in _titled(corpus, hit, asked.terms, exactly=True)[:1]]
+    found = [part for hit in documents for part in _defined(corpus, chunks(corpus, hit), asked.terms)]
+    found = found or [part for hit in documents for part in _titled(corpus, hit, asked.terms, exactly=True)]
     outlined = ((headings_of(hit), branch(corpus, hit, asked.subject)) for hit in state.evidence.of(0))
     _write(page, found or [part for part in outlined if part[1]][:1], _DEFINITION_WORDS)
+
+
+def write_if_defined(page: Page, state: ResearchState, asked: Request) -> None:
+    """However it is put, a question with no sure answer asks for a definition if a best hit defines just its words."""
+    if not any(each.confidence >= SURE for each in state.evidence.answers(0)):
+        hits = (hit for hit in state.evidence.of(0)[:_DOCUMENTS] if shows("defining", hit.text))
+        found = [part for hit in hits for part in _defined(state.corpus, [hit], content_terms(asked.question))]
+        _write(page, found[:1], _DEFINITION_WORDS)
 
 
 def _searched(state: ResearchState) -> list[Hit]:
@@ -108,17 +117,16 @@ def _titled(corpus: Corpus, document: Hit, terms: Sequence[str], exactly: bool) 
     return _under(corpus, document, is_called) or ([] if exactly else _under(corpus, document, has_them))
 
 
-def _defined(corpus: Corpus, document: Hit, terms: Sequence[str]) -> Iterator[Part]:
-    """The paragraphs that define what these terms name, each with the list that it introduces."""
-    wanted = beyond_names(terms, [document], corpus)
+def _defined(corpus: Corpus, hits: Sequence[Hit], terms: Sequence[str]) -> list[Part]:
+    """The first paragraph of a document's chunks that defines what these terms name, with the list under it."""
+    wanted = beyond_names(terms, hits[:1], corpus)
 
     def defines(text: str) -> bool:
         defined = (set(content_terms(found[found.lastindex or 0])) for found in cue("defining").finditer(text))
         return any(each and wanted <= each <= set(terms) for each in defined)
 
-    for hit in chunks(corpus, document):
-        if hit.kind == "prose" and defines(hit.text):
-            yield from _paragraphs(corpus, hit, lambda block: defines(block.text))
+    holding = (hit for hit in hits if wanted and hit.kind == "prose" and defines(hit.text))
+    return list(islice((part for hit in holding for part in _paragraphs(corpus, hit, lambda b: defines(b.text))), 1))
 
 
 def _numbered(corpus: Corpus, document: Hit, asked: re.Match[str]) -> list[Part]:
