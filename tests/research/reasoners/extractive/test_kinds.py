@@ -108,7 +108,9 @@ def test_no_other_section_stands_in_for_a_missing_one(ask):
     assert ask("What does section 30 of the Berth Charter say?").status == "no_evidence"
 
 
-@pytest.mark.parametrize("question", ["How does the Berth Charter define Vessel?", "What is a Vessel in the Berth Charter?"])
+@pytest.mark.parametrize(
+    "question", ["How does the Berth Charter define Vessel?", "What is a Vessel in the Berth Charter?"]
+)
 def test_a_term_gets_its_own_definition_and_not_a_longer_terms(ask, question):
     markdown = ask(question).markdown
     assert "any ship, barge or raft" in markdown

@@ -63,12 +63,14 @@ def write(page: Page, state: ResearchState, asked: Request) -> None:
         ]
     if sum(map(bool, said)) < (1 if documents else 2):
         return
-    page.paragraph([each for one in both for each in one.with_lead_in() or both])
     for name, some in zip(names, said, strict=True):
         page.heading(name, names_source=bool(documents))
         page.passage(some, _ASPECT_WORDS)
         if not some:
             page.remark("nothing_on", text=aspect or name)
+    if both and not page.has(both[0]):
+        page.remark("together")
+        page.paragraph(both[0].with_lead_in() or both)
 
 
 def _about(corpus: Corpus, found: Sequence[Hit], name: str) -> list[Hit]:
