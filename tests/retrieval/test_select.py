@@ -113,3 +113,9 @@ def test_an_edition_that_is_not_there_is_not_answered_from_another(client, quest
 )
 def test_instructions_are_left_out_of_a_search(question, bare):
     assert without_instructions(question) == (bare or question)
+
+
+def test_explaining_a_file_that_the_query_does_not_name_says_which_it_does(client):
+    journey = client.search("Tidewell sales in 2022", explain="NORTHQUAY_2022.md").explanation.sought
+    [step] = [step for step in journey.steps if step.node == "select"]
+    assert (step.verdict, step.reason) == ("missed", "The query names other files, such as Tidewell2022.md.")

@@ -42,6 +42,11 @@ class Locate(Transform):
         located = {hit.id: hit for place in islice(pointed, _MOST_PLACES) for hit in self._best(ctx, place, ordered)}
         return _scored_as([*located.values(), *(hit for hit in ordered if hit.id not in located)], hits)
 
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        if any("named" in hit.signals for hit in hits) and "named" not in sought[0].signals:
+            return "The files that the query names come first."
+        return "The edition, page or section that the query points at comes first."
+
     def _best(self, ctx: Context, place: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
         known = {hit.id: hit for hit in hits}
         scores = ctx.services.store.keyword_scores(with_synonyms(ctx.query), [each.id for each in place], ctx.scope)

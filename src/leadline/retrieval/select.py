@@ -1,6 +1,7 @@
 """What a question says of its document, and of how to answer, is acted on here and kept out of the other searches."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import ClassVar
 
 from pydantic import Field
@@ -13,6 +14,8 @@ from leadline.retrieval.fuse import Fuse
 from leadline.retrieval.selecting.documents import named
 from leadline.retrieval.selecting.instructions import without_instructions
 from leadline.retrieval.selecting.synonyms import with_synonyms
+
+_MOST_TOLD = 3
 
 
 class Focus(Transform):
@@ -64,3 +67,10 @@ class Select(Recall):
             for hit in Fuse().process(ctx, list(lists))
         )
         return sorted(found, key=lambda hit: -hit.score)[:depth]
+
+    def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
+        sources, *_ = named(ctx.query, Corpus(ctx.services, ctx.scope))
+        if sought[0].source in sources:
+            return "The query names its file, but `depth` or `without` leaves it out."
+        others = ", ".join(PurePath(source).name for source in list(sources)[:_MOST_TOLD])
+        return f"The query names other files, such as {others}." if sources else "The query names no file."

@@ -133,6 +133,9 @@ class _Models:
     def ranker(self, name: str | None = None) -> "_Model":
         return _Model(self._pool.ranker(name), self._memory)
 
+    def ranker_for(self, *languages: str, name: str | None = None) -> "_Model":
+        return _Model(self._pool.ranker_for(*languages, name=name), self._memory)
+
 
 class _Model:
     def __init__(self, model: Any, memory: Memory) -> None:

@@ -56,7 +56,7 @@ class Tracker:
             yield Step(node=name, verdict="pinned")
         elif outcome.trace.status == "skipped":
             if before or node.recall:
-                yield Step(node=name, verdict="skipped", before=before, reason=f"{outcome.trace.reason}.")
+                yield Step(node=name, verdict="skipped", reason=f"{outcome.trace.reason}.")
         elif rank and hit:
             signals = {key: value for key, value in hit.signals.items() if not given or key not in given.signals}
             step = Step(node=name, verdict="found", rank=rank, score=hit.score, signals=signals)

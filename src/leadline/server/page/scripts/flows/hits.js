@@ -18,6 +18,8 @@ function move(from, to) {
   return h(from > to ? "span.move.up" : "span.move.down", { title: t("wasRank", { n: from }) }, text);
 }
 
+const why = (sought, follow) => h("button.bare", { onclick: () => follow(sought) }, t("why"));
+
 function answers(result, mark) {
   const row = ({ text, confidence, hit }) =>
     h("li", h("b", text), h("small", t("confidence", { n: Math.round(100 * confidence) })), mark(hit, text));
@@ -26,8 +28,7 @@ function answers(result, mark) {
 
 /** What a node did not pass on. */
 function lost({ dropped, blocked, blocked_sources }, excerpts, follow) {
-  const row = (sought, label) =>
-    h("li", h("span", label), h("button.bare", { onclick: () => follow(sought) }, t("why")));
+  const row = (sought, label) => h("li", h("span", label), why(sought, follow));
   const list = (key, n, rows) => n > 0 && h("details.lost", h("summary", t(key, { n })), h("ul", rows));
   return [
     list("droppedHits", dropped.length, dropped.map((id) => row(id, `${titleOf(excerpts[id])}: ${excerpts[id].text}`))),
@@ -68,8 +69,7 @@ export function nodeHits(result, name, { other, mark, follow }) {
           (about.signals?.pinned || changed.pinned.includes(hit.id)) && h("span.tag.only", t("verdict.pinned")),
           origins,
           other && isOutput && versus,
-          h("button.bare", { onclick: () => follow(hit.id) }, t("why")),
-          about.collection ? mark(hit.id) : null,
+          h("span.tools", why(hit.id, follow), about.collection ? mark(hit.id) : null),
         ),
       ),
     );
