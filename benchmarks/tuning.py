@@ -76,6 +76,7 @@ def main():
     parser.add_argument("names", nargs="*", default=SETS)
     parser.add_argument("--claims", nargs="+", choices=CLAIMS, default=CLAIMS)
     parser.add_argument("--budget", type=float, default=300, help="seconds for each tuning")
+    parser.add_argument("--limit", type=int, default=200, help="questions from each set")
     arguments = parser.parse_args()
     columns = (
         "Set",
@@ -94,7 +95,13 @@ def main():
     for name in arguments.names:
         indexed(arguments.sets / name, arguments.indexes).close()
         with Leadline(arguments.indexes / name) as client:
-            measure(name, client, load_dataset(arguments.sets / name, limit=200), arguments.claims, arguments.budget)
+            measure(
+                name,
+                client,
+                load_dataset(arguments.sets / name, limit=arguments.limit),
+                arguments.claims,
+                arguments.budget,
+            )
 
 
 if __name__ == "__main__":
