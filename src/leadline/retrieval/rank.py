@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from leadline.core.records import Hit
 from leadline.core.text.language import language
@@ -31,11 +31,13 @@ class Rank(Transform):
     """How many hits the model reads. The rest follow them, in the order in which they came."""
     weight: Annotated[float, Tunable(0.2, 0.4, 0.6, 0.8, 1)] = Field(0.6, ge=0, le=1)
     """The model's share of the new order. The rest is the incoming score's, so 1 ignores that."""
+    chars: Annotated[PositiveInt | None, Tunable(120, 200, 300, 450)] = None
+    """The most characters of a passage that the model reads, which saves time. Unset, as many as it can."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if not hits:
             return []
-        ranked = [*judged(ctx, self.model, hits[: self.top]), *hits[self.top :]]
+        ranked = [*judged(ctx, self.model, hits[: self.top], self.chars), *hits[self.top :]]
         places = [place for place, hit in enumerate(ranked[: self.top]) if hit is not hits[place]]
         incoming = scaled([hit.score for hit in hits])
         blended = {
@@ -51,14 +53,14 @@ class Rank(Transform):
         return f"The model's estimate, the signal `rank`, has a `weight` of {self.weight:g} in the new order."
 
 
-def judged(ctx: Context, model: str | None, hits: Sequence[Hit]) -> list[Hit]:
+def judged(ctx: Context, model: str | None, hits: Sequence[Hit], chars: int | None = None) -> list[Hit]:
     """The hits with the signal `rank`. One that the ranker cannot read comes back as the same object."""
     models, query = ctx.services.models, ctx.query
     ranker = models.ranker(model) if model else models.ranker_for(language(query))
     if not ranker.reads(language(query)):
         return list(hits)
     texts = {
-        place: labelled(as_named(hit, ctx.variables))
+        place: labelled(as_named(hit, ctx.variables).replace(text=hit.text[:chars]))
         for place, hit in enumerate(hits)
         if ranker.reads(language(hit.text))
     }

@@ -11,7 +11,7 @@ from leadline.evaluation.tuning.settings import Choice, Setting
 from leadline.evaluation.uncertainty import difference
 
 _STAGES = 4
-"""A trial is compared with the others this many times, and ends early if it is in the poorer half."""
+"""A trial is compared with the others this many times, and ends early if it is too slow or in the poorer half."""
 _HEADROOM = 0.92
 """The share of a latency limit that a trial may use, since its time is an estimate."""
 _NEGLIGIBLE = 0.001
@@ -37,30 +37,35 @@ class Search:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.TPESampler(seed=0)
         self._study = optuna.create_study(direction="maximize", sampler=sampler, pruner=optuna.pruners.MedianPruner())
-        # Settings that count work are cheapest at their lowest, so that is where a limit is surest to be met.
-        least = tuple(
-            min(each.values) if type(each.default) is int and not each.path[1:] else each.default for each in settings
-        )
-        for choice in dict.fromkeys((self.current, self.defaults, *([least] if max_ms else []))):
-            indexes = (each.values.index(value) for each, value in zip(settings, choice, strict=True))
-            self._study.enqueue_trial(dict(zip(map(str, range(len(settings))), indexes, strict=True)))
+
+    def start(self) -> Trial:
+        """Measure the flow as it is."""
+        self._try(self.current)
+        return self._finished[self.current]
+
+    def seed(self) -> None:
+        """Try the defaults, and then less and less work until that is within the limit."""
+        self._try(self.defaults)
+        choice = self.current
+        while not self._fits(self.best()) and (less := self._with_less_work(choice)) != choice:
+            self._try(choice := less)
 
     def step(self) -> None:
-        """Try the next values. The first are the flow's own."""
+        """Try the values that the sampler proposes."""
         asked = self._study.ask()
         choice = tuple(each.values[_index(asked, str(at), each)] for at, each in enumerate(self._settings))
 
-        def is_hopeless(so_far: Trial) -> bool:
+        def is_poor(so_far: Trial) -> bool:
             asked.report(self._merit(so_far), len(so_far.scores))
             return asked.should_prune()
 
-        if trial := self._run(choice, is_hopeless):
+        if trial := self._run(choice, is_poor):
             self._study.tell(asked, self._merit(trial))
         else:
             self._study.tell(asked, state=optuna.trial.TrialState.PRUNED)
 
     def best(self) -> Trial:
-        """The best values found. If none is within the limit, they are the fastest."""
+        """The best values found. If none is within the limit, they are the fastest that were measured to the end."""
         return max(self._finished.values(), key=self._merit)
 
     def settled(self) -> Trial:
@@ -82,7 +87,20 @@ class Search:
                     break
         return chosen
 
-    def _run(self, choice: Choice, is_hopeless: Callable[[Trial], bool]) -> Trial | None:
+    def _try(self, choice: Choice) -> None:
+        """These go through the study too, so that the sampler learns from them."""
+        if choice not in self.tried:
+            indexes = (each.values.index(value) for each, value in zip(self._settings, choice, strict=True))
+            self._study.enqueue_trial({str(at): index for at, index in enumerate(indexes)})
+            self.step()
+
+    def _with_less_work(self, choice: Choice) -> Choice:
+        return tuple(
+            each.values[max(each.values.index(value) - 1, 0)] if each.counts_work else value
+            for each, value in zip(self._settings, choice, strict=True)
+        )
+
+    def _run(self, choice: Choice, is_poor: Callable[[Trial], bool]) -> Trial | None:
         if choice in self._finished:
             return self._finished[choice]
         self.tried.add(choice)
@@ -92,8 +110,10 @@ class Search:
             times.append(ms)
             if len(scores) == self._questions:
                 return self._finished.setdefault(choice, Trial(choice, scores, median(times)))
-            if len(scores) % stage == 0 and is_hopeless(Trial(choice, scores, median(times))):
-                break
+            if len(scores) % stage == 0:
+                so_far = Trial(choice, scores, median(times))
+                if (is_poor(so_far) or so_far.ms > self._max_ms / _HEADROOM) and choice != self.current:
+                    break
         return None
 
     def _fits(self, trial: Trial) -> bool:

@@ -1,6 +1,7 @@
 """The settings of a flow that its processors offer for tuning, and the flow with other values for them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,13 @@ class Setting(NamedTuple):
 
     @property
     def is_ordered(self) -> bool:
-        return _are_numbers(self.values)
+        """Whether its values are numbers. None then stands for no limit, and comes last."""
+        return all(value is None or type(value) in (int, float) for value in self.values)
+
+    @property
+    def counts_work(self) -> bool:
+        """Whole numbers are taken to count what a node fetches or reads, so that less of them is faster."""
+        return all(value is None or type(value) is int for value in self.values)
 
 
 Choice = tuple[Any, ...]
@@ -40,7 +47,9 @@ def tunable_settings(plan: Plan) -> list[Setting]:
         values: list[Any] = []
         for value in (*setting.values, setting.current, setting.default):
             values += [value] * (value not in values)
-        settings.append(setting._replace(values=tuple(sorted(values) if _are_numbers(values) else values)))
+        if setting._replace(values=tuple(values)).is_ordered:
+            values.sort(key=lambda value: math.inf if value is None else value)
+        settings.append(setting._replace(values=tuple(values)))
     return [setting for setting in settings if len(setting.values) > 1]
 
 
@@ -54,10 +63,6 @@ def _declared(plan: Plan) -> Iterator[Setting]:
                     yield Setting(name, path, current, default, values)
                 elif len(parents := plan.graph.parents[name]) > 1:
                     yield from (Setting(name, (*path, each), current.get(each, 1), 1, values) for each in parents)
-
-
-def _are_numbers(values: Iterable[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values)
 
 
 def definition(plan: Plan, settings: list[Setting], choice: Choice) -> dict[str, Any]:

@@ -98,16 +98,17 @@ class Tuner:
         self._search(self.training[0].text, self._flow)  # It loads the models.
         ends, search = self._clock() + seconds, Search(self._settings, self._attempt, len(self.training), max_ms)
         progress("Measuring the flow as it is")
-        search.step()
+        checking = 2 * len(self.held_out) * search.start().ms / 1000
         self._memory.skip_idle_nodes(self._flow.plan, {each.node for each in self._settings})
-        checking = 2 * len(self.held_out) * search.best().ms / 1000
         ends = self._clock() + _SEARCH_SHARE * (ends - checking - self._clock())
         choices = math.prod(len(each.values) for each in self._settings)
         with suppress(KeyboardInterrupt):
-            for step in range(_MOST_STEPS):
-                if step and self._clock() >= ends:
+            search.seed()
+            for _ in range(_MOST_STEPS):
+                if len(search.tried) == choices:
+                    break
+                if self._clock() >= ends:
                     self._warnings[f"The time ran out after {len(search.tried)} trials. Raise --budget."] = None
-                if (step and self._clock() >= ends) or len(search.tried) == choices:
                     break
                 progress(f"Trial {len(search.tried) + 1}")
                 search.step()
