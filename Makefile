@@ -9,7 +9,7 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 .PHONY: demo test test-live lint format docs constraints
 
 demo: $(READY)
-	$(BIN)/leadline ask "$(QUESTION)" --from examples --home .demo
+	$(BIN)/leadline ask "$(QUESTION)" --from examples/harbour --from examples/suppliers --home .demo
 
 test: $(READY)
 	$(BIN)/python -m pytest -q

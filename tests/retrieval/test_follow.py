@@ -59,8 +59,7 @@ def test_the_second_hop_is_found_through_a_name_or_code(examples, question, name
     hit = holding(hits, answer)
     assert hit.via.name == name
     assert name in next(parent for parent in hits if parent.id == hit.via.hit).text
-    assert {"keyword", "dense", "follow"} <= hit.signals.keys()
-    assert ("rank" in hit.signals) == question.isascii()
+    assert {"keyword", "dense", "follow", "rank"} <= hit.signals.keys()
 
 
 @pytest.mark.parametrize(
