@@ -95,6 +95,8 @@ class Answer(Transform):
         languages = {question.language, language(hits[0].text)}
         # A rerank service would charge for every sentence, on a scale of its own.
         ranker = models.ranker_for(*languages, name=ENGLISH_RANKER if is_hosted(named) else named)
+        if "other" in languages and not self.model:
+            ctx.warn("No question-answering model reads this language, so a near miss may pass for an answer.")
         try:
             if (self.model or languages == {"en"}) and all(map((reader := models.reader(self.model)).reads, languages)):
                 return judge(question, hits, self.top, corpus, ranker, reader), True

@@ -28,7 +28,9 @@ _NUMBERED = re.compile(
 )
 _SECTION = re.compile(r"""["“](.+?)["”]|\b[Tt]he ((?:[A-Z]\S* )+)(?:[Ss]ection|[Cc]hapter)""")
 _AFTER_TITLE = re.compile(r"\b(?:as of|as at|at|for the|years? ended|in millions|in thousands)\b.*", re.IGNORECASE)
-_IN_THE = re.compile(r"\b(?:in|within|from|on|of|per|using|and) the ((?:[^\W\d]+ ){1,4}?[^\W\d]+)(?=[,.:;?)]| and |$)")
+_IN_THE = re.compile(
+    r"(?i)\b(?:in|within|from|on|of|per|using|and) the ((?:[^\W\d]+ ){1,4}?[^\W\d]+)(?=[,.:;?)]| and |$)"
+)
 
 Place = Sequence[Hit]
 
