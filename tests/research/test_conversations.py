@@ -111,3 +111,8 @@ def test_a_model_that_fails_to_resolve_leaves_it_to_the_rules(client, server, re
     server.script |= {"plan": reply, "write": citing("born in Varde")}
     assert client.ask("Where was she born?", history=EARLIER, flow="keyword").resolved_question == BORN
     assert [request.duty for request in server.requests].count("write") == 1
+
+
+def test_a_follow_up_that_finds_little_is_searched_again_by_its_keywords(plain):
+    chatty = "Sorry, I really want to know what she studied, please"
+    assert "Odile Marsh studied" in searched(plain.ask(chatty, history=EARLIER, flow="keyword"))

@@ -8,8 +8,12 @@ from leadline.research.citations.checking import Checked, check_citations
 from leadline.research.plan import FIRST_STEPS, LATER_STEPS, Step, route
 from leadline.research.reasoners.base import Draft, Reasoner
 from leadline.research.report import Report, Round, SearchedStep
+from leadline.research.resolving.subjects import keywords
 from leadline.research.searching import search_round
 from leadline.research.state import ResearchState
+
+THIN_EVIDENCE = 5
+"""In passages."""
 
 
 async def research(state: ResearchState, reasoner: Reasoner) -> Report:
@@ -25,10 +29,12 @@ async def research(state: ResearchState, reasoner: Reasoner) -> Report:
     while steps:
         state.emit(RoundStarted(len(state.rounds) + 1))
         new = await search_round(state, reasoner, steps)
-        if not new or len(state.rounds) == budget.rounds or not budget.allows_a_round():
+        widens = bool(state.history) and len(state.rounds) == 1 and len(state.evidence) < THIN_EVIDENCE
+        if not (new or widens) or len(state.rounds) == budget.rounds or not budget.allows_a_round():
             break
         state.emit(Planning(len(state.rounds) + 1))
-        steps = route(await reasoner.reflect(state), state.steps, allowed, LATER_STEPS)
+        proposed = await reasoner.reflect(state) if new else []
+        steps = route([*proposed, *(_widened(state, proposed) if widens else ())], state.steps, allowed, LATER_STEPS)
 
     state.evidence.collected = await reasoner.collect(state)
     draft = Draft("", ())
@@ -44,6 +50,12 @@ async def _resolved(state: ResearchState, reasoner: Reasoner) -> str:
     if state.history:
         state.checkpoint.keep("resolved", await reasoner.resolve(state))
     return state.checkpoint.recall("resolved", str) or state.question
+
+
+def _widened(state: ResearchState, proposed: list[Step]) -> list[Step]:
+    """People chat in a follow-up, and rankers stumble on that. One that found little is searched by its keywords."""
+    id_ = max((step.id + 1 for step in proposed), default=state.next_id)
+    return [Step(id=id_, question=words)] if (words := keywords(state.question)) else []
 
 
 def _report(state: ResearchState, asked: str, writer: str, checked: Checked) -> Report:

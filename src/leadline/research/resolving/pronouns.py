@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from leadline.core.text.names import mentions, name_key, subject_keys
+from leadline.core.text.names import mentions, name_key, names, subject_keys
 from leadline.core.text.sentences import sentence_spans
 from leadline.core.text.words import content_terms, normalize
 from leadline.research.resolving.cues import cue, shows
@@ -28,7 +28,7 @@ def with_referents(question: str, earlier: Sequence[Exchange], corpus: Corpus) -
             continue
         taken = {each.text for each in replaced.values()}
         referent = _referent(kind, text, earlier, taken, corpus)
-        if referent and (_is_plain(kind, referent) or not is_whole(text, corpus)):
+        if referent and (_is_plain(kind, referent, text) or not is_whole(text, corpus)):
             replaced[kind] = referent
             pieces += [text[at : pronoun.start()], _in_place_of(pronoun, kind, referent)]
             at = pronoun.end()
@@ -41,10 +41,11 @@ def with_referents(question: str, earlier: Sequence[Exchange], corpus: Corpus) -
     return None
 
 
-def _is_plain(kind: str, referent: Subject) -> bool:
+def _is_plain(kind: str, referent: Subject, question: str) -> bool:
     """Whether there is little doubt that the pronoun stands for it. "They" is often nobody in particular."""
     if kind == "several":
-        return referent.is_organisation or referent.role == "person"
+        is_only_name = referent.is_name and not referent.text.islower() and not names(question)
+        return is_only_name or referent.is_organisation or referent.role == "person"
     return referent.is_name or kind == "time"
 
 
@@ -53,8 +54,8 @@ def _points_within(text: str, pronoun: re.Match[str], kind: str, corpus: Corpus)
     before, word = text[: pronoun.start()], pronoun[0]
     if any(empty.start() <= pronoun.start() < empty.end() for empty in cue("empty_it").finditer(text)):
         return True
-    names = names_in(text, corpus)
-    if (word.isupper() and len(word) > 1) or any(start <= pronoun.start() < end for start, end in names):
+    named = names_in(text, corpus)
+    if (word.isupper() and len(word) > 1) or any(start <= pronoun.start() < end for start, end in named):
         return True
     if kind == "time":
         return shows("time", before)
@@ -66,7 +67,7 @@ def _points_within(text: str, pronoun: re.Match[str], kind: str, corpus: Corpus)
     # Only a possessive can stand for its own clause's subject: "Did Ada sell her yard?", but not "Did Ada sell it?"
     subject = before[clause:]
     if is_chinese(text):
-        return any(start < len(before) for start, _ in names) and text[pronoun.end() :].startswith("的")
+        return any(start < len(before) for start, _ in named) and text[pronoun.end() :].startswith("的")
     owned = shows("possessive", text[pronoun.start() :]) and not shows("speaker", subject)
     has_verb = not inverted or inverted["auxiliary"].lower() not in ("is", "are", "was", "were")
     return owned and has_verb and len(words_in(subject)) > (0 if inverted else 1)

@@ -120,6 +120,11 @@ def words_in(text: str) -> list[Span]:
     return [word.span() for word in _WORD.finditer(text) if _says_something(word[0])]
 
 
+def keywords(question: str) -> str:
+    """A question without its grammar and its courtesies. A Chinese one stays whole."""
+    return question if is_chinese(question) else " ".join(question[start:end] for start, end in words_in(question))
+
+
 def subject_at(text: str, span: Span, is_name: bool = False, role: Role = "asked") -> Subject:
     before = text[: span[0]].split()[-1:]
     article = before[0].lower() if before and cue("article").fullmatch(before[0]) else ""

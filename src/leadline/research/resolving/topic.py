@@ -15,6 +15,7 @@ from leadline.research.resolving.subjects import (
     Subject,
     is_chinese,
     is_whole,
+    keywords,
     names_in,
     unpunctuated,
     words_in,
@@ -53,8 +54,7 @@ def with_topic(question: str, earlier: Sequence[Exchange], corpus: Corpus) -> st
 
 
 def _topic(question: str, earlier: Sequence[Exchange], corpus: Corpus) -> Subject | None:
-    query = question if is_chinese(question) else " ".join(question[start:end] for start, end in words_in(question))
-    hits = corpus.matching(query, _MATCHES)
+    hits = corpus.matching(keywords(question), _MATCHES)
     hits = [hit for hit in hits if hit.score >= _COMPARABLE * hits[0].score]
     texts, known = [set(content_terms(f"{setting(hit)} {hit.text}")) for hit in hits], set(content_terms(question))
     for exchange in earlier[:_EXCHANGES]:
