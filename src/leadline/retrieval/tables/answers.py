@@ -1,12 +1,12 @@
 """What the tables among a search's hits make of its question, set against what a reader made of the prose."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from leadline.core.answers import Candidate
-from leadline.core.records import Hit, Span
+from leadline.core.records import Hit, Span, Table
 from leadline.core.tables import rows
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.tables.confidence import chance, doubts, is_on_topic
@@ -53,7 +53,7 @@ def with_tables(
     outcomes = [
         found
         for grid, context in grids(request, hits[:_HITS], corpus)
-        if grid.rows and (found := work_out(Operands(grid, request, context), prose))
+        if grid.rows and (found := _work_out(Operands(grid, request, context), prose))
     ]
     best = _likeliest(outcomes)
     stated = max((each.confidence for each in kept), default=0.0)
@@ -63,7 +63,7 @@ def with_tables(
     known = {hit.id: hit for hit in hits}
     cited = [
         known.get(chunk.id, chunk).replace(
-            table=chunk.table if chunk.kind == "table" else None,
+            table=chunk.table,
             spans=chunk.spans,
             signals=known.get(chunk.id, chunk).signals | {"answer": signal},
             score=hits[0].score,
@@ -74,7 +74,7 @@ def with_tables(
     return [*cited, *others], [_candidate(best, best.solution, cited), *kept] if best.solution else []
 
 
-def work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
+def _work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
     """None if the table is not about the question."""
     try:
         solution = solve(operands)
@@ -116,10 +116,13 @@ def _likeliest(outcomes: Sequence[Outcome]) -> Outcome | None:
     near = [each for each in outcomes if each.confidence >= top - _RIVAL]
     if not top:
         return next(iter(near), None)
-    near = [each for each in near if each.grid.chunks[0].source == near[0].grid.chunks[0].source]
-    said = [re.sub(r"\D", "", each.solution.text) or each.solution.text for each in near if each.solution]
+    own = [each for each in near if each.grid.chunks[0].source == near[0].grid.chunks[0].source]
+    # The rows of a list may go on in another file, such as next month's.
+    if own[0].grid.is_list and len(own[0].spots) > 1 and len(own) < len(near):
+        return replace(own[0], confidence=LIKELY)
+    said = [re.sub(r"\D", "", each.solution.text) or each.solution.text for each in own if each.solution]
     [(commonest, votes)] = Counter(said).most_common(1)
-    best = near[said.index(commonest)]
+    best = own[said.index(commonest)]
     return replace(best, confidence=max(best.confidence * (1 + 2 * votes / len(said)) / 3, LIKELY))
 
 
@@ -127,24 +130,25 @@ def _marked(outcome: Outcome) -> list[Hit]:
     """The chunks to cite, with the cells as their spans. Of many rows, the first few stand for all."""
     used = list(dict.fromkeys(spot.row for spot in outcome.spots))
     shown = set(used if len(used) <= WRITTEN_OUT else used[:_SAMPLE_ROWS])
-    headers = {row.cells for row in outcome.grid.headers}
-    chunks: dict[str, Hit] = {}
-    for spot in (spot for spot in outcome.spots if spot.row in shown):
-        chunk, cells = (
-            chunks.get(spot.row.chunk.id, spot.row.chunk),
-            [spot.cell] if outcome.solution else spot.row.cells,
-        )
-        assert chunk.table
-        table = chunk.table.replace(
-            columns=tuple(column.name for column in spot.row.columns),
-            header=tuple(
-                sorted({*chunk.table.header, *headers.intersection(chunk.table.rows)}, key=lambda row: row[0].start)
-            ),
-            rows=tuple(row for row in chunk.table.rows if row not in headers),
-        )
-        spans = {*chunk.spans, Span(cells[0].start, cells[-1].end, outcome.confidence or _SHOWN)}
-        chunks[chunk.id] = chunk.replace(table=table, spans=tuple(sorted(spans, key=lambda span: span.start)))
-    return list(chunks.values())
+    spots = defaultdict[str, list[Spot]](list)
+    for spot in outcome.spots:
+        if spot.row in shown:
+            spots[spot.row.chunk.id].append(spot)
+    return [_with_cells(own, outcome) for own in spots.values()]
+
+
+def _with_cells(spots: Sequence[Spot], outcome: Outcome) -> Hit:
+    """The chunk that holds some cells, with its columns named as the whole grid names them."""
+    chunk, score = spots[0].row.chunk, outcome.confidence or _SHOWN
+    runs = {(spot.cell,) if outcome.solution else spot.row.cells for spot in spots}
+    spans = sorted((Span(cells[0].start, cells[-1].end, score) for cells in runs), key=lambda span: span.start)
+    table, headers = chunk.table or Table(), {row.cells for row in outcome.grid.headers}
+    named = Table(
+        columns=tuple(column.name for column in spots[0].row.columns),
+        header=(*table.header, *(row for row in table.rows if row in headers)),
+        rows=tuple(row for row in table.rows if row not in headers),
+    )
+    return chunk.replace(table=named if chunk.kind == "table" else None, spans=tuple(spans))
 
 
 def _candidate(outcome: Outcome, solution: Solution, cited: Sequence[Hit]) -> Candidate:

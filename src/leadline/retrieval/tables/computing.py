@@ -68,6 +68,8 @@ def check_addable(selection: Selection, operands: Operands, across_periods: bool
     mixed = any(len({row.texts[at] for row in rows}) > 1 for at in units) or len({row.sections for row in rows}) > 1
     if not (one_kind and (named or crossed)) or partial or mixed or any(row.is_total for row in rows):
         raise DoubtError
+    if not all(spot.cell.rows for spot in spots):  # A cell that spans rows is written again in each.
+        raise DoubtError
     operands.gathered = True
 
 

@@ -22,6 +22,7 @@ FIGURE = re.compile(
     rf" ?(?P<suffix>%|[€£]|[美欧港日]?元|(?i:{cue('measure').pattern})(?![a-z]))? ?\)?"
 )
 _DECIMAL_COMMA = re.compile(r"\D*\d+(?:[. ]\d{3})*,(?:\d\d?|\d{4,})\D*")
+_DIGITS = 24
 _MARKS_SWAPPED = str.maketrans(",.", ".,")
 
 
@@ -86,5 +87,5 @@ def unit_in(label: str) -> Unit:
 
 def rounded(value: Decimal, places: int = 2) -> Decimal:
     """A quotient to so many places, or to three digits if it is small, and without trailing zeros."""
-    places = max(places, 2 - value.adjusted()) if value else 0
+    places = min(max(places, 2 - value.adjusted()), _DIGITS - value.adjusted()) if value else 0
     return Decimal(f"{value.quantize(Decimal(10) ** -places, ROUND_HALF_UP).normalize():f}")

@@ -135,6 +135,8 @@ class Operands:
         periods = {spot: self.selector.period(spot) for spot in selection.spots}
         held = set(periods.values())
         first, last = (self._as_told(each, held) for each in sorted((first, last or first)))
+        if self.grid.is_list and first.month and any(each and not each.month for each in held):
+            raise DoubtError  # Those rows may be of that month too.
         fitting = {each for each in held if each.lies_in(first, last)}
         if not fitting:
             raise AbsentError

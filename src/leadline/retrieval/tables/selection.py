@@ -29,6 +29,15 @@ _FEW_TEXTS = 500
 Role = Literal["row", "section", "column"]
 
 
+class _Group(NamedTuple):
+    """What some rows have in common, as far as a question can tell."""
+
+    columns: tuple[Column, ...]
+    sections: tuple[str, ...]
+    is_unnamed_total: bool
+    texts: tuple[str, ...]
+
+
 class Key(NamedTuple):
     """A label of a cell. `at` is the column that it is written in, for one in the cell's row."""
 
@@ -92,17 +101,15 @@ class Selector:
         self.filler |= _subject(request, grid.chunks[0])
         keys = [self._keys(at, asked) for at in range(grid.width)]
         touched = [(at, own) for at, own in enumerate(keys) if own]
-        self._groups: defaultdict[tuple[tuple[Column, ...], tuple[str, ...], bool, tuple[str, ...]], list[Row]] = (
-            defaultdict(list)
-        )
+        self._groups = defaultdict[_Group, list[Row]](list)
         for row in grid.rows:
             texts = tuple(row.texts[at] if row.texts[at] in own else "" for at, own in touched)
-            self._groups[row.columns, row.sections, row.is_total and not row.texts[0], texts].append(row)
+            self._groups[_Group(row.columns, row.sections, row.is_total and not row.texts[0], texts)].append(row)
         self._row_keys = {
             group: [
-                *(own[text] for (_, own), text in zip(touched, group[3], strict=True) if text),
-                *([Key(label(TOTAL), "row", 0)] if group[2] else ()),
-                *(Key(label(title), "section") for title in group[1]),
+                *(own[text] for (_, own), text in zip(touched, group.texts, strict=True) if text),
+                *([Key(label(TOTAL), "row", 0)] if group.is_unnamed_total else ()),
+                *(Key(label(title), "section") for title in group.sections),
             ]
             for group in self._groups
         }
@@ -134,7 +141,7 @@ class Selector:
         others = frozenset(background) - set(own)
         scored: defaultdict[float, list[tuple[Fit, list[Row], int]]] = defaultdict(list)
         for group, rows in self._groups.items():
-            for at, column in enumerate(group[0]):
+            for at, column in enumerate(group.columns):
                 if (figures and not self.grid.is_measure(at)) or not any(row.texts[at] for row in rows):
                     continue
                 keys = [
@@ -142,7 +149,7 @@ class Selector:
                     *(key for key in self._row_keys[group] if self._names(key, at)),
                 ]
                 keys = [key for key in keys if role in (None, key.role)]
-                fit = self._fit(keys, group[0], own, others)
+                fit = self._fit(keys, group.columns, own, others)
                 scored[round(fit.score, 6)].append((fit, rows, at))
         if not scored:
             return None
@@ -167,24 +174,18 @@ class Selector:
             if gain <= 0:
                 break
             # "Order 17" names the column that the 17 stands in.
-            heading = (
-                {term for each in columns[key.at].labels for term in each.terms} & left - shared
-                if key.role == "row"
-                else set()
-            )
-            gain += _BACKGROUND * len(heading)
-            fit = Fit(
-                fit.score + gain,
-                (*fit.keys, key),
-                fit.covered | shared | heading,
-                max(fit.missing, missing * (key.role != "section")),
-            )
+            header = columns[key.at].labels if key.role == "row" else ()
+            heading = (left - shared).intersection(term for each in header for term in each.terms)
+            missing = max(fit.missing, 0.0 if key.role == "section" else missing)
+            score = fit.score + gain + _BACKGROUND * len(heading)
+            fit = Fit(score, (*fit.keys, key), fit.covered | shared | heading, missing)
             keys.remove(key)
         return fit
 
     def _gain(
         self, key: Key, own: set[str], others: frozenset[str], pairs: set[tuple[str, str]], said: set[str]
     ) -> tuple[float, float, set[str]]:
+        """What a label adds to the score, the share of it that is not said, and the terms that it accounts for."""
         held, needed = set(key.label.terms), key.label.needed
         shared = held & own or held & others
         if shared <= self.filler and not needed <= said:
