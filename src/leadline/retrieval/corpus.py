@@ -15,7 +15,7 @@ from leadline.core.text.words import content_terms
 from leadline.flow.services import Services
 from leadline.index.base import Found
 from leadline.index.listing import Selection
-from leadline.retrieval.answering.quotations import Quotation, may_have_footnotes, quotations
+from leadline.retrieval.answering.quotations import Quotation, may_have_footnotes, quotations, quotations_in
 
 _UNSEEN_CHUNKS = 20
 """Added to the library's size, so that IDF means something in a library of three passages."""
@@ -23,8 +23,6 @@ _FEW = 3
 _OPENING_CHARS = 600
 _COVER_LINES = 4
 _LINE_CHARS = 80
-_AROUND_CHARS = 6000
-"""How far to look for the list items that a passage is nested under, and for footnote marks."""
 
 Sieve = Callable[[Sequence[Hit]], list[Hit]]
 
@@ -48,10 +46,7 @@ class Corpus:
         listed = bool(hit.start and hit.context)  # Only prose inside a list has a context.
         if hit.start is None or hit.kind != "prose" or not (listed or may_have_footnotes(hit.text)):
             return quotations(hit)
-        text, end = self.services.store.text(hit) or "", hit.start + len(hit.text)
-        before = text[max(hit.start - _AROUND_CHARS, 0) : hit.start]
-        before = before if hit.start <= _AROUND_CHARS else before.partition("\n")[2]
-        return quotations(hit, before, text[end : end + _AROUND_CHARS])
+        return quotations_in(self.text(hit) or "", hit)
 
     def opening(self, hit: Hit) -> str:
         """The name and the first lines of a hit's document, which say what all of it is about."""

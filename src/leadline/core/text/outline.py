@@ -51,14 +51,15 @@ class Paragraph:
 
 
 def paragraphs(text: str, start: int = 0, end: int | None = None) -> Iterator[Paragraph]:
-    """Each line of a range, except that an item goes on into the indented lines right under it."""
+    """Each line of a range, except that an item goes on into lines that are indented or in mid-sentence."""
     open_: list[Paragraph] = []
     for line in _LINE.finditer(text, start, len(text) if end is None else end):
         found = Paragraph(line.start("words"), line["words"], len(line["indent"].expandtabs(4)), line["marker"] or "")
         if open_:
             found = _lettered(found, open_)
             last = open_[-1]
-            if last.marker and not found.marker and found.indent > last.indent and line.start() == last.end + 1:
+            goes_on = found.indent > last.indent or found.words[0].islower()
+            if last.marker and not found.marker and goes_on and line.start() == last.end + 1:
                 last.words = text[last.start : found.end]
                 continue
             yield last

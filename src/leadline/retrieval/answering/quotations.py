@@ -33,6 +33,8 @@ _HAN_PAIR = re.compile(rf"(?=([{HAN}]{{2}}))")
 _LONGEST_JOIN = 600
 # An item up to this long is quoted whole, since only its opening says what the rest of it is about.
 _WHOLE_ITEM = 300
+# How far to look for the list items that a passage is nested under, and for footnote marks.
+_AROUND_CHARS = 6000
 
 
 @dataclass(eq=False)
@@ -125,6 +127,14 @@ def date_in(text: str) -> list[int]:
 def may_have_footnotes(text: str) -> bool:
     """Whether a passage has brackets that only the rest of its document can show to be footnote marks."""
     return bool(_LIKELY_FOOTNOTE.search(text)) and not _SURE_FOOTNOTE.search(text)
+
+
+def quotations_in(text: str, hit: Hit, since: int = 0) -> list[Quotation]:
+    """`quotations`, in the light of the document's text around a hit, from no further back than `since`."""
+    start, end = hit.start or 0, (hit.start or 0) + len(hit.text)
+    before = text[max(start - _AROUND_CHARS, since) : start]
+    before = before if start - since <= _AROUND_CHARS else before.partition("\n")[2]
+    return quotations(hit, before, text[end : end + _AROUND_CHARS])
 
 
 def quotations(hit: Hit, preceding: str = "", following: str = "") -> list[Quotation]:

@@ -49,7 +49,8 @@ FILES = {
     "## Rent\n\nThe rent is paid in advance at the start of each quarter.",
     "api.md": "# Berth API\n\n## Booking a berth\n\nTo book a berth, pass its number to `harbour.Quay`:\n\n"
     "```\nquay = harbour.Quay(berths[7])\nquay.book()\n```\n\n## quay.book(options)\n\n"
-    "- `nights` {number} How long to stay. Default: `1`.\n- `draught` {number} Depth in metres. Default: `4`.",
+    "- `nights` {number} How long to stay. Default: `1`.\n- `draught` {number} Depth in metres. Default: `4`.\n\n"
+    "## Event: arrival\n\nThe quay emits this when a ship has moored.\n\n## Event: leaving\n\nIt follows casting off.",
     "history.md": "# Wrenmouth\n\nThe lighthouse was lit in June 1902. The quay was built in 1871. The town is small. "
     "A storm broke the pier in March 1902.",
     "守则.md": "# 码头守则\n\n## 第一条 范围\n\n本守则适用于所有靠泊船舶。\n\n"
@@ -81,6 +82,13 @@ def test_a_list_comes_with_its_lead_in_and_every_item(ask):
     _, lead_in, *items = lines(ask("What are the conditions for mooring?"))
     assert lead_in.endswith("the following conditions:")
     assert [item[:5] for item in items] == ["- (a)", "- (b)", "- (c)"]
+
+
+def test_things_that_have_a_section_each_are_listed(ask):
+    assert lines(ask("Which events does the quay emit?"))[1:] == [
+        "- **Event: arrival:** The quay emits this when a ship has moored.",
+        "- **Event: leaving:** It follows casting off.",
+    ]
 
 
 def test_code_is_verbatim_and_its_brackets_are_no_marks(ask):

@@ -1,6 +1,6 @@
 """A document as a reader sees it: sections of paragraphs, lists and code, whatever chunks they were cut into."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
@@ -9,7 +9,7 @@ from pathlib import PurePath
 from leadline.core.records import Hit
 from leadline.core.text.names import name_key
 from leadline.core.text.outline import Paragraph, paragraphs
-from leadline.retrieval.answering.quotations import Quotation
+from leadline.retrieval.answering.quotations import Quotation, quotations_in
 from leadline.retrieval.corpus import Corpus
 
 DocumentKey = tuple[str, str, str]
@@ -102,7 +102,7 @@ def blocks(corpus: Corpus, hits: Sequence[Hit]) -> list[Block]:
                 Block(quoted, parent=found[-1] if found and found[-1].hit.kind == "prose" else None, code=code)
             )
         elif kind == "prose" and in_place:
-            found += _prose(text, run, [each for hit in run for each in corpus.quotations(hit)])
+            found += _prose(text, run)
         else:
             found += [Block([each]) for hit in run for each in corpus.quotations(hit)]
     return found
@@ -122,11 +122,13 @@ def branch(corpus: Corpus, hit: Hit, name: str) -> list[Block]:
     return max(named, key=len, default=[])
 
 
-def _prose(text: str, hits: Sequence[Hit], quotations: Iterable[Quotation]) -> Iterator[Block]:
-    found = list(paragraphs(text, text.rfind("\n", 0, hits[0].start) + 1, hits[-1].end))
+def _prose(text: str, hits: Sequence[Hit]) -> Iterator[Block]:
+    margin = text.rfind("\n", 0, hits[0].start) + 1
+    found = list(paragraphs(text, margin, hits[-1].end))
     made: dict[Paragraph | None, Block] = {}
-    for quotation in quotations:
-        paragraph = found[max(bisect_right(found, quotation.position[2], key=lambda each: each.start) - 1, 0)]
+    for quotation in (each for hit in hits for each in quotations_in(text, hit, margin)):
+        end = (quotation.hit.start or 0) + quotation.end
+        paragraph = found[max(bisect_left(found, end, key=lambda each: each.start) - 1, 0)]
         if paragraph not in made:
             made[paragraph] = Block(marker=paragraph.marker.strip(), parent=made.get(paragraph.parent))
         made[paragraph].quotations.append(quotation)

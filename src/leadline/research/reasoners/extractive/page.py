@@ -19,7 +19,7 @@ from leadline.retrieval.answering.quotations import Quotation
 
 MOST_WORDS = 900
 """Of a section or a list that is quoted whole."""
-_CODE_CHUNKS = 3
+_CODE_CHUNKS = 5
 _LABEL_MARGIN = 10
 """A line names its document if it opens with that name, after no more than a bullet and an article."""
 # Two sentences that share this much of the shorter one's terms, say the same thing.

@@ -34,7 +34,7 @@ _SAME_SECTION = 0.4
 _SAME_SENTENCE = 0.45
 _MOVED = 0.8
 _WORDS = 800
-_COVER_CHARS = 300
+_COVER_CHARS = 1000
 
 Change = tuple[tuple[str, Quotation], ...]
 """One sentence or two, each with the key of the phrase that labels it."""
@@ -109,7 +109,7 @@ def _own(side: list[_Section], other: list[_Section], terms: set[str]) -> dict[_
     shared = {name_key(each.text) for section in other for each in section.quotations}
 
     def is_own(each: Quotation) -> bool:
-        on_cover = each.form == "fragment" and each.position[2] < _COVER_CHARS
+        on_cover = each.form == "fragment" and not headings_of(each.hit) and each.position[2] < _COVER_CHARS
         return (
             name_key(each.text) not in shared
             and terms <= each.placed_terms

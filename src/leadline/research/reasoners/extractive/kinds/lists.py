@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from leadline.core.records import Hit
 from leadline.core.text.names import mentions, searchable_names
 from leadline.core.text.words import content_terms
-from leadline.research.reasoners.extractive.contents import Block, blocks, headings_of, section_around, with_items
+from leadline.research.reasoners.extractive.contents import (
+    Block,
+    blocks,
+    chunks,
+    headings_of,
+    section_around,
+    sections,
+    with_items,
+)
 from leadline.research.reasoners.extractive.findings import ANSWERS
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.request import Request
@@ -30,6 +38,8 @@ Introduced = list[Block]
 def write_list(page: Page, state: ResearchState, asked: Request) -> None:
     weights, _ = state.corpus.weights(asked.terms)
     for hit in _on_point(state, asked, weights):
+        if _write_headings(page, state.corpus, hit, asked):
+            return
         found = [each for each in _near(state.corpus, hit, weights) if sum(bool(block.marker) for block in each) > 1]
         label = f"{state.corpus.label(hit)} {' '.join(hit.headings)}"
         fits = [coverage(weights, content_terms(f"{label} {_lead_in(each)}")) for each in found]
@@ -45,6 +55,23 @@ def write_list(page: Page, state: ResearchState, asked: Request) -> None:
             return
 
 
+def _write_headings(page: Page, corpus: Corpus, hit: Hit, asked: Request) -> bool:
+    """Whether each of the things that were asked for has a section beside the hit's, as "Event: 'close'" is."""
+    above, noun = hit.headings[:-1], set(asked.terms[:1])
+    if not noun or not noun <= set(content_terms(" ".join(headings_of(hit)[-1:]))[:1]):
+        return False
+    beside = [
+        each
+        for each in sections(chunks(corpus, hit))
+        if each[0].headings[:-1] == above and noun <= set(content_terms(" ".join(each[0].headings[-1:]))[:1])
+    ]
+    if len(beside) > 1:
+        page.heading(" ".join(above[-1:]))
+        told = ((each[0].headings[-1], [q for b in blocks(corpus, each[:1]) for q in b.quotations]) for each in beside)
+        page.bullets([(title, sorted(said, key=lambda q: q.form != "sentence")[:1]) for title, said in told], echo=True)
+    return bool(page.quoted)
+
+
 def write_how_to(page: Page, state: ResearchState, asked: Request) -> None:
     weights, _ = state.corpus.weights(asked.terms)
     for hit in _on_point(state, asked, weights):
@@ -52,7 +79,9 @@ def write_how_to(page: Page, state: ResearchState, asked: Request) -> None:
         fits = [coverage(weights, content_terms(" ".join((*hit.headings, *(b.text for b in each))))) for each in found]
         if (best := max(fits, default=0.0)) >= _ON_POINT:
             page.heading(" ".join(headings_of(hit)[-1:]))
-            chosen = found[fits.index(best)]
+            # A section's first example is its plainest.
+            least = best * (_ON_POINT if _is_named_for(hit, weights) else 1)
+            chosen = next(each for each, fit in zip(found, fits, strict=True) if fit >= least)
             page.passage([*_explanation(state.corpus, chosen[0]), *chosen])
             return
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import dropwhile, takewhile
 
 from leadline.core.records import Hit
@@ -154,9 +155,15 @@ def _write_gist(page: Page, corpus: Corpus, hits: Sequence[Hit], words: int) -> 
 
 def _items(lead_in: Block, found: Sequence[Block]) -> list[Block]:
     """The first sentence of each item that a paragraph announces, if they are few enough for a summary."""
-    items = [Block(each.quotations[:1], each.marker) for each in found if each.parent is lead_in and each.marker]
-    announced = lead_in.text.endswith((":", "：")) and lead_in.words >= _STATEMENT_WORDS
-    return items if announced and sum(each.words for each in items) <= _LIST_WORDS else []
+    if not lead_in.text.endswith((":", "：")) or lead_in.words < _STATEMENT_WORDS:
+        return []
+    under = [each for each in found if each.is_under(lead_in) and each.marker]
+    parents = {each.parent for each in under}
+    items = [
+        replace(each, quotations=each.quotations[:1]) if each not in parents and _states(each.quotations[0]) else each
+        for each in under
+    ]
+    return items if sum(each.words for each in items) <= _LIST_WORDS else []
 
 
 def _states(quotation: Quotation) -> bool:
