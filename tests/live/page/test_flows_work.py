@@ -9,7 +9,8 @@ import pytest
 
 from leadline.retrieval.filters import Limit
 from leadline.server import flows
-from tests.live.page.browsing import expect, press, reads, shows, write
+from tests.live.page.browsing import ask, expect, press, reads, shows, write
+from tests.research.harbour import FARE
 from tests.server.serving import KEYWORD, eventually, serving
 
 pytestmark = pytest.mark.live
@@ -100,6 +101,17 @@ def test_marks_are_kept_and_exported(opened, library):
             press(page, "Export marks")
         row = json.loads(download.value.path().read_text())
         assert (row["grades"], row["answers"]) == ([1, 0], ["12 euros"])
+
+
+def test_a_reports_answer_is_marked_and_the_mark_taken_back(visit, library):
+    with serving() as http:
+        ask(page := visit(http), FARE, "deep")
+        for pressed, marked in ("true", [(FARE, "12 euros", False)]), ("false", []):
+            (button := page.locator(".lead").get_by_label("Mark as wrong")).click()
+            expect(button).to_have_attribute("aria-pressed", pressed)
+            assert [
+                (mark["question"], mark["answer"], mark["right"]) for mark in http.get("/v1/marks").json()
+            ] == marked
 
 
 def test_edits_outlast_a_change_of_flow_and_a_reload_and_can_be_copied_downloaded_and_saved(opened, library):

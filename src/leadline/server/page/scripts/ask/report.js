@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { languageOf, t } from "../language.js";
+import { marker } from "../marks.js";
 import { place, titleOf } from "../passages.js";
 
 const TAGS = new Set(
@@ -9,12 +10,14 @@ const TAGS = new Set(
 );
 
 /** `open` is given a passage's number, its claim's index, the button that was pressed and the claim's own spans. */
-export function reportBody({ answer, evidence }, blocks, open) {
+export function reportBody({ answer, evidence, citations, resolved_question }, blocks, open) {
   function lead(sure) {
     const marks = answer.citations.map((mark) => build({ mark }));
     const percent = Math.min(99, Math.round(answer.confidence * 100));
+    const cited = citations.find(({ n }) => n === answer.citations[0]);
     return h(
       sure ? ".lead" : ".lead.unsure",
+      cited && marker(resolved_question)(cited.id, answer.text),
       h("p.eyebrow", t(sure ? "answer" : "possibleAnswer")),
       h("p", h("strong", answer.text), marks),
       answer.working && h("p.working", answer.working),

@@ -1,7 +1,7 @@
 // One run, drawn from its events: the report on one side, and the passage and the research graph on the other.
 
 import * as api from "../api.js";
-import { fill, flagEach, h, icon } from "../dom.js";
+import { download, fill, flagEach, h, icon } from "../dom.js";
 import { duration, languageOf, t } from "../language.js";
 import { failure, notice, toast, warnings } from "../notices.js";
 import { state } from "../state.js";
@@ -13,11 +13,7 @@ import { draftBody, reportBody, sourceList } from "./report.js";
 export function exportButtons(kind, id) {
   const [label, file] = kind === "runs" ? [t("export"), "report"] : [t("exportConversation"), "conversation"];
   const fetched = (format) => api.file(`${kind}/${id}/export`, { format });
-  async function save(format) {
-    const href = URL.createObjectURL(await fetched(format));
-    h("a", { href, download: `${file}-${id}.${format}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
+  const save = async (format) => download(await fetched(format), `${file}-${id}.${format}`);
   const formats = Object.entries({ md: "Markdown", html: "HTML", docx: "Word", json: "JSON" });
   const button = ([format, name]) => h("button.bare", { onclick: () => save(format).catch(toast) }, name);
   return h(
