@@ -19,6 +19,7 @@ from leadline.research.reasoners.extractive.request import request
         ("What is a breakwater?", "definition"),
         ("What are the rules for mooring?", "list"),
         ("Which flags does the Petrel fly?", "list"),
+        ("Which boats are permitted in the inner basin?", "list"),
         ("How can I book a berth from Python?", "howto"),
         ("What does Clause 4.2 of the charter say?", "section"),
         ("租约第五百条是怎么说的？", "section"),

@@ -109,7 +109,8 @@ class _Model:
             kind: [[word.key for word in _words(each)] for each in re.split(r" / |\n", text.strip())]
             for kind, text in examples.items()
         }
-        frames = [frame for some in self.examples.values() for frame in some]
+        self._frames = {kind: list(map(_pluralised, some)) for kind, some in self.examples.items()}
+        frames = [frame for some in self._frames.values() for frame in some]
         holders = Counter(key for frame in frames for key in set(frame))
         self._idf = {key: idf(count, len(frames)) for key, count in holders.items() if key != BLANK}
         self._columns = {gram: at for at, gram in enumerate(dict.fromkeys(g for f in frames for g in _grams(f)))}
@@ -119,13 +120,11 @@ class _Model:
         self._weights = rows.T @ np.linalg.solve(kernel, labels.astype(np.float32))
 
     def kind(self, keys: Sequence[str]) -> Kind:
-        if len(keys) > 1 and keys[0] in ("which", "what") and keys[1] != "documents" and _PLURAL.fullmatch(keys[1]):
-            keys = [keys[0], "things", *keys[2:]]  # "Which ships…" wants several, whatever they are.
-        frame = [key for key, _ in groupby(key if key in self._idf else BLANK for key in keys)]
+        frame = [key for key, _ in groupby(key if key in self._idf else BLANK for key in _pluralised(keys))]
         scores: dict[Kind, float] = dict(zip(self.examples, self._row(frame) @ self._weights, strict=True))
         scores["fact"] += _PLAIN_LEAD
         ranked = sorted(scores, key=lambda kind: -scores[kind])
-        return next(kind for kind in ranked if any(self._has(frame, example) for example in self.examples[kind]))
+        return next(kind for kind in ranked if any(self._has(frame, example) for example in self._frames[kind]))
 
     def _has(self, frame: Sequence[str], example: Sequence[str]) -> bool:
         """Whether a question has most of an example's words. A long one has a few of every kind's by chance."""
@@ -152,6 +151,13 @@ def _alike() -> dict[str, str]:
 @cache
 def _data() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("examples.toml").read_text("utf-8"))
+
+
+def _pluralised(keys: Sequence[str]) -> Sequence[str]:
+    """A question that opens as "Which ships" does wants several things, whatever they are."""
+    if len(keys) > 1 and keys[0] in ("which", "what") and keys[1] != "documents" and _PLURAL.fullmatch(keys[1]):
+        return [keys[0], "things", *keys[2:]]
+    return keys
 
 
 def _grams(frame: Sequence[str]) -> list[tuple[str, ...]]:

@@ -23,7 +23,6 @@ from leadline.research.reasoners.extractive.kinds.summary import opening
 from leadline.research.reasoners.extractive.page import Page, within
 from leadline.research.reasoners.extractive.request import Request
 from leadline.research.state import ResearchState
-from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.corpus import Corpus
 
 _ASPECT_WORDS = 300
@@ -32,45 +31,44 @@ _SECTIONS = 3
 
 
 def write(page: Page, state: ResearchState, asked: Request) -> None:
-    corpus, found, (names, aspect) = state.corpus, state.evidence.best_first(), sides(asked)
-    documents = of_sides(state, names, aspect)
-    terms = beyond_names(content_terms(aspect), documents, corpus)
+    corpus, (names, aspect) = state.corpus, sides(asked)
+    if not (documents := of_sides(state, names, aspect)):
+        _write_things(page, state, names, aspect)
+        return
+    terms, found = beyond_names(content_terms(aspect), documents, corpus), state.evidence.best_first()
     if len(documents) == 2 and not terms and editions.are_editions(corpus, *documents):
         editions.write_changes(page, corpus, documents, terms)
+    elif any(said := [_on(corpus, chunks(corpus, hit), terms, found) for hit in documents]):
+        _write_sides(page, dict(zip(names, said, strict=True)), aspect, are_documents=True)
+
+
+def _write_things(page: Page, state: ResearchState, names: Sequence[str], aspect: str) -> None:
+    """A thing is told of by its branch of an outline, by its section, or else by the sentences that name it."""
+    corpus, found = state.corpus, state.evidence.best_first()
+    own = {name: _about(corpus, found, name) for name in names}
+    terms = beyond_names(content_terms(aspect), [hits[0] for hits in own.values() if hits], corpus)
+    sentences = [q for hit in found for q in corpus.quotations(hit) if q.form == "sentence" and _share(terms, q.terms)]
+    said = {}
+    for name in names:
+        branches = (branch(corpus, hit, name) for hit in found if not terms)
+        naming = (q for q in sentences if [each for each in names if mentions(q.text, each)] == [name])
+        told = next(filter(None, branches), None) or _on(corpus, own[name], terms, found)
+        said[name] = told or [Block([each]) for each in within(_OPENING_WORDS, naming)]
+    if sum(map(bool, said.values())) < 2:
         return
-    if documents:
-        own = [chunks(corpus, hit) for hit in documents]
-    else:
-        own = [_about(corpus, found, name) for name in names]
-        terms = beyond_names(terms, [hits[0] for hits in own if hits], corpus)
-    said = [_on(corpus, hits, terms, found) if terms else opening(corpus, hits, _OPENING_WORDS) for hits in own]
-    if not (documents or terms):
-        said = [
-            next(filter(None, (branch(corpus, hit, name) for hit in found)), some)
-            for name, some in zip(names, said, strict=True)
-        ]
-    both: list[Quotation] = []
-    if not documents:  # Where a thing has no section of its own, the sentences that name it must do.
-        every = [q for hit in found for q in corpus.quotations(hit) if q.form == "sentence" and _share(terms, q.terms)]
-        answering = (each.best for each in findings(state, state.steps[0]))
-        both = [each for each in answering if all(mentions(each.text, name) for name in names)][:1]
-        naming = (
-            [each for each in every if mentions(each.text, name) and each.text not in [q.text for q in both]]
-            for name in names
-        )
-        said = [
-            some or [Block([q]) for q in within(_OPENING_WORDS, more)] for some, more in zip(said, naming, strict=True)
-        ]
-    if sum(map(bool, said)) < (1 if documents else 2):
-        return
-    for name, some in zip(names, said, strict=True):
-        page.heading(name, names_source=bool(documents))
+    _write_sides(page, said, aspect, are_documents=False)
+    answering = (each.best for each in findings(state, state.steps[0]))
+    if both := [q for q in answering if all(mentions(q.text, name) for name in names) and not page.has(q)][:1]:
+        page.remark("together")
+        page.paragraph(both[0].with_lead_in() or both)
+
+
+def _write_sides(page: Page, said: dict[str, list[Block]], aspect: str, are_documents: bool) -> None:
+    for name, some in said.items():
+        page.heading(name, names_source=are_documents)
         page.passage(some, _ASPECT_WORDS)
         if not some:
             page.remark("nothing_on", text=aspect or name)
-    if both and not page.has(both[0]):
-        page.remark("together")
-        page.paragraph(both[0].with_lead_in() or both)
 
 
 def _about(corpus: Corpus, found: Sequence[Hit], name: str) -> list[Hit]:
@@ -88,6 +86,8 @@ def _label(hit: Hit) -> str:
 
 def _on(corpus: Corpus, hits: Sequence[Hit], terms: set[str], found: Sequence[Hit]) -> list[Block]:
     """The sections that have an aspect for their heading, or else the sentences on it where a search found most."""
+    if not terms:
+        return opening(corpus, hits, _OPENING_WORDS)
     every = sections(hits)
     for headings in (slice(-1, None), slice(None)):
         held = [len(terms.intersection(content_terms(" ".join(headings_of(each[0])[headings])))) for each in every]

@@ -43,7 +43,7 @@ def write_section(page: Page, state: ResearchState, asked: Request) -> None:
     corpus, question = state.corpus, asked.question
     if not (number := cue("section_number").search(question)):
         documents = meant(state, asked.subject) or _searched(state)
-        _write(page, [part for hit in documents for part in _titled(corpus, hit, asked.terms, exactly=False)[:1]])
+        _write(page, [part for hit in documents for part in _titled(corpus, hit, asked.terms, exactly=False)])
         return
     beside = [[word for word in run if not number.start() <= word.start < number.end()] for run in asked.slots]
     rest = " ".join(map(asked.text, beside)).strip()
@@ -51,7 +51,7 @@ def write_section(page: Page, state: ResearchState, asked: Request) -> None:
         names = content_terms(" ".join(searchable_names(rest)))
         others = one_of_each([*_searched(state), *corpus.first_passages(most=_SEARCHED_DOCUMENTS)])
         documents = [hit for hit in others if not beyond_names(names, [hit], corpus)]
-    _write(page, [part for hit in documents for part in _numbered(corpus, hit, number)[:1]])
+    _write(page, [part for hit in documents for part in _numbered(corpus, hit, number)])
     if not page.quoted:
         page.remark("no_section", text=number[0])
 
@@ -139,9 +139,8 @@ def _numbered(corpus: Corpus, document: Hit, asked: re.Match[str]) -> list[Part]
 
     # People say "section" of whatever has a number, but "Appendix 2" is not "2. Terms".
     same = [unit] if shows("back_matter", unit) else [unit, "", *(_ANY_UNIT if unit in _ANY_UNIT else ())]
-    if found := _under(corpus, document, lambda above: is_it(above[-1], [unit])) or _under(
-        corpus, document, lambda above: is_it(above[-1], same)
-    ):
+    exact = _under(corpus, document, lambda above: is_it(above[-1], [unit]))
+    if found := exact or _under(corpus, document, lambda above: is_it(above[-1], same)):
         return found
     for hit in chunks(corpus, document):
         if hit.kind == "prose" and any(is_it(line.strip(), same) for line in hit.text.split("\n")):
