@@ -70,7 +70,7 @@ def _columns(names: Sequence[str], rows: dict[Quotation, dict[int, Span]], quest
     values = [value for row in rows for value in row.values if value.cell.column < len(names)]
     filled = sorted({value.cell.column for value in values})
     asked = set(content_terms(question))
-    named = {each.cell.column for each in values if asked.intersection(content_terms(f"{each.name} {each.text}"))}
+    shared = {each.cell.column: asked.intersection(content_terms(f"{each.name} {each.text}")) for each in values}
     needed = {filled[0], *(at for marked in rows.values() for at in marked)}
-    ranked = sorted(filled, key=lambda at: (at not in needed, at not in named))
+    ranked = sorted(filled, key=lambda at: (at not in needed, -len(shared[at])))
     return sorted(ranked[: max(_WIDEST, len(needed))])
