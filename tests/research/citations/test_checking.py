@@ -23,7 +23,7 @@ FARE, TIDE = "The ferry fare is 12 euros", "The tide turns at noon"
 
 
 def state(question="What is known?"):
-    return SimpleNamespace(question=question, services=SERVICES, evidence=Evidence(), warn=lambda *_: None)
+    return SimpleNamespace(question=question, services=SERVICES, evidence=Evidence(), warn=lambda *_: None, corpus=None)
 
 
 def check(text, question="What is known?", quoted=False, mended=""):
