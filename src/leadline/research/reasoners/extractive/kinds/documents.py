@@ -18,9 +18,12 @@ NAMESAKES = 300
 def meant(state: ResearchState, text: str) -> list[Hit]:
     """A passage of each document that these words name. Plain words, such as "the lease", may be all of its title."""
     corpus, terms = state.corpus, _telling(content_terms(text))
-    if sources := [source for source, strength in named(text, corpus).sources.items() if strength == 1]:
-        found = corpus.first_passages(sources)
-        return [hit for hit in found if not beyond_names(terms, [hit], corpus)] or found
+    if strengths := named(text, corpus).sources:
+        every = corpus.first_passages(strengths)
+        best = [hit for hit in every if strengths[hit.source] == 1]
+        # One that accounts for every word beats one that does not, as "Charter 2.1" beats the latest charter.
+        exact = [hit for hit in every if not beyond_names(terms, [hit], corpus)]
+        return [hit for hit in best if hit in exact] or exact or best
     found = one_of_each(corpus.matching(text, NAMESAKES)) if terms else []
     return [hit for hit in found if terms <= set(content_terms(f"{hit.title} {path_words(hit.source)[0]}"))]
 

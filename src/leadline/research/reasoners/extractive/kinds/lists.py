@@ -1,6 +1,7 @@
 """A list with its lead-in, and code with its explanation."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from leadline.core.records import Hit
 from leadline.core.text.names import mentions, searchable_names
@@ -57,7 +58,8 @@ def write_list(page: Page, state: ResearchState, asked: Request) -> None:
 
 def _write_headings(page: Page, corpus: Corpus, hit: Hit, asked: Request) -> bool:
     """Whether each of the things that were asked for has a section beside the hit's, as "Event: 'close'" is."""
-    above, noun = hit.headings[:-1], set(asked.terms[:1])
+    plurals = (term for word in asked.words if word.key.endswith("s") for term in content_terms(word.key))
+    above, noun = hit.headings[:-1], set(islice(plurals, 1))
     if not noun or not noun <= set(content_terms(" ".join(headings_of(hit)[-1:]))[:1]):
         return False
     beside = [

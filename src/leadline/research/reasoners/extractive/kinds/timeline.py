@@ -23,7 +23,7 @@ _JUDGED = 120
 """How many sentences the ranker reads, to find those that tell of the subject in other words."""
 # The constants below were set by reading reports.
 _RELEVANT = 0.5
-_MARGIN = -1.0
+_MARGIN = -2.0
 _SAME_EVENT = 0.4
 _CROWDING = 0.8
 
@@ -75,7 +75,7 @@ def _told(quotation: Quotation) -> frozenset[str]:
 
 
 def _in_other_words(corpus: Corpus, quotations: Sequence[Quotation], subject: str) -> list[Quotation]:
-    """Those that the ranker finds relevant to the subject, and clearly more so than to its names alone."""
+    """Those that the ranker finds relevant to the subject, and not far more relevant to its names alone."""
     chances = dict(zip(quotations, corpus.relevance(subject, [each.text for each in quotations]), strict=True))
     kept = [each for each in quotations if chances[each] >= _RELEVANT]
     if not (names := " ".join(searchable_names(subject))):
