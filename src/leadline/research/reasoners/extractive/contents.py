@@ -61,10 +61,19 @@ def names_of(hits: Iterable[Hit]) -> dict[DocumentKey, str]:
     titles = [hit.title for hit in documents]
     names = {}
     for hit in documents:
-        file = PurePath(hit.source).name if hit.document_id in ("", hit.source) else hit.document_id
-        shared = titles.count(hit.title) > 1
-        names[document_of(hit)] = f"{hit.title} ({file})" if hit.title and shared else hit.title or file
+        file = _file_name(hit, documents)
+        names[document_of(hit)] = (
+            f"{hit.title} ({file})" if hit.title and titles.count(hit.title) > 1 else hit.title or file
+        )
     return names
+
+
+def _file_name(hit: Hit, others: Sequence[Hit]) -> str:
+    """With a record's id, and with the folder only if it has a namesake: a report must not give away whole paths."""
+    path = PurePath(hit.source)
+    has_namesake = any(each.source != hit.source and PurePath(each.source).name == path.name for each in others)
+    name = "/".join(path.parts[-2:]) if has_namesake else path.name
+    return f"{name} {hit.document_id.removeprefix(hit.source)}".strip()
 
 
 def headings_of(hit: Hit) -> tuple[str, ...]:
