@@ -25,6 +25,7 @@ RUN += ("python.md", "research.md", "search.md")
 """The pages whose examples run. The others are about servers, so theirs are only checked."""
 NOT_HERE = re.compile(
     r"://|\bllm\b|--(planner|reader|writer|embedder|ray|store)|\b(web|attach|serve|mcp|doctor)\b|37feaa|scifact"
+    r"|^tune\b"
 )
 """What marks an example that needs a service, or something of the reader's own."""
 MINE = '{"nodes": [{"name": "words", "processor": "keyword"}]}'
