@@ -1,30 +1,45 @@
 import pytest
 
+from leadline.core.records import Hit
 from leadline.research.reasoners.extractive.comparison import comparison
+from leadline.research.reasoners.extractive.measures import decide
+from leadline.research.reasoners.extractive.statements import affirms
+from leadline.retrieval.answering.quotations import quotations
 
 
 @pytest.mark.parametrize(
-    ("question", "first", "wanted"),
+    ("question", "last", "wanted"),
     [
-        ("Which ferry was built first, Petrel or Dunlin?", "When was Petrel built?", "earlier"),
-        ("Who is younger, Ada Quill or Odile Marsh?", "When was Ada Quill born?", "later"),
-        ("Was Petrel or Dunlin launched later?", "When was Petrel launched?", "later"),
-        ("Which yard has the owner who died first, Orrin or Corrie?", "When did the owner of Orrin die?", "earlier"),
-        ("Are Ada Quill and Odile Marsh from the same town?", "What town is Ada Quill from?", "same"),
+        ("Which ferry was built first, Petrel or Dunlin?", "When was Dunlin built?", "less"),
+        ("Who is younger, Ada Quill or Odile Marsh?", "When was Odile Marsh born?", "more"),
+        ("Was Petrel or Dunlin launched later?", "When was Dunlin launched?", "more"),
+        ("Who was born first out of Ada Quill and Odile Marsh?", "When was Odile Marsh born?", "less"),
+        ("Which of the Petrel and the Dunlin was built first?", "When was the Dunlin built?", "less"),
+        ("Which yard has the owner who died first, Orrin or Corrie?", "When did the owner of Corrie die?", "less"),
+        ("Who lived longer, Ada Quill or Odile Marsh?", "When did Odile Marsh die?", "more"),
+        ("Between Petrel and Dunlin, which is slower?", "How fast is Dunlin?", "less"),
+        ("Which carries more cars, Petrel or Dunlin?", "How many cars does Dunlin carry?", "more"),
+        ("Which has the lower rent, the lease or the charter?", "What is the rent of the charter?", "less"),
+        ("Are Ada Quill and Odile Marsh from the same town?", "What town is Odile Marsh from?", "same"),
+        ("Were the Petrel and the Dunlin built by the same yard?", "What yard was the Dunlin built by?", "same"),
+        ("Do the lease and the charter have the same term?", "What is the term of the charter?", "same"),
+        ("Are the owners of Petrel and Dunlin from the same town?", "What town is the owner of Dunlin from?", "same"),
+        ("Do Petrel and Dunlin have owners from the same town?", "What town is the owner of Dunlin from?", "same"),
+        ("Are Petrel and Dunlin both ferries?", "Dunlin: ferries?", "both"),
     ],
 )
-def test_each_side_gets_a_question_of_its_own(question, first, wanted):
+def test_each_side_gets_a_question_of_its_own(question, last, wanted):
     found = comparison(question)
-    assert (found.questions[0], found.wanted) == (first, wanted)
+    assert (list(found.questions)[-1].rstrip("?"), found.wanted) == (last.rstrip("?"), wanted)
 
 
 @pytest.mark.parametrize(
     "question",
     [
-        "Which is faster, Petrel or Dunlin?",
+        "Which is better, Petrel or Dunlin?",
         "Which was built first, Petrel or Dunlin or Marigold?",
-        "Are the owners of Petrel and Dunlin from the same town?",
-        "Do Petrel and Dunlin have owners who are from the same town?",
+        "Are Petrel and Dunlin and Marigold from the same yard?",
+        "Are Petrel and Dunlin both ferries or tugs?",
         "Who sailed first?",
     ],
 )
@@ -44,13 +59,61 @@ def test_what_code_cannot_compare_is_left_to_quotations(question):
     ],
 )
 def test_dates_decide_only_where_they_differ(first, second, verdict):
-    assert comparison("Which was built first, Petrel or Dunlin?").verdict(first, second) == verdict
+    assert decide(comparison("Which was built first, Petrel or Dunlin?"), (first, second)) == verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        ("98.5 metres (323 ft)", "1,020 metres", ("Dunlin", "1,020 metres > 98.5 metres")),
+        ("98 metres", "200 feet", None),
+        ("over 90 metres", "95 metres", None),
+        ("90 to 99 metres", "80 to 120 metres", None),
+        ("98 metres", "98 metres", None),
+    ],
+)
+def test_amounts_decide_only_in_one_unit(first, second, verdict):
+    assert decide(comparison("Which is longer, Petrel or Dunlin?"), (first, second)) == verdict
+
+
+def test_years_alone_do_not_order_lives_of_about_one_length():
+    lived = comparison("Who lived longer, Ada or Odile?")
+    assert decide(lived, ("1900", "1970", "1910", "1990")) == ("Odile", "1910 to 1990 > 1900 to 1970")
+    assert decide(lived, ("1900", "1970", "1910", "1981")) is None
+    assert decide(lived, ("2 May 1900", "9 May 1970", "1 June 1910", "3 March 1980"))[0] == "Ada"
 
 
 def test_answers_that_agree_only_in_part_settle_nothing():
     same = comparison("Are Ada Quill and Odile Marsh from the same town?")
-    assert [same.verdict("Varde", other) for other in ("Varde", "Hesk", "New Varde")] == [
+    assert [decide(same, ("Varde", other)) for other in ("Varde", "Hesk", "New Varde")] == [
         ("yes", "Varde = Varde"),
         ("no", "Varde ≠ Hesk"),
         None,
     ]
+
+
+def test_a_country_is_known_by_any_of_its_names_and_a_town_is_none():
+    same = comparison("Are Orrin and Corrie from the same country?")
+    assert [decide(same, ("Dutch", other)) for other in ("the Netherlands", "Norway", "Delft", "New Mexico")] == [
+        ("yes", "Dutch = the Netherlands"),
+        ("no", "Dutch ≠ Norway"),
+        None,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "holds"),
+    [
+        ("The Petrel (built 1993) is a small diesel ferry that serves Hesk.", True),
+        ("The Petrel is not a diesel ferry.", False),
+        ("The Petrel is not a diesel ferry with a bar.", None),
+        ("The Petrel is a tug.", None),
+        ("The Petrel is a tender for diesel ferries.", None),
+        ("The Petrel is a former diesel ferry.", None),
+        ("The Petrel's sister is a diesel ferry.", None),
+    ],
+)
+def test_only_a_plain_statement_says_yes_or_no(sentence, holds):
+    [quotation] = quotations(Hit(id="1", text=sentence))
+    assert affirms(quotation, "the Petrel", "diesel ferries") is holds

@@ -30,6 +30,8 @@ def test_a_name_can_take_the_place_of_the_innermost_description(marked):
         "Who built the Marigold?",
         "What is the population of Hesk?",
         "When did the Marigold's batteries fail?",
+        "To what torque are the brake bolts tightened in revision F?",
+        "At which berth is the night ferry moored in Port Averil?",
         "Who is the man who built the Marigold?",
         "Which is older, the yard that built the Petrel or Brandvold Shipyard?",
         "青岚电池的创办人是谁？",
@@ -38,3 +40,15 @@ def test_a_name_can_take_the_place_of_the_innermost_description(marked):
 )
 def test_a_question_of_one_step_describes_nothing(question):
     assert description(question) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "first", "second"),
+    [
+        ("Who is Ada Quill's maternal grandfather?", "Who is the mother of Ada Quill?", "Who is the father of X?"),
+        ("Who was the mother-in-law of Ada Quill?", "Who is the spouse of Ada Quill?", "Who is the mother of X?"),
+    ],
+)
+def test_a_distant_relative_is_two_near_ones(question, first, second):
+    found = description(question)
+    assert (found.question, found.asked_of("X")) == (first, second)

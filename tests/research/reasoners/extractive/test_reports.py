@@ -298,6 +298,36 @@ def test_both_sides_are_cited_though_they_say_the_same(tmp_path):
     assert (report.answer.text, report.answer.citations) == ("yes", (1, 2))
 
 
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Are Alder and Birch from the same country?", "yes"),
+        ("Which has more employees, Alder or Birch?", "Birch"),
+        ("Are Alder and Birch both suppliers?", "yes"),
+        ("Are Alder and Birch both insured?", "no"),
+        ("Are Alder and Birch both profitable?", None),
+    ],
+)
+def test_two_suppliers_are_compared_by_what_is_said_of_each(tmp_path, question, text):
+    alder = "# Alder\n\nAlder is a Dutch supplier of rope. Alder has 40 employees. Alder is insured."
+    birch = "# Birch\n\nBirch is a supplier from the Netherlands. Birch has 125 employees. Birch is not insured."
+    answer = report_on(tmp_path, question, alder=alder, birch=birch).answer
+    assert (answer and (answer.text, answer.citations)) == (text and (text, (1, 2)))
+
+
+def test_a_father_is_not_given_for_a_grandfather(tmp_path):
+    ada = "# Ada Quill\n\nAda Quill is a pilot. Her father was Tom Quill."
+    tom = "# Tom Quill\n\nTom Quill was a net maker. His father was Piers Quill."
+    assert (
+        report_on(tmp_path, "Who is Ada Quill's paternal grandfather?", ada=ada, tom=tom).answer.text == "Piers Quill"
+    )
+
+
+def test_a_birth_name_is_no_birthplace(tmp_path):
+    ada = "# Ada Quill\n\nAda Quill (born Adela Marsh Kovacs; 3 May 1950) is a pilot."
+    assert not report_on(tmp_path, "Where was Ada Quill born?", ada=ada).answer
+
+
 def test_a_thing_is_not_compared_with_itself(tmp_path):
     files = {"a": "# Red Tide\n\nRed Tide is a film directed by Ann Lee.", "b": "Ann Lee was born on 3 May 1950."}
     assert not report_on(tmp_path, "Which film has the director born first, Red Tide or Red Tide?", **files).answer

@@ -1,60 +1,108 @@
-"""Comparing two things: each is asked about by itself, and the answers are compared in code. English only."""
+"""A question that compares two things, as the same questions asked of each. English only."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
-from leadline.core.text.words import content_terms, family
-from leadline.research.reasoners.extractive.cues import cue, shows
-from leadline.retrieval.answering.quotations import date_in, years_in
+from leadline.research.reasoners.extractive.cues import AMOUNTS, EVENTS, cue, shows
+from leadline.research.reasoners.extractive.description import Description
+from leadline.retrieval.answering.question import asks
+
+Measure = Literal["date", "lifespan", "amount", "country", "trait", "statement"]
+
+_CHOICES = ("choice_after", "choice_out_of", "choice_before", "choice_within", "choice_inverted")
+_BORN = "When was {} born?"
+_SINGULAR = {"are": "is", "were": "was", "do": "does"}
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`questions` ask the same of each of the `options`, or if it `describes`, of someone related to each."""
+    """Each of the `askings` has "{}" for one of the `options`, or for whoever has the `role` in it.
 
-    wanted: Literal["earlier", "later", "same"]
-    options: tuple[str, ...]
-    questions: tuple[str, ...]
-    describes: bool
+    A choice wants the option with `less` or `more` of the measure. Any other comparison wants a yes or a no.
+    """
 
-    def verdict(self, first: str, second: str) -> tuple[str, str] | None:
-        """The answer and its working, given the answers to `questions`. None if those do not settle it."""
-        if self.wanted == "same":
-            ones, others = ({family(term) for term in content_terms(each)} for each in (first, second))
-            if ones.isdisjoint(others):
-                return "no", f"{first} ≠ {second}"
-            return ("yes", f"{first} = {second}") if ones == others else None
-        sign = " < " if self.wanted == "earlier" else " > "
-        for one, other in zip(_date(first), _date(second), strict=False):
-            if one != other:
-                at = int((one < other) != (self.wanted == "earlier"))
-                return self.options[at], sign.join((second, first) if at else (first, second))
-        return None
+    options: tuple[str, str]
+    askings: tuple[str, ...]
+    measure: Measure
+    wanted: Literal["less", "more", "same", "both"]
+    role: str = ""
+
+    @property
+    def said(self) -> str:
+        """What a statement says of both."""
+        return self.askings[0].removeprefix("{}: ")
+
+    @property
+    def questions(self) -> dict[str, Description | None]:
+        """Those of the first option and then of the second, each with the description in it that stands for a name."""
+        asked = {}
+        for option in self.options:
+            for before, _, after in (each.partition("{}") for each in self.askings):
+                side = f"the {self.role} of {option}" if self.role else option
+                described = Description(before.strip(), side, after.strip(" ?"), self.role)
+                asked[before + side + after] = described if self.role else None
+        return asked
 
 
 def comparison(question: str) -> Comparison | None:
-    text = question.strip(" ?.")
-    if (found := cue("sharing").fullmatch(text)) and not re.search(" (and|who|that|have) ", found["a"] + found["b"]):
-        options = found["a"], found["b"]
-        asking = f"What {found['trait']} is {{}} {found['at']}?" if found["at"] else f"What {found['trait']} is {{}}?"
-        return Comparison("same", options, tuple(map(asking.format, options)), describes=False)
-    found = cue("earlier_or_later").fullmatch(text) or cue("earlier_or_later_inverted").fullmatch(text)
-    if not found or " or " in found["a"] + found["b"] or found["a"] == found["b"]:
-        return None
-    role, event = cue("whose").search(found["stem"]), cue("event").search(found["stem"])
-    if event:
-        verb = event[0].replace("came out", "released")
-        asking = "When did {} die?" if verb == "died" else f"When was {{}} {verb}?"
-    elif shows("age", found["order"]):
-        asking = "When was {} born?" if role or text.lower().startswith("who") else "When was {} born or founded?"
+    text = " ".join(question.split()).removesuffix("?").rstrip(" .")
+    readers = {"sharing": _sharing, "both_before": _both, "both_after": _both} | dict.fromkeys(_CHOICES, _choice)
+    for form, read in readers.items():
+        if found := cue(form).fullmatch(text):
+            one, other = found["a"].strip(" ,"), found["b"].strip(" ,")
+            if one != other and not shows("more_than_a_side", f"{one}\n{other}"):
+                return read(found, (one, other))
+    return None
+
+
+def _choice(found: re.Match[str], options: tuple[str, str]) -> Comparison | None:
+    asked = found["asked"].lower().removesuffix(" than the other")
+    role = whose["role"] if (whose := cue("whose").search(asked)) else ""
+    if (lived := cue("lifespan").search(asked)) and not role:  # With a role, a round has too few steps for it.
+        return Comparison(options, (_BORN, EVENTS["died"]), "lifespan", "more" if lived["long"] else "less")
+    if order := cue("order").search(asked):
+        if event := cue("event").search(asked[: order.start()].rstrip()):
+            asking = EVENTS.get(event[0], f"When was {{}} {event[0]}?")
+        elif shows("age", order[0]):
+            asking = _BORN if role or asked.startswith("who") else "When was {} born or founded?"
+        else:
+            return None
+        return Comparison(options, (asking,), "date", "less" if shows("early", order[0]) else "more", role)
+    if asking := _amount(asked):
+        return Comparison(options, (asking,), "amount", "less" if shows("lesser", asked) else "more", role)
+    return None
+
+
+def _amount(asked: str) -> str:
+    """The question for the figure that a comparative goes by, if there is one."""
+    if counted := cue("counted").search(asked):
+        verb = re.sub(r"ies$", "y", re.sub(r"^has$", "have", counted["verb"])).removesuffix("s")
+        return f"How many {counted['things']} does {{}} {verb}?"
+    if owned := cue("owned").search(asked):
+        return f"What is the {owned['amount']} of {{}}?"
+    return next((AMOUNTS[degree] for degree in AMOUNTS if re.search(rf" (is|was) (the )?({degree})$", asked)), "")
+
+
+def _sharing(found: re.Match[str], options: tuple[str, str]) -> Comparison | None:
+    trait, verb, role = found["trait"].lower(), (found["verb"] or "").strip(), found["role"] or ""
+    if not role and (owners := [cue("role_of").fullmatch(each) for each in options])[0]:
+        role, plural = owners[0]["role"], owners[0]["plural"]
+        if not (plural or (owners[1] and owners[1]["role"] == role)):
+            return None
+        options = owners[0]["whose"], options[1] if plural or not owners[1] else owners[1]["whose"]
+    if trait in ("country", "nationality") and shows("belongs", verb):
+        asking = "What country is {} in?" if verb.endswith("in") else "What country is {} from?"
+        return Comparison(options, (asking,), "country", "same", role)
+    auxiliary = "is" if found["role"] else _SINGULAR.get(found["auxiliary"].lower(), found["auxiliary"].lower())
+    if verb in ("", "of", "have", "share"):
+        asking = f"{'Who' if shows('person', trait) else 'What'} is the {trait} of {{}}?"
     else:
+        asking = f"What {trait} {auxiliary} {{}} {verb}?"
+    return Comparison(options, (asking,), "trait", "same", role)
+
+
+def _both(found: re.Match[str], options: tuple[str, str]) -> Comparison | None:
+    if asks(found["said"]) or shows("choice", found["said"]):
         return None
-    options = found["a"], found["b"]
-    questions = tuple(asking.format(f"the {role['role']} of {each}" if role else each) for each in options)
-    return Comparison("earlier" if shows("early", found["order"]) else "later", options, questions, bool(role))
-
-
-def _date(text: str) -> list[int]:
-    """The year, month and day, as far as the text gives them. A range of years is no date."""
-    return date_in(text) if len(years_in(text)) == 1 and not re.search(r"\bB\.?C", text) else []
+    return Comparison(options, (f"{{}}: {found['said']}",), "statement", "both")

@@ -6,3 +6,6 @@ _CUES = Cues(__package__)
 cue, shows = _CUES.pattern, _CUES.shows
 PERIODS: dict[str, list[str]] = _CUES.lists["periods"]
 CALLED: str = _CUES.lists["called"]
+EVENTS: dict[str, str] = _CUES.lists["events"]
+AMOUNTS: dict[str, str] = _CUES.lists["amounts"]
+KIN: dict[str, str] = _CUES.lists["kin"]

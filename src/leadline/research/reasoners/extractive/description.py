@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from leadline.core.text.names import name_spans
 from leadline.core.text.words import normalize
-from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.research.reasoners.extractive.cues import KIN, cue, shows
 from leadline.retrieval.answering.question import asked_terms, asks
 
 _LAST_WORDS = re.compile(r"(?<= )([a-z]+)(?: (?:of|in|at|from|to|for|by|with|on|up|out|after|as))?$")
+_BE = r"\b(is|are|was|were|be|been)$"
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Description:
     text: str
     after: str
     kind: str
+    kin: str = ""
+    """The question's one word for both steps, such as "grandfather"."""
 
     @property
     def has_a_name(self) -> bool:
@@ -42,15 +45,27 @@ def description(question: str) -> Description | None:
     text = normalize(question).rstrip(" ?.")
     if shows("choice", text) or not asks(" ".join(text.split()[:2])):
         return None
+    if (relative := cue("kin_of").fullmatch(text) or cue("kin_owned").fullmatch(text)) and relative["kin"] in KIN:
+        near, far = KIN[relative["kin"]].split()
+        near = "mother" if relative["maternal"] else near
+        return Description(f"Who is the {far} of", f"the {near} of {relative['of']}", "", near, relative["kin"])
     for form in ("described_by_clause", "described_by_rank", "described_by_owner", "described_by_relation"):
         for opening in reversed(list(cue(form).finditer(text))):
             before, rest = text[: opening.start()].strip(), text[opening.start() :]
             end = len(opening[0]) if form == "described_by_owner" else _end(before, rest)
             found = Description(before, rest[:end].strip(" ,"), rest[end:].strip(), opening["kind"].lower())
-            real = found.has_a_name or form != "described_by_owner"
+            real = found.has_a_name if form == "described_by_owner" else not _is_passive(found)
             if real and end >= len(opening[0]) and asked_terms(f"{found.before} {found.after}"):
                 return found
     return None
+
+
+def _is_passive(found: Description) -> bool:
+    """Whether what looks like a clause is the question's own verb: "To what torque are the bolts tightened in F?"."""
+    clause = cue("described_by_clause").match(found.text)
+    if not (clause and re.search(r"ed \w+$", clause[0])) or found.after or not re.search(_BE, found.before):
+        return False
+    return not (shows("copular", found.before) and clause[0].endswith(" by"))
 
 
 def _own_verb(rest: str, last: re.Match[str]) -> bool:

@@ -7,8 +7,9 @@ from leadline.core.answers import Candidate
 from leadline.core.records import Hit
 from leadline.core.text.language import language
 from leadline.core.text.names import mentions
-from leadline.core.text.words import content_terms
+from leadline.core.text.words import content_terms, spelling
 from leadline.research.plan import Step
+from leadline.research.reasoners.extractive.answer_types import fitting
 from leadline.research.reasoners.extractive.contents import document_of
 from leadline.research.reasoners.extractive.cues import cue
 from leadline.research.state import ResearchState
@@ -75,9 +76,7 @@ def findings(
     # The models were not trained on lists of options, whose entries are no sentences.
     entries = (hit for hit in hits[:_ENTRY_HITS] if read and _has_the_entry(hit, question, state.corpus))
     chances |= {hit.id: max(chances[hit.id], ANSWERS) for hit in entries}
-    candidates = {
-        each.hit: each for each in reversed(state.evidence.answers(step.id)) if read and each.confidence >= given
-    }
+    candidates = [each for each in state.evidence.answers(step.id) if read and each.confidence >= given]
     found = []
     for hit in hits:
         if chances[hit.id] >= floor and (quotations := state.corpus.quotations(hit)):
@@ -86,7 +85,7 @@ def findings(
             nearby = [each for each in hits if not is_named or document_of(each) == document_of(hit)]
             led = bridge(hit, nearby, question, state.corpus)
             sentences = _marked(quotations, question, judged)
-            candidate = candidates.get(hit.id)
+            candidate = fitting(candidates, hit, question)
             others = tuple(each for each in hits if candidate and each.id in candidate.others)
             finding = Finding(sentences, quotations, candidate, question.weights, (led,) if led else (), others)
             found.append(_of_the_named_item(finding, question))
@@ -100,7 +99,12 @@ def findings(
 
 def is_about(hit: Hit, name: str) -> bool:
     opening = hit.text[: len(name) + 20]
-    return mentions(opening, name) or any(mentions(each, name) or mentions(name, each) for each in topics(hit))
+    return mentions(opening, name) or any(_is_named(each, name) or mentions(name, each) for each in topics(hit))
+
+
+def _is_named(topic: str, name: str) -> bool:
+    """Whether a topic has all of a name's words, perhaps with a middle name or a rank among them."""
+    return mentions(topic, name) or (" " in name and set(spelling(name)) <= set(spelling(topic)))
 
 
 def _key(quotation: Quotation) -> str:

@@ -41,7 +41,7 @@ def links(state: ResearchState, step: Step) -> list[Link]:
     votes = list[Link]()
     for found in findings(state, step, LEAD, _LONG_SHOT):
         hit = found.best.hit
-        if found.candidate and (named := names(found.candidate.text)):
+        if found.candidate and (named := names(found.candidate.text)) and not _is_an_alias(found, step):
             whole = found.candidate.text[0].isupper() and not re.search(_MORE_THAN_A_NAME, found.candidate.text)
             given = [found.candidate.text] if whole else named
             votes += [Link(name, found.candidate.confidence / len(given), found.best) for name in given]
@@ -56,6 +56,13 @@ def links(state: ResearchState, step: Step) -> list[Link]:
     return best
 
 
+def _is_an_alias(found: Finding, step: Step) -> bool:
+    """Whether it is another name of whom the question names, as in "Ada Quill (born Ada Marsh) is…"."""
+    subject = re.split(r" (?:is|was) ", found.quotations[0].text)[0]
+    is_theirs = not found.best.hit.start and any(mentions(step.question, each) for each in topics(found.best.hit))
+    return bool(is_theirs and found.candidate and re.search(rf"\([^()]*{re.escape(found.candidate.text)}", subject))
+
+
 def is_sure(state: ResearchState, step: Step) -> bool:
     return any(each.confidence >= ANSWERS for each in through_hops(state, step))
 
@@ -64,37 +71,51 @@ def is_settled(state: ResearchState, described: Description) -> bool:
     """Whether the question has been answered so surely that a further hop could do no better."""
     if len(state.rounds) > 1:
         return any(is_sure(state, step) for step in state.steps if step.after)
+    if described.kin:
+        return any(each.candidate for each in _of_kin(state, described))
     # One passage can hold all the words of such a question, and still be one step short.
     found = findings(state, state.steps[0])[:1]
     return any(each.confidence >= _SETTLED and each.chain if described.has_a_name else each.candidate for each in found)
 
 
-def through_hops(state: ResearchState, step: Step, floor: float = ANSWERS) -> list[Finding]:
+def through_hops(state: ResearchState, step: Step, floor: float = ANSWERS, given: float = GIVEN) -> list[Finding]:
     """A step's findings. If it asks of a name, each has the sentence that gave the name, and is less sure for it."""
-    found = findings(state, step, floor)
+    found = findings(state, step, floor, given)
     if not step.after:
         return found
     link = next((each for each in links(state, state.step(step.after[0])) if each.name in step.question), None)
-    return [_after(link, each) for each in _of_name(found, link)] if link else found
+    if not link:
+        return found
+    # Anyone has a father, so that one was found is no proof of the name.
+    doubt = 1.0 if (described := description(state.question)) and described.kin else _DOUBT
+    return [_after(link, each, link.chance**doubt) for each in _of_name(found, link)]
 
 
 def either_way(state: ResearchState, hopped: Sequence[Step]) -> list[Finding]:
     """The findings on the user's question: its own search's, and those of the steps that asked it of a name."""
-    found = findings(state, state.steps[0])
+    found, described = findings(state, state.steps[0]), description(state.question)
+    if described and described.kin:
+        found = _of_kin(state, described)
     if not hopped:
         return found
-    described = description(state.question)
     for link in links(state, state.step(hopped[0].after[0]))[:1]:
-        if described and described.has_a_name and link.chance >= GIVEN:
+        if described and described.has_a_name and not described.kin and link.chance >= GIVEN:
             # A passage that was not reached through the name answers some other question.
             found = [each for each in _of_name(found, link) if each.chain]
     # A doubtful name makes another question of it, whose answer would be a near miss.
     chained = [each for step in hopped for each in through_hops(state, step) if each.confidence >= GIVEN]
+    chained = [each for each in chained if not (each.candidate and mentions(state.question, each.candidate.text))]
     return sorted([*chained, *found], key=lambda each: -each.confidence)
 
 
-def _after(link: Link, found: Finding) -> Finding:
-    candidate = found.candidate and found.candidate.replace(confidence=round(found.confidence * link.chance**_DOUBT, 3))
+def _of_kin(state: ResearchState, described: Description) -> list[Finding]:
+    """The findings that state a kinship in one step. To a reader, a father is as good as a father-in-law."""
+    word = "grand" if described.kin.startswith("grand") else "in-law" if "in-law" in described.kin else described.kin
+    return [each for each in findings(state, state.steps[0]) if word in each.best.text.lower()]
+
+
+def _after(link: Link, found: Finding, chance: float) -> Finding:
+    candidate = found.candidate and found.candidate.replace(confidence=round(found.confidence * chance, 3))
     return replace(found, candidate=candidate, chain=(link.bridge, *found.chain))
 
 

@@ -10,7 +10,7 @@ from leadline.research.phrases import phrase
 from leadline.research.plan import LATER_STEPS, Step
 from leadline.research.reasoners.extractive.comparison import comparison
 from leadline.research.reasoners.extractive.cues import PERIODS
-from leadline.research.reasoners.extractive.description import description
+from leadline.research.reasoners.extractive.description import Description, description
 from leadline.research.reasoners.extractive.hops import is_settled, is_sure, links
 from leadline.research.reasoners.extractive.kinds.sides import sides
 from leadline.research.reasoners.extractive.kinds.summary import documents_of
@@ -38,8 +38,8 @@ class Plan:
     def first_steps(self, state: ResearchState) -> list[Step]:
         steps, question = _Steps(state), state.question
         if compared := comparison(question):
-            for each in compared.questions:
-                self._ask(steps, each, in_hops=compared.describes)
+            for each, described in compared.questions.items():
+                self._ask(steps, each, described)
         elif asked := parts(question):
             for each in asked:
                 self._ask(steps, each)
@@ -74,7 +74,7 @@ class Plan:
             return []
         elif (described := description(question)) and not is_settled(state, described):
             if not self.questions:
-                self._ask(steps, question, in_hops=True)
+                self._ask(steps, question, described)
             elif (naming := min(self.questions)) in {step.id for step in state.steps}:
                 # The likeliest name led nowhere, so the next likeliest are tried.
                 named = links(state, state.step(naming))
@@ -82,9 +82,9 @@ class Plan:
                     self.questions[steps.add(described.asked_of(link.name), after=(naming,))] = question
         return steps
 
-    def _ask(self, steps: "_Steps", question: str, in_hops: bool = False) -> None:
-        """In hops, one step finds the name that a description stands for, and the next asks the question of it."""
-        if described := in_hops and description(question):
+    def _ask(self, steps: "_Steps", question: str, described: Description | None = None) -> None:
+        """Given a description, one step finds the name that it stands for, and the next asks the question of it."""
+        if described:
             naming = steps.add(described.question)
             self.questions[naming] = described.question
             self.questions[steps.add(described.asked_of(f"#{naming}"), after=(naming,))] = question

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from math import prod
 
 from leadline.core.answers import SURE, Answer
 from leadline.core.text.names import mentions, searchable_names
@@ -14,13 +15,15 @@ from leadline.research.reasoners.extractive.comparison import Comparison, compar
 from leadline.research.reasoners.extractive.contents import branch
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.findings import GIVEN, Finding, findings, is_about
-from leadline.research.reasoners.extractive.hops import either_way, through_hops
+from leadline.research.reasoners.extractive.hops import LEAD, either_way, through_hops
 from leadline.research.reasoners.extractive.kinds.lists import introduced_by
+from leadline.research.reasoners.extractive.measures import decide
 from leadline.research.reasoners.extractive.other_editions import editions_of, of_one_edition, write_differences
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.question import as_asked, parts
 from leadline.research.reasoners.extractive.request import request
+from leadline.research.reasoners.extractive.statements import affirms
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
 from leadline.research.reasoners.extractive.tables import is_tabular, write_table
@@ -35,6 +38,8 @@ _INTRODUCED_WORDS = 200
 _EXPLAINS = 0.5
 _MAY_ANSWER = 0.2
 _OTHERS = 2
+_STATED = 0.8
+"""The confidence in a yes or a no that each side's own words give. It is not fitted."""
 
 
 def write(state: ResearchState, plan: Plan) -> Draft:
@@ -131,21 +136,53 @@ def _write_parts(page: Page, state: ResearchState, steps: dict[str, list[Step]])
 def _write_comparison(
     page: Page, state: ResearchState, compared: Comparison, asked: Mapping[str | None, list[Step]]
 ) -> bool:
-    """Whether both sides were found. They are only quoted unless both are sure enough, so the floor is low."""
-    found = [each for q in compared.questions for step in asked[q] for each in through_hops(state, step, GIVEN)[:1]]
-    if len(found) < 2:
+    """Whether both sides were found. They are only quoted unless what they say can be compared."""
+    steps = [step for question in compared.questions for step in asked[question]]
+    if len(steps) < len(compared.questions):
+        return False
+    if compared.measure == "statement":
+        return _write_statements(page, state, compared, steps)
+    found = [each for step in steps for each in _of_a_side(state, step)]
+    if len(found) < len(steps):
         return False
     quotations = dict.fromkeys(each for finding in found for each in (*finding.chain, finding.best))
     page.bullets([_standing_alone(each, page) for each in quotations], echo=True)
-    one, other = (each.candidate for each in found)
-    if one and other and (verdict := compared.verdict(one.text, other.text)):
+    given = [each.candidate for each in found if each.candidate]
+    if len(given) == len(found) and (verdict := decide(compared, [each.text for each in given])):
         # If either side is wrong, a choice of two is still right half of the time.
-        confidence = round((1 + one.confidence * other.confidence) / 2, 3)
-        citations = page.numbers(one.hit, other.hit)
-        page.answer = Answer(
-            text=verdict[0], kind="computed", confidence=confidence, citations=citations, working=verdict[1]
-        )
+        confidence = (1 + prod(each.confidence for each in given)) / 2
+        page.answer = _computed(*verdict, confidence, page.numbers(*(each.hit for each in given)))
     return True
+
+
+def _of_a_side(state: ResearchState, step: Step) -> list[Finding]:
+    """The best finding, if there is one. A document whose very title is asked about goes before a namesake's."""
+    found = through_hops(state, step, GIVEN, LEAD)
+    return (
+        [max(found, key=lambda each: (bool(each.candidate), mentions(step.question, each.best.hit.title)))]
+        if found
+        else []
+    )
+
+
+def _write_statements(page: Page, state: ResearchState, compared: Comparison, steps: Sequence[Step]) -> bool:
+    """Whether the documents say of each side that the statement holds, or that it does not."""
+    sides = {}
+    for name, step in zip(compared.options, steps, strict=True):
+        quotations = (each for hit in state.evidence.of(step.id) for each in state.corpus.quotations(hit))
+        said = {holds: each for each in quotations if (holds := affirms(each, name, compared.said)) is not None}
+        if len(said) != 1:
+            return False
+        [sides[name]] = said.items()
+    page.bullets([_standing_alone(each, page) for each in dict.fromkeys(q for _, q in sides.values())], echo=True)
+    working = "; ".join(f"{name}: {'yes' if holds else 'no'}" for name, (holds, _) in sides.items())
+    text = "yes" if all(holds for holds, _ in sides.values()) else "no"
+    page.answer = _computed(text, working, _STATED, page.numbers(*(each.hit.id for _, each in sides.values())))
+    return True
+
+
+def _computed(text: str, working: str, confidence: float, citations: tuple[int, ...]) -> Answer:
+    return Answer(text=text, kind="computed", confidence=round(confidence, 3), citations=citations, working=working)
 
 
 def _on_each(state: ResearchState, names: Sequence[str]) -> dict[str, Finding]:
