@@ -9,6 +9,9 @@ from leadline.research.reasoners.extractive.countries import countries
 from leadline.retrieval.answering.quotations import date_in, years_in
 
 _NUMBER = re.compile(r"(?<![\w.,-])(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?![\d,.]\d|\d)")
+_Sides = list[tuple[tuple[float, ...], str]]
+"""For each side, what it is ordered by and how that is shown. It is empty if the two cannot be compared."""
+
 _DAYS = (365.25, 30.4, 1)
 """About as many as a year, a month and a day have."""
 _CONVERSION = re.compile(r"\s*\(.*")
@@ -17,7 +20,7 @@ _CONVERSION = re.compile(r"\s*\(.*")
 def decide(compared: Comparison, answers: Sequence[str]) -> tuple[str, str] | None:
     """The answer and its working, given the answers to the comparison's questions. None if those do not settle it."""
     if compared.wanted == "same":
-        return _same(*answers, by_country=compared.measure == "country")
+        return _same(answers, by_country=compared.measure == "country")
     if not (sides := {"date": _dates, "lifespan": _lifespans, "amount": _amounts}[compared.measure](*answers)):
         return None
     (one, first), (other, second) = sides
@@ -28,12 +31,9 @@ def decide(compared: Comparison, answers: Sequence[str]) -> tuple[str, str] | No
     return compared.options[at], sign.join((second, first) if at else (first, second))
 
 
-_Sides = list[tuple[Sequence[float], str]]
-"""For each side, what it is ordered by and how that is shown. It is empty if the two cannot be compared."""
-
-
-def _same(first: str, second: str, by_country: bool) -> tuple[str, str] | None:
-    ones, others = (countries(each) if by_country else _terms(each) for each in (first, second))
+def _same(answers: Sequence[str], by_country: bool) -> tuple[str, str] | None:
+    first, second = answers
+    ones, others = (countries(each) if by_country else _terms(each) for each in answers)
     if not (ones and others):
         return None
     if ones.isdisjoint(others):
@@ -47,7 +47,7 @@ def _terms(text: str) -> set[str]:
 
 def _dates(*answers: str) -> _Sides:
     known = min(len(_date(each)) for each in answers)
-    return [(_date(each)[:known], each) for each in answers] if known else []
+    return [(tuple(_date(each)[:known]), each) for each in answers] if known else []
 
 
 def _lifespans(*answers: str) -> _Sides:
@@ -58,7 +58,7 @@ def _lifespans(*answers: str) -> _Sides:
     one, other = days[1] - days[0], days[3] - days[2]
     if min(one, other) <= 0 or abs(one - other) < 2 * _DAYS[min(map(len, dates)) - 1] + 3:
         return []
-    return [([one], " to ".join(answers[:2])), ([other], " to ".join(answers[2:]))]
+    return [((one,), " to ".join(answers[:2])), ((other,), " to ".join(answers[2:]))]
 
 
 def _amounts(*answers: str) -> _Sides:
@@ -68,7 +68,7 @@ def _amounts(*answers: str) -> _Sides:
     units = {_NUMBER.sub("", each).replace(" ", "") for each in texts}
     if len(units) > 1 or any(len(each) != 1 for each in figures):
         return []
-    return [([float(figure.replace(",", ""))], text) for [figure], text in zip(figures, texts, strict=True)]
+    return [((float(figure.replace(",", "")),), text) for [figure], text in zip(figures, texts, strict=True)]
 
 
 def _date(text: str) -> list[int]:
