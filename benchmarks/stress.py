@@ -39,10 +39,12 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 from leadline import Leadline
 from leadline.core.events import ignore
+from leadline.core.settings import Settings
 from leadline.index.sqlite import SQLiteStore
 from leadline.models.base import ENGLISH_EMBEDDER
 from leadline.models.checkpoint import download
 from leadline.research.runs.archive import Archive
+from leadline.state.opening import State
 from tests import awkward
 
 LEADLINE = shutil.which("leadline", path=Path(sys.executable).parent)
@@ -174,7 +176,9 @@ class Kills:
         with Leadline(self.home) as client:
             wanted = client.ask(QUESTION)
         for _ in self.repeat(times, ["ask", QUESTION], self.imports):
-            require(checked(self.home) == library and not Archive(self.home).faults(), "ask: damage")
+            require(
+                checked(self.home) == library and not Archive(State(Settings.load(self.home))).faults(), "ask: damage"
+            )
             with Leadline(self.home) as client:
                 for run in (runs := client.runs()):
                     require(run.state in ("interrupted", "finished"), f"ask: the run is {run.state}")

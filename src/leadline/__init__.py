@@ -12,7 +12,7 @@ _MODULES = {
     "app.client": "AsyncLeadline",
     "core.answers": "Answer Candidate",
     "core.errors": """LeadlineError UsageError SettingsError LimitError NotFoundError FlowError ReadError StoreError
-        SourceError SearchError ModelError RunError""",
+        SourceError SearchError ModelError RunError ForbiddenError""",
     "core.events": """Event Warned Downloading Indexing RunStarted Planning RoundStarted StepStarted StepFinished
         StepAnswered Writing Drafted""",
     "core.excerpts": "Outline Section Excerpt",

@@ -3,6 +3,7 @@ from leadline.app.client import AsyncLeadline as AsyncLeadline
 from leadline.core.answers import Answer as Answer
 from leadline.core.answers import Candidate as Candidate
 from leadline.core.errors import FlowError as FlowError
+from leadline.core.errors import ForbiddenError as ForbiddenError
 from leadline.core.errors import LeadlineError as LeadlineError
 from leadline.core.errors import LimitError as LimitError
 from leadline.core.errors import ModelError as ModelError

@@ -16,8 +16,8 @@ from leadline.index.sqlite import SQLiteStore, writing
 from leadline.ingest import chunking
 from leadline.research.runs import formats
 from leadline.research.runs.checkpoint import Checkpoint
-from leadline.state.database import Database
 from leadline.state.runs import RunStore
+from leadline.state.sqlite import SQLiteDatabase
 from tests.formats.freeze import QUESTION, everything
 
 FROZEN = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -116,7 +116,7 @@ def test_another_chunker_cuts_it_again_from_its_stored_text(expected, monkeypatc
 
 def test_its_interrupted_run_resumes_with_what_it_had_found(expected, home):
     saved = {file.parent.name: file.read_bytes().splitlines()[1:] for file in home.glob("runs/*/memo.jsonl")}
-    with Leadline() as client, closing(Database(home)) as database:
+    with Leadline() as client, closing(SQLiteDatabase(home)) as database:
         [run] = [run for run in client.runs() if run.state == "interrupted"]
         lines = RunStore(database).parts(run.run_id, "memo")
         assert lines == saved[run.run_id]

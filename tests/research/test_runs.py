@@ -43,11 +43,13 @@ def test_a_started_run_can_be_watched_cancelled_and_resumed_without_paying_twice
     with Leadline() as other:
         assert other.get_run(run_id).state == "running"
         assert any(isinstance(event, StepFinished) for event in other.events(run_id))
-        for refused in (other.resume, other.remove_run, other.cancel):
+        for refused in (other.resume, other.remove_run):
             with pytest.raises(RunError):
                 refused(run_id)
         client.cancel(run_id)
         assert other.get_run(run_id).state == "interrupted"
+        with pytest.raises(RunError, match="not running"):
+            other.cancel(run_id)
         other.drop("people")
         server.requests.clear()
         report = other.resume(run_id)

@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx
+from click.testing import CliRunner
 
 from leadline import AsyncLeadline
+from leadline.cli.main import leadline
 from leadline.ingest.progress import Progress
 from leadline.server import listening
 from leadline.server.access import Access
@@ -22,7 +24,7 @@ def serving(*, key="", dynamic=False, saving=False, probe="/readyz", port=0, wat
     """An HTTP client for a server on the test's home folder. Its `stop` begins the shutdown."""
     settings["server"] = {"drain_seconds": 100, **settings.get("server", {})}
     client = AsyncLeadline(**settings)
-    access = Access.of("127.0.0.1", key, client.settings.server.hosts)
+    access = Access.of("127.0.0.1", key, client.settings.server.hosts, client._state.users.any())
     server = listening.server(Application(client, access, dynamic_flows=dynamic, saving_flows=saving, watched=watched))
     with listening.bind("127.0.0.1", port) as listener:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -73,5 +75,17 @@ def failure(reply):
     return reply.status_code, reply.json()["error"]["code"]
 
 
-def upload(http, files, **fields):
-    return http.post("/v1/uploads", files=[("file", each) for each in files.items()], data=fields)
+def upload(http, files, headers=None, **fields):
+    return http.post("/v1/uploads", files=[("file", each) for each in files.items()], data=fields, headers=headers)
+
+
+def users(*arguments):
+    """Runs `leadline users`, and gives what it prints."""
+    done = CliRunner().invoke(leadline, ["users", *arguments], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout.strip()
+
+
+def signed_in(name, *grants):
+    """The headers of a new user."""
+    return {"Authorization": f"Bearer {users('add', name, *grants)}"}

@@ -53,7 +53,7 @@ def http_lines(home):
             facts = [f"is {operation['operationId']}"]
             facts += (taken(each["name"], each["schema"], each["required"]) for each in operation.get("parameters", ()))
             for body in operation.get("requestBody", {}).get("content", {}).values():
-                facts += inputs(schemas.pop(kind(body["schema"])))
+                facts += inputs(schemas.pop(kind(body["schema"]).removesuffix(" | null")))
             for media, reply in operation["responses"]["200"]["content"].items():
                 facts.append(f"gives {media}: {kind(reply.get('schema', {}))}")
             yield from (f"{method.upper()} {path} {fact}" for fact in facts)

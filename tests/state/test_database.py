@@ -4,14 +4,14 @@ from contextlib import closing
 import pytest
 
 from leadline.core.errors import StoreError
-from leadline.state.database import Database
 from leadline.state.records import SavedRun
 from leadline.state.runs import RunStore
+from leadline.state.sqlite import SQLiteDatabase
 
 
 @pytest.fixture
 def store(home):
-    with closing(Database(home)) as database:
+    with closing(SQLiteDatabase(home)) as database:
         yield RunStore(database)
 
 
@@ -39,7 +39,7 @@ def test_an_erasure_that_was_cut_short_is_finished_by_the_next_to_open_the_file(
     store.save(SavedRun("a", "a", b"the secret"))
     monkeypatch.setattr(store.database, "_erase", lambda: None)
     store.remove("a")
-    with closing(Database(home)) as database:
+    with closing(SQLiteDatabase(home)) as database:
         assert RunStore(database).newest() == []
         assert b"the secret" not in on_disk(home)
 

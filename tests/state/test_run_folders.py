@@ -12,9 +12,9 @@ from filelock import FileLock
 
 from leadline import Leadline
 from leadline.core.errors import NotFoundError
-from leadline.state.database import Database
 from leadline.state.run_folders import move_runs
 from leadline.state.runs import RunStore
+from leadline.state.sqlite import SQLiteDatabase
 from tests.test_crashes import die_after
 
 
@@ -29,7 +29,7 @@ def folders(home):
 
 
 def moved(home):
-    with closing(Database(home)) as database:
+    with closing(SQLiteDatabase(home)) as database:
         store = RunStore(database)
         assert move_runs(home, store) == {}
         return [(run, store.parts(run.id, "event", "memo", "report")) for run in store.newest()]

@@ -2,46 +2,33 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import closing
-from typing import TypeVar
+from collections.abc import Iterable
 
 from leadline.app.client import AsyncLeadline
 from leadline.app.client.arguments import check_question
 from leadline.core.threads import run_blocking
-from leadline.state.database import Database
-from leadline.state.marks import MarkStore
 from leadline.state.records import Mark
-
-T = TypeVar("T")
 
 
 class Marks:
+    """Those of the client's user, in the collections that they can still read."""
+
     def __init__(self, client: AsyncLeadline) -> None:
-        self._client = client
+        self._client, self._state, self._user = client, client._state, client._user
 
     async def all(self, question: str | None = None) -> list[Mark]:
-        return await self._with_store(lambda store: store.all(question and _tidied(question)))
+        found = await run_blocking(lambda: self._state.marks.all(self._user.id, question and _tidied(question)))
+        return [mark for mark in found if self._user.may_read(mark.collection)]
 
     async def set(self, question: str, hit_id: str, answer: str, right: bool | None) -> None:
         """Mark a hit, or an answer that comes from it. With None for `right`, the mark is taken back."""
         check_question(question, self._client.settings.limits)
-        question = _tidied(question)
+        question, owner = _tidied(question), self._user.id
         if right is None:
-            return await self._with_store(lambda store: store.remove(question, hit_id, answer))
+            return await run_blocking(lambda: self._state.marks.remove(owner, question, hit_id, answer))
         hit = await self._client.get_passage(hit_id)
         mark = Mark(question, hit_id, answer, right, hit.collection, hit.source, hit.document_id)
-        return await self._with_store(lambda store: store.save(mark))
-
-    async def clear(self) -> int:
-        return await self._with_store(MarkStore.clear)
-
-    async def _with_store(self, use: Callable[[MarkStore], T]) -> T:
-        def work() -> T:
-            with closing(Database(self._client.settings.home)) as database:
-                return use(MarkStore(database))
-
-        return await run_blocking(work)
+        return await run_blocking(lambda: self._state.marks.save(owner, mark))
 
 
 def question_file(marks: Iterable[Mark]) -> str:

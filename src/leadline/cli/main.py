@@ -32,6 +32,9 @@ COMMANDS = (
     "check",
     "serve",
     "mcp",
+    "users",
+    "backup",
+    "restore",
     "doctor",
 )
 

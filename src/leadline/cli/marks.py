@@ -1,7 +1,5 @@
 """`leadline marks`: what was marked in the page, as a question file."""
 
-import asyncio
-
 import click
 
 from leadline.cli import options
@@ -15,14 +13,13 @@ def command(clear: bool) -> None:
 
     Save them with: leadline marks > questions.jsonl
     """
-    from leadline.app.client import AsyncLeadline
-    from leadline.app.marks import Marks, question_file
+    from leadline.app.marks import question_file
     from leadline.cli.display import counted
 
-    marks = Marks(AsyncLeadline(**options.library()))
-    if clear:
-        click.echo(f"Deleted {counted(asyncio.run(marks.clear()), 'mark')}.", err=True)
-    elif found := asyncio.run(marks.all()):
-        click.echo(question_file(found), nl=False)
-    else:
-        click.echo("Nothing is marked yet. Mark hits and answers in the page of `leadline serve`.", err=True)
+    with options.open_state() as state:
+        if clear:
+            click.echo(f"Deleted {counted(state.marks.clear(), 'mark')}.", err=True)
+        elif found := state.marks.all(owner=None):
+            click.echo(question_file(found), nl=False)
+        else:
+            click.echo("Nothing is marked yet. Mark hits and answers in the page of `leadline serve`.", err=True)

@@ -16,4 +16,4 @@ def command(**settings: str | None) -> None:
     from leadline.server.agents.tools import mcp_server
 
     with suppress(KeyboardInterrupt):
-        mcp_server(serve.open_logging_client(**settings)).run("stdio")
+        mcp_server(serve.open_logging_client(**options.library(), **settings)).run("stdio")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +12,7 @@ import click
 
 if TYPE_CHECKING:
     from leadline.app.blocking import Leadline
+    from leadline.state.opening import State
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -109,3 +111,11 @@ def open_client(**arguments: Any) -> "Leadline":
     from leadline.app.blocking import Leadline
 
     return Leadline(**library(), **arguments)
+
+
+def open_state() -> "closing[State]":
+    """The runs, marks and users of this command's home folder, without its library."""
+    from leadline.core.settings import Settings
+    from leadline.state.opening import State
+
+    return closing(State(Settings.load(**library())))

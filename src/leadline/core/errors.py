@@ -33,6 +33,10 @@ class NotFoundError(LeadlineError):
     """A collection, flow, source or run does not exist."""
 
 
+class ForbiddenError(LeadlineError):
+    """A user may see something, but may not do this with it."""
+
+
 class FlowError(LeadlineError):
     """A flow cannot be loaded, or its run was ended by a node."""
 

@@ -6,7 +6,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-_DATA = re.compile(r"(library|state)\.db([-.].+)?|attached\.(json|new)|locks|runs|uploads")
+_DATA = re.compile(r"(library|state)\.db([-.].+)?|attached\.(json|new)|links\.key|locks|runs|uploads")
 """What Leadline writes in a home folder."""
 
 _CONFIGURATION = ("leadline.toml", "flows")

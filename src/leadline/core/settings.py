@@ -1,5 +1,6 @@
 """Settings, from weakest to strongest: defaults, `leadline.toml`, `LEADLINE_*`, then flags or the constructor."""
 
+import ipaddress
 import os
 import re
 import tomllib
@@ -134,18 +135,31 @@ class Server(Section):
     """`leadline serve`."""
 
     concurrency: PositiveInt = 64
-    """Searches, questions and uploads under way at once. One more is answered with 429."""
+    """Searches, questions and uploads under way at once, in each worker. One more is answered with 429."""
+    user_concurrency: PositiveInt = 8
+    """How many of those may be one user's."""
     body_mb: PositiveFloat = 2
     """The size of a request's JSON. An upload may be as large as `limits.file_mb`."""
     hosts: str = ""
     """The names that the server is reached by besides localhost, with commas between them."""
     drain_seconds: NonNegativeInt = 20
     """How long shutdown waits for the requests under way."""
+    user_header: str = Field(default="", pattern=r"^[A-Za-z0-9-]*$")
+    """The header in which a sign-in proxy names the user, such as `X-Forwarded-User`. Unset, none is believed."""
+    proxies: str = "127.0.0.1, ::1"
+    """The addresses or networks from which that header is believed, with commas between them."""
 
-    @field_validator("hosts", mode="before")
+    @field_validator("hosts", "proxies", mode="before")
     @classmethod
     def _may_be_a_list(cls, hosts: Any) -> Any:
         return ",".join(map(str, hosts)) if isinstance(hosts, list | tuple) else hosts
+
+    @field_validator("proxies")
+    @classmethod
+    def _are_networks(cls, proxies: str) -> str:
+        for each in proxies.split(","):
+            ipaddress.ip_network(each.strip())
+        return proxies
 
 
 class Settings(Section):
@@ -153,6 +167,8 @@ class Settings(Section):
     """The folder that holds `leadline.toml`, `flows/` and the data."""
     store: str | None = None
     """A Milvus server for the library, as `milvus://HOST:PORT`. Unset or `sqlite`, it is a file in the home folder."""
+    state: str | None = None
+    """A database for runs, marks and users, as `postgresql://USER@HOST:PORT/NAME`. Unset, it is `state.db`."""
     embedder: str | None = None
     """The embedder of new collections. Unset, it is chosen by the language of their text."""
     ranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -189,6 +205,15 @@ class Settings(Section):
     server: Server = Server()
     connections: dict[str, Connection] = {}
     """Outside indexes and search engines, by name."""
+
+    @field_validator("state")
+    @classmethod
+    def _is_postgresql(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"postgresql(\+tls)?://[^\s:@/]+@([\w.-]+|\[[\da-f:]+\])(:\d+)?/[^\s/?@]+", url):
+            raise ValueError(
+                "write it as postgresql://USER@HOST:PORT/NAME, and the password in LEADLINE_STATE_PASSWORD"
+            )
+        return url
 
     @field_validator("llm_url")
     @classmethod

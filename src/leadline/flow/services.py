@@ -32,6 +32,8 @@ class Services:
     settings: Settings
     outside: Outside | None = None
     pages: Pages | None = None
+    restricted: bool = False
+    """Whether `store` is only the part of the library that one user has been granted."""
 
     def close(self) -> None:
         for each in (self.pages, self.outside, self.store):

@@ -192,6 +192,8 @@ def _find_all(pins: Sequence[Pin], ctx: Context) -> list[Hit]:
         try:
             if hit := pin.find(ctx, ctx.scope):
                 found.append(hit)
+            elif ctx.services.restricted:
+                continue  # The warning could name a document that this user may not know of.
             elif not pin.find(ctx, Scope(tuple(each.name for each in ctx.services.store.collections()))):
                 ctx.warn(f"The pin {pin.id or pin.source!r} matches no passage in the library.")
         except (LeadlineError, OSError) as error:

@@ -22,6 +22,13 @@ def _index(name: str, info: ValidationInfo) -> str:
     return name
 
 
+def _in_scope(ctx: Context, index: str) -> bool:
+    """Grants are on collections, so a user reaches an index only if it is attached as one."""
+    return any(
+        each.attached == index and each.name in ctx.scope.collections for each in ctx.services.store.collections()
+    )
+
+
 class FieldNames(Conf):
     text: str | None = None
     """The passage."""
@@ -73,6 +80,8 @@ class AnnEs(Recall):
         if services.outside is None:
             raise FlowError("This processor needs a client. Run the flow with `client.search(query, flow=flow)`.")
         connection, _ = services.settings.connection(self.connection, *ELASTIC)
+        if services.restricted and not _in_scope(ctx, f"{connection}/{self.index}"):
+            return []
         given = self.fields.model_dump() | ({"vector": self.fields.vector or ""} if self.mode == "bm25" else {})
         index = services.outside.index(connection, self.index, given)
         _, fields = index.layout()

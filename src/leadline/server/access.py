@@ -1,6 +1,5 @@
-"""Who may talk to the server: the key, and the Host and Origin checks that keep other sites' pages out."""
+"""Where the server can be reached from, and the Host and Origin checks that keep other sites' pages out."""
 
-import hmac
 import ipaddress
 import re
 from dataclasses import dataclass, field
@@ -24,18 +23,20 @@ class Access:
     address: str = "127.0.0.1"
     key: str = field(default="", repr=False)
     hosts: frozenset[str] = frozenset()
+    has_users: bool = False
 
     @classmethod
-    def of(cls, address: str, key: str, hosts: str) -> "Access":
+    def of(cls, address: str, key: str, hosts: str, has_users: bool = False) -> "Access":
         key = key.strip()
         if not (key.isascii() and key.isprintable()):
             raise UsageError(f"{KEY_VARIABLE} must be printable ASCII, since it is sent in a header.")
-        if not (key or is_loopback(address)):
-            raise UsageError(f"On {address!r}, other machines could read your documents. Set {KEY_VARIABLE} first.")
+        cure = f"Set {KEY_VARIABLE} first, or add a user with `leadline users add`."
+        if not (key or has_users or is_loopback(address)):
+            raise UsageError(f"On {address!r}, other machines could read your documents. {cure}")
         names = frozenset(_hostname(name.strip()) for name in hosts.split(",")) - {""}
-        if not key and not all(map(is_loopback, names)):
-            raise UsageError(f"With server.hosts, other machines could read your documents. Set {KEY_VARIABLE} first.")
-        return cls(address, key, names)
+        if not (key or has_users or all(map(is_loopback, names))):
+            raise UsageError(f"With server.hosts, other machines could read your documents. {cure}")
+        return cls(address, key, names, has_users)
 
     def check(self, path: str, headers: Headers) -> None:
         """Raises `Refusal`."""
@@ -46,7 +47,7 @@ class Access:
         # A site can point a name of its own at 127.0.0.1. A public server's names are unknown unless they are listed.
         if (self.hosts or is_loopback(self.address)) and not (is_loopback(name) or name in self.hosts):
             raise Refusal(403, "wrong_host", f"This server does not answer to {host!r}. List it in server.hosts.")
-        if _PUBLIC.fullmatch(path):
+        if is_public(path):
             return
         if origin is None:
             foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
@@ -54,11 +55,10 @@ class Access:
             foreign = origin.partition("://")[2].lower() != host.lower() and _hostname(origin) not in self.hosts
         if foreign:
             raise Refusal(403, "wrong_origin", "Pages of other sites may not call this server.")
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        right = scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self.key.encode())
-        if self.key and not right:
-            message = f"Send the server's {KEY_VARIABLE} in the header `Authorization: Bearer KEY`."
-            raise Refusal(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+
+
+def is_public(path: str) -> bool:
+    return path in PROBES or bool(_PUBLIC.fullmatch(path))
 
 
 def is_loopback(name: str) -> bool:

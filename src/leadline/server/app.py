@@ -13,7 +13,7 @@ from leadline.core.errors import LeadlineError
 from leadline.server import failures, replies
 from leadline.server.access import PROBES, Access
 from leadline.server.middleware import RequestMiddleware
-from leadline.server.routes import about, flows, library, marks, research, search, site
+from leadline.server.routes import about, agents, audit, flows, library, marks, research, search, site
 from leadline.server.service import Service
 
 
@@ -43,16 +43,16 @@ class Application(FastAPI):
             telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         )
         self.state.service = service
-        self._keyed = bool(access.key)
-        self.add_middleware(RequestMiddleware, access, client.settings, service.metrics)
-        for resource in search, flows, marks, research, library, about:
+        self.add_middleware(RequestMiddleware, service)
+        for resource in search, flows, marks, research, library, audit, about:
             self.include_router(resource.router, prefix="/v1")
+        self.include_router(agents.router)
         self.include_router(site.router)
 
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
         document["components"]["schemas"].update(replies.schemas)
-        if self._keyed:
+        if self.state.service.authenticator.is_needed:
             document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
             document["security"] = [{"key": []}]
             for probe in PROBES:

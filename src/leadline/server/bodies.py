@@ -51,16 +51,19 @@ class Turn(Body):
     answer: str = ""
 
 
-class AskBody(Scoped):
+class RunBody(Body):
+    stream: bool = False
+    """Reply with server-sent events."""
+    detach: bool = False
+    """Let the run go on if the connection closes. It is then found under `/v1/runs`, and stopped there."""
+
+
+class AskBody(RunBody, Scoped):
     question: Annotated[str, Field(min_length=1, examples=["Who built the ferry?"])]
     history: list[Turn] | None = None
     """The earlier turns that the question may follow up, oldest first."""
     after: str | None = None
     """In place of `history`, the id of a saved run to follow up, within its scope."""
-    stream: bool = False
-    """Reply with server-sent events."""
-    detach: bool = False
-    """Let the run go on if the connection closes. It is then found under `/v1/runs`, and stopped there."""
     max_rounds: Annotated[int, Field(ge=1, le=10**9)] | None = None
     """Like the two budgets, it can lower the server's setting and never raise it."""
     token_budget: Annotated[int, Field(ge=1, le=10**9)] | None = None

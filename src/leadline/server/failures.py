@@ -17,6 +17,7 @@ from leadline.server.flows import DynamicFlowError
 
 _STATUSES: dict[type[Exception], tuple[int, str]] = {
     DynamicFlowError: (403, "dynamic_flows_refused"),
+    errors.ForbiddenError: (403, "forbidden"),
     errors.NotFoundError: (404, "not_found"),
     FlowConflictError: (409, "flow_conflict"),
     errors.RunError: (409, "conflict"),

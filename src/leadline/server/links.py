@@ -8,45 +8,59 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+from filelock import FileLock
+
+from leadline.app.client import AsyncLeadline
 from leadline.core.errors import NotFoundError
-from leadline.core.settings import Settings
-from leadline.ingest.uploads.folder import uploads_root
+from leadline.core.threads import run_blocking
+from leadline.ingest.uploads.folder import Folder, uploads_root
+from leadline.state.records import OWNER, User
 
 LINK_SECONDS = 3600
 
 
 class Links:
-    def __init__(self, settings: Settings, key: str = "") -> None:
-        self._root, self._key, self._saved = uploads_root(settings), key, settings.home / "links.key"
+    def __init__(self, client: AsyncLeadline, key: str = "") -> None:
+        self._client, self._settings, self._key = client, client.settings, key
+        self._root = uploads_root(client.settings)
 
-    def to(self, source: str) -> str | None:
-        """Where an uploaded source can be had for an hour."""
+    def to(self, source: str, client: AsyncLeadline) -> str | None:
+        """Where an uploaded source can be had for an hour, or until the client's user loses its collection."""
         if not (Path(source).is_relative_to(self._root) and Path(source).is_file()):
             return None
-        path, until = Path(source).relative_to(self._root).as_posix(), str(int(time.time()) + LINK_SECONDS)
-        return f"files/{until}-{self._signature(until, path)}/{quote(path)}"
+        path, until = Path(source).relative_to(self._root).as_posix(), int(time.time()) + LINK_SECONDS
+        terms = f"{until}.{client._user.id}"
+        return f"files/{terms}-{self._signature(terms, path)}/{quote(path)}"
 
-    def file(self, ticket: str, path: str) -> Path:
+    async def file(self, ticket: str, path: str) -> Path:
         """The file that a link leads to."""
-        until, _, signature = ticket.partition("-")
-        if hmac.compare_digest(signature.encode(), self._signature(until, path).encode()) and int(until) > time.time():
-            file = (self._root / path).resolve()
-            if file.is_relative_to(self._root) and file.is_file():
+        terms, _, signature = ticket.partition("-")
+        until, _, user_id = terms.partition(".")
+        if hmac.compare_digest(signature.encode(), self._signature(terms, path).encode()) and int(until) > time.time():
+            file, users = (self._root / path).resolve(), self._client._state.users
+            user = await run_blocking(users.with_id, user_id) if user_id else OWNER
+            if user and file.is_file() and any(map(file.is_relative_to, self._folders(user))):
+                reader = self._client._acting_for(user, audited=await run_blocking(users.any))
+                await reader._audit("download", source=str(file))
                 return file
         raise NotFoundError("This link has expired, or its file has been removed. Open it from the page again.")
 
-    def _signature(self, until: str, path: str) -> str:
-        return hmac.new(self._secret, repr((until, path)).encode(), "sha256").hexdigest()[:32]
+    def _folders(self, user: User) -> list[Path]:
+        return [self._root] if user.admin else [Folder(self._settings, name).path for name in user.read]
+
+    def _signature(self, terms: str, path: str) -> str:
+        return hmac.new(self._secret, repr((terms, path, self._key)).encode(), "sha256").hexdigest()[:32]
 
     @cached_property
     def _secret(self) -> bytes:
-        """Without a key, one is kept in the home folder if it can be, so that links outlive a restart."""
-        if self._key:
-            return self._key.encode()
-        secret = secrets.token_bytes()
-        with suppress(OSError):
-            self._saved.touch(0o600)
-            if len(saved := self._saved.read_bytes()) == len(secret):
+        """It is kept in the home folder if it can be, for other workers and restarts.
+
+        The server's key alone will not do, since a user could test guesses of it against their own links.
+        """
+        secret, home = secrets.token_bytes(), self._settings.home
+        with suppress(OSError), FileLock(home / "locks" / "links.lock", mode=0o600):
+            (kept := home / "links.key").touch(0o600)
+            if len(saved := kept.read_bytes()) == len(secret):
                 return saved
-            self._saved.write_bytes(secret)
+            kept.write_bytes(secret)
         return secret

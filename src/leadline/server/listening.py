@@ -2,10 +2,13 @@
 
 import errno
 import socket
+from collections.abc import Callable
+from typing import Any
 
 import uvicorn
 
 from leadline.core.errors import UsageError
+from leadline.core.settings import Settings
 from leadline.server.app import Application
 
 IDLE_SECONDS = 75
@@ -31,16 +34,20 @@ def url(listener: socket.socket) -> str:
 
 
 def server(app: Application) -> uvicorn.Server:
+    return uvicorn.Server(config(app, app.state.service.settings))
+
+
+def config(app: Callable[..., Any], settings: Settings, **options: Any) -> uvicorn.Config:
     """It keeps no access log, which would hold the names of documents and signed links."""
-    drain = app.state.service.settings.server.drain_seconds
-    config = uvicorn.Config(
+    return uvicorn.Config(
         app,
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=False,  # `server.proxies` goes by the address that connected, which no header may replace.
         http="h11",  # httptools, which uvicorn prefers if it is installed, takes headers of any size
         ws="none",
         timeout_keep_alive=IDLE_SECONDS,
-        timeout_graceful_shutdown=drain,
+        timeout_graceful_shutdown=settings.server.drain_seconds,
+        **options,
     )
-    return uvicorn.Server(config)

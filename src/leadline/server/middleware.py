@@ -1,18 +1,21 @@
 """What every request passes through: access, the limits, the security headers, metrics and cancellation."""
 
 import asyncio
+import re
 import time
+from collections import Counter
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from leadline.core.settings import Settings
-from leadline.server.access import Access
+from leadline.core.errors import LeadlineError
+from leadline.server.access import is_public
 from leadline.server.failures import Refusal, reply_to
-from leadline.server.metrics import Metrics
+from leadline.server.service import Service
+from leadline.state.records import OWNER, User
 
 UPLOADS = "/v1/uploads"
-WORK = ("/v1/search", "/v1/ask", "/v1/flows/check", UPLOADS)
+WORK = re.compile(r"/v1/(search|ask|flows/check|uploads|runs/[^/]+/resume)|/mcp")
 """The requests that count towards `server.concurrency`. The rest stay open, so that a busy server can be watched."""
 FORM_BYTES = 2**16
 """Room for the form around a file that is just within its limit."""
@@ -33,10 +36,9 @@ HEADERS = {
 
 
 class RequestMiddleware:
-    def __init__(self, app: ASGIApp, access: Access, settings: Settings, metrics: Metrics) -> None:
-        self._app, self._access, self._settings, self._metrics = app, access, settings, metrics
-        self._busy = 0
-        metrics.busy.set_function(lambda: self._busy)
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._service, self._settings, self._metrics = app, service, service.settings, service.metrics
+        self._busy = Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -44,13 +46,15 @@ class RequestMiddleware:
         path, headers, began = scope["path"], Headers(scope=scope), time.perf_counter()
         exchange = _Exchange(receive, send, *self._body_limit(path))
         try:
-            self._access.check(path, headers)
+            self._service.access.check(path, headers)
+            if not is_public(path):
+                scope["caller"] = await self._service.authenticator.client_for(headers, scope["client"][0])
             exchange.check_size(int(headers.get("content-length", 0)))
-            if path in WORK:
-                await self._work(scope, exchange)
+            if WORK.fullmatch(path):
+                await self._work(scope, exchange, scope["caller"]._user)
             else:
                 await self._app(scope, exchange.receive, exchange.send)
-        except Refusal as refusal:
+        except (Refusal, LeadlineError) as refusal:
             await reply_to(refusal)(scope, receive, exchange.send)
         except Exception as error:
             if not exchange.status:
@@ -60,11 +64,15 @@ class RequestMiddleware:
             operation = getattr(scope.get("route"), "name", "other")
             self._metrics.request(operation, exchange.status or CLIENT_LEFT, time.perf_counter() - began)
 
-    async def _work(self, scope: Scope, exchange: "_Exchange") -> None:
-        if self._busy >= (most := self._settings.server.concurrency):
+    async def _work(self, scope: Scope, exchange: "_Exchange", user: User) -> None:
+        if self._busy.total() >= (most := self._settings.server.concurrency):
             message = f"The server is busy with {most} requests (server.concurrency). Try again shortly."
             raise Refusal(429, "busy", message, {"Retry-After": "1"})
-        self._busy += 1
+        if user != OWNER and self._busy[user.id] >= (most := self._settings.server.user_concurrency):
+            message = f"You have {most} requests under way (server.user_concurrency). Wait for one of them."
+            raise Refusal(429, "busy", message, {"Retry-After": "1"})
+        self._busy[user.id] += 1
+        self._metrics.busy.inc()
         work = asyncio.ensure_future(self._app(scope, exchange.receive, exchange.send))
         watch = asyncio.create_task(exchange.cancel_if_abandoned(work))
         try:
@@ -74,7 +82,8 @@ class RequestMiddleware:
                 raise
         finally:
             watch.cancel()
-            self._busy -= 1
+            self._busy[user.id] -= 1
+            self._metrics.busy.dec()
 
     def _body_limit(self, path: str) -> tuple[int, str]:
         if path == UPLOADS:

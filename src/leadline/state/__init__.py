@@ -1,4 +1,5 @@
-"""What a home remembers besides its library: runs and their conversations, in SQL.
+"""What a home remembers besides its library: runs, marks, users and what they did, in SQL.
 
-Only `database` knows that it is SQLite. The rest is SQLAlchemy Core, which is slow to import, so import this lazily.
+Only `sqlite` and `postgres` know their databases. The rest is SQLAlchemy Core, which is slow to import, so reach it
+through `opening`.
 """

@@ -8,26 +8,28 @@ from leadline.state.schema import marks
 
 
 class MarkStore:
-    """Methods block briefly, and raise `StoreError`. A question has one mark for each hit and each answer in it."""
+    """Methods block briefly, and raise `StoreError`. An owner has one mark for each hit and answer of a question."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def all(self, question: str | None = None) -> list[Mark]:
-        """Oldest first."""
+    def all(self, owner: str | None, question: str | None = None) -> list[Mark]:
+        """One user's or, with None, everyone's. Oldest first."""
         query = select(*(marks.c[name] for name in Mark.__struct_fields__)).order_by(marks.c.number)
+        if owner is not None:
+            query = query.where(marks.c.owner == owner)
         if question is not None:
             query = query.where(marks.c.question == question)
         return [Mark(**row._mapping) for row in self.database.read(query)]
 
-    def save(self, mark: Mark) -> None:
+    def save(self, owner: str, mark: Mark) -> None:
         with self.database.writing() as db:
-            db.execute(marks.delete().where(_is(mark.question, mark.hit, mark.answer)))
-            db.execute(marks.insert().values(mark.to_dict()))
+            db.execute(marks.delete().where(_is(owner, mark.question, mark.hit, mark.answer)))
+            db.execute(marks.insert().values(owner=owner, **mark.to_dict()))
 
-    def remove(self, question: str, hit: str, answer: str) -> None:
+    def remove(self, owner: str, question: str, hit: str, answer: str) -> None:
         with self.database.writing() as db:
-            db.execute(marks.delete().where(_is(question, hit, answer)))
+            db.execute(marks.delete().where(_is(owner, question, hit, answer)))
 
     def clear(self) -> int:
         """Delete every mark, and leave none of their text behind. Returns how many there were."""
@@ -35,5 +37,6 @@ class MarkStore:
             return db.execute(marks.delete()).rowcount
 
 
-def _is(question: str, hit: str, answer: str) -> ColumnElement[bool]:
-    return (marks.c.question == question) & (marks.c.hit == hit) & (marks.c.answer == answer)
+def _is(owner: str, question: str, hit: str, answer: str) -> ColumnElement[bool]:
+    same_question = (marks.c.owner == owner) & (marks.c.question == question)
+    return same_question & (marks.c.hit == hit) & (marks.c.answer == answer)

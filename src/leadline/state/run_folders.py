@@ -14,6 +14,7 @@ from leadline.state.records import Kind, SavedRun
 from leadline.state.runs import RunStore
 
 FOLDER = "runs"
+_LONGEST_MOVE = 3600
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 _PARTS: dict[Kind, str] = {"event": "events.jsonl", "memo": "memo.jsonl", "report": "report.json"}
 _FILES = ("run.json", *_PARTS.values(), "run.json.new", "report.json.new", "lock")
@@ -31,7 +32,7 @@ def move_runs(home: Path, store: RunStore) -> dict[str, str]:
     if not folders:
         return {}
     store.database.prepare()
-    with store.database.claim("run-folders", seconds=-1):
+    with store.database.claim("run-folders", seconds=_LONGEST_MOVE):
         for folder in filter(Path.exists, folders):  # Another process may have been quicker.
             try:
                 _copy(folder, store)
@@ -40,7 +41,7 @@ def move_runs(home: Path, store: RunStore) -> dict[str, str]:
             except Timeout:
                 faults[folder.name] = f"An older Leadline is still running the run in {folder}."
             except OSError as error:
-                faults[folder.name] = f"Cannot move {folder} into {store.database.path}: {error.strerror}."
+                faults[folder.name] = f"Cannot move {folder} into the database: {error.strerror}."
     with suppress(OSError):  # Whatever else the user keeps there stays.
         root.rmdir()
     return faults

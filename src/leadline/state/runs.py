@@ -21,9 +21,13 @@ class RunStore:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def newest(self, *, ending: str = "", conversation: str | None = None, limit: int | None = None) -> list[SavedRun]:
+    def newest(
+        self, *, owner: str | None = None, ending: str = "", conversation: str | None = None, limit: int | None = None
+    ) -> list[SavedRun]:
         """The runs whose ids have this ending, newest first."""
         query = _SAVED.order_by(runs.c.id.desc()).limit(limit)
+        if owner is not None:
+            query = query.where(runs.c.owner == owner)
         if ending:
             query = query.where(runs.c.id.endswith(ending, autoescape=True))
         if conversation:

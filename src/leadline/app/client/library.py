@@ -153,6 +153,7 @@ class Library(Wiring):
         if not (document := await run_blocking(store.document, collection, source, wanted)):
             which = repr(source) if wanted == source else f"{wanted!r} from {source!r}"
             raise NotFoundError(f"The collection {collection!r} has no document {which}.")
+        await self._audit("read", collection=collection, source=source)
         return document
 
     async def get_outline(self, document: Source, *, collections: Names = ()) -> Outline:
@@ -173,7 +174,9 @@ class Library(Wiring):
         """Change the description that research routes by."""
         from leadline.ingest.upkeep import describe
 
-        return await run_blocking(describe, await self._open(), collection, description)
+        described = await run_blocking(describe, await self._open(), collection, description)
+        await self._audit("describe", collection=collection, description=description)
+        return described
 
     async def remove(self, sources: Sources | int | Iterable[int], collection: str | None = None) -> int:
         """Take files, folders, URLs or ids out of one collection, or of all. Returns how many documents went."""

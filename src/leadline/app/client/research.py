@@ -9,7 +9,6 @@ import asyncio
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +25,7 @@ from leadline.app.client.arguments import (
     turns,
 )
 from leadline.app.client.wiring import Wiring, together
+from leadline.app.stopping import POLL_SECONDS, stopped_on_request
 from leadline.core.errors import NotFoundError, RunError, UsageError
 from leadline.core.events import Event, Listener, RunStarted
 from leadline.core.threads import run_blocking
@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from leadline.research.runs.archive import Archive
     from leadline.research.runs.conversation import Conversation
     from leadline.research.runs.run import Run
+
+_STOP_POLLS = 60
+_FROM_ELSEWHERE = "Another process asked for it."
 
 
 class Research(Wiring):
@@ -80,17 +83,17 @@ class Research(Wiring):
             web=web,
             history=turns(history, self.settings.limits)[-MOST_TURNS:],
         )
-        conversation = ""
+        earlier = None
         if after is not None:
             if history:
                 raise UsageError("Give history or after, and not both.")
-            earlier = await self.get_run(after)
-            request, conversation = request.following(earlier), earlier.conversation
+            earlier = await run_blocking(self._archive.own_run, after)
+            request = request.following(earlier)
         found = await self._find(request.collections)
         if not request.sources:
             await self._check_filter(found, request.where, loaded)
             request = request.replace(within=await self._within(found, names or request.within))
-        return await self._attempt(new_run(request, conversation), flow, settings, listener)
+        return await self._attempt(new_run(request, earlier), flow, settings, listener)
 
     async def start(self, /, question: str, *, listener: Listener | None = None, **options: Any) -> str:
         """Begin an `ask` in the background, and return its run's id. `get_run` and `events` follow it."""
@@ -132,7 +135,10 @@ class Research(Wiring):
             await asyncio.gather(run, return_exceptions=True)
 
     async def runs(self, *, limit: int | None = None) -> list[Run]:
-        """The saved runs of every process that uses this home folder, newest first, without their reports."""
+        """The saved runs of every process that uses this home folder, newest first, without their reports.
+
+        Those of a server's users are not listed, and can be had by their ids.
+        """
         check_count("limit", limit)
         return await run_blocking(self._archive.runs, limit)
 
@@ -160,42 +166,47 @@ class Research(Wiring):
         self, /, run_id: str, *, flow: FlowLike | None = None, listener: Listener | None = None, **settings: Any
     ) -> Report:
         """Run again with the same models and budgets, or these `settings`, and repeat no finished search or call."""
-        run = await self.get_run(run_id)
+        run = await run_blocking(self._archive.own_run, run_id)
         if (flow := flow or run.request.flow) is None:
             raise RunError(f"The run {run.run_id} was given a Flow object. Pass it again: resume(run_id, flow=flow).")
         return await self._attempt(run, flow, settings, listener)
 
     async def cancel(self, run_id: str) -> None:
-        """Stop a run of this client's, by its whole id, and wait until it has stopped. It can be resumed."""
-        if run_id not in self._running:
-            raise RunError(f"The run {(await self.get_run(run_id)).run_id} is not running in this process.")
-        self._running[run_id].cancel()
-        await asyncio.wait([self._running[run_id]])
+        """Stop a run, whichever process has it, and wait until it has stopped. It can be resumed."""
+        user, task = self._running.get(run_id, (None, None))
+        if task and (self._user.admin or self._user == user):
+            return await _cancelled(task)
+        if (saved := await self.get_run(run_id)).state != "running":
+            raise RunError(f"The run {saved.run_id} is not running.")
+        await run_blocking(lambda: self._state.stops.request(saved.run_id))
+        for _ in range(_STOP_POLLS):
+            await asyncio.sleep(POLL_SECONDS)
+            if (await self.get_run(saved.run_id)).state != "running":
+                return None
+        raise RunError(f"The run {saved.run_id} was asked to stop, and its process has not answered yet.")
 
     async def remove_run(self, run_id: str) -> str:
         """Delete a saved run, with the passages that it holds, and return its id."""
-        return await run_blocking(self._archive.remove, run_id)
+        removed = await run_blocking(self._archive.remove, run_id)
+        await self._audit("remove", runs=[removed])
+        return removed
 
     async def remove_conversation(self, run_id: str) -> list[str]:
         """Delete every run of the conversation that a run belongs to, and return their ids."""
-        return await run_blocking(self._archive.remove_conversation, run_id)
+        removed = await run_blocking(self._archive.remove_conversation, run_id)
+        await self._audit("remove", runs=removed)
+        return removed
 
     async def close(self) -> None:
         """Stop the runs under way, which can be resumed, and let go of the store. A later call opens it again."""
-        await asyncio.gather(*map(self.cancel, list(self._running)), return_exceptions=True)
-        if "_archive" in vars(self):
-            await run_blocking(self._archive.close)
+        await asyncio.gather(*(_cancelled(task) for _, task in self._running.values()))
         await super().close()
 
-    @cached_property
-    def _running(self) -> dict[str, asyncio.Task[Report]]:
-        return {}
-
-    @cached_property
+    @property
     def _archive(self) -> Archive:
         from leadline.research.runs.archive import Archive
 
-        return Archive(self.settings.home, self.settings.save_runs)
+        return Archive(self._state, self._user)
 
     async def _attempt(
         self, run: Run, flow: FlowLike, overrides: Mapping[str, Any], listener: Listener | None
@@ -227,15 +238,21 @@ class Research(Wiring):
             loaded, beyond = with_web(loaded, settings), [web_collection(settings, request.question)]
         reasoner = await run_blocking(choose_reasoner, services)
         before = history(request, await run_blocking(self._archive.leading_to, request))
+        if not self._user.admin:
+            run = run.replace(grants=tuple(sorted({*run.grants, *(request.collections or self._user.read)})))
+        await self._audit("ask", question=request.question, run=run.run_id, collections=request.collections)
         recording = await run_blocking(self._archive.recording, run.replace(request=request), emit)
-        with recording.running():
-            self._running[run.run_id] = asyncio.create_task(
-                attempt(recording, services, loaded, reasoner, before, gather)
-            )
-            try:
-                return await self._running[run.run_id]
-            finally:
-                del self._running[run.run_id]
+        try:
+            with recording.running():
+                task = asyncio.create_task(attempt(recording, services, loaded, reasoner, before, gather))
+                self._running[run.run_id] = self._user, task
+                task.add_done_callback(lambda _: self._running.pop(run.run_id))
+                with stopped_on_request(self._state, run.run_id, lambda: task.cancel(_FROM_ELSEWHERE)):
+                    return await task
+        except asyncio.CancelledError as cancellation:
+            if cancellation.args != (_FROM_ELSEWHERE,):
+                raise
+            raise RunError(f"The run {run.run_id} was cancelled by another process.", code="cancelled") from None
 
     async def _sync_ad_hoc(self, sources: Sequence[str], listener: Listener, warnings: list[str]) -> str:
         """Sync sources into the collection that is named after them, and return its name."""
@@ -249,3 +266,8 @@ class Research(Wiring):
             raise NotFoundError("\n".join([f"Nothing could be read in {', '.join(sources)}.", *problems[:10]]))
         warnings += [*result.warnings, *problems]
         return name
+
+
+async def _cancelled(task: asyncio.Task[Report]) -> None:
+    task.cancel()
+    await asyncio.wait([task])

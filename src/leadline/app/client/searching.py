@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 MOST_HITS = 10_000
 """Of an exhaustive search. It is the most that Elasticsearch gives."""
+_LOGGED = 100
+"""The hits whose sources go into the audit log."""
 _EDGE = re.compile(rf"(?<=\s)(?=\S)|(?<=\S)(?=\s)|(?=[{HAN}])")
 
 
@@ -64,6 +66,8 @@ class Searching(Wiring):
         )
         if not result.hits or any(each.operator == "$nin" for each in conditions(where)):
             await self._check_filter(found, where, loaded)
+        sources = dict.fromkeys(hit.source for hit in result.hits[:_LOGGED])
+        await self._audit("search", query=query, sources=list(sources))
         return await run_blocking(_finished, result.replace(query=query), parsed.text, scope, services, exhaustive)
 
     async def get_passage(self, hit_id: str, *, context: int = 0) -> Hit:
@@ -74,6 +78,7 @@ class Searching(Wiring):
         check_count("context", context)
         store, scope = (await self._open()).store, Scope(tuple(each.name for each in await self._collections()))
         for hit in await run_blocking(store.passages, [hit_id], scope):
+            await self._audit("read", collection=hit.collection, source=hit.source, passage=hit.id)
             whole = await run_blocking(store.text, hit) if context else None
             if whole is None or hit.start is None or hit.end is None:
                 return hit

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from inspect import iscoroutinefunction
 from os import PathLike
@@ -18,11 +21,14 @@ from leadline.core.records import Collection
 from leadline.core.settings import Settings
 from leadline.core.threads import run_blocking
 from leadline.flow.services import Services
+from leadline.state.opening import State
+from leadline.state.records import OWNER, User
 
 if TYPE_CHECKING:
     from leadline.flow.catalogue import Catalogue, FlowLike
     from leadline.flow.flow import Flow
     from leadline.ingest.result import AddResult
+    from leadline.research.report import Report
 
 T = TypeVar("T")
 
@@ -37,6 +43,9 @@ class Wiring:
         self._listener = together(listener)
         self._opened: Services | None = None
         self._opening = threading.Lock()
+        self._state = State(self.settings)
+        self._running: dict[str, tuple[User, asyncio.Task[Report]]] = {}
+        self._root, self._user, self._audited = self, OWNER, False
 
     async def __aenter__(self) -> Self:
         return self
@@ -56,15 +65,36 @@ class Wiring:
 
         return Catalogue(self.settings.home, self.settings.limits, PRESETS)
 
+    def _acting_for(self, user: User, *, audited: bool = True) -> Self:
+        """This client as one user has it. It shares all that is open, and reaches only what they were granted."""
+        theirs = copy(self)
+        theirs._user, theirs._audited = user, audited
+        return theirs
+
+    async def _audit(self, action: str, **details: Any) -> None:
+        if self._audited:
+            await run_blocking(lambda: self._state.audit.record(self._user.name, action, details))
+
     async def _flow(self, flow: FlowLike) -> Flow:
         is_loaded = not isinstance(flow, str | PathLike | Mapping)
         return self.flows.get(flow) if is_loaded else await run_blocking(lambda: self.flows.get(flow))
 
     async def _open(self) -> Services:
-        return self._opened or await run_blocking(lambda: self._services)
+        opened = self._root._opened
+        return self._granted(opened) if opened else await run_blocking(lambda: self._services)
 
     @property
     def _services(self) -> Services:
+        return self._granted(self._root._whole())
+
+    def _granted(self, services: Services) -> Services:
+        if self._user.admin:
+            return services
+        from leadline.index.granted import GrantedStore
+
+        return replace(services, store=GrantedStore(services.store, self._user.read, self._user.write), restricted=True)
+
+    def _whole(self) -> Services:
         with self._opening:
             if self._opened is None:
                 from leadline.index.opening import open_store
@@ -105,6 +135,7 @@ class Wiring:
             opened, self._opened = self._opened, None
         if opened:
             opened.close()
+        self._state.close()
 
     def _telling(self, listener: Listener | None) -> Listener:
         """One call's listener, together with the client's own."""

@@ -108,9 +108,10 @@ def flows(settings: Settings) -> Iterator[Note]:
 
 def runs(settings: Settings) -> Iterator[Note]:
     from leadline.research.runs.archive import Archive
+    from leadline.state.opening import State
 
-    with closing(Archive(settings.home)) as archive:
-        faults = archive.faults()
+    with closing(State(settings)) as state:
+        faults = Archive(state).faults()
     yield from (("warning", fault) for fault in faults[:_MOST_LISTED])
     if len(faults) > _MOST_LISTED:
         yield "warning", f"{len(faults) - _MOST_LISTED:,} more cannot be read."

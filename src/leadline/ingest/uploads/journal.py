@@ -21,6 +21,8 @@ from leadline.index.base import Entry
 from leadline.ingest.services import Services
 from leadline.ingest.uploads.folder import Folder, short_digest, uploads_root
 
+WAITING = Warned("Waiting for another upload to this collection to finish.", "waiting")
+
 
 class SavedEntry(Record, frozen=True):
     """An `Entry` in a form that JSON can hold."""
@@ -69,7 +71,7 @@ class Journal:
             try:
                 locked = self._lock.acquire(blocking=False)
             except Timeout:
-                listener(Warned("Waiting for another upload to this collection to finish.", "waiting"))
+                listener(WAITING)
                 locked = self._lock.acquire()
             with locked:
                 self.settle()

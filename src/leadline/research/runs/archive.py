@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import starmap
-from pathlib import Path
+from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any, Union
 
-from leadline.core.errors import NotFoundError, RunError, StoreError
+from leadline.core.errors import ForbiddenError, NotFoundError, RunError, StoreError
 from leadline.core.events import Event, Listener
 from leadline.research.report import Finished, Report
 from leadline.research.runs import formats
@@ -19,7 +17,8 @@ from leadline.research.runs.conversation import Conversation
 from leadline.research.runs.recording import Recording
 from leadline.research.runs.run import Request, Run
 from leadline.research.turn import MOST_TURNS
-from leadline.state.records import SavedRun
+from leadline.state.opening import State
+from leadline.state.records import OWNER, SavedRun, User
 
 if TYPE_CHECKING:
     from leadline.state.runs import RunStore
@@ -29,32 +28,34 @@ _END_OF_ID = re.compile(r"[0-9a-f-]{4,}")
 
 
 class Archive:
-    """Methods block, and the first opens the database. Other processes may use the same one."""
+    """The runs that one user can see: their own, for as long as they have the grants. Methods block.
 
-    def __init__(self, home: Path, saving: bool = True) -> None:
-        self._home = home
-        self._saving = saving
-        self._opened: RunStore | None = None
-        self._opening = threading.Lock()
-        self._moved = False
-        self._unmoved: dict[str, str] = {}
+    An admin lists only their own too, but can open anyone's by its id.
+    """
+
+    def __init__(self, state: State, user: User = OWNER) -> None:
+        self._state, self._user = state, user
 
     def recording(self, run: Run, listener: Listener) -> Recording:
-        if not self._saving:
-            return Recording(run, None, listener)
+        if not self._state.settings.save_runs:
+            return Recording(run, None, listener, self._user.id)
+        from leadline.state.runs import RunStore
+
         with suppress(StoreError):  # The recording meets the same fault, and warns of it.
             self._store.database.prepare()
-        return Recording(run, self._opened, listener)
+            self._state.stops.take(run.run_id)  # It was meant for an earlier attempt.
+        return Recording(run, RunStore(self._state.database), listener, self._user.id)
 
     def runs(self, limit: int | None = None) -> list[Run]:
         """The runs that can be read, newest first, without their reports."""
-        saved = self._store.newest(limit=limit)
+        saved = self._store.newest(owner=self._user.id, limit=limit)
         runs = self._readable(saved)
-        return runs if len(runs) == len(saved) else self._readable(self._store.newest())[:limit]
+        return runs if len(runs) == len(saved) else self._readable(self._store.newest(owner=self._user.id))[:limit]
 
     def quoting(self, wanted: Callable[[str, str, str], bool]) -> list[Run]:
         """The runs that hold a passage whose collection, source and text are `wanted`, even if they did not finish."""
-        return [run for run in self.runs() if any(starmap(wanted, self._quoted(run.run_id)))]
+        runs = self._readable(self._store.newest()) if self._user.admin else self.runs()
+        return [run for run in runs if any(starmap(wanted, self._quoted(run.run_id)))]
 
     def faults(self) -> list[str]:
         """Why each run that `runs` leaves out cannot be read."""
@@ -64,11 +65,17 @@ class Archive:
                 _decoded(saved)
             except RunError as error:
                 faults.append(str(error))
-        return [*faults, *self._unmoved.values()]
+        return [*faults, *self._state.unmoved.values()]
 
     def run(self, run_id: str) -> Run:
         """A run with its report, by its id, by the end of its id, or as `last`."""
         return self._with_report(self._read(self._find(run_id)))
+
+    def own_run(self, run_id: str) -> Run:
+        """A run to go on with. An admin's wider scope must not get into another user's run or conversation."""
+        if (saved := self._find(run_id)).owner != self._user.id:
+            raise ForbiddenError(f"The run {saved.id} is another user's. Only they can resume it or follow it up.")
+        return self._with_report(self._read(saved))
 
     def conversation(self, run_id: str) -> Conversation:
         """The conversation that a run belongs to."""
@@ -103,47 +110,40 @@ class Archive:
         """Delete all the runs of a conversation, or none if one is running, and return their ids."""
         return self._remove(self._thread(run_id)[1])
 
-    def close(self) -> None:
-        with self._opening:
-            if self._opened:
-                self._opened.database.close()
-
     @property
     def _store(self) -> RunStore:
-        from leadline.state.database import Database
-        from leadline.state.run_folders import move_runs
-        from leadline.state.runs import RunStore
+        return self._state.runs
 
-        with self._opening:
-            self._opened = self._opened or RunStore(Database(self._home))
-            if not self._moved:
-                self._unmoved = move_runs(self._home, self._opened)
-                self._moved = not self._unmoved
-            return self._opened
+    def _seen(self, found: Iterable[SavedRun]) -> Iterator[SavedRun]:
+        for saved in found:
+            with suppress(RunError):  # There is no telling what a damaged one holds.
+                if self._user.admin or (saved.owner == self._user.id and self._user.may_read(*_decoded(saved).grants)):
+                    yield saved
 
     def _find(self, run_id: str) -> SavedRun:
         if _ID.fullmatch(run_id):
-            found = [saved] if (saved := self._store.get(run_id)) else []
+            found = list(self._seen(filter(None, [self._store.get(run_id)])))
         elif run_id == "last":
-            found = self._store.newest(limit=1)
+            newest = self._store.newest(owner=self._user.id, limit=1 if self._user.admin else None)
+            found = list(islice(self._seen(newest), 1))
         else:
-            found = self._store.newest(ending=run_id, limit=2) if _END_OF_ID.fullmatch(run_id) else []
+            found = list(self._seen(self._store.newest(ending=run_id))) if _END_OF_ID.fullmatch(run_id) else []
         if len(found) != 1:
             count = "more than one" if found else "no"
-            cure = self._unmoved.get(run_id, "`leadline runs list` lists them.")
+            cure = (self._user.admin and self._state.unmoved.get(run_id)) or "`leadline runs list` lists them."
             raise NotFoundError(f"There is {count} run {run_id!r}. {cure}")
         return found[0]
 
     def _thread(self, run_id: str) -> tuple[str, list[SavedRun]]:
         """A conversation's id and its runs, oldest first. Its id names it even once its first run is removed."""
-        known = _ID.fullmatch(run_id) and self._store.newest(conversation=run_id, limit=1)
+        known = _ID.fullmatch(run_id) and any(self._seen(self._store.newest(conversation=run_id)))
         name = run_id if known else self._find(run_id).conversation
-        return name, self._store.newest(conversation=name)[::-1]
+        return name, list(self._seen(self._store.newest(conversation=name)))[::-1]
 
     def _remove(self, runs: list[SavedRun]) -> list[str]:
         ids = [run.id for run in runs]
-        for run_id in self._unmoved.keys() & ids:  # Its folder would keep its text, and bring it back.
-            raise RunError(self._unmoved[run_id])
+        for run_id in self._state.unmoved.keys() & ids:  # Its folder would keep its text, and bring it back.
+            raise RunError(self._state.unmoved[run_id])
         self._store.remove(*ids)
         return ids
 
@@ -155,7 +155,7 @@ class Archive:
 
     def _readable(self, found: list[SavedRun]) -> list[Run]:
         runs = []
-        for saved in found:
+        for saved in self._seen(found):
             with suppress(RunError):
                 runs.append(self._read(saved))
         return runs

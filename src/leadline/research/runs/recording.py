@@ -25,10 +25,10 @@ class Recording:
     A run that cannot be saved goes on, with a warning.
     """
 
-    def __init__(self, run: Run, store: RunStore | None, listener: Listener) -> None:
+    def __init__(self, run: Run, store: RunStore | None, listener: Listener, owner: str) -> None:
         self.run = run.replace(state="running", error=None, report=None)
         self.checkpoint = Checkpoint()
-        self._store = store
+        self._store, self._owner = store, owner
         self._listener = listener
 
     @contextmanager
@@ -58,7 +58,7 @@ class Recording:
 
     def _begin(self, store: RunStore, held: ExitStack) -> None:
         held.enter_context(store.holding(self.run.run_id))
-        store.save(_saved(self.run), clearing="event")
+        store.save(self._saved(), clearing="event")
         self.checkpoint = Checkpoint(store.parts(self.run.run_id, "memo"), lambda data: self._append("memo", data))
 
     def _append(self, kind: Kind, data: bytes) -> None:
@@ -66,7 +66,7 @@ class Recording:
 
     def _end(self, run: Run, *report: tuple[Kind, bytes]) -> None:
         self.run = run
-        self._write(lambda store: store.save(_saved(run), *report, clearing="report" if report else None))
+        self._write(lambda store: store.save(self._saved(), *report, clearing="report" if report else None))
 
     def _write(self, write: Callable[[RunStore], None]) -> None:
         if warning := self._attempt(write):
@@ -82,6 +82,5 @@ class Recording:
             return Warned(f"This run cannot be saved, so it cannot be resumed or followed up. {error}")
         return None
 
-
-def _saved(run: Run) -> SavedRun:
-    return SavedRun(run.run_id, run.conversation, formats.dump(run))
+    def _saved(self) -> SavedRun:
+        return SavedRun(self.run.run_id, self.run.conversation, formats.dump(self.run), self._owner)

@@ -61,7 +61,8 @@ class Request(Record, frozen=True, kw_only=True):
 class Run(Record, frozen=True, kw_only=True):
     """`started` is in ISO 8601. A run that was cancelled, or whose process died, is `interrupted`.
 
-    `conversation` is the id of the run that began its conversation, which may be its own.
+    `conversation` is the id of the run that began its conversation, which may be its own. It may hold text from
+    the collections in `grants`, so a user needs them all to see it. An admin's run has none.
     """
 
     run_id: str
@@ -72,6 +73,7 @@ class Run(Record, frozen=True, kw_only=True):
     error: str | None = None
     report: Report | None = None
     conversation: str = ""
+    grants: tuple[str, ...] = ()
 
 
 def ad_hoc_name(sources: Sequence[str]) -> str:
@@ -79,8 +81,8 @@ def ad_hoc_name(sources: Sequence[str]) -> str:
     return "from " + " + ".join(sources)
 
 
-def new_run(request: Request, conversation: str = "") -> Run:
-    """Its id sorts by time."""
+def new_run(request: Request, earlier: Run | None = None) -> Run:
+    """Its id sorts by time. `earlier` is the run that it follows up."""
     now = datetime.now(UTC)
     run_id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 4000:02x}{secrets.token_hex(2)}"
     started = now.isoformat(timespec="seconds")
@@ -90,7 +92,8 @@ def new_run(request: Request, conversation: str = "") -> Run:
         state="running",
         started=started,
         request=request,
-        conversation=conversation or run_id,
+        conversation=earlier.conversation if earlier else run_id,
+        grants=earlier.grants if earlier else (),
     )
 
 

@@ -10,6 +10,7 @@ from leadline.app.client import AsyncLeadline
 from leadline.core import events
 from leadline.core.errors import RunError
 from leadline.research.report import Report
+from leadline.state.records import OWNER
 
 KEPT = 32
 """Finished runs held in memory, for a library that does not save them."""
@@ -18,11 +19,16 @@ TICK_SECONDS = 0.05
 
 class Job:
     def __init__(self, client: AsyncLeadline, question: str, options: dict[str, Any]) -> None:
-        self.run_id = ""
+        self.run_id, self.user, self._is_saved = "", client._user, client.settings.save_runs
         self._news: deque[str] = deque()
         self._told = 0
         self.task: asyncio.Task[Report] = asyncio.create_task(client.ask(question, listener=self._hear, **options))
         self.task.add_done_callback(lambda task: task.cancelled() or task.exception())  # Nobody may come back for it.
+
+    @property
+    def is_kept(self) -> bool:
+        """One that was refused has no id. One that was saved may since have been removed or resumed."""
+        return bool(self.run_id) and not (self.task.cancelled() or (self.task.done() and self._is_saved))
 
     async def wait(self, seconds: float, tell: Callable[[int, str], Awaitable[None]]) -> Report | None:
         """The report, or None if it takes longer. Meanwhile `tell` is given the news, numbered."""
@@ -32,6 +38,8 @@ class Job:
             while self._news:
                 self._told += 1
                 await tell(self._told, self._news.popleft())
+            if done and self.task.cancelled():
+                raise RunError("The run was cancelled by another request.")
             if done:
                 return self.task.result()
             if self.run_id and time.monotonic() >= deadline:
@@ -51,19 +59,22 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, client: AsyncLeadline) -> None:
-        self._client = client
+    def __init__(self) -> None:
         self._jobs: list[Job] = []
 
-    def begin(self, question: str, **options: Any) -> Job:
-        running = [job for job in self._jobs if not job.task.done()]
-        if len(running) >= (most := self._client.settings.server.concurrency):
-            raise RunError(f"{most} runs are under way (server.concurrency). Wait for one with get_run.")
-        finished = [job for job in self._jobs if job.task.done() and not job.task.cancelled()]
-        self._jobs = [*finished[-KEPT:], *running, Job(self._client, question, options)]
+    def begin(self, client: AsyncLeadline, question: str, **options: Any) -> Job:
+        running, limits = [job for job in self._jobs if not job.task.done()], client.settings.server
+        if len(running) >= limits.concurrency:
+            raise RunError(f"{len(running)} runs are under way (server.concurrency). Wait for one with get_run.")
+        own = sum(job.user.id == client._user.id for job in running)
+        if client._user != OWNER and own >= limits.user_concurrency:
+            raise RunError(f"You have {own} runs under way (server.user_concurrency). Wait for one with get_run.")
+        finished = [job for job in self._jobs if job.task.done() and job.is_kept]
+        self._jobs = [*finished[-KEPT:], *running, Job(client, question, options)]
         return self._jobs[-1]
 
-    def find(self, run_id: str) -> Job | None:
-        """A job that was refused has no id."""
-        begun = (job for job in self._jobs if job.run_id and not job.task.cancelled())
-        return next((job for job in begun if job.run_id == run_id), None)
+    def find(self, client: AsyncLeadline, run_id: str) -> Job | None:
+        """Only for whoever began it, and with the grants that they had then."""
+        return next(
+            (job for job in self._jobs if job.is_kept and (job.user, job.run_id) == (client._user, run_id)), None
+        )

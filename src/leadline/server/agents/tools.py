@@ -1,18 +1,23 @@
 """The tools. Their docstrings and field descriptions are what the agent reads."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
 from importlib.metadata import version
 from inspect import cleandoc
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 from pydantic import Field
+from starlette.types import Receive, Scope, Send
 
 from leadline.app.client import AsyncLeadline
+from leadline.app.stopping import POLL_SECONDS
 from leadline.core.errors import LeadlineError, RunError, SearchError, did_you_mean
 from leadline.core.records import Document
 from leadline.core.text.secrets import safe_message
@@ -44,10 +49,16 @@ Offset = Annotated[int, Field(ge=0, le=10**9, description="How much to pass over
 FlowName = Annotated[str, Field(description="A retrieval flow that the collections tool lists.")]
 Wait = Annotated[float, Field(ge=0, le=600, description="How long to wait for the report.")]
 
+_caller: ContextVar[AsyncLeadline] = ContextVar("caller")
+
 
 class Tools:
-    def __init__(self, client: AsyncLeadline, flows: ServedFlows) -> None:
-        self._client, self._flows, self._jobs = client, flows, Jobs(client)
+    def __init__(self, flows: ServedFlows, client: Callable[[], AsyncLeadline]) -> None:
+        self._flows, self._caller, self._jobs = flows, client, Jobs()
+
+    @property
+    def _client(self) -> AsyncLeadline:
+        return self._caller()
 
     async def collections(self) -> results.Library:
         """List the collections of documents, with what each holds, and the retrieval flows."""
@@ -138,9 +149,8 @@ class Tools:
         with _explained():
             self._flows.named(flow)  # The client would first look whether the name is a file.
             turns = [turn.model_dump() for turn in history or ()]
-            job = self._jobs.begin(
-                question, after=after, history=turns, collections=collections, within=within, where=where, flow=flow
-            )
+            scope = {"collections": collections, "within": within, "where": where}
+            job = self._jobs.begin(self._client, question, after=after, history=turns, flow=flow, **scope)
             try:
                 return await _outcome(job, wait_seconds, ctx)
             except asyncio.CancelledError:
@@ -150,16 +160,20 @@ class Tools:
     async def get_run(self, run_id: str, ctx: Context[Any, Any], wait_seconds: Wait = WAIT_SECONDS) -> results.Research:
         """Wait for the report of an ask, or get an earlier one again. The run_id "last" is the newest."""
         with _explained():
-            if job := self._jobs.find(run_id):
+            if job := self._jobs.find(self._client, run_id):
                 return await _outcome(job, wait_seconds, ctx)
-            run = await self._client.get_run(run_id)
+            run, deadline = await self._client.get_run(run_id), time.monotonic() + wait_seconds
+            if job := self._jobs.find(self._client, run.run_id):  # It may have been asked for as "last".
+                return await _outcome(job, wait_seconds, ctx)
+            while run.state == "running" and time.monotonic() < deadline:  # Another process has it.
+                await asyncio.sleep(POLL_SECONDS)
+                run = await self._client.get_run(run.run_id)
             if run.report:
                 return results.research(run.report)
             if run.state == "failed":
                 raise RunError(f"The run failed: {run.error}")
             if run.state == "running":
-                job = self._jobs.find(run.run_id)  # It may have been asked for as "last".
-                return await _outcome(job, wait_seconds, ctx) if job else _running(run.run_id)
+                return _running(run.run_id)
             return results.Research(run_id=run.run_id, status="interrupted", report="It was stopped. Ask again.")
 
     async def get_passage(
@@ -172,12 +186,35 @@ class Tools:
             return results.passage(await self._client.get_passage(id, context=context), results.OUTPUT_CHARS)
 
 
-class _StrictServer(MCPServer[None]):
-    """The SDK drops an argument that it does not know, so `collection` would search every collection."""
+class ToolServer(MCPServer[None]):
+    """It serves one `client` on stdio, and closes it at the end. Without one, each request brings its own."""
+
+    def __init__(self, flows: ServedFlows, client: AsyncLeadline | None = None) -> None:
+        lifespan = (lambda _: _running_alone(client, flows)) if client else None
+        super().__init__(
+            "leadline", instructions=INSTRUCTIONS, version=version("leadline"), lifespan=lifespan, log_level="WARNING"
+        )
+        tools = Tools(flows, lambda: client or _caller.get())
+        read_only = ToolAnnotations(read_only_hint=True, destructive_hint=False)
+        reading = tools.get_passage, tools.documents, tools.get_outline, tools.get_text
+        for tool in tools.collections, tools.search, tools.ask, tools.get_run, *reading:
+            self.add_tool(tool, description=cleandoc(tool.__doc__ or ""), annotations=read_only)
+
+    async def answer(self, client: AsyncLeadline, scope: Scope, receive: Receive, send: Send) -> None:
+        """Each request has a session manager of its own, whose tasks therefore inherit its caller and no other."""
+        checked = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # `Access` has done that.
+        self.streamable_http_app(stateless_http=True, transport_security=checked)
+        sessions, token = self.session_manager, _caller.set(client)
+        try:
+            async with sessions.run():
+                await sessions.handle_request(scope, receive, send)
+        finally:
+            _caller.reset(token)
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
+        """The SDK drops an argument that it does not know, so `collection` would search every collection."""
         taken = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
         for argument in arguments:
             if name in taken and argument not in taken[name]:
@@ -185,27 +222,20 @@ class _StrictServer(MCPServer[None]):
         return await super().call_tool(name, arguments, context)
 
 
-def mcp_server(client: AsyncLeadline) -> MCPServer[None]:
-    """Serves a client, and closes it at the end. Raises `InvalidFlowError` if a static flow is broken."""
+def mcp_server(client: AsyncLeadline) -> ToolServer:
+    """Raises `InvalidFlowError` if a static flow is broken."""
     flows = client.flows = ServedFlows(client.settings)
+    return ToolServer(flows, client)
 
-    @asynccontextmanager
-    async def running(_: MCPServer[None]) -> AsyncIterator[None]:
-        async with client:
-            watching = asyncio.create_task(flows.watch())
-            try:
-                yield
-            finally:
-                watching.cancel()
 
-    server = _StrictServer(
-        "leadline", instructions=INSTRUCTIONS, version=version("leadline"), lifespan=running, log_level="WARNING"
-    )
-    tools, read_only = Tools(client, flows), ToolAnnotations(read_only_hint=True, destructive_hint=False)
-    reading = tools.get_passage, tools.documents, tools.get_outline, tools.get_text
-    for tool in tools.collections, tools.search, tools.ask, tools.get_run, *reading:
-        server.add_tool(tool, description=cleandoc(tool.__doc__ or ""), annotations=read_only)
-    return server
+@asynccontextmanager
+async def _running_alone(client: AsyncLeadline, flows: ServedFlows) -> AsyncIterator[None]:
+    async with client:
+        watching = asyncio.create_task(flows.watch())
+        try:
+            yield
+        finally:
+            watching.cancel()
 
 
 async def _outcome(job: Job, seconds: float, ctx: Context[Any, Any]) -> results.Research:

@@ -14,7 +14,7 @@ from leadline.server.bodies import DefinitionBody, StrictJson
 from leadline.server.flow_files import version_of
 from leadline.server.flows import ServedFlows
 from leadline.server.replies import as_json, returns
-from leadline.server.service import Serving
+from leadline.server.service import Admin, Client, Serving
 
 router = APIRouter(route_class=StrictJson)
 
@@ -52,9 +52,11 @@ class FlowDetail(Record, frozen=True):
 
 
 @router.get("/flows", responses=returns(list[FlowSummary]))
-async def list_flows(service: Serving) -> Response:
+async def list_flows(service: Serving, client: Client) -> Response:
     """The presets, and the flows in the home folder."""
-    return as_json([_summary(service.flows, name) for name in {**service.flows.flows(), **service.flows.faults}])
+    faults = service.flows.faults if client._user.admin else {}
+    names = {**service.flows.flows(), **faults}
+    return as_json([_summary(service.flows, name, faults.get(name, ())) for name in names])
 
 
 @router.post("/flows/check", responses=returns(FlowDetail))
@@ -65,16 +67,18 @@ async def check_flow(body: DefinitionBody, service: Serving) -> Response:
 
 
 @router.get("/flows/{name}", responses=returns(FlowDetail))
-async def get_flow(name: str, service: Serving) -> Response:
-    """A flow's text and its drawing."""
-    return as_json(await run_blocking(_detail, name, service.flows.named(name), service.flows.definitions[name]))
+async def get_flow(name: str, service: Serving, client: Client) -> Response:
+    """A flow's text and its drawing. A file may name any collection or document, so only admins get its text."""
+    flow, is_shown = service.flows.named(name), client._user.admin or service.flows.is_preset(name)
+    return as_json(await run_blocking(_detail, name, flow, service.flows.definitions[name] if is_shown else ""))
 
 
 @router.put("/flows/{name}", responses=returns(FlowDetail))
-async def save_flow(name: str, body: SaveBody, service: Serving) -> Response:
-    """Write a flow to the home folder, and put it in service. It needs `--allow-saving-flows`."""
+async def save_flow(name: str, body: SaveBody, service: Serving, client: Admin) -> Response:
+    """Write a flow to the home folder, and put it in service. It needs an admin, and `--allow-saving-flows`."""
     await run_blocking(service.flows.save, name, body.definition, body.version)
-    return await get_flow(name, service)
+    await client._audit("save_flow", flow=name)
+    return await get_flow(name, service, client)
 
 
 @router.get("/flows/{name}/drawing", response_class=Response, responses=returns(None, "image/svg+xml", "text/plain"))
@@ -92,8 +96,8 @@ def drawn(flow: Flow, result: SearchResult | None = None) -> str:
         return ""
 
 
-def _summary(flows: ServedFlows, name: str) -> FlowSummary:
-    flow, faults = flows.flows().get(name), flows.faults.get(name, ())[:SHOWN]
+def _summary(flows: ServedFlows, name: str, faults: tuple[Fault, ...]) -> FlowSummary:
+    flow, faults = flows.flows().get(name), faults[:SHOWN]
     if flow is None:
         return FlowSummary(name, "", {}, False, faults, "", False)
     version = version_of(flows.definitions.get(name, ""))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
+from leadline.app.uploads import folders
 from leadline.core.events import Event, Listener, ignore
 from leadline.core.excerpts import Excerpt, Outline
 from leadline.core.records import Collection, Document, Hit, Record
@@ -13,7 +14,7 @@ from leadline.ingest.uploads.upload import Upload
 from leadline.research.runs.run import Run
 from leadline.server.bodies import DescriptionBody, StrictJson, UploadBody
 from leadline.server.replies import Deleted, EventStream, as_json, returns
-from leadline.server.service import Serving
+from leadline.server.service import Client, Serving
 
 router = APIRouter(route_class=StrictJson)
 
@@ -80,27 +81,28 @@ class Added(Event, frozen=True):
 
 
 @router.get("/collections", responses=returns(list[Collection]))
-async def list_collections(service: Serving) -> Response:
-    """Every collection, with its size."""
-    return as_json(await service.client.collections())
+async def list_collections(client: Client) -> Response:
+    """The collections that the user can read, with their sizes."""
+    return as_json(await client.collections())
 
 
 @router.patch("/collections/{name:path}", responses=returns(Collection))
-async def describe_collection(name: str, body: DescriptionBody, service: Serving) -> Response:
+async def describe_collection(name: str, body: DescriptionBody, client: Client) -> Response:
     """Change the description that research routes by."""
-    return as_json(await service.client.describe(name, body.description))
+    return as_json(await client.describe(name, body.description))
 
 
 @router.delete("/collections/{name:path}", responses=returns(Deleted))
-async def delete_collection(name: str, service: Serving) -> Response:
+async def delete_collection(name: str, service: Serving, client: Client) -> Response:
     """Remove a collection and the files that were uploaded to it. Other files stay where they are."""
-    await service.uploads.drop(name)
-    return as_json(Deleted(name, await service.client.runs_quoting(collection=name)))
+    await service.uploads.drop(client, name)
+    return as_json(Deleted(name, await client.runs_quoting(collection=name)))
 
 
 @router.get("/documents", responses=returns(Listing))
 async def list_documents(
     service: Serving,
+    client: Client,
     collection: str,
     contains: Annotated[str, Query(description="Keep those with this in their title or name.")] = "",
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
@@ -109,57 +111,63 @@ async def list_documents(
     after_id: str = "",
 ) -> Response:
     """A collection's documents, in the order of their sources."""
-    hidden = await service.uploads.folders(collection)
+    hidden = await folders(client, collection)
     after = None if after_source is None else (after_source, after_id)
-    page = await service.client.list_documents(
+    page = await client.list_documents(
         collection, contains=shown_part(contains, hidden), hidden=hidden, after=after, offset=offset, limit=limit
     )
     listed = [
-        Listed(each.id, each.source, each.title, service.links.to(each.source), shown_part(each.source, hidden))
+        Listed(each.id, each.source, each.title, service.links.to(each.source, client), shown_part(each.source, hidden))
         for each in page.documents
     ]
     return as_json(Listing(page.total, listed))
 
 
 @router.get("/document", responses=returns(Stored))
-async def get_document(service: Serving, collection: str, source: str, id: str | None = None) -> Response:
+async def get_document(
+    service: Serving, client: Client, collection: str, source: str, id: str | None = None
+) -> Response:
     """A document's text, pages and headings. The id is needed only if it is not the source."""
-    return as_json(Stored(await service.client.get_document(collection, source, id), service.links.to(source)))
+    return as_json(Stored(await client.get_document(collection, source, id), service.links.to(source, client)))
 
 
 @router.get("/outline", responses=returns(Outline))
-async def get_outline(service: Serving, document: Name, collection: Among = None) -> Response:
+async def get_outline(client: Client, document: Name, collection: Among = None) -> Response:
     """A document's sections, with their pages."""
-    return as_json(await service.client.get_outline(document, collections=collection))
+    return as_json(await client.get_outline(document, collections=collection))
 
 
 @router.get("/text", responses=returns(Excerpt))
 async def get_text(
-    service: Serving,
+    client: Client,
     document: Name,
     collection: Among = None,
     section: Annotated[str | None, Query(max_length=1000, description="Its heading, number or #position.")] = None,
     page: Annotated[int | None, Query(ge=1, le=10**9)] = None,
 ) -> Response:
     """One section or one page of a document, or all of its text."""
-    return as_json(await service.client.get_text(document, section=section, page=page, collections=collection))
+    return as_json(await client.get_text(document, section=section, page=page, collections=collection))
 
 
 @router.delete("/documents", responses=returns(Removed))
-async def delete_documents(service: Serving, collection: str, source: str) -> Response:
+async def delete_documents(service: Serving, client: Client, collection: str, source: str) -> Response:
     """Remove a source's documents from a collection. The file is deleted only if it was uploaded."""
-    return as_json(Removed(*await service.uploads.remove(collection, source)))
+    return as_json(Removed(*await service.uploads.remove(client, collection, source)))
 
 
 @router.get("/passages/{hit_id}", responses=returns(Passage))
-async def get_passage(hit_id: str, service: Serving, context: Annotated[int, Query(ge=0, le=20_000)] = 0) -> Response:
+async def get_passage(
+    hit_id: str, service: Serving, client: Client, context: Annotated[int, Query(ge=0, le=20_000)] = 0
+) -> Response:
     """A passage, widened by up to `context` characters of its document on each side."""
-    hit = await service.client.get_passage(hit_id, context=context)
-    return as_json(Passage(hit, service.links.to(hit.source)))
+    hit = await client.get_passage(hit_id, context=context)
+    return as_json(Passage(hit, service.links.to(hit.source, client)))
 
 
 @router.post("/uploads", responses=returns(AddResult, EventStream.media_type))
-async def upload(body: Annotated[UploadBody, Form(media_type="multipart/form-data")], service: Serving) -> Response:
+async def upload(
+    body: Annotated[UploadBody, Form(media_type="multipart/form-data")], service: Serving, client: Client
+) -> Response:
     """Add files to a collection, in one transaction."""
 
     def of(listener: Listener) -> Upload:
@@ -167,13 +175,15 @@ async def upload(body: Annotated[UploadBody, Form(media_type="multipart/form-dat
         return Upload(body.collection, files, body.description, body.replace, body.create, listener)
 
     async def work(listener: Listener) -> Event:
-        return Added(await service.uploads.add(of(listener), lambda id_: listener(Received(len(body.file), id_))))
+        return Added(
+            await service.uploads.add(client, of(listener), lambda id_: listener(Received(len(body.file), id_)))
+        )
 
-    return EventStream(work) if body.stream else as_json(await service.uploads.add(of(ignore)))
+    return EventStream(work) if body.stream else as_json(await service.uploads.add(client, of(ignore)))
 
 
 @router.post("/uploads/{upload_id}/stop", responses=returns(Stopped))
-async def stop_upload(upload_id: str, service: Serving) -> Response:
+async def stop_upload(upload_id: str, service: Serving, client: Client) -> Response:
     """Stop an upload. Its own reply says whether that came in time."""
-    await service.uploads.stop(upload_id)
+    await service.uploads.stop(client, upload_id)
     return as_json(Stopped(upload_id))

@@ -8,7 +8,7 @@ from pydantic import Field
 from leadline.app.marks import Marks, question_file
 from leadline.server.bodies import Body, StrictJson
 from leadline.server.replies import as_json, returns
-from leadline.server.service import Serving
+from leadline.server.service import Client
 from leadline.state.records import Mark
 
 router = APIRouter(route_class=StrictJson)
@@ -25,20 +25,20 @@ class MarkBody(Body):
 
 
 @router.put("/marks", responses=returns(list[Mark]))
-async def mark(body: MarkBody, service: Serving) -> Response:
+async def mark(body: MarkBody, client: Client) -> Response:
     """Mark a hit or an answer. It gives all the marks of that question."""
-    marks = Marks(service.client)
+    marks = Marks(client)
     await marks.set(body.question, body.hit, body.answer, body.right)
     return as_json(await marks.all(body.question))
 
 
 @router.get("/marks", responses=returns(list[Mark]))
-async def list_marks(service: Serving, question: str | None = None) -> Response:
+async def list_marks(client: Client, question: str | None = None) -> Response:
     """The marks of one question, or of all."""
-    return as_json(await Marks(service.client).all(question))
+    return as_json(await Marks(client).all(question))
 
 
 @router.get("/marks/export", response_class=Response, responses=returns(None, "application/x-ndjson"))
-async def export_marks(service: Serving) -> Response:
+async def export_marks(client: Client) -> Response:
     """The marks as a question file for `eval` and `tune`."""
-    return Response(question_file(await Marks(service.client).all()), media_type="application/x-ndjson")
+    return Response(question_file(await Marks(client).all()), media_type="application/x-ndjson")

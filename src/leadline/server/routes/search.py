@@ -16,7 +16,7 @@ from leadline.flow.result import NodeTrace, SearchResult
 from leadline.server.bodies import SearchBody, StrictJson
 from leadline.server.replies import as_json, returns
 from leadline.server.routes.flows import drawn
-from leadline.server.service import Serving
+from leadline.server.service import Client, Serving
 
 EXCERPT_CHARS = 240
 EXCERPT_FIELDS = ("collection", "source", "title", "page", "headings")
@@ -43,7 +43,7 @@ class Searched(Record, frozen=True):
 
 
 @router.post("/search", responses=returns(Searched))
-async def search(body: SearchBody, service: Serving) -> Response:
+async def search(body: SearchBody, service: Serving, client: Client) -> Response:
     """The best passages for a query, with the trace of the flow that found them."""
     if body.definition is not None and body.flow is not None:
         raise UsageError("Give `flow` or `definition`, not both.")
@@ -58,7 +58,7 @@ async def search(body: SearchBody, service: Serving) -> Response:
     options = body.model_dump(include=given, exclude_none=True)
     explain = body.why_not or body.explain
     async with service.searches.slot():
-        result = await service.client.search(body.query, flow=flow, explain=explain, **options)
+        result = await client.search(body.query, flow=flow, explain=explain, **options)
     if explain:
         return as_json(await run_blocking(_explained, flow, result))
     if result.recalls_failed:

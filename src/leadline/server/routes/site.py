@@ -4,13 +4,13 @@ from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from leadline.core.errors import LeadlineError, NotFoundError
 from leadline.core.records import Record
 from leadline.server.failures import Refusal
 from leadline.server.replies import as_json, returns
-from leadline.server.service import Serving
+from leadline.server.service import Admin, Serving
 
 PAGE = Path(__file__).parents[1] / "page"
 # Stated here, since Python would ask the Windows registry, where scripts are often plain text.
@@ -40,7 +40,7 @@ async def asset(name: str) -> Response:
 async def uploaded_file(ticket: str, path: str, request: Request, service: Serving) -> Response:
     """Only a PDF is shown. Anything else is saved, since it might be a page with scripts."""
     try:
-        file, headers = service.links.file(ticket, path), {"Cache-Control": "no-store"}
+        file, headers = await service.links.file(ticket, path), {"Cache-Control": "no-store"}
     except NotFoundError as error:
         if "text/html" not in request.headers.get("accept", ""):
             raise
@@ -65,7 +65,7 @@ async def readiness(service: Serving) -> Response:
     if not service.warm:
         raise Refusal(503, "not_ready", "The server is loading its models.", {"Retry-After": "1"})
     try:
-        await service.client.collections()
+        await service.check_stores()
     except LeadlineError:
         # The cause names a path or an address, and this endpoint needs no key.
         raise Refusal(503, "not_ready", "The store does not answer. /v1/collections says why.") from None
@@ -73,6 +73,6 @@ async def readiness(service: Serving) -> Response:
 
 
 @router.get("/metrics", response_class=Response, responses=returns(None, "text/plain"))
-async def metrics(service: Serving) -> Response:
-    """Prometheus metrics."""
-    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+async def metrics(service: Serving, _: Admin) -> Response:
+    """Prometheus metrics. Only for admins."""
+    return Response(service.metrics.scraped(), media_type=CONTENT_TYPE_LATEST)

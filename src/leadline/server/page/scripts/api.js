@@ -23,11 +23,25 @@ function failureOf(status, text) {
 
 const authorization = () => (thisTab.get("key") ? { Authorization: `Bearer ${thisTab.get("key")}` } : {});
 
+export const hasKey = () => Boolean(thisTab.get("key"));
+
+/** Loads the page afresh, with nothing of what was on show or being edited. */
+export function startOver() {
+  thisTab.set("drafts", "[[], []]");
+  history.replaceState(null, "", "#/ask");
+  location.reload();
+}
+
+export function signOut() {
+  thisTab.set("key", "");
+  startOver();
+}
+
 let asking;
 
 /** Requests that are refused together share one question to the user. */
 async function renewKey() {
-  asking ??= askForKey(Boolean(thisTab.get("key"))).then((key) => thisTab.set("key", key));
+  asking ??= askForKey(hasKey()).then((key) => thisTab.set("key", key));
   await asking;
   asking = null;
 }

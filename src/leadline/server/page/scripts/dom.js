@@ -41,6 +41,7 @@ const ICONS = {
   open: "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
   previous: "m15 6-6 6 6 6",
   send: "M5 12h14M13 6l6 6-6 6",
+  signOut: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   stop: "M7 7h10v10H7z",
   theme: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z",
   trash: "M4 7h16M9 7V4h6v3M6.5 7l1 13h9l1-13",

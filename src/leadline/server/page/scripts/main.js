@@ -1,5 +1,6 @@
 // The frame of the page, and which view the address shows: #/ask/RUN, #/flows or #/library/COLLECTION.
 
+import { hasKey, signOut } from "./api.js";
 import { askView } from "./ask/view.js";
 import { fill, flagEach, h, iconButton } from "./dom.js";
 import { flowsView } from "./flows/view.js";
@@ -7,7 +8,7 @@ import { language, switchLanguage, t } from "./language.js";
 import { libraryView } from "./library/view.js";
 import { failure } from "./notices.js";
 import { lasting } from "./preferences.js";
-import { poll, refresh } from "./state.js";
+import { poll, refresh, state } from "./state.js";
 
 const VIEWS = { ask: askView, flows: flowsView, library: libraryView };
 const root = document.documentElement;
@@ -42,9 +43,17 @@ function header() {
       "nav",
       Object.keys(VIEWS).map((name) => h("a", { href: `#/${name}`, "data-view": name }, t(`view.${name}`))),
     ),
+    h(".account"),
     h("button.bare.language", { onclick, lang: language === "zh" ? "en" : "zh-Hans" }, t("otherLanguage")),
     iconButton("theme", t("theme"), switchTheme),
   );
+}
+
+/** Behind a sign-in proxy there is no key, and it is the proxy that signs a user out. */
+function showAccount() {
+  const { name } = state.about.user;
+  const leave = hasKey() && iconButton("signOut", t("signOut"), signOut);
+  fill(document.querySelector(".account"), name !== "" && h("span", { title: name }, name), leave);
 }
 
 function decoded(text) {
@@ -78,6 +87,7 @@ async function start() {
   } catch (error) {
     return fill(main, h(".empty", failure(error, start)));
   }
+  showAccount();
   onfocus = () => refresh().catch(() => {});
   onhashchange = ({ oldURL }) => {
     // A view's tab leads back to where that view was left.

@@ -8,6 +8,8 @@ const POLL_RATIO = 20;
 
 export const state = { about: null, collections: [], flows: [] };
 
+export const mayWrite = (name) => state.about.user.admin || state.about.user.write.includes(name);
+
 const [watchers, memory] = [new Map(), new Map()];
 
 /**
@@ -22,6 +24,8 @@ export const kept = (name, initial) => memory.get(name) ?? memory.set(name, init
 export async function refresh() {
   try {
     const [about, collections, flows] = await Promise.all(["about", "collections", "flows"].map((it) => api.get(it)));
+    // Another key has been entered, and the views still hold what the last user saw.
+    if (state.about && about.user.name !== state.about.user.name) return api.startOver();
     const fresh = { about, collections, flows };
     if (JSON.stringify(fresh) === JSON.stringify(state)) return;
     Object.assign(state, fresh);

@@ -30,14 +30,16 @@ export const questionField = (rows, label, placeholder, button) =>
 export function composer(onAsk) {
   const [collections, flow, below] = [collectionPicker("ask"), flowPicker("ask", t("flow"), "deep"), h(".below")];
   const within = withinField(collections.picked);
-  const target = () => (collections.picked.size === 1 ? [...collections.picked][0] : DROPPED);
+  const { admin, write } = state.about.user;
+  const [mayAdd, usual] = [admin || write.length > 0, write.length === 1 ? write[0] : DROPPED];
+  const target = () => (collections.picked.size === 1 ? [...collections.picked][0] : usual);
   const uploads = uploader("ask", target, (name) => {
     collections.picked.add(name);
     render();
   });
   const button = h("button.primary", t("ask"), icon("send"));
   const field = questionField(3, t("question"), t("questionHint"), button);
-  const form = h("form.composer", { onsubmit }, field, h(".tools", uploads.buttons(), flow.element, button));
+  const form = h("form.composer", { onsubmit }, field, h(".tools", mayAdd && uploads.buttons(), flow.element, button));
   const element = h(
     ".start",
     h("h1", t("headline")),
@@ -72,9 +74,10 @@ export function composer(onAsk) {
     button.disabled = waiting || !state.collections.length;
     within.element.hidden = !state.collections.length;
     const { llm } = state.about;
+    const command = h("p", t("orCommand"), " ", h("code", "leadline add FOLDER"));
     fill(
       below,
-      !state.collections.length && [uploads.zone(), h("p", t("orCommand"), " ", h("code", "leadline add FOLDER"))],
+      !state.collections.length && [mayAdd ? uploads.zone() : h("p", t("noGrants")), admin && command],
       h("p", llm ? t("withModel", { name: llm }) : t("withoutModel")),
     );
   }

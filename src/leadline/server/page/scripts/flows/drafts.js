@@ -2,9 +2,11 @@
 
 import { thisTab } from "../preferences.js";
 
-const panes = JSON.parse(thisTab.get("drafts") ?? "[[], []]").map((entries) => new Map(entries));
+const stored = () => JSON.parse(thisTab.get("drafts") ?? "[[], []]");
+const panes = stored().map((entries) => new Map(entries));
 
-addEventListener("beforeunload", (event) => panes.some(({ size }) => size) && event.preventDefault());
+// Signing out gives the edits up, and leaving is then no loss.
+addEventListener("beforeunload", (event) => stored().flat().length && event.preventDefault());
 
 /** One pane's drafts by the flow's name. Each has its `text`, and the `version` of the flow that it began from. */
 export function draftsOf(pane) {

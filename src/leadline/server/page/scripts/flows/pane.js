@@ -44,7 +44,7 @@ export function flowPane(picker, drafts, { onResult, follow }) {
     const toggle = h("button", { onclick, "aria-expanded": String(!text.element.hidden) }, icon("edit"), label);
     const title = h("h1", name, draft() && h("small", t("edited")), result && h("small", duration(result.ms)));
     const description = flow && (draft() ? flow.description : describeFlow(flow));
-    fill(heading, title, (flow || draft()) && toggle, h("p", { title: description }, description));
+    fill(heading, title, (flow?.definition || draft()) && toggle, h("p", { title: description }, description));
     fill(text.actions, keeping({ name, editor: text, draft: draft(), saved: onSaved, discard }));
   }
 

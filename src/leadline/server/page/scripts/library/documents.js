@@ -6,7 +6,7 @@ import { debounced, fill, h, iconButton, turns } from "../dom.js";
 import { languageOf, t } from "../language.js";
 import { failure, toast } from "../notices.js";
 import { fileName, isWebPage } from "../passages.js";
-import { refresh } from "../state.js";
+import { mayWrite, refresh } from "../state.js";
 import { read } from "./reader.js";
 
 const PAGE = 100;
@@ -46,7 +46,7 @@ export function documentList(collection) {
       h("span.kind", kind),
       h("button.title", { onclick: () => read(collection, each, title) }, title),
       h("small", { title: each.source }, each.name),
-      iconButton("trash", t("removeNamed", { name: each.name }), () => remove(each, element)),
+      mayWrite(collection) && iconButton("trash", t("removeNamed", { name: each.name }), () => remove(each, element)),
     );
     return element;
   }

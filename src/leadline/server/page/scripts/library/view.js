@@ -6,7 +6,7 @@ import { fill, h, icon } from "../dom.js";
 import { t } from "../language.js";
 import { toast } from "../notices.js";
 import { shortName } from "../pickers.js";
-import { refresh, state, watch } from "../state.js";
+import { mayWrite, refresh, state, watch } from "../state.js";
 import { abandon } from "../uploads/queue.js";
 import { uploader } from "../uploads/view.js";
 import { documentList, removeWithRuns } from "./documents.js";
@@ -15,13 +15,14 @@ const addressOf = (name) => `#/library/${encodeURIComponent(name)}`;
 
 /** The heading and the documents of one collection. All that it does is to that one, whatever is on show by then. */
 function collectionParts({ name, ad_hoc, attached }) {
+  const writable = mayWrite(name);
   const path = `collections/${encodeURIComponent(name)}`;
   const onchange = () => api.patch(path, { description: field.value }).then(refresh).catch(toast);
-  const labels = { placeholder: t("descriptionHint"), "aria-label": t("description") };
+  const labels = { placeholder: writable && t("descriptionHint"), "aria-label": t("description"), readonly: !writable };
   const [field, facts] = [h("input.description", { ...labels, maxlength: 2000, onchange }), h("p.facts")];
   const heading = [
     h("h1", shortName({ name, ad_hoc })),
-    h("button.bare", { onclick: () => drop().catch(toast) }, icon("trash"), t("removeCollection")),
+    writable && h("button.bare", { onclick: () => drop().catch(toast) }, icon("trash"), t("removeCollection")),
     field,
     facts,
     Boolean(attached) && h("p.facts", t("attached", { name: attached })),
@@ -41,7 +42,7 @@ function collectionParts({ name, ad_hoc, attached }) {
     facts.textContent = [...counts, found.embedder, ad_hoc && t("adHoc")].filter(Boolean).join(" · ");
   }
 
-  return { name, attached, heading, update, documents: attached ? null : documentList(name) };
+  return { name, attached, writable, heading, update, documents: attached ? null : documentList(name) };
 }
 
 export function libraryView() {
@@ -50,7 +51,8 @@ export function libraryView() {
   const [entries, heading, listing] = [h("nav.history", { "aria-label": t("collections") }), h("header"), h("")];
   const uploads = uploader("library", () => name || "default");
   const zone = uploads.zone();
-  const rail = h("aside.rail", h("button.new", { onclick: create }, icon("add"), t("newCollection")), entries);
+  const adding = state.about.user.admin && h("button.new", { onclick: create }, icon("add"), t("newCollection"));
+  const rail = h("aside.rail", adding, entries);
   const element = h(".library", rail, h(".shelf", heading, zone, uploads.element, listing));
 
   async function create() {
@@ -67,15 +69,16 @@ export function libraryView() {
   }
 
   function render() {
+    // A user may be granted a collection that their first upload makes.
+    const unmade = state.about.user.write.filter((granted) => state.collections.every((each) => each.name !== granted));
+    const listed = [...state.collections, ...unmade.map((granted) => ({ name: granted, documents: 0 }))];
     // The first collection goes into the address, so that one made later does not take its place.
-    if (!name && state.collections.length && !element.hidden) {
-      history.replaceState(null, "", addressOf((name = state.collections[0].name)));
-    }
+    if (!name && listed.length && !element.hidden) history.replaceState(null, "", addressOf((name = listed[0].name)));
     const found = state.collections.find((each) => each.name === name);
-    const nothing = !state.collections.length && h("p", t("emptyLibrary"));
-    fill(entries, h("h2", t("collections")), state.collections.map(entry), nothing);
-    zone.hidden = Boolean(found?.attached);
-    if (!found || found.name !== parts?.name || found.attached !== parts.attached) {
+    const nothing = !listed.length && h("p", t(state.about.user.admin ? "emptyLibrary" : "noGrants"));
+    fill(entries, h("h2", t("collections")), listed.map(entry), nothing);
+    zone.hidden = Boolean(found?.attached) || !mayWrite(name || "default");
+    if (!found || found.name !== parts?.name || found.attached !== parts.attached || mayWrite(name) !== parts.writable) {
       heading.querySelector(":focus")?.blur(); // This saves a description that was being typed.
       parts = found && collectionParts(found);
       fill(heading, parts?.heading ?? [h("h1", name || "default"), h("p.facts", t("emptyCollection"))]);

@@ -3,7 +3,7 @@
 import { h, icon, iconButton } from "../dom.js";
 import { t } from "../language.js";
 import { failure, notice, said, toast, warnings } from "../notices.js";
-import { state } from "../state.js";
+import { mayWrite, state } from "../state.js";
 import { chosen, dropped } from "./files.js";
 import { Upload, uploads } from "./queue.js";
 
@@ -11,6 +11,8 @@ const SERVERS_FOLDER = /^.*?[/\\]uploads[/\\][0-9a-f]{12}[/\\]/;
 const COUNTS = ["added", "updated", "unchanged"];
 
 const relative = (text) => text.replace(SERVERS_FOLDER, "");
+
+const refuse = () => toast({ code: "forbidden", message: t("pickWritable") });
 
 /** How each view, as it was last built, shows a change. */
 const renderers = new Map();
@@ -83,6 +85,7 @@ export function uploader(view, target, onAdded = () => {}) {
   }
 
   function send(collection, files) {
+    if (!mayWrite(collection)) return refuse();
     for (const old of uploads) if (old.view === view && old.ended) uploads.delete(old);
     new Upload(view, collection, files, () => renderers.get(view)());
     render();
@@ -91,6 +94,7 @@ export function uploader(view, target, onAdded = () => {}) {
   // The collection is the one that was on show when the files were asked for, whatever is on show when they come.
   function choose(folder = false) {
     const collection = target();
+    if (!mayWrite(collection)) return refuse();
     input.webkitdirectory = folder;
     input.onchange = () => {
       if (input.files.length) send(collection, chosen(input));
@@ -103,7 +107,7 @@ export function uploader(view, target, onAdded = () => {}) {
     zone.addEventListener("dragover", (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
-      zone.dataset.drop = t("dropInto", { name: target() });
+      zone.dataset.drop = mayWrite(target()) ? t("dropInto", { name: target() }) : t("pickWritable");
     });
     zone.addEventListener("dragleave", () => delete zone.dataset.drop);
     zone.addEventListener("drop", (event) => {
