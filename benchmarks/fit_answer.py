@@ -48,8 +48,9 @@ FITTED = {
 HEADS = ("passage", "sentence", "span")
 SHARES = {"searches": 4}
 """It counts for more, since it alone has real people's questions with no answer."""
-ABLATED = (0.4, 0.4, 0.1)
+ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
+UNREAD = 0.6
 PLAIN = sorted({*Asked._fields, *InPassage._fields} - {"follow", "absent", "asked_coverage", "rarest_lacking"})
 """With no reader, a passage is weighed by a plain sum of these. The Chinese questions copy their passages' words, and
 a richer model learns to refuse every paraphrase."""
@@ -107,6 +108,11 @@ async def cases(name, data, indexes, most):
     return [each for each in found if len(each.rows)]
 
 
+def _worth(case, head):
+    """With no reader, near misses are harder to tell, and counting them in full would refuse too many paraphrases."""
+    return ABLATED[head] * (1 if case.read or head else UNREAD) if case.ablated else 1
+
+
 def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS, used=FEATURES):
     """Logistic loss by L-BFGS, in which a large set counts for no more than a small one."""
     sizes = {name: sum(each.source == name for each in seen) / SHARES.get(name, 1) for name in FITTED}
@@ -115,7 +121,7 @@ def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS, used=FEATURES):
         np.concatenate([each.labels for each in seen])[:, head],
     )
     shares = np.concatenate(
-        [np.full(len(each.rows), ABLATED[head] ** each.ablated / sizes[each.source]) for each in seen]
+        [np.full(len(each.rows), _worth(each, head) / sizes[each.source]) for each in seen]
     )
     table = np.column_stack([table * np.isin(FEATURES, used), np.ones(len(table))])[labels >= 0]
     shares, labels = shares[labels >= 0] / shares[labels >= 0].sum(), labels[labels >= 0]
