@@ -51,9 +51,10 @@ SHARES = {"searches": 4}
 ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
 UNREAD = 0.6
-PLAIN = sorted({*Asked._fields, *InPassage._fields} - {"follow", "absent", "asked_coverage", "rarest_lacking"})
+_MISLEADING = {"follow", "absent", "asked_coverage", "rarest_lacking", "foreign"}
+PLAIN = sorted({*Asked._fields, *InPassage._fields} - _MISLEADING)
 """With no reader, a passage is weighed by a plain sum of these. The Chinese questions copy their passages' words, and
-a richer model learns to refuse every paraphrase."""
+a richer model learns to refuse every paraphrase. With `foreign` it learns to accept any passage in another language."""
 UNITS, MEMBERS, DECAY = 4, 6, 3e-4
 
 
@@ -120,9 +121,7 @@ def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS, used=FEATURES):
         np.concatenate([each.rows for each in seen]),
         np.concatenate([each.labels for each in seen])[:, head],
     )
-    shares = np.concatenate(
-        [np.full(len(each.rows), _worth(each, head) / sizes[each.source]) for each in seen]
-    )
+    shares = np.concatenate([np.full(len(each.rows), _worth(each, head) / sizes[each.source]) for each in seen])
     table = np.column_stack([table * np.isin(FEATURES, used), np.ones(len(table))])[labels >= 0]
     shares, labels = shares[labels >= 0] / shares[labels >= 0].sum(), labels[labels >= 0]
     shape, signs = (len(FEATURES) + 1, units + 1), np.resize([1.0, -1.0], units)

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveInt
 
 from leadline.core.errors import ModelError
 from leadline.core.records import Hit, Kind
+from leadline.core.text.language import language
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.flow.tunable import Tunable
@@ -55,13 +56,19 @@ class Follow(Transform):
         return _falling(found)
 
     def _found(self, ctx: Context, incoming: dict[str, Hit]) -> list[Hit]:
-        trail = Trail(ctx, list(incoming.values()), self.without, self.hops)
+        # The weights know only the English ranker's scores. The multilingual one is too sure of a first hop.
+        seeds = list(incoming.values() if language(ctx.query) == "en" else map(_unranked, incoming.values()))
+        trail = Trail(ctx, seeds, self.without, self.hops)
         ranking = trail.ranking(shipped())
         while ranking and len(trail.chosen) < self.seeds and (not trail.chosen or ranking[0].chance >= _LONG_SHOT):
             trail.choose(ranking[0])
             ranking = trail.ranking(shipped())
         weighed = map(trail.hit, [*trail.chosen.values(), *ranking])
-        found = {hit.id: hit for hit in weighed if hit.score >= _LONG_SHOT or hit.id in incoming}
+        found = {
+            hit.id: hit.replace(signals=incoming.get(hit.id, hit).signals | hit.signals)
+            for hit in weighed
+            if hit.score >= _LONG_SHOT or hit.id in incoming
+        }
         return [*found.values(), *(hit.replace(score=0.0) for hit in incoming.values() if hit.id not in found)]
 
     def _judged(self, ctx: Context, hits: list[Hit]) -> list[Hit]:
@@ -77,6 +84,10 @@ class Follow(Transform):
 @cache
 def shipped() -> Network:
     return Network(json.loads(WEIGHTS.read_bytes()), FEATURES)
+
+
+def _unranked(hit: Hit) -> Hit:
+    return hit.replace(signals={name: value for name, value in hit.signals.items() if name != "rank"})
 
 
 def _falling(hits: Sequence[Hit]) -> list[Hit]:

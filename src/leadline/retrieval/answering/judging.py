@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from leadline.core.records import Hit
 from leadline.core.text.language import language
+from leadline.core.text.words import fold
 from leadline.models.base import Extract, Ranker, Reader
 from leadline.retrieval.answering.cells import look_up
 from leadline.retrieval.answering.features import Judged
@@ -16,22 +17,27 @@ from leadline.retrieval.relevance import coverage
 
 SENTENCES = 5
 """How many of a hit's sentences the ranker reads, besides those that the reader points at."""
+_LED = 8
 _FAR_BEHIND = 7.0
 """In the ranker's log-odds. Such a hit is not worth the reader's time, unless `follow` thinks that it may be needed."""
 
 
-def shortlist(hits: Sequence[Hit], top: int) -> list[Hit]:
-    """The first hits, with places kept for those that the ranker liked best, or else that a name led to."""
-    liked = sorted(hits, key=lambda hit: (-hit.signals.get("rank", 0.0), hit.via is None))
+def shortlist(question: Question, hits: Sequence[Hit], top: int) -> list[Hit]:
+    """The first hits, with places kept for those that the ranker liked best, or else that a name led to.
+
+    No step asks a Chinese question again of a name, so its second hop must be read here, however the ranker likes it.
+    """
+    led = [hit for hit in hits[:_LED] if hit.via and question.language != "en" and question.focus]
+    hops = [hit for hit in led if all(term in fold(hit.text) for term in question.focus)][:1]
+    liked = sorted(hits, key=lambda hit: (hit not in hops, -hit.signals.get("rank", 0.0), hit.via is None))
     first = list({hit.id: hit for hit in (*hits[: max(top - 2, 1)], *liked[:2], *hits)}.values())[:top]
     floor = max((log_odds(hit.signals.get("rank", 0.0)) for hit in first), default=0.0) - _FAR_BEHIND
-    return [
-        hit
-        for hit in first
-        if log_odds(hit.signals.get("rank", 1.0)) >= floor
-        or hit.signals.get("follow", 0) > 0.1
-        or "located" in hit.signals
-    ]
+
+    def is_worth_reading(hit: Hit) -> bool:
+        needed = hit in hops or hit.signals.get("follow", 0) > 0.1 or "located" in hit.signals
+        return needed or log_odds(hit.signals.get("rank", 1.0)) >= floor
+
+    return list(filter(is_worth_reading, first))
 
 
 def judge(
@@ -40,7 +46,7 @@ def judge(
     legible = [hit for hit in hits if all(model.reads(language(hit.text)) for model in (ranker, reader) if model)]
     if not any("rank" in hit.signals for hit in legible):  # No ranker has put those on the question's names first.
         legible.sort(key=lambda hit: not (hit.via or all(name in labelled(hit) for name in question.names)))
-    readings = [Reading(hit, hits, question, corpus) for hit in shortlist(legible, top)]
+    readings = [Reading(hit, hits, question, corpus) for hit in shortlist(question, legible, top)]
     readings = [each for each in readings if each.quotations]
     texts = [text for each in readings for text in (each.text, each.label)]
     extracts = _read(question, [each for each in readings if each.hit.kind != "table"], reader) if reader else {}

@@ -14,9 +14,11 @@ from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
+from leadline.retrieval.relevance import coverage
 from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.selecting.places import pages
 
+_TURNS_ON = 0.3
 _SLIP = 0.85
 """Two letters swapped in seven."""
 
@@ -67,7 +69,9 @@ def _tells_something_else(question: Question, judged: Judged) -> bool:
     reading, factual = judged.reading, question.wants in ("date", "number", "name") and bool(question.names)
     held = alike(question, reading.terms.union(reading.bridge.placed_terms if reading.bridge else ()))
     borrowed = question.asked.keys().isdisjoint(held) and any(_lacks(reading.own, name) for name in question.names)
-    return factual and not question.focus <= held and (judged.margin < 0 or borrowed)
+    # With no reader to ask, a missing word counts only if it is most of what is asked.
+    doubted = judged.margin < 0 if question.language == "en" else coverage(question.asked, question.focus) >= _TURNS_ON
+    return factual and not question.focus <= held and (doubted or borrowed)
 
 
 def _is_misspelt(name: str, opening: str, question: Question) -> bool:
