@@ -1,6 +1,7 @@
 """What programs rely on. `released.txt` only ever gains lines: `python -m tests.server.test_released` adds them."""
 
 import asyncio
+import re
 import tempfile
 from pathlib import Path
 
@@ -83,11 +84,35 @@ def released():
     return set(RELEASED.read_text("utf-8").splitlines())
 
 
+def promises(lines):
+    """Each value that a request may choose is a promise of its own, so that one more breaks none."""
+    for line in lines:
+        if choice := re.fullmatch(r"(.* takes \S+: )('\w+'(?: \| '\w+')+)(.*)", line):
+            yield from (choice[1] + value + choice[3] for value in choice[2].split(" | "))
+        else:
+            yield line
+
+
+def required(lines):
+    return {line.partition(": ")[0] for line in lines if line.endswith(", required")}
+
+
+def test_a_request_may_gain_a_choice_but_not_lose_one_and_a_reply_may_do_neither():
+    def broken(then, now):
+        return bool({*promises([then])} - {*promises([now])})
+
+    request = "GET / takes format: 'a' | 'b' = 'a'"
+    assert not broken(request, "GET / takes format: 'a' | 'b' | 'c' = 'a'")
+    assert broken(request, "GET / takes format: 'a' | 'c' = 'a'")
+    assert broken(request, "GET / takes format: 'a' | 'b' = 'b'")
+    assert broken("Hit.kind: 'a' | 'b'", "Hit.kind: 'a' | 'b' | 'c'")
+
+
 async def test_every_released_route_tool_and_field_is_still_there_and_no_more_is_required(home):
     now, then = await interface(home), released()
-    assert sorted(then - now) == []
+    assert sorted({*promises(then)} - {*promises(now)}) == []
     known = {line.partition(" takes ")[0] for line in then}
-    assert [line for line in now - then if line.endswith("required") and line.partition(" takes ")[0] in known] == []
+    assert [name for name in required(now) - required(then) if name.partition(" takes ")[0] in known] == []
 
 
 if __name__ == "__main__":
