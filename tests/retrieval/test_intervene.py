@@ -139,7 +139,9 @@ async def test_a_pin_finds_a_passage_by_the_query_by_its_words_or_by_its_id(libr
     [tide] = (await pinned("gale", source="notice.md", contains="HIGH  water")).hits
     assert "gale" in storm.text
     assert "noon" in tide.text
-    assert (await pinned("noon", id=storm.id)).hits == [storm]
+    [again] = (await pinned("noon", id=storm.id)).hits
+    assert again.relevance < storm.relevance
+    assert again.replace(relevance=storm.relevance) == storm
     assert "matches no passage" in (await pinned("gale", source="gone.md")).warnings[0]
 
 
@@ -147,7 +149,8 @@ async def test_a_pin_finds_a_passage_by_the_query_by_its_words_or_by_its_id(libr
 async def test_a_pin_outside_the_callers_scope_is_neither_shown_nor_mentioned(library, folder, scope):
     flow = spec({"guard": node("intervene", rules=[{"pin": [{"source": folder / "notice.md"}]}])})
     result = await library.search("gale", flow=flow, **scope)
-    assert (result.hits, result.warnings) == ([], [])
+    unpinned = await library.search("gale", flow=spec({"guard": node("intervene", rules=[])}), **scope)
+    assert (result.hits, result.warnings) == ([], unpinned.warnings)
 
 
 @pytest.mark.parametrize("preset", ["keyword", "dense", "hybrid", "standard", "deep"])
