@@ -15,10 +15,7 @@ class AuditLog:
         self.database = database
 
     def record(self, user: str, action: str, details: dict[str, Any]) -> None:
-        with self.database.writing() as db:
-            db.execute(
-                audit.insert(), {"time": _iso(datetime.now()), "user": user, "action": action, "details": details}
-            )
+        self.database.insert(audit, time=_iso(datetime.now()), user=user, action=action, details=details)
 
     def newest(self, *, user: str | None = None, before: int | None = None, limit: int = 100) -> list[AuditEntry]:
         """Newest first. `before` is the number of the entry that the last page ended with."""

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Executable, Row
+from sqlalchemy import Connection, Executable, Row, Table
 
 
 class Database(Protocol):
     def prepare(self) -> None:
         """Create or upgrade the tables."""
 
-    def read(self, query: Executable) -> Sequence[Row[Any]]:
-        """A query's rows."""
+    def read(self, query: Executable, **values: Any) -> Sequence[Row[Any]]:
+        """A query's rows, given the values of its parameters."""
+
+    def insert(self, table: Table, **row: Any) -> None:
+        """Add one row, and keep other writers waiting for as short a time as can be."""
 
     def writing(self) -> AbstractContextManager[Connection]:
         """A transaction that commits if its block ends normally, and otherwise changes nothing."""

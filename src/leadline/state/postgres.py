@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any
 
-from sqlalchemy import Connection, Executable, Row, create_engine, func, make_url, select
+from sqlalchemy import Connection, Executable, Row, Table, create_engine, func, make_url, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from leadline.core.errors import StoreError
@@ -52,9 +52,13 @@ class PostgresDatabase:
                     schema.upgrade(db)
             self._ready = True
 
-    def read(self, query: Executable) -> Sequence[Row[Any]]:
+    def read(self, query: Executable, **values: Any) -> Sequence[Row[Any]]:
         with self.writing() as db:
-            return db.execute(query).all()
+            return db.execute(query, values).all()
+
+    def insert(self, table: Table, **row: Any) -> None:
+        with self.writing() as db:
+            db.execute(table.insert(), row)
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:

@@ -53,8 +53,7 @@ class RunStore:
                 db.execute(run_parts.insert(), [{"run": run.id, "kind": kind, "data": data} for kind, data in parts])
 
     def append(self, run_id: str, kind: Kind, data: bytes) -> None:
-        with self.database.writing() as db:
-            db.execute(run_parts.insert(), {"run": run_id, "kind": kind, "data": data})
+        self.database.insert(run_parts, run=run_id, kind=kind, data=data)
 
     def remove(self, *run_ids: str) -> None:
         """Delete these runs if nobody holds any, and leave none of their text behind."""

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, Executable, NullPool, QueuePool, Row, create_engine, select
+from sqlalchemy import Connection, Executable, NullPool, QueuePool, Row, Table, create_engine, select
 from sqlalchemy.exc import DBAPIError
 
 from leadline.core.errors import StoreError, unwritable
@@ -50,7 +50,7 @@ class SQLiteDatabase:
         self._ready = True
         self._erase()
 
-    def read(self, query: Executable) -> Sequence[Row[Any]]:
+    def read(self, query: Executable, **values: Any) -> Sequence[Row[Any]]:
         """A query's rows. It needs no right or room to write."""
         if not os.path.exists(self.path):  # noqa: PTH110 - it never raises
             return []
@@ -60,9 +60,15 @@ class SQLiteDatabase:
             except StoreError as error:
                 if _code(error.__cause__) not in _CANNOT_WRITE or not self._is_at_rest():
                     raise
-                return self._read_as_it_lies(query)
+                return self._read_as_it_lies(query, values)
             with self._engine.connect() as db:
-                return db.execute(query).all()
+                return db.execute(query, values).all()
+
+    def insert(self, table: Table, **row: Any) -> None:
+        """It commits within one call to SQLite. A transaction would hold the lock while it waits for the GIL."""
+        self.prepare()
+        with self._explaining(), self._engine.connect() as db:
+            db.execute(table.insert(), row)
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -136,13 +142,13 @@ class SQLiteDatabase:
         log = Path(f"{self.path}-wal")
         return not (log.exists() and log.stat().st_size)
 
-    def _read_as_it_lies(self, query: Executable) -> Sequence[Row[Any]]:
+    def _read_as_it_lies(self, query: Executable, values: dict[str, Any]) -> Sequence[Row[Any]]:
         """Read without the side files that readers share with writers, where those cannot be made."""
         uri = f"file:{quote(os.fsencode(self.path), safe='')}?immutable=1"
         engine = create_engine("sqlite://", creator=lambda: sqlite3.connect(uri, uri=True), poolclass=NullPool)
         with engine.connect() as db:
             schema.is_current(db)  # It refuses a newer one.
-            return db.execute(query).all()
+            return db.execute(query, values).all()
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, Executable, bindparam, select
 
 from leadline.core.errors import NotFoundError, UsageError, did_you_mean
 from leadline.state.database import Database
@@ -94,11 +94,11 @@ class UserStore:
         raise NotFoundError(f"There is no user {name!r}.{cure}")
 
     def _one(self, column: str, value: str) -> User | None:
-        return next(iter(self._read(_BY[column].params(value=value))), None)
+        return next(iter(self._read(_BY[column], value=value)), None)
 
-    def _read(self, query: Select[*tuple[object, ...]]) -> list[User]:
+    def _read(self, query: Executable, **values: str) -> list[User]:
         found = []
-        for user, rows in groupby(self.database.read(query), lambda row: User(row.name, row.id, row.admin)):
+        for user, rows in groupby(self.database.read(query, **values), lambda row: User(row.name, row.id, row.admin)):
             granted = {row.collection: row.writes for row in rows if row.collection is not None}
             found.append(user.replace(read=tuple(granted), write=tuple(filter(granted.get, granted))))
         return found
