@@ -76,6 +76,12 @@ class Team:
         return httpx.AsyncClient(base_url=self.url, headers=headers, timeout=600, trust_env=False)
 
 
+def outcome_of(reply):
+    if not reply.is_success:
+        return "busy" if reply.status_code == 429 else "failed"
+    return "failed" if reply.json().get("failed") else "warned" if reply.json().get("warnings") else "ok"
+
+
 class Tally:
     def __init__(self):
         self.times, self.outcomes = defaultdict(list), defaultdict(Counter)
@@ -84,23 +90,24 @@ class Tally:
         began = time.perf_counter()
         try:
             reply = await request
-            flawed = not reply.is_success or reply.json().get("degraded") or reply.json().get("failed")
-            outcome = "busy" if reply.status_code == 429 else "failed" if flawed else "ok"
+            outcome = outcome_of(reply)
             cause = reply.text[:300]
         except httpx.HTTPError as error:
             outcome, cause = "failed", repr(error)
         self.outcomes[kind][outcome] += 1
-        if outcome == "ok":
+        if outcome in ("ok", "warned"):
             self.times[kind].append(1000 * (time.perf_counter() - began))
         elif outcome == "failed":
             print(kind, cause, file=sys.stderr)
         return outcome
 
     def show(self):
-        print("| Request | Answered | Busy | Failed | Median ms | Slowest ms |\n|---|---|---|---|---|---|")
+        print("| Request | Answered | With a warning | Busy | Failed | Median ms | Slowest ms |")
+        print("|---" * 7 + "|")
         for kind, counts in sorted(self.outcomes.items()):
-            times = self.times[kind] or [0]
-            figures = counts["ok"], counts["busy"], counts["failed"], statistics.median(times), max(times)
+            times = self.times[kind]
+            figures = [len(times), counts["warned"], counts["busy"], counts["failed"]]
+            figures += statistics.median(times or [0]), max(times, default=0)
             print(f"| {kind} | {' | '.join(f'{each:,.0f}' for each in figures)} |")
 
 
