@@ -46,11 +46,11 @@ FITTED = {
 }
 """The most questions that are taken from each set."""
 HEADS = ("passage", "sentence", "span")
-SHARES = {"searches": 4}
-"""It counts for more, since it alone has real people's questions with no answer."""
+SHARES = {"searches": 4, "chinese": 6}
+"""The first has real people's questions with no answer, and the second is what the weights for no reader are for."""
 ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
-UNREAD = 0.6
+UNREAD = 0.35
 _MISLEADING = {"follow", "absent", "asked_coverage", "rarest_lacking", "foreign"}
 PLAIN = sorted({*Asked._fields, *InPassage._fields} - _MISLEADING)
 """With no reader, a passage is weighed by a plain sum of these. The Chinese questions copy their passages' words, and

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from leadline.core.records import Hit
 from leadline.core.text.editions import Edition, years
 from leadline.core.text.language import language
-from leadline.core.text.words import content_terms, family, fold, spelling
+from leadline.core.text.words import content_terms, family, fold, fragments, spelling
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
@@ -81,9 +81,11 @@ def _is_misspelt(name: str, opening: str, question: Question) -> bool:
 
 
 def _lacks(text: str, name: str) -> bool:
-    terms = {family(term) for term in content_terms(name)}
+    """Whether a text has none of a name's words, however they are spaced or a segmenter has cut them."""
+    terms, run_on = {family(term) for term in content_terms(name)}, "".join(spelling(text))
+    pieces = ("".join(spelling(name)), *(each[1:] for each in fragments(name) if each.startswith("_")))
     return (
         bool(terms)
         and terms.isdisjoint(map(family, content_terms(text)))
-        and "".join(spelling(name)) not in "".join(spelling(text))
+        and not any(each in run_on for each in pieces)
     )

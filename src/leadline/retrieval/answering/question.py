@@ -67,7 +67,8 @@ def analyse(query: str, corpus: Corpus) -> Question:
         text=text,
         language=language(text),
         wants=next((kind for kind in ("date", "number", "name", "reason") if shows(f"wants_{kind}", text)), None),
-        names=tuple(searchable_names(text)),
+        # The segmenter takes some nouns for names. One that follows "which" is the sort of thing that is wanted.
+        names=tuple(name for name in searchable_names(text) if not re.search(f"哪.?{re.escape(name)}", text)),
         figures=frozenset(term for term in terms if re.search(r"\d", term)),
         weights=weights,
         absent=absent,
