@@ -1,11 +1,14 @@
 """add, collections, remove and reindex."""
 
 import json
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 
 from leadline.cli.main import leadline
+from leadline.state.runs import RunStore
+from leadline.state.sqlite import SQLiteDatabase
 
 
 def run(*arguments):
@@ -55,7 +58,9 @@ def test_remove_names_the_saved_runs_that_still_hold_the_text(docs, home):
         json.loads(run("ask", question, "--flow", "keyword", "--json").stdout)["run_id"]
         for question in ("How much is a ferry fare?", "Which ferry fare?", "When does a tide turn?")
     )
-    (home / "runs" / again / "report.json").unlink()  # As if it had been cut short, with only its searches saved.
+    with closing(SQLiteDatabase(home)) as database:  # As if it had been cut short, with only its searches saved.
+        store = RunStore(database)
+        store.save(store.get(again), clearing="report")
     (docs / "moved").mkdir()
     moved = (docs / "ferry.md").rename(docs / "moved" / "ferry.md")
     run("add", docs)
