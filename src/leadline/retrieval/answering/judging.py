@@ -48,7 +48,8 @@ def judge(
         legible.sort(key=lambda hit: not (hit.via or all(name in labelled(hit) for name in question.names)))
     readings = [Reading(hit, hits, question, corpus) for hit in shortlist(question, legible, top)]
     readings = [each for each in readings if each.quotations]
-    texts = [text for each in readings for text in (each.text, each.label)]
+    passages = {each: each.reaching(_by_coverage(each, question)[0]) for each in readings}
+    texts = [text for each in readings for text in (passages[each], each.label)]
     extracts = _read(question, [each for each in readings if each.hit.kind != "table"], reader) if reader else {}
     located = [_located(reading, extracts.get(reading, ()), question) for reading in readings]
     sentences = [
@@ -60,7 +61,7 @@ def judge(
     return [
         Judged(
             reading=reading,
-            rank=odds[reading.text],
+            rank=odds[passages[reading]],
             label_rank=odds[reading.label],
             sentences={each: odds[text] for each, text in own.items()},
             spans=spans,

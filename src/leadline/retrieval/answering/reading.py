@@ -16,6 +16,8 @@ from leadline.retrieval.relevance import coverage
 
 _MOST_CHARS = 6000
 """A chunk is far shorter. This bounds the cost of a hit that was widened, or is from outside the library."""
+_RANKED_CHARS = 1800
+"""About as much English as a ranker's 512 tokens hold, beside the question and the labels."""
 _LINKED_HITS = 4
 _CODE = re.compile(r"[A-Z]+-\d+\.?")
 _BOTH_NEEDED = 0.4
@@ -55,6 +57,13 @@ class Reading:
     def terms(self) -> frozenset[str]:
         """Those of the hit and its labels, without the bridge's."""
         return frozenset[str]().union(*(each.placed_terms for each in self.quotations))
+
+    def reaching(self, quotation: Quotation) -> str:
+        """`text`, without its opening if a ranker would stop before it came to this quotation."""
+        if quotation.end - self.quotations[0].start <= _RANKED_CHARS:
+            return self.text
+        first = next(at for at, each in enumerate(self.quotations) if quotation.start - each.start < _RANKED_CHARS / 4)
+        return self.text[: self._starts[0]] + self.text[self._starts[first] :]
 
     def locate(self, start: int, end: int) -> Found | None:
         """What a span of `text` is in the hit. It ends with its sentence, and is None if the hit does not have it."""
