@@ -240,6 +240,18 @@ async def test_recalls_failed_means_that_none_that_searched_succeeded(second, co
     assert (await load(data).run("q")).recalls_failed == failed
 
 
+@pytest.mark.parametrize(("found", "failed"), [("", True), ("1", False)])
+async def test_a_supplementary_recall_makes_up_for_failed_ones_only_if_it_finds_something(found, failed):
+    class Extra(Recall):
+        supplementary = True
+
+        def process(self, ctx, given):
+            return hits(found)
+
+    data = spec({"a": give(then="raise"), "b": node("extra")}, "a b")
+    assert (await load(data, extra=Extra).run("q")).recalls_failed == failed
+
+
 async def test_the_json_has_the_trace_and_on_request_the_stages():
     result = await load(spec({"a": give("12"), "z": node("limit", k=1)}, "a z", name="short")).run("q")
     plain = result.to_dict()

@@ -62,6 +62,9 @@ class Processor(Conf):
 class Recall(Processor):
     """Finds hits for the query, and emits only its own. If it fails, it gives none."""
 
+    supplementary: ClassVar[bool] = False
+    """Whether it searches only for some queries. If so, its finding nothing does not make up for others that failed."""
+
 
 class Transform(Processor):
     """Reorders, drops, changes or adds to the hits that it is given. If it fails, they pass on as they came."""

@@ -17,7 +17,7 @@ from leadline.flow.dag.scheduler import schedule
 from leadline.flow.deadline import Deadline, TooLateError
 from leadline.flow.inheritance import Block, Inheritance, merge
 from leadline.flow.plan import Node, Plan
-from leadline.flow.processor import QUERY, Context, Effects, Request
+from leadline.flow.processor import QUERY, Context, Effects, Recall, Request
 from leadline.flow.result import NodeTrace, SearchResult, Status
 
 log = logging.getLogger(__name__)
@@ -52,9 +52,7 @@ class Run:
         # Whatever is gathered from several nodes is in the graph's order, never in the order in which they ended.
         trace = [outcomes[name].trace for name in plan.graph.order]
         effects = [self.effects[name] for name in plan.graph.order if name in self.effects]
-        searches = [
-            outcomes[name].trace.status for name, n in plan.nodes.items() if n.recall and not n.processor.instant
-        ]
+        searches = [outcomes[name].trace.status for name, n in plan.nodes.items() if _searches(n, outcomes[name])]
         answers = [each for effect in effects for each in effect.answers if any(h.id == each.hit for h in hits[:k])]
         return SearchResult(
             query=self.query,
@@ -211,6 +209,13 @@ async def _process(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
         return [replace(hit, node=name) for hit in found]
     except TypeError as error:
         raise FlowError(f"`process` must return a list of Hit, not {found!r:.60}.") from error
+
+
+def _searches(node: Node, outcome: Outcome) -> bool:
+    """Whether the node counts in telling that every search failed."""
+    if not isinstance(node.processor, Recall) or node.processor.instant:
+        return False
+    return not (node.processor.supplementary and outcome.trace.status == "ok" and not outcome.hits)
 
 
 def _in_scope(hit: Hit, scope: Scope) -> bool:

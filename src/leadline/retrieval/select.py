@@ -44,6 +44,7 @@ class Select(Recall):
     """
 
     sets: ClassVar[tuple[str, ...]] = ("named",)
+    supplementary: ClassVar[bool] = True
 
     depth: int = Field(50, ge=1, le=10_000)
     """How many hits to fetch. If the caller asks for more, it fetches that many."""
