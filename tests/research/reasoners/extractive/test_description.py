@@ -15,6 +15,8 @@ from leadline.research.reasoners.extractive.description import description
         "What is the place of birth of [Ada Quill's father]?",
         "When is [the captain of the Petrel]'s birthday?",
         "Which country [the founder of Orrin Marine] is from?",
+        "Who founded [a Dutch firm that makes rope]?",
+        "[the yard that built the Petrel] was founded by whom?",
         "Who repaired the engine of [the oldest Hesk ferry]?",
         "How much did Orrin Marine pay for [the firm that made the Kestrel]?",
     ],

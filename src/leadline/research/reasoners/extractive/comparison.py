@@ -64,6 +64,8 @@ def _choice(found: re.Match[str], options: tuple[str, str]) -> Comparison | None
     if order := cue("order").search(asked):
         if event := cue("event").search(asked[: order.start()].rstrip()):
             asking = EVENTS.get(event[0], f"When was {{}} {event[0]}?")
+        elif shows("age", order[0]) and shows("released", asked):
+            asking = EVENTS["came out"]
         elif shows("age", order[0]):
             asking = _BORN if role or asked.startswith("who") else "When was {} born or founded?"
         else:

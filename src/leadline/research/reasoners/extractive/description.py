@@ -31,7 +31,7 @@ class Description:
     @property
     def question(self) -> str:
         """The question whose answer is the name."""
-        if clause := re.fullmatch(r"the (.*?),? (?:that|who|which) (?!the )([a-z].*)", self.text):
+        if clause := re.fullmatch(r"(?:the|an?) (.*?),? (?:that|who|which) (?!the )([a-z].*)", self.text):
             return f"Which {clause[1]} {clause[2]}?"
         return f"{'Who' if shows('person', self.kind) else 'What'} is {self.text}?"
 
@@ -43,8 +43,10 @@ class Description:
 def description(question: str) -> Description | None:
     """The innermost description, if something is still asked once a name has taken its place."""
     text = normalize(question).rstrip(" ?.")
-    if shows("choice", text) or not asks(" ".join(text.split()[:2])):
+    if shows("choice", text):
         return None
+    if not asks(" ".join(text.split()[:2])):
+        return _opening(text)
     if (relative := cue("kin_of").fullmatch(text) or cue("kin_owned").fullmatch(text)) and relative["kin"] in KIN:
         near, far = KIN[relative["kin"]].split()
         near = "mother" if relative["maternal"] else near
@@ -58,6 +60,17 @@ def description(question: str) -> Description | None:
             if real and end >= len(opening[0]) and asked_terms(f"{found.before} {found.after}"):
                 return found
     return None
+
+
+def _opening(text: str) -> Description | None:
+    """The subject of a question that is put as a statement: "The yard that built the Petrel was founded by whom?"."""
+    if not (found := cue("asked_last").fullmatch(text)) or asks(
+        re.sub(r"\b(who|which|whose|where)\b", "", found["subject"])
+    ):
+        return None
+    subject = found["subject"][0].lower() + found["subject"][1:]
+    opening = cue("described_by_clause").match(subject) or cue("described_by_relation").match(subject)
+    return opening and Description("", subject, found["asked"], opening["kind"].lower())
 
 
 def _is_passive(found: Description) -> bool:
