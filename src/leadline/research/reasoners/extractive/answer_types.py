@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit
 from leadline.core.text.names import mentions, names
+from leadline.core.text.words import spelling
 from leadline.research.reasoners.extractive.countries import country_words
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.retrieval.answering.question import Question
@@ -41,7 +42,14 @@ def _fitted(candidate: Candidate, hit: Hit, question: Question) -> Candidate | N
             return _part(candidate, dash.end(), len(text))
     if question.wants == "name" and names(text) and (style := cue("style").match(after)):
         return candidate.replace(text=text + style[0], end=candidate.end + style.end())
-    return candidate
+    return None if _is_an_echo(text, question) else candidate
+
+
+def _is_an_echo(text: str, question: Question) -> bool:
+    """Whether it only repeats one of the question's names, perhaps with a middle name."""
+    words = spelling(text)
+    ends = ([*each[:1], *each[-1:]] for each in map(spelling, question.names) if 1 < len(each) <= len(words) <= 3)
+    return not shows("may_echo", question.text) and [*words[:1], *words[-1:]] in ends and names(text) == [text]
 
 
 def _part(candidate: Candidate, start: int, end: int) -> Candidate:

@@ -83,7 +83,8 @@ def through_hops(state: ResearchState, step: Step, floor: float = ANSWERS, given
     found = findings(state, step, floor, given)
     if not step.after:
         return found
-    link = next((each for each in links(state, state.step(step.after[0])) if each.name in step.question), None)
+    named = (each for each in links(state, state.step(step.after[0])) if each.name in step.question)
+    link = max(named, key=lambda each: len(each.name), default=None)
     if not link:
         return found
     # Anyone has a father, so that one was found is no proof of the name.

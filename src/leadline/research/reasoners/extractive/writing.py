@@ -157,12 +157,11 @@ def _write_comparison(
 
 def _of_a_side(state: ResearchState, step: Step) -> list[Finding]:
     """The best finding, if there is one. A document whose very title is asked about goes before a namesake's."""
-    found = through_hops(state, step, GIVEN, LEAD)
-    return (
-        [max(found, key=lambda each: (bool(each.candidate), mentions(step.question, each.best.hit.title)))]
-        if found
-        else []
-    )
+
+    def fit(found: Finding) -> tuple[bool, bool]:
+        return bool(found.candidate), any(mentions(step.question, each) for each in topics(found.best.hit))
+
+    return sorted(through_hops(state, step, GIVEN, LEAD), key=fit, reverse=True)[:1]
 
 
 def _write_statements(page: Page, state: ResearchState, compared: Comparison, steps: Sequence[Step]) -> bool:
