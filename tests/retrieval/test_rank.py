@@ -1,6 +1,6 @@
 import pytest
 
-from leadline.core.records import Hit
+from leadline.core.records import Hit, Table
 from leadline.core.settings import Settings
 from leadline.flow.processor import QUERY, Context, Request
 from leadline.flow.services import Services
@@ -32,6 +32,14 @@ def test_the_answer_rises_past_text_that_the_model_cannot_read(rank):
     assert [hit.signals.get("rank", 0) > 0.9 for hit in hits] == [True, False, False, False]
     assert "rank" not in hits[1].signals
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+def test_one_long_table_does_not_keep_the_answer_from_the_model(rank):
+    table = Table(columns=("Day", "Ferry"))
+    rows = [Hit(id=str(n), text=f"Day {n} | Petrel", source="log.csv", table=table, score=1) for n in range(30)]
+    hits = rank([*rows, HITS[2].replace(score=0.9), HITS[3].replace(score=0)])
+    assert (hits[0].id, hits[-1].id, len(hits)) == ("answer", "tide", 32)
+    assert sum("rank" in hit.signals for hit in hits) == 8
 
 
 def test_a_query_that_the_named_model_cannot_read_changes_nothing(rank):

@@ -1,7 +1,8 @@
 """Fine ranking: a model reads the query and each of the best passages together."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
@@ -16,12 +17,15 @@ from leadline.retrieval.fuse import scaled
 
 LOG_ODDS_RANGE = 12.0
 """Cross-encoders' log-odds lie within about this of zero."""
+_TABLE_PARTS = 6
+"""Half of the default `top`."""
 
 
 class Rank(Transform):
     """Reorders the first hits with a cross-encoder, and sets their signal `rank`, its estimate of relevance.
 
-    A hit in a language that the model cannot read keeps its place, and so do all if it cannot read the query.
+    A hit in a language that the model cannot read keeps its place, and so do all if it cannot read the query. So
+    that one long table cannot crowd out all else, the model reads six parts of it, and the sixth stands for the rest.
     """
 
     model: ModelName | None = None
@@ -37,12 +41,15 @@ class Rank(Transform):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if not hits:
             return []
-        ranked = [*judged(ctx, self.model, hits[: self.top], self.chars), *hits[self.top :]]
-        places = [place for place, hit in enumerate(ranked[: self.top]) if hit is not hits[place]]
+        stand_ins = list(_stand_ins(hits, self.top))
+        chosen = sorted(set(stand_ins))
+        read = dict(zip(chosen, judged(ctx, self.model, [hits[place] for place in chosen], self.chars), strict=True))
+        ranked = [read.get(place, hit) for place, hit in enumerate(hits)]
+        places = [place for place, stand_in in enumerate(stand_ins) if read[stand_in] is not hits[stand_in]]
         incoming = scaled([hit.score for hit in hits])
         blended = {
             place: (1 - self.weight) * incoming[place]
-            + self.weight * log_odds(ranked[place].signals["rank"]) / LOG_ODDS_RANGE
+            + self.weight * log_odds(read[stand_ins[place]].signals["rank"]) / LOG_ODDS_RANGE
             for place in places
         }
         # Each place keeps its score, so that scores still fall down a list of which the model read only a part.
@@ -51,6 +58,18 @@ class Rank(Transform):
 
     def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
         return f"The model's estimate, the signal `rank`, has a `weight` of {self.weight:g} in the new order."
+
+
+def _stand_ins(hits: Sequence[Hit], top: int) -> Iterator[int]:
+    """For each of the first hits, the place of the one read for it: its own, unless its table has had its share."""
+    tables = defaultdict[object, list[int]](list)
+    for place, hit in enumerate(hits):
+        parts = tables[(hit.source, hit.document_id, hit.headings, hit.table.columns) if hit.table else place]
+        if len(parts) < _TABLE_PARTS:
+            parts.append(place)
+        yield parts[-1]
+        if sum(map(len, tables.values())) == top:
+            return
 
 
 def judged(ctx: Context, model: str | None, hits: Sequence[Hit], chars: int | None = None) -> list[Hit]:
