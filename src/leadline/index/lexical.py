@@ -12,7 +12,7 @@ from leadline.core.text.language import language
 from leadline.core.text.names import names, subject_keys
 from leadline.core.text.words import content_terms, fragments, options, spelling, terms
 
-VERSION = 4
+VERSION = 5
 """Raise it when chunks get other terms or subjects. `library.db` derives them again, and Milvus as files are read."""
 _COVER_CHUNKS = 12
 _FRAGMENT_WEIGHT = 0.5

@@ -1,7 +1,7 @@
 import pytest
 
 from leadline.core.sources import path_words
-from leadline.core.text.editions import Edition
+from leadline.core.text.editions import Edition, cover
 
 
 def edition(**parts):
@@ -13,6 +13,9 @@ def edition(**parts):
     [
         ("torque in revision C of the manual", edition(versions="c")),
         ("Revision A", edition(versions="a")),
+        ("Which port does revision A of the pump use?", edition(versions="a")),
+        ("between revision A and revision C", edition(versions="a c")),
+        ("torque in rev a of the manual", edition(versions="a")),
         ("Is the revision a big one?", edition()),
         ("GPL version 2 and GPL Version 3.0", edition(versions="2 3")),
         ("Tramline v2.4.1, not 2.3.0", edition(versions="2.4.1 2.3")),
@@ -24,11 +27,22 @@ def edition(**parts):
         ("2021年第三季度", edition(years="2021", quarters="3")),
         ("dated 1st July 2022", edition(years="2022", months="07")),
         ("minutes 2022-07-01", edition(years="2022", months="07")),
+        ("minutes 2022 07", edition(years="2022", months="07")),
+        ("minutes-may-2022", edition(years="2022", months="05")),
+        ("the 3rd quarter of FY22", edition(years="2022", quarters="3")),
+        ("Did Jan fly the F16?", edition()),
+        ("the war of 1939-45, and the flood of 1854", edition(years="1939 1854")),
         ("It may cost $2019 or 1,2020 or 3.5", edition()),
     ],
 )
 def test_a_text_names_an_edition(text, named):
     assert Edition.named_in(text) == named
+
+
+def test_the_rows_of_a_spreadsheet_are_no_cover():
+    rows = ["Date | Region", *(f"2023-03-{day:02} | South" for day in range(1, 30))]
+    assert cover(["Orders", *rows]) == ["Orders"]
+    assert "Oban | Scotland" in cover(["Form 7", "Annual report", "Tidewell", "For 2023", "Oban | Scotland"])
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from leadline.core.answers import Candidate
+from leadline.core.text.periods import period_of
 from leadline.retrieval.tables.answers import with_tables
-from leadline.retrieval.tables.periods import period_of
 from tests.parsers.samples import hits
 
 REGIONS = ("North", "South", "North East")

@@ -6,34 +6,26 @@ from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Self
 
-from leadline.core.text.words import fold
+from leadline.core.text.periods import Mention, mentions
+from leadline.core.text.words import fold, normalize
 
 _COVER_LINES = 20
 _COVER_LINE_CHARS = 160
+_TITLE_LINES = 3
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _NUMBERS = {word: str(number) for words in (_ORDINALS, "一二三四五六七八九十") for number, word in enumerate(words, 1)}
 _NTH = rf"\d{{1,2}}(?=st|nd|rd|th)|{'|'.join(_ORDINALS)}"
-_MONTH = (
-    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sept?(?:ember)?|oct(?:ober)?|"
-    "nov(?:ember)?|dec(?:ember)?"
+VERSION = re.compile(
+    r"\b(?:revision|rev|version|edition)\b[.:]? ?"
+    r"(\d{1,3}(?:\.\d+)*|[b-hj-z]|(?-i:A)|a(?=$|\W\W|[^\w ]| (?:of|and|or|to|in)\b))\b(?![-/']\w)"
+    rf"|\bv(\d+(?:\.\d+)*)\b|(?<![\d.])(\d+(?:\.\d+){{2,}})\b|\b({_NTH})\w* (?:edition|revision)\b"
+    r"|第([\d一二三四五六七八九十]+)版|(\d{1,2}\.[\d.]+|\b[a-z]) ?版|版本 ?:? ?(\d[\d.]*|[a-z]\b)",
+    re.IGNORECASE,
 )
-_MONTHS = {name[:3]: f"{number:02}" for number, name in enumerate(_MONTH.split("|"), 1)}
-
-YEAR = re.compile(r"(?<![\d,.$])(?:1[5-9]|20)\d\d(?!\d|[,.]\d)")
-_MARKS = {
-    "versions": re.compile(
-        r"\b(?:revision|rev|version|edition)\b[.:]? ?(\d{1,3}(?:\.\d+)*|[b-hj-z]|a(?! \w))\b(?![-/']\w)"
-        rf"|\bv(\d+(?:\.\d+)*)\b|(?<![\d.])(\d+(?:\.\d+){{2,}})\b|\b({_NTH})\w* (?:edition|revision)\b"
-        r"|第([\d一二三四五六七八九十]+)版|(\d{1,2}\.[\d.]+|\b[a-z]) ?版|版本 ?:? ?(\d[\d.]*|[a-z]\b)"
-    ),
-    "quarters": re.compile(rf"(?<![a-z])q([1-4])(?!\d)|\b({_NTH})\w* quarter\b|([1-4一二三四])季度"),
-    "months": re.compile(
-        rf"\b({_MONTH})\.?,? \d|\d(?:st|nd|rd|th)? ({_MONTH})\b|\b\d{{4}}[-年 ](0[1-9]|1[0-2]|\d(?=月))(?!\d)"
-    ),
-}
+_YEAR = re.compile(r"(?<![\d,.$])(?:1[5-9]|20)\d\d(?!\d|[,.]\d)")
+"""Wider than a table's periods, among which 1854 is likelier to be an amount."""
 _HALF = re.compile(r"\bh([12])\b")
-_RUN_ON_QUARTER = re.compile(r"(?<=q[1-4])(?=20\d\d)")
-_FISCAL = re.compile(r"\bfy ?'?(\d\d)\b")
+_SPACED_MONTH = re.compile(r"(?<=\b\d{4}) (?=(?:0[1-9]|1[0-2])\b)")
 
 
 @dataclass(frozen=True)
@@ -47,9 +39,14 @@ class Edition:
 
     @classmethod
     def named_in(cls, text: str) -> Self:
-        text = _plain(text)
-        marks = {kind: frozenset(map(_value, pattern.finditer(text))) for kind, pattern in _MARKS.items()}
-        return cls(years=frozenset(YEAR.findall(text)), **marks)
+        versions, text = VERSION.finditer(normalize(text)), _plain(text)
+        dates = [each.period for each in _dates(text)]
+        return cls(
+            versions=frozenset(version(found[found.lastindex or 0].lower()) for found in versions),
+            years=frozenset((*_YEAR.findall(text), *(str(each.year) for each in dates if each.year))),
+            quarters=frozenset(str(each.quarter) for each in dates if each.quarter),
+            months=frozenset(f"{each.month:02}" for each in dates if each.month),
+        )
 
     def __bool__(self) -> bool:
         return bool(self.versions or self.years or self.quarters or self.months)
@@ -71,35 +68,46 @@ class Edition:
 
 def cover(lines: Iterable[str]) -> list[str]:
     """The short ones of a document's first lines. A paragraph speaks of other things, and a cover of the document."""
-    first = (line for line in map(str.strip, lines) if line)
-    return [line for line in islice(first, _COVER_LINES) if len(line) <= _COVER_LINE_CHARS]
+    first = list(islice(filter(None, map(str.strip, lines)), _COVER_LINES))
+    words = [line for line in first if " | " not in line]
+    # A cover may be laid out with a table, but the first rows of a spreadsheet say nothing of the whole.
+    return [line for line in (words if len(words) <= _TITLE_LINES else first) if len(line) <= _COVER_LINE_CHARS]
 
 
 def years(text: str) -> frozenset[str]:
     """The years that a text names. "FY22" is 2022."""
-    return frozenset(YEAR.findall(_plain(text)))
+    return Edition.named_in(text).years
 
 
 def version_words(text: str) -> list[str]:
     """The words by which a text names versions, folded."""
-    return [found[0] for found in _MARKS["versions"].finditer(fold(text))]
+    return [found[0].lower() for found in VERSION.finditer(normalize(text))]
+
+
+def version(word: str) -> str:
+    """A version's number or letter, in the one form that editions are compared by."""
+    return _NUMBERS.get(word) or re.sub(r"(\.0)+$", "", word)
 
 
 def without_edition(text: str) -> str:
     """A folded text, without the words that name a version or a period."""
-    text = _plain(text)
-    for pattern in (*_MARKS.values(), YEAR):
-        text = pattern.sub(" ", text)
-    return text
+    text = _plain(VERSION.sub(" ", normalize(text)))
+    for each in reversed(_dates(text)):
+        text = f"{text[: each.start]} {text[each.end :]}"
+    return _YEAR.sub(" ", text)
 
 
 def _plain(text: str) -> str:
-    text = _FISCAL.sub(r"fy 20\1", _RUN_ON_QUARTER.sub(" ", fold(text)))
-    return _HALF.sub(lambda half: f"q{2 * int(half[1])}", text)
+    """A half-year's report is that of its last quarter, and a file's name may have "2022 07" for July."""
+    return _HALF.sub(lambda half: f"q{2 * int(half[1])}", _SPACED_MONTH.sub("-", fold(text)))
 
 
-def _value(mark: re.Match[str]) -> str:
-    word: str = mark[mark.lastindex or 0]
-    if mark.re is _MARKS["months"]:
-        return _MONTHS.get(word[:3]) or word.zfill(2)
-    return _NUMBERS.get(word) or re.sub(r"(\.0)+$", "", word)
+def _dates(text: str) -> list[Mention]:
+    """Outside a table, a month alone may be a name, as "Jan" is, "F16" is no year, and "1939-45" is two of them."""
+    return [
+        each
+        for each in mentions(text)
+        if each.period.quarter
+        or (each.period.month and (each.period.year or each.period.day))
+        or text.startswith("fy", each.start)
+    ]

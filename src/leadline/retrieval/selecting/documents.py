@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from leadline.core.text.editions import Edition, version_words, without_edition
+from leadline.core.text.editions import Edition, version, version_words, without_edition
 from leadline.core.text.names import name_key, name_spans
 from leadline.core.text.words import UNIT, content_words, normalize, spelling
 from leadline.index.lexical import label_key, version_key
@@ -45,11 +45,12 @@ class Named(NamedTuple):
 
 def named(question: str, corpus: Corpus) -> Named:
     question = normalize(question)
-    asked = Edition.named_in(question)
-    mentions, of_edition = _mentions(question, asked, corpus)
-    families = [(question[each.start : each.end], each.is_name, each.documents) for each in _anchors(mentions, asked)]
+    stated = Edition.named_in(question)
+    mentions, of_edition = _mentions(question, stated, corpus)
+    families = [(question[each.start : each.end], each.is_name, each.documents) for each in _anchors(mentions, stated)]
     sources, words, rest = dict[str, float](), dict[str, str](), question
     for name, is_name, family in families or [("", False, of_edition)]:
+        asked = stated.completed_by(_numbered(question, name, family))
         # An edition says more than a further word of a file's name does, as "10-K" is.
         strengths = by_edition(question, asked, family if asked else _named_most(family, mentions))
         best = _named_most([each for each, strength in strengths.items() if strength == 1], mentions)
@@ -62,6 +63,12 @@ def named(question: str, corpus: Corpus) -> Named:
     return Named(sources, words, " ".join(re.sub(r" ['’]s\b", "", rest).split()))
 
 
+def _numbered(question: str, name: str, family: Iterable[Labelled]) -> Edition:
+    """A bare number after a name, as in "Charter 2.1", is a version if a document of that name has it."""
+    numbers = map(version, re.findall(rf"{re.escape(name)}[ -](\d+(?:\.\d+)*)\b", question)) if name else ()
+    return Edition(frozenset(number for number in numbers if any(each.edition.is_of([number]) for each in family)))
+
+
 def _named_most(documents: Iterable[Labelled], mentions: Sequence[Mention]) -> list[Labelled]:
     """Those whose paths have most of the question's names."""
     names = [each for each in mentions if each.is_name]
@@ -70,8 +77,8 @@ def _named_most(documents: Iterable[Labelled], mentions: Sequence[Mention]) -> l
 
 
 def _edition_words(question: str, asked: Edition, document: Labelled) -> list[str]:
-    version = version_words(question) if asked.versions and document.edition.is_of(asked.versions) else []
-    return [*version, *sorted(asked.years and asked.years & document.edition.years)]
+    versions = version_words(question) if asked.versions and document.edition.is_of(asked.versions) else []
+    return [*versions, *sorted(asked.years and asked.years & document.edition.years)]
 
 
 def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Mention], frozenset[Labelled]]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from leadline.core.records import Hit
+from leadline.core.text.periods import undated
 from leadline.core.text.words import content_terms, fold
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.selecting.synonyms import synonyms
 from leadline.retrieval.tables.grid import tables_in
-from leadline.retrieval.tables.periods import undated
 
 _CARDINALS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "

@@ -7,8 +7,12 @@ from dataclasses import dataclass, replace
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Span, Table
+from leadline.core.sources import path_words
 from leadline.core.tables import rows
+from leadline.core.text.editions import Edition, years
+from leadline.core.text.periods import undated
 from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.tables.confidence import chance, doubts, is_on_topic
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import figure
@@ -52,7 +56,7 @@ def with_tables(
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
     outcomes = [
         found
-        for grid, context in grids(request, hits[:_HITS], corpus)
+        for grid, context in grids(request, _of_the_version_asked(query, hits[:_HITS], corpus), corpus)
         if grid.rows and (found := _work_out(Operands(grid, request, context), prose))
     ]
     best = _likeliest(outcomes)
@@ -107,7 +111,17 @@ def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tup
 
 
 def _context(hit: Hit, caption: str, corpus: Corpus) -> str:
-    return " ".join((corpus.opening(hit), hit.title, *hit.headings, caption))
+    """The opening of one year's report may speak of the year before, which does not date its tables."""
+    own, opening = " ".join((path_words(hit.source)[0], hit.title, *hit.headings, caption)), corpus.opening(hit)
+    return f"{undated(opening) if years(own) else opening} {own}"
+
+
+def _of_the_version_asked(question: str, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
+    """Without the hits from other editions of a document whose version the question names."""
+    versions = Edition.named_in(question).versions
+    files = [Labelled(hit, corpus) for hit in hits]
+    asked = [each for each in files if versions and each.edition.is_of(versions)]
+    return [each.hit for each in files if each in asked or not any(map(each.is_edition_of, asked))]
 
 
 def _likeliest(outcomes: Sequence[Outcome]) -> Outcome | None:

@@ -6,13 +6,13 @@ from decimal import Decimal
 from itertools import pairwise
 from math import inf
 
+from leadline.core.text.periods import Period
 from leadline.retrieval.tables import arithmetic
 from leadline.retrieval.tables.arithmetic import Quantity
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import Grid, Spot, is_blank
 from leadline.retrieval.tables.labels import TOTAL, label, terms
 from leadline.retrieval.tables.operands import Operands
-from leadline.retrieval.tables.periods import Period
 from leadline.retrieval.tables.request import Bound, Request
 from leadline.retrieval.tables.selection import Key, Selection
 from leadline.retrieval.tables.solution import WRITTEN_OUT, DoubtError, Solution

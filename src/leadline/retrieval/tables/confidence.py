@@ -9,10 +9,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from leadline.core.text.periods import undated
 from leadline.core.text.sentences import sentence_spans
 from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
 from leadline.retrieval.tables.operands import Operands
-from leadline.retrieval.tables.periods import undated
 from leadline.retrieval.tables.selection import Selection
 from leadline.retrieval.tables.solution import DoubtError, Solution
 

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from leadline.core.records import Cell, Hit
+from leadline.core.text.periods import Period, is_day_first, period_of
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import Figure, Unit, figure, has_decimal_comma, unit_in
 from leadline.retrieval.tables.headers import Column, columns, is_amount, is_header
 from leadline.retrieval.tables.labels import TOTAL, label
-from leadline.retrieval.tables.periods import Period, is_day_first, period_of
 
 SAMPLE = 200
 """So many rows show what a column holds. A longer table is a list of records, and has no sections."""

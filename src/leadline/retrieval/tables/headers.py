@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leadline.core.records import Cell
+from leadline.core.text.periods import Period, mentions, period_of
 from leadline.retrieval.tables.cues import shows
 from leadline.retrieval.tables.figures import Unit, figure, has_decimal_comma, unit_in
 from leadline.retrieval.tables.labels import Label, label
-from leadline.retrieval.tables.periods import Period, mentions, period_of
 
 Tier = tuple[Sequence[Cell], Sequence[str]]
 """A header row's cells, and its text for every column."""

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from leadline.core.text.periods import undated
 from leadline.core.text.words import normalize, spelling, stem
 from leadline.retrieval.tables.cues import LISTS, cue
-from leadline.retrieval.tables.periods import undated
 
 TOTAL = "total"
 _GRAMMAR = frozenset(LISTS["grammar"].split())

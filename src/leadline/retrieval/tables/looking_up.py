@@ -24,7 +24,9 @@ def cells(operands: Operands) -> Solution:
             raise DoubtError
     else:
         found = [operands.narrowed(each) for selection in listed for each in operands.by_period(selection)]
-    adds = totalled or shows("amount", request.question) or (operands.grid.is_list and bool(request.periods))
+    implied = shows("amount", request.question) or (operands.grid.is_list and bool(request.periods))
+    # A period alone does not say that this table is the one that is asked about.
+    adds = totalled or (implied and any(each.keys for each in listed))
     if adds and len(found) == 1 and len(found[0].spots) > 1:
         return computed(value(operands, found[0]), operands)
     if any(len(each.spots) > 1 or not operands.is_named(each) for each in found):

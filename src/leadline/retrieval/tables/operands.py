@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
 
+from leadline.core.text.periods import Period, mentions
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import Grid, Spot
 from leadline.retrieval.tables.labels import TOTAL, terms
-from leadline.retrieval.tables.periods import Period, mentions
 from leadline.retrieval.tables.request import CHANGES, Phrase, Request, read_request
 from leadline.retrieval.tables.respelling import respelt
 from leadline.retrieval.tables.selection import Selection, Selector

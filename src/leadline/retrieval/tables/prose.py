@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from leadline.core.records import Cell, Hit, Table
+from leadline.core.text.periods import mentions
 from leadline.core.text.sentences import sentence_spans
 from leadline.retrieval.tables.cues import shows
 from leadline.retrieval.tables.figures import FIGURE, figure
 from leadline.retrieval.tables.grid import Grid
-from leadline.retrieval.tables.periods import mentions
 
 
 def grids_in(hit: Hit) -> Iterator[Grid]:

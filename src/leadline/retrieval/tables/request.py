@@ -10,11 +10,11 @@ from itertools import pairwise
 
 from leadline.core.text.language import language
 from leadline.core.text.names import searchable_names
+from leadline.core.text.periods import Period, mentions, undated
 from leadline.core.text.words import normalize
 from leadline.retrieval.tables.cues import LISTS, cue, shows
 from leadline.retrieval.tables.figures import FIGURE, Figure, figure
 from leadline.retrieval.tables.labels import terms
-from leadline.retrieval.tables.periods import Period, mentions, undated
 
 CHANGES = frozenset({"growth", "difference", "change"})
 _OPERATIONS = ("growth", "difference", "change", "ratio", "share", "average", "median", "sum", "largest", "smallest")

@@ -10,11 +10,11 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from leadline.core.records import Hit
+from leadline.core.text.periods import Period
 from leadline.core.text.words import fold, spelling
 from leadline.retrieval.tables.grid import Grid, Row, Spot
 from leadline.retrieval.tables.headers import Column, is_amount
 from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
-from leadline.retrieval.tables.periods import Period
 from leadline.retrieval.tables.request import Request
 
 # A term that a label shares with the words counts 1. These were set on half of the benchmark's tables.

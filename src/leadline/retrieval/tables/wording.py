@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from leadline.core.text.periods import Period
 from leadline.retrieval.tables.cues import LISTS
 from leadline.retrieval.tables.figures import Figure, Unit
 from leadline.retrieval.tables.grid import Grid, Spot, is_blank
 from leadline.retrieval.tables.operands import Operands
-from leadline.retrieval.tables.periods import Period
 from leadline.retrieval.tables.request import Request
 from leadline.retrieval.tables.selection import Selection
 from leadline.retrieval.tables.solution import DoubtError

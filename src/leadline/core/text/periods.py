@@ -8,10 +8,11 @@ _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
-_RANKS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
+_RANKS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
 _RANKS |= {name: n for n, name in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)}
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS if name != "May") + "|Sept|(?-i:May)"
+_MONTH += r"|may(?=[ -]\d{4}| \d\d?, \d{4})"  # Otherwise it is a verb.
 _HAN_MONTH = "1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]"
 _YEAR = r"(?<![\d$€£¥.])(?:19|20)\d\d(?!\d|[,.]\d{3}\b|\.\d|%)"
 _DAY = r"(?<!\d)(?:3[01]|[12]\d|0?[1-9])(?!\d)"
@@ -23,8 +24,10 @@ _FORMS = (
     rf"(?:(?P<year>{_YEAR}) ?年 ?)?(?P<month>{_HAN_MONTH}) ?月份?(?:(?P<day>{_DAY})[日号])?",
     rf"(?:(?P<year>{_YEAR}) ?年? ?)?第?(?P<quarter>[1-4一二三四])季度",
     rf"(?P<year>{_YEAR})[ -]?Q(?P<quarter>[1-4])\b",
+    r"\bQ(?P<quarter>[1-4])(?:FY)?(?P<year>(?:19|20)\d\d)\b",
     rf"\bQ(?P<quarter>[1-4])\b(?:(?: of)? (?:FY ?)?(?P<year>{_YEAR}))?",
-    rf"\b(?P<quarter>first|second|third|fourth) quarter(?:,?(?: of| in)?(?: fiscal)?(?: year)? (?P<year>{_YEAR}))?",
+    r"\b(?P<quarter>first|second|third|fourth|1st|2nd|3rd|4th) quarter"
+    rf"(?:,?(?: of| in)?(?: fiscal)?(?: year)? (?P<year>{_YEAR}))?",
     rf"\b(?:(?P<day>{_DAY})-)?(?P<month>{_MONTH})(?:-| ?')(?P<year>\d\d)(?![\d-])",
     rf"(?P<day>{_DAY})(?:st|nd|rd|th)?[ -](?P<month>{_MONTH})\b\.?(?:,?[ -](?P<year>{_YEAR}))?",
     rf"\b(?P<month>{_MONTH})(?![a-z])\.?(?: ?(?P<day>{_DAY})(?:st|nd|rd|th)?)?(?:(?:,| of)?[ -]?(?P<year>{_YEAR}))?",
