@@ -39,6 +39,10 @@ CONVERSATIONS = {
         and in 2022? | | How many passengers did the port handle in 2022?
         2021 | 9 | How many passengers did the port handle in 2021?
         why? | | Why did the port handle 9 passengers in 2021?""",
+    "a version replaces a version": """
+        What is the single fare in revision A of the tariff? | 12 euros
+        and in revision C? | | What is the single fare in revision C of the tariff?
+        what about v2.1? | | What is the single fare in v2.1 of the tariff?""",
     "words replace their like": """
         What is the single fare for an adult? | 12 euros
         And for a child? | 6 euros | What is the single fare for a child?

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
+from leadline.core.text.editions import VERSION
 from leadline.core.text.words import content_terms, normalize
 from leadline.research.resolving.cues import PARTICIPLES, cue, shows
 from leadline.research.resolving.subjects import (
@@ -51,7 +52,7 @@ def completed(question: str, last: Exchange, corpus: Corpus) -> str | None:
     # A few words with no sign of a question are a search of their own.
     if shows("pronoun", fragment) or (fragment == unpunctuated(text) and not _is_bare_detail(text, corpus)):
         return None
-    changed = _with_time(before, fragment, corpus)
+    changed = _with_version(before, fragment, corpus)
     return changed and changed + ("?" if last.question.endswith("?") or asks(before) else "")
 
 
@@ -62,6 +63,16 @@ def _is_bare_detail(text: str, corpus: Corpus) -> bool:
         return True
     names = [subject_at(bare, span).phrase.lower() for span in names_in(bare, corpus)]
     return text.endswith("?") and bool(cue("preposition").match(bare) or bare.lower() in names)
+
+
+def _with_version(question: str, fragment: str, corpus: Corpus) -> str | None:
+    """The question with the fragment's version in the place of its own, and with whatever else the fragment changes."""
+    new, old = VERSION.search(fragment), list(VERSION.finditer(question))
+    if not (new and old):
+        return _with_time(question, fragment, corpus)
+    question = question[: old[-1].start()] + new[0] + question[old[-1].end() :]
+    rest = f"{fragment[: _phrase_start(fragment, new.start())]} {fragment[new.end() :]}".strip(" 的")
+    return _with_time(question, rest, corpus) if content_terms(rest) else question
 
 
 def _with_time(question: str, fragment: str, corpus: Corpus) -> str | None:
