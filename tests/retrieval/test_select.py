@@ -10,6 +10,24 @@ def manual(revision, torque):
     return f"# Kestrel hoist manual\n\nRevision {revision}\n\nTighten the brake bolts to a torque of {torque} Nm."
 
 
+def pump(revision, torque):
+    return (
+        f"# Osprey Pump Manual\n\nRevision {revision}\n\n## Installation\n\n"
+        "To install the pump, follow these steps:\n\n"
+        "1. Bolt the base to a level floor.\n2. Connect the inlet pipe.\n3. Fill the casing with water.\n\n"
+        f"Tighten the flange bolts to {torque} Nm."
+    )
+
+
+def review(year, staff, risk):
+    return (
+        f"# Norvik Review {year}\n\n## People\n\nAt the end of {year}, Norvik had {staff} employees.\n\n"
+        f"## Income\n\n| Segment | {year} | {year - 1} |\n|---|---|---|\n| Valves | 41 | 38 |\n| Seals | 12 | 10 |\n\n"
+        f"## Stores\n\n| Region | Number of stores |\n|---|---|\n| North | {year - 2010} |\n| South | 30 |\n\n"
+        f"## Risks\n\nThe main risks are:\n\n- The price of steel.\n- A shortage of engineers.\n- {risk}."
+    )
+
+
 def report(sales):
     return (
         f"# Annual report\n\n## Trade\n\nSales came to {sales} million euros.\n\n## Staff\n\nThe canteen was rebuilt."
@@ -26,7 +44,15 @@ FILES = {
     "reports/Tidewell2022.md": report(31),
     "visits/Pellworth/notes.md": "# Site visit\n\nThe roof was checked. Two windows need new putty.",
     "visits/Ashcombe/notes.md": "# Site visit\n\nThe roof was checked, and what was found is a cracked boiler.",
+    "osprey-a.md": pump("A", 35),
+    "osprey-b.md": pump("B", 40),
+    "osprey-c.md": pump("C", 45) + "\n\n## Network\n\n| Setting | Value |\n|---|---|\n| Modbus port | 502 |",
+    "norvik-2022.md": review(2022, 210, "Shipping delays"),
+    "norvik-2023.md": review(2023, 345, "Floods"),
     "letter.md": "# Letter\n\nTidewell complained about the late delivery of the cranes on 3 May.",
+    "Charter-2.1.md": "# Charter\n\nVersion 2.1, 1999\n\nMembers pay their dues in spring.",
+    "Charter-3.md": "# Charter\n\nVersion 3, 2007\n\nMembers pay their dues in autumn.",
+    "orders.csv": "Depot,Crates\n" + "".join(f"{depot},{n}\n" for n in range(400) for depot in ("Hesk", "Oban")),
     "Tramline v2.4.1.md": "Fixed the clock on leap days.",
     "Tramline v2.4.2.md": "Fixed the order of stops.",
 }
@@ -60,6 +86,8 @@ def name(hit):
         ("What were Tidewell's sales?", "reports/Tidewell2022.md"),
         ("brake torque in revision B", "hoist-2.md"),
         ("brake torque in the latest hoist manual", "hoist-3.md"),
+        ("Under Charter 2.1, when are dues paid?", "Charter-2.1.md"),
+        ("Under Charter 3, when are dues paid?", "Charter-3.md"),
         ("What was found at Pellworth?", "visits/Pellworth/notes.md"),
         ("what was fixed in tramline 2.4.2", "Tramline v2.4.2.md"),
     ],
@@ -71,6 +99,10 @@ def test_the_file_that_a_query_names_comes_first(client, flow, query, first):
 def test_another_file_still_answers_what_the_named_one_does_not(client):
     found = client.ask("What did Tidewell complain about?")
     assert name(found.citations[0]) == "letter.md"
+
+
+def test_a_value_in_its_first_rows_does_not_name_a_spreadsheet(client):
+    assert not any("named" in hit.signals for hit in client.search("Who runs the depot at Oban?").hits)
 
 
 def test_naming_a_file_never_widens_the_scope(client):
@@ -85,6 +117,30 @@ def test_with_no_hint_the_latest_edition_answers_and_the_others_are_said_to_diff
     assert "differ" in found.markdown and "42 Nm" in found.markdown
 
 
+def test_editions_that_differ_only_in_a_figure_are_as_likely_to_answer(client):
+    hits = client.search("To what torque should the brake bolts be tightened?", flow="deep").hits
+    chances = [hit.signals["answer"] for hit in hits if name(hit).startswith("hoist")]
+    assert chances == [chances[0]] * 3
+
+
+@pytest.mark.parametrize(
+    ("question", "figures"),
+    [
+        ("How many employees did Norvik have in 2022 and 2023?", ("210", "345")),
+        ("To what torque are the brake bolts tightened in revision A and in revision B?", ("38 Nm", "42 Nm")),
+    ],
+)
+def test_one_edition_does_not_answer_for_two(client, question, figures):
+    found = client.ask(question)
+    assert found.answer is None
+    assert all(figure in found.markdown for figure in figures)
+
+
+def test_a_list_answers_what_its_lead_in_announces_for_its_own_year_alone(client):
+    assert "- Shipping delays" in client.ask("What were Norvik's main risks in 2022?").markdown
+    assert client.ask("What were Norvik's main risks in 2021?").status == "no_evidence"
+
+
 def test_an_edition_that_is_named_answers_alone(client):
     found = client.ask("To what torque are the brake bolts tightened in revision A?")
     assert found.answer.text == "38 Nm"
@@ -92,7 +148,13 @@ def test_an_edition_that_is_named_answers_alone(client):
 
 
 @pytest.mark.parametrize(
-    "question", ["To what torque are the brake bolts tightened in revision F?", "What were Tidewell's sales in 2024?"]
+    "question",
+    [
+        "To what torque are the brake bolts tightened in revision F?",
+        "What were Tidewell's sales in 2024?",
+        "What is the Modbus port in revision A of the Osprey pump manual?",
+        "How many stores were in the North in 2021?",
+    ],
 )
 def test_an_edition_that_is_not_there_is_not_answered_from_another(client, question):
     assert client.ask(question).status == "no_evidence"

@@ -20,6 +20,7 @@ from leadline.models.address import is_hosted
 from leadline.models.base import ENGLISH_RANKER
 from leadline.retrieval.answering.abbreviations import spelled_out
 from leadline.retrieval.answering.cues import shows
+from leadline.retrieval.answering.editions import pooled
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
 from leadline.retrieval.answering.judging import judge
 from leadline.retrieval.answering.near_misses import is_near_miss
@@ -65,8 +66,9 @@ class Answer(Transform):
         heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
         chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
         known, read, candidates = {hit.id: hit for hit in hits}, {}, []
-        for each in judged:
-            hit, own = known[each.reading.hit.id], {quotation: next(chances) for quotation in each.sentences}
+        estimates = [{quotation: next(chances) for quotation in each.sentences} for each in judged]
+        for each, own in zip(judged, pooled(estimates, question, corpus), strict=True):
+            hit = known[each.reading.hit.id]
             answers, origin = max(passage for passage, _, _ in own.values()), hit.start or 0
             if is_near_miss(ctx.query, question, each, corpus):
                 answers *= _NEAR_MISS

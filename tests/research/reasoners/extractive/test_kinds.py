@@ -112,6 +112,11 @@ def test_a_numbered_section_is_given_whole_from_the_edition_that_is_named(ask):
     assert lines(ask("码头守则第2条说了什么？"))[1:] == ["船舶不得在港内排放污水。"]
 
 
+def test_a_section_of_no_named_edition_comes_first_from_the_latest(ask):
+    said = ask("What does section 3 of the Berth Charter say?").markdown
+    assert said.index("60 days") < said.index("30 days")
+
+
 def test_no_other_section_stands_in_for_a_missing_one(ask):
     assert ask("What does section 30 of the Berth Charter say?").status == "no_evidence"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from leadline.core.text.editions import Edition
+from leadline.core.text.editions import Edition, years
 from leadline.research.reasoners.extractive.findings import Finding
 from leadline.research.reasoners.extractive.page import Page, differ
 from leadline.research.state import ResearchState
@@ -14,6 +14,8 @@ _SHOWN = 3
 
 def editions_of(state: ResearchState, finding: Finding) -> list[Labelled]:
     """A finding's passage in each edition, as the search ordered them: the one asked for, or else the latest, first."""
+    if len(years(state.question)) > 1:  # Then no one of them is to be preferred.
+        return []
     own = Labelled(finding.best.hit, state.corpus)
     found = (Labelled(hit, state.corpus) for hit in state.evidence.of(0))
     twins = [each for each in found if each.hit.id == own.hit.id or each.is_twin_of(own)]
@@ -25,6 +27,14 @@ def of_one_edition(found: Sequence[Finding], editions: Sequence[Labelled]) -> li
     by_hit = {each.best.hit.id: each for each in found}
     twins = [by_hit[each.hit.id] for each in editions if each.hit.id in by_hit]
     return [*twins[:1], *(each for each in found if each not in twins)]
+
+
+def is_for_one_year(state: ResearchState, found: Sequence[Finding]) -> bool:
+    """Whether the first finding tells of only some of the years asked about, and another edition of the rest."""
+    first, *others = (Labelled(each.best.hit, state.corpus) for each in found)
+    asked = years(state.question)
+    lacking = asked - years(f"{first.hit.context} {first.hit.text}") - first.stated.years
+    return len(asked) > 1 and any(each.stated.years & lacking and each.is_edition_of(first) for each in others)
 
 
 def write_differences(page: Page, state: ResearchState, used: Finding, editions: Sequence[Labelled]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 
+from leadline.core.text.editions import VERSION
 from leadline.core.text.names import names, searchable_names
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.retrieval.answering.question import asks
@@ -15,6 +16,8 @@ def parts(text: str) -> list[str]:
     each = cue("of_each").search(text)
     if each and 1 < len(subjects := searchable_names(text[: each.start()])) <= _MOST_PARTS:
         return [f"{each['before']}{name}{each['after']}" for name in subjects]
+    if asks(text) and (by_version := _by_version(text)):
+        return by_version
     first, *rest = (part.strip() for part in cue("joint").sub("\n", text).split("\n"))
     subject = " ".join(names(first)) or " ".join(first.split()[1:]) or first
     later = [part if not _leans(part) else f"{part} ({subject.rstrip('?？')})" for part in rest]
@@ -25,6 +28,16 @@ def parts(text: str) -> list[str]:
 def as_asked(part: str) -> str:
     """A part without the names that it was given."""
     return re.sub(r" \([^()]*\)$", "", part)
+
+
+def _by_version(text: str) -> list[str]:
+    """A question that ends "in revision A and in revision B", put to each."""
+    named = list(VERSION.finditer(text))
+    if len(named) != 2:
+        return []
+    before, joint, after = text[: named[0].start()], text[named[0].end() : named[1].start()], text[named[1].end() :]
+    is_of_each = before.endswith(" in ") and joint in (" and ", " and in ") and after in ("", "?")
+    return [before + each[0] + after for each in named] if is_of_each else []
 
 
 def _leans(part: str) -> bool:

@@ -18,7 +18,12 @@ from leadline.research.reasoners.extractive.findings import GIVEN, Finding, find
 from leadline.research.reasoners.extractive.hops import LEAD, either_way, through_hops
 from leadline.research.reasoners.extractive.kinds.lists import introduced_by
 from leadline.research.reasoners.extractive.measures import decide
-from leadline.research.reasoners.extractive.other_editions import editions_of, of_one_edition, write_differences
+from leadline.research.reasoners.extractive.other_editions import (
+    editions_of,
+    is_for_one_year,
+    of_one_edition,
+    write_differences,
+)
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.question import as_asked, parts
@@ -77,7 +82,7 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
             page.bullets([(label, [side]) for label, side in disagreeing], echo=True)
         _write_findings(page, state, found, state.question)
         write_differences(page, state, found[0], editions)
-        if (candidate := found[0].candidate) and candidate.confidence >= GIVEN:
+        if (candidate := found[0].candidate) and candidate.confidence >= GIVEN and not is_for_one_year(state, found):
             chain = (each.hit.id for each in found[0].chain)
             page.answer = Answer.of(candidate, page.numbers(candidate.hit, *candidate.others, *chain))
             page.answer = disputed(page.answer) if disagreeing else page.answer

@@ -10,8 +10,15 @@ from leadline.research.reasoners.extractive.question import parts
 from leadline.research.reasoners.extractive.request import Kind, Request, request
 from leadline.research.state import ResearchState
 
+
+def _write_fact(page: Page, state: ResearchState, asked: Request) -> None:
+    named.write_if_defined(page, state, asked)
+    if not page.quoted:
+        lists.write_if_announced(page, state, asked)
+
+
 _WRITERS: dict[Kind, Callable[[Page, ResearchState, Request], None]] = {
-    "fact": named.write_if_defined,
+    "fact": _write_fact,
     "list": lists.write_list,
     "howto": lists.write_how_to,
     "definition": named.write_definition,

@@ -16,6 +16,7 @@ from leadline.research.reasoners.extractive.contents import (
     with_items,
 )
 from leadline.research.reasoners.extractive.findings import ANSWERS
+from leadline.research.reasoners.extractive.kinds.documents import beyond_names
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.request import Request
 from leadline.research.state import ResearchState
@@ -53,6 +54,19 @@ def write_list(page: Page, state: ResearchState, asked: Request) -> None:
         if _is_named_for(hit, weights) and coverage(weights, content_terms(label)) >= _AS_GOOD:  # It has no bullets.
             page.heading(" ".join(headings_of(hit)[-1:]))
             page.passage(blocks(state.corpus, section_around(state.corpus, hit)), _SECTION_WORDS)
+            return
+
+
+def write_if_announced(page: Page, state: ResearchState, asked: Request) -> None:
+    """However it is put, a question that no sentence answers asks for a list if the best hit announces just that."""
+    hits = state.evidence.of(0)
+    if not hits or any(hit.signals.get("answer", 0.0) >= ANSWERS for hit in hits):
+        return
+    wanted = beyond_names(content_terms(asked.question), hits[:1], state.corpus)
+    for each in state.corpus.quotations(hits[0]):
+        items = introduced_by(state.corpus, each) if wanted and wanted <= each.terms else []
+        if items and (lead_in := items[0].parent):
+            page.passage([lead_in, *items])
             return
 
 

@@ -28,6 +28,7 @@ from leadline.research.reasoners.extractive.page import MOST_WORDS, Page
 from leadline.research.reasoners.extractive.request import Request
 from leadline.research.state import ResearchState
 from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.selecting.labels import Labelled
 
 _DOCUMENTS = 3
 _SEARCHED_DOCUMENTS = 6
@@ -51,6 +52,8 @@ def write_section(page: Page, state: ResearchState, asked: Request) -> None:
         names = content_terms(" ".join(searchable_names(rest)))
         others = one_of_each([*_searched(state), *corpus.first_passages(most=_SEARCHED_DOCUMENTS)])
         documents = [hit for hit in others if not beyond_names(names, [hit], corpus)]
+    elif all(Labelled(hit, corpus).is_edition_of(Labelled(documents[0], corpus)) for hit in documents[1:]):
+        documents.sort(key=lambda hit: Labelled(hit, corpus).edition.order, reverse=True)
     _write(page, [part for hit in documents for part in _numbered(corpus, hit, number)])
     if not page.quoted:
         page.remark("no_section", text=number[0])
