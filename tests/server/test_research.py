@@ -43,7 +43,8 @@ def test_a_stream_tells_the_steps_and_the_draft_before_the_one_report(library, s
     assert kinds[0] == "runstarted"
     assert kinds.index("stepfinished") < kinds.index("drafted") < kinds.index("finished") == len(kinds) - 1
     assert told[-1]["blocks"] == [
-        {"tag": "p", "children": ["The ferry fare is 12 euros", {"mark": 1, "claim": 0}, "."]}
+        {"sure": True},
+        {"tag": "p", "children": ["The ferry fare is 12 euros", {"mark": 1, "claim": 0}, "."]},
     ]
 
 

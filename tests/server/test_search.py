@@ -107,7 +107,8 @@ def test_flows_reload_and_a_broken_edit_keeps_the_last_good_version(library, mon
         write_flow(library, "hybrid", KEYWORD)
         eventually(lambda: listed()["mine"]["faults"] and listed()["hybrid"]["faults"])
         assert search(http, flow="mine").json()["trace"][0]["node"] == "words"
-        assert len(search(http, flow="hybrid").json()["trace"]) == 3
+        ran = [node["node"] for node in search(http, flow="hybrid").json()["trace"]]
+        assert ran == ["keyword", "dense", "select", "fuse"]
         write_flow(library, "mine", {"nodes": [{"name": "vectors", "processor": "dense"}]})
         eventually(lambda: not listed()["mine"]["faults"])
         assert search(http, flow="mine").json()["trace"][0]["node"] == "vectors"
