@@ -197,7 +197,7 @@ REQUESTS = [
         422,
         "32 nodes",
     ),
-    ("20,000 hits", "1,000 hits through 31 nodes", searching(flow=chained(*["limit"] * 30), k=1000), 422, "20,000"),
+    ("28,000 hits", "1,000 hits through 31 nodes", searching(flow=chained(*["limit"] * 30), k=1000), 422, "28,000"),
     ("200 to rank", "A dynamic flow that ranks 30 times", searching(flow=chained(*["rank"] * 30)), 422, "200 passages"),
     ("60 seconds", "A dynamic flow whose model is silent", searching(flow=chained("llm_rank")), 200, '"timeout"'),
 ]

@@ -14,8 +14,8 @@ MOST_SECONDS = 60
 MOST_CHARS = 50_000
 """Checked before it is loaded, since a megabyte of rules that all differ in form takes over ten seconds to parse."""
 MOST_NODES = 32
-MOST_HITS = 20_000
-"""Summed over its nodes. `deep` handles about 600, and 13,000 at the largest `k`."""
+MOST_HITS = 28_000
+"""Summed over its nodes. `deep` counts about 1,200, and 26,000 at the largest `k`."""
 MOST_RANKED = 200
 """Passages that models read, summed over its nodes."""
 READING = 8

@@ -242,7 +242,7 @@ def test_a_refused_edit_and_a_rule_files_fault_are_told_as_they_are(opened, libr
     with serving(dynamic=True) as http:
         page = opened(http, "keyword")
         edit(page, chain(("keyword", {"depth": 10_000}), ("limit", {}), ("fuse", {})))
-        shows(page, ".verdict", "may have 20,000 hits")
+        shows(page, ".verdict", "may have 28,000 hits")
         write(library / "flows", {"rules/pins.json": '[\n{"blok": []}]'})
         until_listed(page, http, lambda listed: listed["mine"]["faults"])
         shows(page, ".flows > .notes p", "pins.json, Line 2")
