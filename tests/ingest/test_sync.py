@@ -264,11 +264,11 @@ def test_a_parser_that_crashes_or_hangs_stops_no_other_file(library, folder, tmp
     monkeypatch.setattr(files, "read", __import__("faulty_reader").read)
     docs = folder({"a.md": FERRY, "crash.md": "x", "hang.md": "x", "z.md": TIDE})
     call = workers._Worker.call  # Only the file that hangs is hurried, so that a busy machine fails no other.
-    monkeypatch.setattr(
-        workers._Worker,
-        "call",
-        lambda self, read, args, seconds: call(self, read, args, 0.1 if "hang" in args[0].name else seconds),
-    )
+
+    def hurried(self, read, args, seconds, on_scan):
+        return call(self, read, args, 0.1 if "hang" in args[0].name else seconds, on_scan)
+
+    monkeypatch.setattr(workers._Worker, "call", hurried)
     crash, hang = library.add(docs).failed
     assert "crashed" in crash.reason and "read_seconds" in hang.reason
     assert library.texts() == [FERRY, TIDE]
