@@ -30,7 +30,7 @@ WRITES = {
 @pytest.fixture
 def services(home, monkeypatch):
     """Files are read in this process, since starting another for each upload would take most of the time."""
-    monkeypatch.setattr(Workers, "call", lambda _, function, *arguments: function(*arguments))
+    monkeypatch.setattr(Workers, "call", lambda _, function, *arguments, on_scan: function(*arguments))
     opened = AsyncLeadline()._services
     yield opened
     opened.close()
