@@ -42,7 +42,7 @@ def marks(example, report):
 def is_unseen(example, name):
     if name == "tables" and example.kind in ("cell", "computed"):
         return example.table_held_out
-    return example.held_out or name == "pdfs"
+    return example.held_out
 
 
 def main():
