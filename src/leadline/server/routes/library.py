@@ -18,7 +18,7 @@ from leadline.server.service import Client, Serving
 
 router = APIRouter(route_class=StrictJson)
 
-Name = Annotated[str, Query(max_length=8192, description="Its source or id, or an unambiguous part of its name.")]
+Name = Annotated[str, Query(max_length=4096, description="Its source or id, or an unambiguous part of its name.")]
 Among = Annotated[list[str] | None, Query(description="Where to look for it. By default, where a search does.")]
 
 
