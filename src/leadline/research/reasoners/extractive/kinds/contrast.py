@@ -48,15 +48,14 @@ def _write_things(page: Page, state: ResearchState, names: Sequence[str], aspect
     own = {name: _about(corpus, found, name) for name in names}
     terms = beyond_names(content_terms(aspect), [hits[0] for hits in own.values() if hits], corpus)
     sentences = [q for hit in found for q in corpus.quotations(hit) if q.form == "sentence" and _share(terms, q.terms)]
-    said, has_subject = {}, False
+    said = {}
     for name in names:
         branches = (branch(corpus, hit, name) for hit in found if not terms)
-        naming = (q for q in sentences if [each for each in names if mentions(q.text, each)] == [name])
+        # With no aspect to hold it to, a passing mention tells nothing of a thing.
+        naming = (q for q in sentences if terms and [each for each in names if mentions(q.text, each)] == [name])
         told = next(filter(None, branches), None) or _on(corpus, own[name], terms, found)
-        has_subject |= bool(told)
         said[name] = told or [Block([each]) for each in within(_OPENING_WORDS, naming)]
-    # With no aspect to hold them to, two passing mentions are no comparison.
-    if sum(map(bool, said.values())) < 2 or not (terms or has_subject):
+    if sum(map(bool, said.values())) < 2:
         return
     _write_sides(page, said, aspect, are_documents=False)
     answering = (each.best for each in findings(state, state.steps[0]))
