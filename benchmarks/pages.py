@@ -73,7 +73,8 @@ def work(file):
         for question, vector in job["questions"].items():
             by_words = InMemoryBM25Retriever(store, top_k=RECALLED).run(question)["documents"]
             by_meaning = InMemoryEmbeddingRetriever(store, top_k=RECALLED).run(vector)["documents"]
-            best = ranker.run(question, joiner.run([by_words, by_meaning])["documents"])["documents"]
+            joined = joiner.run([by_words, by_meaning])["documents"]
+            best = ranker.run(query=question, documents=joined)["documents"]
             found[name][question] = [each.meta["at"] for each in best]
     file.write_text(json.dumps(found))
 
