@@ -60,3 +60,11 @@ def test_an_answer_leaves_with_its_hit(client):
     nodes[2]["processor_conf"] = {"rule": 'Title != "Kestrel Line"'}
     edges = [{"source": "keyword", "target": "answer"}, {"source": "answer", "target": "filter"}]
     assert client.search(FOUNDER, flow={"nodes": nodes, "edges": edges}).answers == []
+
+
+def test_a_role_in_a_documents_opening_does_not_speak_for_another_firm(tmp_path):
+    deals = "Kestrel Line bought a stake in a booking site, which will replace Tidewell as the seller of its tickets."
+    (tmp_path / "line.md").write_text(f"# Kestrel Line\n\nCEO: Odile Marsh\n\n## Deals\n\n{deals}", encoding="utf-8")
+    with Leadline(tmp_path / "home") as client:
+        client.add(tmp_path / "line.md")
+        assert client.ask("Who is the CEO of Tidewell?").status == "no_evidence"

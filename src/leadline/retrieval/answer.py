@@ -23,7 +23,7 @@ from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.editions import pooled
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
 from leadline.retrieval.answering.judging import judge
-from leadline.retrieval.answering.near_misses import is_near_miss
+from leadline.retrieval.answering.near_misses import is_near_miss, of_the_version_asked
 from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.reading import Found
 from leadline.retrieval.corpus import Corpus
@@ -61,7 +61,12 @@ class Answer(Transform):
             return [defined[0] if hit.id == defined[0].id else hit for hit in hits]
         corpus = Corpus(ctx.services, ctx.scope)
         question = analyse(ctx.query, corpus)
-        judged, was_read = self._judged(ctx, question, [as_named(hit, ctx.variables) for hit in hits], corpus)
+        judged, was_read = self._judged(
+            ctx,
+            question,
+            of_the_version_asked(ctx.query, [as_named(hit, ctx.variables) for hit in hits], corpus),
+            corpus,
+        )
         table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
         heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
         chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)

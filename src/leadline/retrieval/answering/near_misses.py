@@ -3,6 +3,7 @@
 They are too rare among labelled questions for fitted weights to learn, and too harmful to leave to chance.
 """
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from leadline.core.records import Hit
@@ -12,11 +13,13 @@ from leadline.core.text.words import content_terms, family, fold, fragments, spe
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
+from leadline.retrieval.answering.reading import Reading
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
 from leadline.retrieval.relevance import coverage
 from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.selecting.places import pages
+from leadline.retrieval.selecting.synonyms import synonyms
 
 _TURNS_ON = 0.3
 _SLIP = 0.85
@@ -30,7 +33,18 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         return True
     if language(reading.hit.text) != question.language:  # Across languages, words prove nothing.
         return False
+    if _lacks_the_role(question, reading):
+        return True
     return _is_about_another(question, reading.hit, near, corpus) or _tells_something_else(question, judged)
+
+
+def of_the_version_asked(query: str, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
+    """Where the query names a file with its version, no file of another version is read, not even as a step to it."""
+    named = (Labelled(hit, corpus).stated.versions for hit in hits if hit.signals.get("named") == 1)
+    if not (versions := {each for some in named for each in some if each in query}):
+        return hits
+    files = [Labelled(hit, corpus) for hit in hits]
+    return [each.hit for each in files if "named" in each.hit.signals or each.stated.versions <= versions]
 
 
 def _is_elsewhere(question: str, hit: Hit, near: str, corpus: Corpus) -> bool:
@@ -58,6 +72,15 @@ def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -
     opening = corpus.opening(hit)
     lacking = [name for name in lacking if not _is_misspelt(name, opening, question)]
     return any(_lacks(opening, name) for name in lacking) or (other_years and wanted.isdisjoint(years(opening)))
+
+
+def _lacks_the_role(question: Question, reading: Reading) -> bool:
+    """Asked only who is "the CEO of Acme", one sentence with its labels must have both the role and the firm."""
+    if question.asked or not any(f"the {name} of " in question.text for name in question.names):
+        return False
+    spellings = [(name, *synonyms(name)) for name in question.names]
+    sentences = (f"{reading.label} {each.text}" for each in reading.quotations)
+    return all(any(all(_lacks(text, each) for each in ways) for ways in spellings) for text in sentences)
 
 
 def _tells_something_else(question: Question, judged: Judged) -> bool:

@@ -67,9 +67,14 @@ def analyse(query: str, corpus: Corpus) -> Question:
         text=text,
         language=language(text),
         wants=next((kind for kind in ("date", "number", "name", "reason") if shows(f"wants_{kind}", text)), None),
-        # The segmenter takes some nouns for names. One that follows "which" is the sort of thing that is wanted.
-        names=tuple(name for name in searchable_names(text) if not re.search(f"哪.?{re.escape(name)}", text)),
+        names=_names(text),
         figures=frozenset(term for term in terms if re.search(r"\d", term)),
         weights=weights,
         absent=absent,
     )
+
+
+def _names(text: str) -> tuple[str, ...]:
+    """A role and its firm, as in "CEO of Acme", are two names. A Chinese noun that follows "which" is none."""
+    found = (part for name in searchable_names(text) for part in re.split(r"(?<=\b[A-Z]{3}) of ", name))
+    return tuple(name for name in found if not re.search(f"哪.?{re.escape(name)}", text))
