@@ -169,6 +169,8 @@ class Collection(Record, frozen=True, kw_only=True):
     ad_hoc: bool = False
     attached: str = ""
     """`CONNECTION/INDEX`, for an index that someone else built. Its counts are as they were when it was attached."""
+    unembedded: int = 0
+    """How many of the chunks still wait for their vectors, and until then are found by their words alone."""
 
 
 class Phrase(Record, frozen=True):

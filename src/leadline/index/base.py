@@ -1,9 +1,9 @@
 """What every store offers, in parts by who needs them. Methods block, and may be called from any thread."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,29 @@ class Entry(Record, frozen=True):
     chunks: Sequence[Chunk]
     vectors: NDArray[np.float32]
     fingerprint: str
+    unembedded: Mapping[int, str] = {}
+    """For a store with a `Backlog`: by its place, the text to embed for each chunk whose row is not its vector yet."""
+
+
+class Waiting(NamedTuple):
+    """A chunk that has no vector yet, and the text to embed for it."""
+
+    key: int
+    source: str
+    text: str
+
+
+class Backlog(Protocol):
+    """A collection's chunks that have no vector yet. Every search but `dense` finds them."""
+
+    def characters(self) -> int:
+        """How much text there is to embed."""
+
+    def __iter__(self) -> Iterator[Waiting]:
+        """In the order in which they were written, in bounded memory."""
+
+    def fill(self, keys: Sequence[int], vectors: NDArray[np.float32]) -> None:
+        """Give these chunks their vectors, in one transaction. One that no longer waits is passed over."""
 
 
 class SourceState(Record, frozen=True):
@@ -90,7 +113,7 @@ class Fetchable(Protocol):
         """The chunks of a source, or of one of its documents, that the scope allows, in reading order."""
 
     def vectors(self, ids: Sequence[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
-        """The vector of each of these chunks."""
+        """The vector of each of these chunks that has one."""
 
     def text(self, hit: Hit) -> str | None:
         """The whole text of a hit's document, or None if the store no longer has that passage."""
@@ -144,6 +167,9 @@ class Writable(Browsable, Fetchable, Protocol):
 
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
         """Add documents, each replacing the one with its source and id, and clear their sources' sync records."""
+
+    def backlog(self, collection: str) -> Backlog | None:
+        """None, if the store cannot hold a chunk without its vector."""
 
     def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
         """Save a source's sync record and remove its documents that are not in `keep`, if given. Returns how many."""

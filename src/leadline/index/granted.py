@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from leadline.core.errors import ForbiddenError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.core.sources import WEB
-from leadline.index.base import Entry, Found, SourceState, Store, Warn, no_collection, unheard
+from leadline.index.base import Backlog, Entry, Found, SourceState, Store, Warn, no_collection, unheard
 from leadline.index.listing import Listing, Selection
 
 
@@ -89,6 +89,9 @@ class GrantedStore:
 
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
         self._whole.write(self.writable(collection), entries)
+
+    def backlog(self, collection: str) -> Backlog | None:
+        return self._whole.backlog(self.writable(collection))
 
     def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
         return self._whole.finish_source(self.writable(collection), source, record, keep)

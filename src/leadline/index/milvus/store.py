@@ -114,6 +114,9 @@ class MilvusStore(ViewedStore[View]):
             change.set_record({entry.document.source for entry in entries})
             change.put(entries)
 
+    def backlog(self, collection: str) -> None:
+        """A row of Milvus cannot be without its vector."""
+
     def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
         with self._turn(collection):
             manifest, kept = self._catalogue.required(collection), set(keep or ())

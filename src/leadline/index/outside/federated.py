@@ -40,7 +40,7 @@ class FederatedStore:
         # An attached index is never written to, and keeps no subjects. To the own store it is an empty collection.
         self.syncing, self.sources, self.fingerprints = own.syncing, own.sources, own.fingerprints
         self.write, self.finish_source, self.remove_sources = own.write, own.finish_source, own.remove_sources
-        self.rebuild, self.about, self.close = own.rebuild, own.about, own.close
+        self.backlog, self.rebuild, self.about, self.close = own.backlog, own.rebuild, own.about, own.close
 
     # The catalogue
 

@@ -43,10 +43,23 @@ def _to_format_2(db: sqlite3.Connection) -> None:
     if db.execute("SELECT 1 FROM properties").fetchone():  # It has been in use, and nothing was ever erased.
         db.execute(note)
     _add_grids(db)
+    _add_backlog(db)
     # A list is now found by each of its members too.
     for row, metadata in db.execute("SELECT id, metadata FROM documents WHERE instr(CAST(metadata AS TEXT), '[')"):
         digests = facets(msgspec.json.decode(metadata))
         db.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?)", [(digest, row) for digest in digests])
+
+
+def _add_backlog(db: sqlite3.Connection) -> None:
+    db.execute(
+        "CREATE TABLE unembedded (chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE, "
+        "collection INTEGER NOT NULL, text TEXT NOT NULL)"
+    )
+    db.execute("CREATE INDEX unembedded_by_collection ON unembedded (collection)")
+    db.execute("ALTER TABLE collections ADD COLUMN unembedded INTEGER NOT NULL DEFAULT 0")
+    for event, row, step in ("insert", "new", 1), ("delete", "old", -1):
+        count = f"UPDATE collections SET unembedded = unembedded + {step} WHERE id = {row}.collection"
+        db.execute(f"CREATE TRIGGER unembedded_count_{event} AFTER {event} ON unembedded BEGIN {count}; END")
 
 
 def _add_grids(db: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from leadline.core.errors import command_line
-from leadline.index.sqlite import rows
+from leadline.index.sqlite import backlog, rows
 from leadline.index.sqlite.formats import DamageError
 from leadline.index.sqlite.rows import CollectionRow
 
@@ -77,7 +77,9 @@ def _words_agree(db: sqlite3.Connection, collection: CollectionRow) -> bool:
 
 def _vectors_agree(db: sqlite3.Connection, collection: CollectionRow) -> bool:
     found = db.execute(
-        "SELECT vector FROM chunks LEFT JOIN vectors ON chunk = id WHERE collection = ?", (collection.id,)
+        "SELECT vector FROM chunks LEFT JOIN vectors ON chunk = id "
+        "WHERE collection = ? AND chunks.id NOT IN (SELECT value FROM json_each(?))",
+        (collection.id, rows.listed(backlog.waiting(db, collection.id))),
     )
     while blobs := [blob for (blob,) in found.fetchmany(2048)]:
         if not all(isinstance(blob, bytes) and len(blob) == 4 * collection.dimensions for blob in blobs):

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import unwritable
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
-from leadline.index.base import Entry, SourceState
+from leadline.index.base import Backlog, Entry, SourceState
 from leadline.index.listing import Listing, Selection
-from leadline.index.sqlite import integrity, rows, writing
+from leadline.index.sqlite import backlog, integrity, rows, writing
 from leadline.index.sqlite.database import Database
 from leadline.index.sqlite.erasing import Eraser
 from leadline.index.sqlite.snapshot import Snapshot
@@ -116,6 +116,10 @@ class SQLiteStore(ViewedStore[View]):
             writing.put(db, stored, entries)
             sources = {(stored.id, entry.document.source) for entry in entries}
             db.executemany("DELETE FROM stamps WHERE collection = ? AND source = ?", sources)
+
+    def backlog(self, collection: str) -> Backlog | None:
+        with self._database.reading() as db:
+            return backlog.SQLiteBacklog(self._database, collection) if backlog.is_kept(db) else None
 
     def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
         with self._database.writing() as db:

@@ -74,7 +74,8 @@ def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Ent
         digests = facets(msgspec.json.decode(metadata))
         db.executemany("INSERT INTO facets VALUES (?, ?)", [(digest, row) for digest in digests])
         words = lexical.indexed(document.source, document.id, document.title, entry.chunks)
-        for chunk, vector, (terms, keys) in zip(entry.chunks, np.asarray(entry.vectors, "<f4"), words, strict=True):
+        vectors = np.asarray(entry.vectors, "<f4")
+        for at, (chunk, vector, (terms, keys)) in enumerate(zip(entry.chunks, vectors, words, strict=True)):
             place = (chunk.start, chunk.end, chunk.page, rows.encode(chunk.headings), chunk.context, chunk.text)
             grid = rows.encode(chunk.table) if chunk.table else None
             chunk_id = db.execute(
@@ -89,7 +90,10 @@ def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Ent
                     grid,
                 ),
             ).lastrowid
-            db.execute("INSERT INTO vectors VALUES (?, ?)", (chunk_id, vector.tobytes()))
+            if at in entry.unembedded:
+                db.execute("INSERT INTO unembedded VALUES (?, ?, ?)", (chunk_id, collection.id, entry.unembedded[at]))
+            else:
+                db.execute("INSERT INTO vectors VALUES (?, ?)", (chunk_id, vector.tobytes()))
             _index(db, collection, chunk_id, terms, keys)
         _count(db, collection, 1, len(entry.chunks))
 
