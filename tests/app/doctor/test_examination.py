@@ -9,9 +9,10 @@ from leadline.app.doctor import diagnose, models
 from leadline.cli.main import leadline
 from leadline.core.errors import DownloadError
 from leadline.core.records import Collection
+from leadline.core.settings import Settings
 from leadline.index.sqlite import SQLiteStore
 from leadline.models import cache, checkpoint
-from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
+from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, REVISIONS
 from tests.index.entries import entry
 from tests.models.scripted import Fail, ScriptedServer
 
@@ -88,7 +89,13 @@ async def test_offline_a_missing_model_fails_only_if_it_is_needed(file, monkeypa
     ]
 
 
-async def test_a_model_of_the_wrong_kind_fails():
+def test_download_leaves_out_no_default_model():
+    assert {each.name for each in models.wanted(Settings(), [])} >= set(REVISIONS)
+
+
+async def test_a_model_of_the_wrong_kind_fails(monkeypatch):
+    wanted = models.wanted
+    monkeypatch.setattr(models, "wanted", lambda *given: [each for each in wanted(*given) if each.needed])
     diagnosis = await diagnose(embedder=ENGLISH_EMBEDDER, ranker=ENGLISH_EMBEDDER, download=True)
     assert "runs" in said(diagnosis, "ok")["models"]
     assert "Name a cross-encoder" in said(diagnosis, "failed")["models"]

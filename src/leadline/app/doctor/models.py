@@ -17,7 +17,7 @@ _REPLY_TOKENS = 16
 
 
 class Wanted(NamedTuple):
-    """A model that is not `needed` is one that a new collection or a disputed answer might call for."""
+    """A model that is not `needed` is one that a new collection, another language or a disputed answer may call for."""
 
     role: Literal["embedder", "ranker", "reader", "entailment model"]
     name: str
@@ -25,15 +25,23 @@ class Wanted(NamedTuple):
 
 
 def wanted(settings: Settings, collections: Iterable[Collection]) -> list[Wanted]:
-    from leadline.models.base import ENGLISH_EMBEDDER, ENGLISH_ENTAILER, MULTILINGUAL_EMBEDDER
+    from leadline.models import base
 
     needed = [name for name in (*(each.embedder for each in collections), settings.embedder) if name]
-    defaults = () if settings.embedder else (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
-    needed = needed or [ENGLISH_EMBEDDER]
+    defaults = () if settings.embedder else (base.ENGLISH_EMBEDDER, base.MULTILINGUAL_EMBEDDER)
+    needed = needed or [base.ENGLISH_EMBEDDER]
     embedders = [Wanted("embedder", name, name in needed) for name in dict.fromkeys((*needed, *defaults))]
     checks_claims = bool(settings.model_for("writer"))
-    entailer = Wanted("entailment model", settings.entailment_model or ENGLISH_ENTAILER, checks_claims)
-    return [*embedders, Wanted("ranker", settings.ranker, True), Wanted("reader", settings.qa_model, True), entailer]
+    entailers = [Wanted("entailment model", settings.entailment_model or base.ENGLISH_ENTAILER, checks_claims)]
+    if not settings.entailment_model:
+        entailers.append(Wanted("entailment model", base.MULTILINGUAL_ENTAILER, False))
+    rankers = dict.fromkeys((settings.ranker, base.MULTILINGUAL_RANKER))
+    return [
+        *embedders,
+        *(Wanted("ranker", name, name == settings.ranker) for name in rankers),
+        Wanted("reader", settings.qa_model, True),
+        *entailers,
+    ]
 
 
 def encoder(model: Wanted, settings: Settings, download: bool, listener: Listener) -> list[Note]:
@@ -55,7 +63,7 @@ def encoder(model: Wanted, settings: Settings, download: bool, listener: Listene
     elif model.role == "reader":
         pool.reader(model.name).read(_PROBE, [_PROBE])
     elif model.role == "entailment model":
-        pool.entailer().infer(_PROBE, _PROBE)
+        ModelPool(settings.but(entailment_model=model.name), listener).entailer().infer(_PROBE, _PROBE)
     else:
         pool.ranker(model.name).score(_PROBE, [_PROBE])
     return [("ok", f"The {model.role} {model.name} runs.")]
