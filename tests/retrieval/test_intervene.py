@@ -59,9 +59,10 @@ async def test_the_rules_that_hold_apply_in_order_until_one_says_stop():
     assert (ids(result.hits), result.variables) == ("<\\1b\\1>", {"a": 2, "b": 0})
 
 
-async def test_a_rule_that_fails_does_not_stop_the_others():
-    result = await load(guarded({"when": "Hits[0].Score > 0", "block": ["b"]}, {"block": ["a"]})).run("ab")
-    assert (ids(result.hits), result.degraded) == ("b", True)
+async def test_a_rule_that_fails_keeps_only_its_blocks_and_does_not_stop_the_others():
+    failing = {"when": "Hits[0].Score > 0", "block": ["b"], "rewrite": "xyz", "stop": True}
+    result = await load(guarded(failing, {"block": ["a"]})).run("abc")
+    assert (ids(result.hits), result.degraded) == ("c", True)
 
 
 async def test_rewrites_cannot_grow_a_query_without_end():

@@ -111,7 +111,8 @@ class QueryRule(Conf):
 class Intervene(Recall):
     """Pins passages, blocks sources, rewrites the query or sets variables, for the queries that meet its rules.
 
-    Every `when` sees the query and variables as they reached the node. The rules that hold then apply in order.
+    Every `when` sees the query and variables as they reached the node. The rules that hold then apply in order. If a
+    `when` cannot be evaluated, the result is degraded and only that rule's blocks apply, so that nothing slips through.
     """
 
     instant: ClassVar[bool] = True
@@ -169,6 +170,7 @@ class Intervene(Recall):
                         break
             except RuleError as error:
                 ctx.warn(f"The rule `{rule.when and rule.when.text}` failed. {error}", degraded=True)
+                rules.append(rule.model_copy(update={"pin": [], "rewrite": None, "set": {}}))
         return rules
 
     def _rewritten(self, query: str, rewrite: str | Replacement, ctx: Context) -> str:
