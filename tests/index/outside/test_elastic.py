@@ -41,6 +41,14 @@ def test_a_filter_goes_inside_the_approximate_search_and_is_checked_again(serve,
     assert [(hit.metadata, hit.score) for hit in hits] == [({"team": "sea"}, pytest.approx(1))]
 
 
+@pytest.mark.parametrize(("deepest", "warned"), [(2, True), (1000, False)])
+def test_a_filter_that_was_checked_on_only_some_rows_says_so(serve, monkeypatch, deepest, warned):
+    monkeypatch.setattr("leadline.index.outside.index._DEEPEST", deepest)
+    warnings = []
+    opened(serve("opensearch")).dense(vectors()[1], Scope(where={"team": "sea"}), 2, warnings.append)
+    assert any("others may match" in each for each in warnings) == warned
+
+
 @pytest.mark.parametrize(
     ("kind", "vector", "knn", "where"),
     [

@@ -88,7 +88,7 @@ class Index:
         def search(schema: Schema, fields: Fields) -> list[Hit]:
             paths = _paths(scope, schema, fields, also)
             rows = partial(self._backend.keyword, fields, query, paths, warn=warn)
-            if not (hits := self._best(rows, k, fields, paths, scope)):
+            if not (hits := self._best(rows, k, fields, paths, scope, warn)):
                 return []
             hits = focused(hits, query)
             worth = lexical.query_idfs(query, *self._frequencies(fields, list(lexical.query_terms(query))))
@@ -120,7 +120,7 @@ class Index:
                 )
             paths = _paths(scope, schema, fields, also)
             rows = partial(self._backend.dense, fields, vector, paths, exact=exact, warn=warn)
-            hits = self._best(rows, k, fields, paths, scope)
+            hits = self._best(rows, k, fields, paths, scope, warn)
             return [hit.replace(signals={"dense": hit.score}) for hit in sorted(hits, key=lambda hit: -hit.score)]
 
         return self._ask(search)
@@ -198,7 +198,7 @@ class Index:
         return {term: holders.get(term, 1) for term in terms}, total
 
     def _best(
-        self, search: Callable[[int], list[Row]], k: int, fields: Fields, paths: Where, scope: Scope
+        self, search: Callable[[int], list[Row]], k: int, fields: Fields, paths: Where, scope: Scope, warn: Warn
     ) -> list[Hit]:
         """A server cannot be told every limit. If rows that fail one have taken places, it is asked for many more."""
         for depth in k, max(k, _DEEPEST):
@@ -206,6 +206,11 @@ class Index:
             hits = [hit for hit in self._hits(rows, fields, paths) if obeys(hit, scope.phrases)]
             if len(hits) == len(rows) or len(rows) < depth or k >= _DEEPEST or not (paths or scope.phrases):
                 break
+        if (paths or scope.phrases) and len(hits) < k and len(rows) >= max(k, _DEEPEST):
+            warn(
+                f"{self.label} cannot apply a filter or a phrase of this search itself. Only its best {len(rows):,} "
+                "rows were checked, so others may match. Index the field, or add words to the query."
+            )
         return hits[:k]
 
     def _hits(self, rows: Sequence[Row], fields: Fields, paths: Where) -> list[Hit]:
