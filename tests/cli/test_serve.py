@@ -7,6 +7,7 @@ import httpx
 from click.testing import CliRunner
 
 from leadline.cli.main import leadline
+from leadline.state.sqlite import SQLiteDatabase
 
 
 def test_serve_says_where_it_is_and_ends_without_a_traceback(tmp_path):
@@ -27,3 +28,12 @@ def test_a_port_in_use_or_a_public_address_without_a_key_is_a_line_with_the_cure
             result = CliRunner().invoke(leadline, ["serve", "--port", port, *flags])
             assert result.exit_code == 2
             assert cure in result.stderr
+
+
+def test_moving_the_state_to_an_empty_database_does_not_open_a_teams_server(monkeypatch, tmp_path):
+    assert CliRunner().invoke(leadline, ["users", "add", "ana"]).exit_code == 0
+    monkeypatch.setenv("LEADLINE_STATE", "postgresql://leadline@127.0.0.1/leadline")
+    monkeypatch.setattr("leadline.state.postgres.PostgresDatabase", lambda _: SQLiteDatabase(tmp_path))
+    result = CliRunner().invoke(leadline, ["serve", "--port", "0"])
+    assert result.exit_code == 2
+    assert "leadline users add" in result.stderr

@@ -53,6 +53,11 @@ def command(
 
     with options.open_state() as state:
         access = Access.of(host, os.environ.get(KEY_VARIABLE, ""), state.settings.server.hosts, state.users.any())
+        if not (access.key or access.has_users) and state.has_users_left_behind():
+            raise click.UsageError(
+                "state.db has users, but the database that `state` names has none, so the server would ask nobody "
+                "for a key. Add them again with `leadline users add`."
+            )
     served = {"dynamic_flows": allow_dynamic_flows, "saving_flows": allow_saving_flows, "watched": watch}
     build = partial(_application, options.library() | settings, access, served)
     application = build()  # A broken flow is reported here, and once.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from leadline.core.settings import Settings
@@ -73,6 +74,11 @@ class State:
         from leadline.state.stops import Stops
 
         return Stops(self.database)
+
+    def has_users_left_behind(self) -> bool:
+        """Whether the home folder has users, who do not count because the settings name another database."""
+        with closing(State(self.settings.model_copy(update={"state": None}))) as local:
+            return bool(self.settings.state) and local.users.any()
 
     def close(self) -> None:
         with self._opening:
