@@ -1,4 +1,8 @@
-"""Marking hits and answers as right or wrong, and turning the marks into questions for `eval` and `tune`."""
+"""Marking hits and answers as right or wrong, and turning the marks into questions for `eval` and `tune`.
+
+A document is relevant to a question if any hit or answer from it was marked right, and a right answer becomes a gold
+answer. Marks are kept in `state.db`, and stay when their document is removed.
+"""
 
 import json
 from collections import defaultdict

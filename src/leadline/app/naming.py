@@ -1,4 +1,9 @@
-"""Which document or folder a person means by a name. The functions block."""
+"""Which document or folder a person means by a name. The functions block.
+
+A name is tried as a whole path, URL or id, as the end of a path, as that without its extension, as the words of a
+file's name or title, and as some of those words in order. The first way that fits anything decides. A name that fits
+several documents is an error that lists them.
+"""
 
 import os
 import re

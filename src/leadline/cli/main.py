@@ -83,6 +83,10 @@ def leadline() -> None:
     \b
     Start with:
       leadline ask "your question" --from FOLDER
+
+    Results go to stdout, and progress and warnings to stderr. The exit code is 0 when the work is done, even if there
+    is no evidence, 1 if it failed, 2 for wrong usage, and 3 if some sources could not be read. In K=V, the value is
+    JSON if it can be, and otherwise text.
     """
 
 

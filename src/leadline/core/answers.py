@@ -9,10 +9,10 @@ SURE = 0.6
 
 
 class Candidate(Record, frozen=True, kw_only=True):
-    """Words of the hit with the id `hit` that may answer the query, and the chance that they do.
+    """A short answer that a search proposes, and the chance that it is right. `hit` is the id of its passage.
 
-    The offsets are in the hit's document, like its spans'. Several cells are joined by "; ", and lie within them.
-    An answer from a table rests on so many `rows`, and on the cells that are the spans of `hit` and of the `others`.
+    `start` and `end` are offsets in that hit's document. Several cells are joined by "; ". An answer from a table also
+    has the number of `rows` that it rests on, and the ids of any `others` among the hits that hold its cells.
     """
 
     text: str

@@ -1,4 +1,9 @@
-"""Bytes to text, in whatever ordinary encoding they were saved."""
+"""Bytes to text, in whatever ordinary encoding they were saved.
+
+UTF-8, UTF-16, UTF-32, GB18030, Big5, Shift-JIS, EUC and the Windows code pages are detected. A file that declares no
+charset can be misread if it has only a few words in a legacy encoding, is in Windows-1256 or KOI8, or is UTF-8 with
+invalid bytes in it. Save such a file as UTF-8.
+"""
 
 import re
 

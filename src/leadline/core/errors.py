@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 
 class LeadlineError(Exception):
-    """The root of the tree. `code` names a common cause in a word, by which the page tells it in another language."""
+    """The base of every error that Leadline raises on purpose. `code` names a common cause in a word."""
 
     code = ""
 
@@ -84,7 +84,7 @@ class SourceTimeoutError(SourceError):
 
 
 class SearchError(LeadlineError):
-    """Every recall failed, so an empty result would mislead."""
+    """Every recall failed, so that an empty result or "no evidence" would mislead."""
 
 
 class ModelError(LeadlineError):

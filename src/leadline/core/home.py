@@ -1,4 +1,17 @@
-"""The home folder holds the text of every document, whoever may read its file, so it is its owner's alone."""
+"""The home folder holds the text of every document, whoever may read its file, so it is its owner's alone.
+
+One home folder is one library. `--home` or `LEADLINE_HOME` chooses it. By default it is `~/.local/share/leadline` on
+Linux, `~/Library/Application Support/leadline` on macOS and `%LOCALAPPDATA%/leadline/leadline` on Windows.
+
+- `leadline.toml` and `flows/` hold your settings and your flows. You create them.
+- `library.db` holds the collections: their text, keyword index and vectors.
+- `state.db` holds saved runs, marks, users and the audit log.
+- `uploads/` holds files sent to the server, and `links.key` the secret that signs links to them.
+- `attached.json` lists the attached indexes.
+
+The folder is closed to other accounts whenever it is opened. If it also holds other things of yours, only Leadline's
+own data is closed. On Windows it has the rights of its parent. Models are kept outside it, and all homes share them.
+"""
 
 import os
 import re

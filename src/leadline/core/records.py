@@ -14,8 +14,9 @@ Kind = Literal["prose", "table", "code", "references", "debris"]
 """What a stretch of text is. `debris` is boilerplate: navigation, a table of contents and the like."""
 
 
+# msgspec copies a record in a tenth of the time that a dataclass takes.
 class Record(msgspec.Struct, frozen=True):
-    """A frozen value with a JSON form. msgspec copies one in a tenth of the time that a dataclass takes."""
+    """A frozen value with a JSON form. Offsets count code points and exclude their end, and pages count from 1."""
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
@@ -126,14 +127,19 @@ class Via(Record, frozen=True):
     name: str
 
 
+# Hits hold no cycles and a flow copies many, so the garbage collector does not track them.
 class Hit(Record, frozen=True, kw_only=True, gc=False):
     """A passage that a search found.
 
-    `score` orders the hits of one list and means nothing outside it. `signals` keeps the raw measures that do:
-    `keyword` (BM25), `dense` (cosine) and `rank` (the ranker's estimate, from 0 to 1). `relevance` is the chance
-    that the passage holds what the query asks for. A client's `search` sets it, and it compares across queries.
+    `source` is an absolute path or a URL, and `start` and `end` place the text in its document. `context` is what was
+    indexed with it, such as a table's header, and `table` is the grid of its rows.
 
-    Hits hold no cycles and a flow copies many, so the garbage collector does not track them.
+    `score` orders the hits of one list and means nothing outside it. `signals` keeps the raw measures that do:
+    `keyword` (BM25), `dense` (cosine) and `rank` (the ranker's estimate, from 0 to 1). `relevance` is the chance that
+    the passage holds what the query asks for. A client's `search` sets it, and it compares across queries.
+
+    A flow sets `node` to the node that gave the hit, `spans` to its sentences that answer, and `via` to the hit and the
+    name that led to it.
     """
 
     id: str

@@ -1,4 +1,12 @@
-"""Settings, from weakest to strongest: defaults, `leadline.toml`, `LEADLINE_*`, then flags or the constructor."""
+"""Settings, from weakest to strongest: defaults, `leadline.toml`, `LEADLINE_*`, then flags or the constructor.
+
+From weakest to strongest, settings come from the defaults, `leadline.toml` in the home folder, the environment, flags
+or the client's constructor, and the arguments of one call. The setting `limits.file_mb` is `file_mb` under `[limits]`
+in the file, `LEADLINE_LIMITS_FILE_MB` in the environment, and `limits={"file_mb": 500}` in Python.
+
+An unknown key is refused, and so is a variable that is nearly the name of a setting. Secrets are never settings: each
+comes from an environment variable of its own.
+"""
 
 import ipaddress
 import os
@@ -41,7 +49,7 @@ class Limits(Section):
     file_mb: PositiveFloat = 200
     """The size of one file or download."""
     unpacked_mb: PositiveFloat = 1024
-    """The size of a zipped file, such as a DOCX, once unpacked."""
+    """The size of an archive or a zipped format such as DOCX once unpacked, with all that is packed within it."""
     read_seconds: PositiveFloat = 300
     """The time that reading one file may take, or one page of it that needs OCR."""
     question_chars: PositiveInt = 8000
@@ -83,12 +91,13 @@ class Connection(Section):
     """An outside service, which flows and attached collections call by its name."""
 
     kind: Literal["elasticsearch", "opensearch", "milvus", "searxng", "tavily", "brave"]
+    """What the service is: `elasticsearch`, `opensearch`, `milvus`, `searxng`, `tavily` or `brave`."""
     url: str = ""
-    """Its address. Tavily's and Brave's are known."""
+    """Its address, with no password. Tavily and Brave need none. For Milvus over TLS, write `milvus+tls://`."""
     user: str = ""
-    """With a user, the secret is a password. Without one, it is an API key or a token."""
+    """With a user, the secret is a password. Without one, it is an API key, a token, or Milvus's `USER:PASSWORD`."""
     secret_env: str = ""
-    """The name of the environment variable that holds the secret."""
+    """The environment variable that holds the secret. It defaults to `TAVILY_API_KEY` or `BRAVE_API_KEY` for those."""
     ca_file: Path | None = None
     """The certificates to trust, in place of the usual ones."""
     timeout: PositiveFloat = 10

@@ -1,4 +1,15 @@
-"""A report's opening and its short answer, against the gold answers."""
+"""A report's opening and its short answer, against the gold answers.
+
+- `answer@100` is the share of reports with a gold answer in their first 100 words. It shows that the answer is there,
+  and not that the report asserts it. Yes-or-no questions are left out of this and the next two items.
+- `exact_match` and `f1` compare the short answer with the gold answers after SQuAD's normalisation. Each Chinese
+  character is a word. Without a short answer, both are 0.
+- `wrong_answer` counts a short answer that neither holds a gold answer nor is part of one, and a report without one
+  that fails `answer@100`. So "12 euros" is wrong for "twelve euros" unless you list both. A refusal is not a wrong
+  answer.
+- `no_evidence` is the share of answerable questions that were refused, and `rightly_refused` the share of those with no
+  answer.
+"""
 
 import re
 import string

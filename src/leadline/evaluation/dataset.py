@@ -1,4 +1,12 @@
-"""Questions with their labels and gold answers, from a BEIR folder or from one file."""
+"""Questions with their labels and gold answers, from a BEIR folder or from one file.
+
+A BEIR folder holds `corpus.jsonl` or a folder `corpus/`, `queries.jsonl`, and labels in `qrels/test.tsv`. Only the
+questions that the split labels are run, with those that are marked as having no answer. Without a header, a file of
+labels has the columns `question document`, `question document grade`, or TREC's `question 0 document grade`.
+
+A corpus is synced into a collection named `eval PATH`, one for each embedder, which other searches leave out. Remove
+that collection to free the space.
+"""
 
 import os
 import re

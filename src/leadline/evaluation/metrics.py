@@ -1,4 +1,9 @@
-"""The measures of one ranking, as trec_eval defines them. A grade of 1 or more is relevant, and is its own gain."""
+"""The measures of one ranking, as trec_eval defines them. A grade of 1 or more is relevant, and is its own gain.
+
+Documents are ranked by their first appearance among the hits, or in a report's evidence. `recall@K` is the share of a
+question's relevant documents among the first K. `ndcg@10` discounts each grade by log₂(rank + 1). `mrr` is one over the
+rank of the first relevant document. A question with no relevant document is left out of all three.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,9 @@
-"""Which document a label means. Each document gets one short name, which labels, rankings and run files share."""
+"""Which document a label means. Each document gets one short name, which labels, rankings and run files share.
+
+A label is tried as a record's id (or `people.jsonl#id`), as the end of a path or URL, as that without its extension, as
+a title, and as a path from the questions' folder. A label that fits several documents is an error. One that fits none
+counts as missed, and is reported with its file and line.
+"""
 
 import os
 import re

@@ -79,7 +79,10 @@ class UnknownLabel(Record, frozen=True):
 
 
 class Evaluation(Record, frozen=True, kw_only=True):
-    """`worst` holds the ids of the questions that fell short, worst first, and `titles` those of labelled documents."""
+    """What `evaluate` found, and what `eval --json` prints. Scores run from 0 to 1.
+
+    `worst` has the ids of the questions that fell short, worst first. `titles` has the title of each labelled document.
+    """
 
     dataset: str
     documents: int

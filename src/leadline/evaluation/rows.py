@@ -1,4 +1,14 @@
-"""The rows of a file of questions or labels: JSON, CSV, TSV or TREC, with a header or without."""
+"""The rows of a file of questions or labels: JSON, CSV, TSV or TREC, with a header or without.
+
+The encoding and the separator are detected. Headings match in any case, with or without spaces and a plural, and may
+begin with a word such as "expected" or "gold". Numbered columns, such as `doc 1` and `doc 2`, add up. Other columns are
+ignored.
+
+Documents are separated by `;` and answers by `|`, and in JSON both may be lists. A grade is a whole number, where 0 is
+not relevant, and is 1 by default. Rows that repeat a question add to its labels. Only `no`, `false`, `0` or `否` under
+`answerable` says that a question has no answer. One with no document, no answer and no such mark is left out, with a
+warning.
+"""
 
 import csv
 import io

@@ -1,4 +1,8 @@
-"""Putting each question to each system, and scoring what comes back. No system sees a label."""
+"""Putting each question to each system, and scoring what comes back. No system sees a label.
+
+A question on which a system fails scores 0, and the exit code is 1. Times leave out the first question, which loads the
+models. The runs that `eval --ask` makes are not saved.
+"""
 
 import time
 from collections import Counter

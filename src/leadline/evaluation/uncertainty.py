@@ -1,4 +1,9 @@
-"""How far a mean over some questions can be trusted. The draws are seeded, so the same scores give the same figures."""
+"""How far a mean over some questions can be trusted. The draws are seeded, so the same scores give the same figures.
+
+A score's 95% interval is from a Bayesian bootstrap over the questions, so ten out of ten gives 69 to 100. A comparison
+uses a paired, two-sided randomisation test, and says `better` or `worse` if p is at most 0.05, which takes six
+questions or more. There is no correction for making several comparisons.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -58,10 +58,12 @@ class Flow:
 
     @property
     def name(self) -> str:
+        """What results call the flow."""
         return self.plan.name
 
     @property
     def description(self) -> str:
+        """What the flow's file says that it does."""
         return self.plan.description
 
     @property

@@ -1,4 +1,20 @@
-"""One run of a flow: which nodes run, what they get, and what becomes of a failure."""
+"""One run of a flow: which nodes run, what they get, and what becomes of a failure.
+
+A node runs once, as soon as all its parents have ended and at least one edge from them is live. An edge is live if its
+source ran and its condition holds. A node with no live edge is `skipped`, and its own edges are dead. A node gets the
+hits of its live parents in the order of the edges in the file.
+
+A node that raises or times out sets no variables, pins or blocks, and the result is `degraded`. Use `on_error: "drop"`
+or `"fail"` for a node that must fail closed. The logger `leadline.flow.runner` has the traceback at level DEBUG.
+
+Once the flow's `timeout` has passed, only instant nodes still run, so a late result is partial but is still merged and
+filtered. A `timeout` includes loading a model, whereas the default deadline does not. A thread cannot be stopped, so
+one that timed out runs on in the background.
+
+A node sees the flow's variables and what its ancestors set. It never sees a sibling's, so timing cannot change a
+result. Among unrelated writes, the one that arrives by the last edge in the file wins. A variable that no node got to
+set is `nil`. A rewritten query travels in the same way.
+"""
 
 import asyncio
 import logging

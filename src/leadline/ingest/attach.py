@@ -1,4 +1,9 @@
-"""`attach`: an index that someone else built becomes a read-only collection, once it has answered a trial search."""
+"""`attach`: an index that someone else built becomes a read-only collection, once it has answered a trial search.
+
+To find the embedder, `attach` embeds a few rows again and compares them with their stored vectors. It tries the
+`embedder` setting and the two defaults, and warns if a model that you name gives other vectors or cannot be checked. A
+Milvus collection must already be loaded. Attach again to change the options or to refresh the count of rows.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing

@@ -1,4 +1,10 @@
-"""A document as chunks that fit the embedder, each within one section, one block and one page."""
+"""A document as chunks that fit the embedder, each within one section, one block and one page.
+
+A chunk is an exact slice of its document's text, and is embedded with the title and headings above it. Chunks are even
+in size and do not overlap. Prose is cut between paragraphs or else between sentences, and code at blank lines. A
+table's rows stay whole. A table's header, and the sentence that introduces a list or code, are searched with each chunk
+as its `context`.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -17,7 +23,7 @@ VERSION = 3
 """Raise it whenever the same document would get other chunks or other embedded text."""
 
 MAX_TOKENS = 256
-"""However much an embedder reads, a longer chunk is no longer a passage to cite, and overflows the ranker."""
+"""Tokens in a chunk, whatever the embedder reads. A longer one is no passage to cite, and overflows the ranker."""
 
 LABEL_SHARE = 4
 """The title with the headings, and a table's header or code's lead-in, may each take one part in this many."""
@@ -32,7 +38,7 @@ NOT_EMBEDDED = ("references", "debris")
 """These are never evidence, and can be a third of a web page. Their words still find them."""
 
 MAX_ROW_CHARS = 10_000
-"""A table's row stays whole, even past the window. One longer than this is a page laid out as a table."""
+"""Characters of a table's row that stay whole in one chunk. A longer row is a page laid out as a table."""
 
 _SENTENCE_REACH = 1000
 _CAPTION_CHARS = 200

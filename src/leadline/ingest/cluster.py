@@ -1,8 +1,12 @@
 """Reading and embedding on a Ray cluster, with Ray Data.
 
-This process still decides what has changed, and alone writes to the store. It sends the files' bytes and gets documents
-back, then sends the changed documents and gets entries back. So workers need neither the files nor the store's token,
-and a task that Ray runs again after losing a worker repeats nothing but its own work.
+The command still decides what has changed, and alone writes to the store. It sends the files' bytes to the workers, so
+they need neither a shared disk nor the store's token. They run the functions of a local `add`, so the chunks and
+vectors are the same, and a task that Ray runs again after losing a worker repeats only its own work.
+
+Each node downloads the embedder, and a model's folder must be at the same path on all. A hosted embedder is called from
+the command, which also fetches web pages. One large JSONL file is read by one worker and embedded by all. Ray reads its
+own token from `~/.ray/auth_token`, or from the file that `RAY_AUTH_TOKEN_PATH` names.
 """
 
 import logging

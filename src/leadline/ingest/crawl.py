@@ -1,4 +1,15 @@
-"""Sources on the web: a page, or the pages of its site that lie within some links of it."""
+"""Sources on the web: a page, or the pages of its site that lie within some links of it.
+
+A crawl keeps to one host and port, with or without `www.`, and takes the nearest pages first. Globs apply to the URL's
+path. Scripts are not run, and there is no logging in. Links obey `robots.txt`, its `Crawl-delay` and `nofollow`, but
+the URL that you name is always fetched. `noindex` is meant for public search engines, and is ignored.
+
+`ETag` and `Last-Modified` spare a second download. A crawled page that answers 404 or 410 is removed, and other errors
+remove nothing. `--prune` also removes the pages that a complete crawl no longer reaches.
+
+You may name a private address, but a redirect from a public address to a private one is refused. `HTTP_PROXY`,
+`HTTPS_PROXY`, `NO_PROXY` and `SSL_CERT_FILE` apply. Through a proxy, it is the proxy that chooses the address.
+"""
 
 import asyncio
 import hashlib

@@ -1,4 +1,17 @@
-"""Local sources: which files there are, which have changed, and which have gone."""
+"""Local sources: which files there are, which have changed, and which have gone.
+
+- A file whose size and time are unchanged is not opened. One that was saved with the same bytes is only hashed.
+- An edited file has its changed documents replaced, each in one transaction. Only the chunks that differ are embedded.
+- A file that was moved or copied keeps its vectors. A renamed folder takes the old one's place when more than half of
+  its files are found again.
+- A file that was deleted or emptied loses its documents.
+- A file that can no longer be read is reported as failed, and its earlier text stays. The failure is remembered until
+  the file, the parser or a limit changes, or until you name the file itself.
+- A folder that is missing or wholly empty keeps its documents without `--prune`, since a drive may be away. So does a
+  drive that is mounted below it, and a file that a glob now leaves out.
+- A subfolder that cannot be listed keeps its documents, even with `--prune`.
+- A file that an older parser or chunker read is read again.
+"""
 
 import os
 import stat

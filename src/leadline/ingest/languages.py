@@ -1,4 +1,10 @@
-"""Which languages a source needs its embedder to read."""
+"""Which languages a source needs its embedder to read.
+
+A source counts as not English when a fifth or more of its prose and tables is in other languages, so names and
+quotations do not count. If any source of a new collection is not English, the collection gets the multilingual
+embedder. If a later source needs it, `add` warns and prints the `reindex` command. A collection that `ask --from` made
+changes its embedder by itself.
+"""
 
 import re
 from collections import Counter

@@ -1,6 +1,10 @@
 """What a collection remembers of the files, folders and URLs that were added to it.
 
-Every store keeps a sync record for a source, so the manifest is the record of one that no path or URL can equal.
+Each source remembers its `--meta`, `--include` and `--exclude`. Giving one again replaces its old values, and `--reset`
+clears all three. They also hold when a folder above or within that source is added. Every `--exclude` then applies,
+except to the very path that you name, and for the other two the nearest folder decides.
+
+They are stored as the sync record of a source that no path or URL can equal, so every store can keep them.
 """
 
 import os

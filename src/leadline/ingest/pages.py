@@ -1,6 +1,7 @@
 """The results of a web search as passages. They are read and chunked as `add` would, and not stored.
 
-Every client has a reader and few use it, so what it works with is imported when it is needed.
+Result pages are fetched as `robots.txt` allows, and are read without OCR. They stay in memory for ten minutes. A page
+that cannot be read gives the engine's snippet, with `snippet` in its metadata, and is not tried again for a minute.
 """
 
 from __future__ import annotations
@@ -32,12 +33,14 @@ if TYPE_CHECKING:
     from leadline.web.robots import Robots
 
 PAGE_MB = 10
+"""Megabytes of one page that a web search found."""
 PAGE_CHARS = 300_000
-"""How much of one page is chunked: about a hundred printed pages."""
+"""Characters of such a page that are chunked, which is about a hundred printed pages."""
 _FAULT_SECONDS = 60
 """A page that could not be read is not tried again for this long."""
 
 
+# Every client has a reader and few use it, so what it works with is imported when it is needed.
 class PageReader:
     """Pages are strangers' files, so they are parsed in worker processes, which stay until `close`."""
 

@@ -12,9 +12,10 @@ class Problem(Record, frozen=True, omit_defaults=True):
 
 
 class AddResult(Record, frozen=True, kw_only=True):
-    """The counts are documents. A `skipped` source holds nothing to read; a `failed` one should have been readable.
+    """What an `add` did. The counts are of documents, and one file of records can hold many.
 
-    `remembered` has a line for each source whose earlier flags applied again.
+    A `skipped` source holds nothing to read, and a `failed` one should have been readable. `remembered` has a line for
+    each source whose earlier flags applied again.
     """
 
     added: int = 0

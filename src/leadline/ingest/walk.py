@@ -1,4 +1,13 @@
-"""Finding the files in a folder."""
+"""Finding the files in a folder.
+
+A folder is walked to any depth. A link that leads out of it is followed once, and a file with several names is indexed
+once. Hidden files, clutter and the home folder are passed over unless you name them.
+
+`--include` and `--exclude` take globs in any letter case, and `--exclude` wins. A glob without a slash, such as `*.pdf`
+or `drafts`, matches a file or folder at any depth. One with a slash, such as `2024/*.md`, starts from the top of the
+folder, and `**` passes through any number of folders. A path into the folder, such as `notes/drafts` when `notes` is
+added, works too.
+"""
 
 import fnmatch
 import os

@@ -1,4 +1,9 @@
-"""Waiting for files to change."""
+"""Waiting for files to change.
+
+A watched folder is synced within a few seconds of any change. Network drives and linked folders tell of no changes, so
+there is also a sync every five minutes. `serve --watch` syncs every collection that holds some of the folder, or else
+`default`.
+"""
 
 import asyncio
 import time

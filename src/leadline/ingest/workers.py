@@ -1,5 +1,8 @@
 """Processes that run parsers, so that one that crashes or hangs costs a single file.
 
+There is up to one for each core. Only a few files are held at once, so memory follows the largest file and not the size
+of the folder. Workers end with their parent, even if it is killed.
+
 They are plain subprocesses. `multiprocessing` would import the caller's script again, which needs a `__main__` guard
 and fails in a notebook, and its pools cannot end one stuck task.
 """

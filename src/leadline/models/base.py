@@ -9,11 +9,17 @@ from numpy.typing import NDArray
 from leadline.core.records import Record
 
 ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+"""Embeds a collection that is all in English."""
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+"""Embeds any other collection, so that a question finds text in another language."""
 ENGLISH_RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+"""Reranks English passages."""
 MULTILINGUAL_RANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+"""Reranks passages, and judges answers, in other languages."""
 ENGLISH_ENTAILER = "cross-encoder/nli-deberta-v3-xsmall"
+"""Checks English claims against their sources."""
 MULTILINGUAL_ENTAILER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+"""Checks claims in other languages, and those in another language than their sources."""
 REVISIONS = {
     ENGLISH_EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",

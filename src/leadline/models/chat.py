@@ -1,4 +1,14 @@
-"""A language model, through pydantic-ai: one request in, one reply out, whatever the server lacks."""
+"""A language model, through pydantic-ai: one request in, one reply out, whatever the server lacks.
+
+The context window is `context_window`, or what Ollama, vLLM or llama.cpp says that it runs the model with, whichever is
+smaller. Failing both, it is the model's published window, or else 8,192 tokens. A quarter of it is kept for the reply.
+The temperature is 0.2, except for a model that can reason, which keeps the server's default.
+
+If a server rejects a JSON schema, the temperature, streaming or the output limit, the request is sent again without it,
+and that is remembered. If it says that the prompt is too long, or Ollama cuts the prompt, less is packed. Tool calls
+are never used. Reasoning in `<think>` tags is dropped. If a server echoes a key, it is replaced by `(hidden)` before
+anything is shown or saved.
+"""
 
 import asyncio
 import re

@@ -1,4 +1,13 @@
-"""Embedders and rankers that a service runs."""
+"""Embedders and rankers that a service runs.
+
+A collection keeps its embedder's whole name, so its queries go to the same server. A batch that the service rejects is
+halved until it passes. A text that it calls too long is cut, so its vector stands for its beginning. These requests are
+not counted in a run's usage.
+
+`cohere:MODEL` needs `CO_API_KEY`, and `jina:MODEL` needs `JINA_API_KEY`. `rerank:MODEL@URL` is any server with Cohere's
+`/rerank` format, such as vLLM or llama.cpp, and `tei:MODEL@URL` is Text Embeddings Inference. Those two are sent
+`RERANK_API_KEY` if it is set. Once a service has given a score outside −1 to 1, its scores are taken as logits.
+"""
 
 import asyncio
 import math

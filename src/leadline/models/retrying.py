@@ -1,4 +1,9 @@
-"""Calls to a model's service: which failures are tried again, and what each is called when it stays."""
+"""Calls to a model's service: which failures are tried again, and what each is called when it stays.
+
+A refused key or an unknown model ends the run at once. After a 429, a 5xx or a dropped connection, the call waits for
+`Retry-After` or backs off, and is tried again. A silent server is tried once more. While `add` embeds, the waits are
+long enough to outlast a limit on requests a minute.
+"""
 
 import asyncio
 import random
@@ -24,7 +29,7 @@ T = TypeVar("T")
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
-"""A service that asks for a longer wait is treated as down."""
+"""Seconds that a `Retry-After` may ask for. A service that asks for more is treated as down."""
 _PATIENT_GROWTH = 16
 """Rate limits are counted by the minute, and waits that grow by this much have outlasted one by the third."""
 

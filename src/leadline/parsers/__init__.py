@@ -1,7 +1,12 @@
-"""Files to documents.
+"""Files to documents. Errors and warnings leave it to the caller to name the file.
 
-In a document's text, a newline ends a paragraph, a list item, a heading or a table row, and nothing else.
-Errors and warnings leave it to the caller to name the file.
+In a document's text, a newline ends a paragraph, a list item, a heading or a table row, and nothing else. Wrapped lines
+are rejoined, also across columns and pages. A list item keeps its marker, and inline code stands between backticks. A
+raised number is written as one (10³), so that it does not join the figure before it. Ligatures and look-alike Chinese
+radicals become ordinary characters.
+
+Struck-through text is left out, so that it is never an answer. A comment follows its paragraph as `Comment by Ann: …`,
+a page's header or footer is given once, and a form's boxes are ☑ and ☐.
 """
 
 import os

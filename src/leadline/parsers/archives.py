@@ -1,4 +1,9 @@
-"""ZIP and tar archives, with a document for each file in them, and single files that are compressed."""
+"""ZIP and tar archives, with a document for each file in them, and single files that are compressed.
+
+Each file in a ZIP or tar archive is a document. Its source is the archive, and its path there is the metadata `member`.
+Hidden files are passed over, and a file that cannot be read is named in a warning. An archive with a password is not
+read. A single compressed file, such as `guide.rst.gz`, is read as the file within.
+"""
 
 import bz2
 import gzip

@@ -1,4 +1,8 @@
-"""CSV and TSV, with whichever separator they were saved."""
+"""CSV and TSV, with whichever separator they were saved.
+
+The separator may be a comma, a semicolon, a tab or a bar. Excel's `sep=` line and title rows above the header are
+understood. Values stay as they were typed.
+"""
 
 import csv
 import io

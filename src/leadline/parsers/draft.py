@@ -15,6 +15,7 @@ from leadline.core.settings import Limits
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _DEEPEST = 10
+"""Levels of files packed within files."""
 
 
 class _Total(msgspec.Struct):

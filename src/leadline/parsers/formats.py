@@ -1,4 +1,9 @@
-"""Which parser a file goes to: by its first bytes where they tell, else by its media type or extension."""
+"""Which parser a file goes to: by its first bytes where they tell, else by its media type or extension.
+
+A file's first bytes count before its extension, so an RTF file named `.docx` and a web page named `.xls` are both read.
+Text with an unknown extension, or none, is read as plain text. Source code and logs are kept line by line, and have no
+headings.
+"""
 
 import re
 from collections.abc import Iterator

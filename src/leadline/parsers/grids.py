@@ -1,4 +1,9 @@
-"""A table's grid as text, with a line for each row, and where each cell lies in it."""
+"""A table's grid as text, with a line for each row, and where each cell lies in it.
+
+A row is written as `Oban | Mon | 4.1`. An empty cell keeps its place, and a row that starts with one opens with two
+bars. A cell that spans rows is repeated in each. Programs should use the grid, which a block or a hit has as `table`,
+since a cell may hold a bar itself.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest

@@ -1,4 +1,8 @@
-"""HTML. Scripts and what the page itself calls boilerplate are dropped; what only looks like it is kept, and marked."""
+"""HTML. Scripts and what the page itself calls boilerplate are dropped; what only looks like it is kept, and marked.
+
+Headings, lists, tables and code are kept, also in Confluence's storage format. Scripts are not run. Hidden text,
+navigation, the site's header and footer, and whatever lies outside `<main>` are dropped.
+"""
 
 import re
 from collections import defaultdict

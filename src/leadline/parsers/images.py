@@ -1,4 +1,9 @@
-"""Scans, screenshots and photos of pages, which are read as the scanned pages of a PDF are."""
+"""Scans, screenshots and photos of pages, which are read as the scanned pages of a PDF are.
+
+OCR runs on this machine, reads English and Chinese, and takes seconds a page. A page may be crooked, on its side or
+upside down. In a PDF, OCR reads only the pages that are pictures or whose font maps to no characters. A picture with
+hardly any text is skipped. In a scan, struck-through text is not told from the rest.
+"""
 
 import io
 from collections.abc import Iterator

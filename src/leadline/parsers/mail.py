@@ -1,4 +1,9 @@
-"""E-mail, alone or in a mailbox, with its attachments; and web pages saved in the same form (MHTML)."""
+"""E-mail, alone or in a mailbox, with its attachments; and web pages saved in the same form (MHTML).
+
+Each message is a document, and Outlook's `.msg` files are read alike. The subject is its title, and `from`, `to`, `cc`
+and `date` are its metadata. Attachments become sections, without page numbers. An attachment that cannot be read gets a
+warning, and so does a `.msg` whose body is only in compressed rich text.
+"""
 
 import re
 from codecs import BOM_UTF8

@@ -1,4 +1,8 @@
-"""Markdown, without its marks."""
+"""Markdown, without its marks.
+
+Headings, lists, tables and code are kept. YAML front matter gives the title and metadata. A link keeps its text and
+loses its address.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""Jupyter notebooks: their prose, their code, and what it printed."""
+"""Jupyter notebooks: their prose, their code, and what it printed.
+
+Prose and code are kept, with the text and tables that the code gave. Plots are passed over.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,8 @@
-"""Plain text, whose structure has to be inferred from its layout."""
+"""Plain text, whose structure has to be inferred from its layout.
+
+A line is a heading if it is underlined, centred, marked with `#`, listed under "Contents" or "目录", or numbered like
+`2.1`, `Chapter 3` or `第一章`. In a file with no such marks, a short line before a paragraph is one too.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,7 +1,10 @@
 """Keeping private keys out of documents.
 
-Only a key's own characters go, so a manual that shows the lines around one loses nothing. They are looked for in the
-text that was read, which is the same for every format, and are overwritten in place, so that all offsets hold.
+A key file is skipped. A key within another document is overwritten in place with "(private key left out)", so that all
+offsets hold, and there is a warning. A manual that only shows the lines around a key loses nothing.
+
+The forms that are recognised are PEM, OpenSSH, PGP, OpenVPN, PuTTY, age, JSON Web Keys, .NET's XML, a Google service
+account, and keys in base64 alone. Passwords and API tokens are not recognised.
 """
 
 import re

@@ -1,4 +1,10 @@
-"""What a file says of itself: its title, its authors and its date."""
+"""What a file says of itself: its title, its authors and its date.
+
+The title is the heading that opens the document, or else the title in the file's properties, or else the file's name.
+The metadata `author` and `date` come from the file's properties, a page's `<meta>` tags or a message's headers. The
+date is written as `2024-03-09`. It is the day on which the file was saved or published, which may be later than what
+the text describes.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,9 @@
-"""Reference lists, which name a subject often and say nothing about it."""
+"""Reference lists, which name a subject often and say nothing about it.
+
+A list of citations is marked as the kind `references` if it stands under a heading that announces it, in English or
+Chinese. Tables of contents, menus and cookie notices are marked as `debris`. Both can be found by keyword, but they are
+not embedded, and a report never quotes them.
+"""
 
 import re
 from itertools import groupby

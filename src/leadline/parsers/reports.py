@@ -1,4 +1,9 @@
-"""Recognising Leadline's own reports, which repeat what other documents once said and so are not evidence."""
+"""Recognising Leadline's own reports, which repeat what other documents once said and so are not evidence.
+
+A report that is found in a folder or by a crawl is skipped, since it only repeats what other documents once said. It is
+known by its content, whatever its file is called. To index one, name it to `add` or upload it. It then has the metadata
+`generator=Leadline`.
+"""
 
 import re
 

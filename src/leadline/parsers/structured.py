@@ -1,4 +1,10 @@
-"""JSON and JSON Lines. A record with `text` is a document of its own; other data is spelled out as `key: value`."""
+"""JSON and JSON Lines. A record with `text` is a document of its own; other data is spelled out as `key: value`.
+
+A record is a line of a JSONL file or an item of a JSON array, such as `{"_id": "a17", "title": "Tides", "text": "They
+follow the moon.", "year": 2024}`. Its id is `_id` or `id`, or else the file's path with the record's number. Its other
+keys become metadata. Data without `text` is read as `key: value` lines. Comments and trailing commas are allowed, and a
+JSONL line that is not valid is left out with a warning.
+"""
 
 import json
 import re

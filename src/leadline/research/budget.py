@@ -1,4 +1,9 @@
-"""What a run may spend, and what it has spent. Part of each budget is kept back for writing."""
+"""What a run may spend, and what it has spent. Part of each budget is kept back for writing.
+
+Half of each budget is kept for writing. If a budget cuts the work short, the report is written from what has been
+found, and is `partial`. Reaching `max_rounds` does not make it so. A report is always written, so a very small budget
+is overspent. The time starts after `--from` has been indexed, and does not cover checking citations.
+"""
 
 import asyncio
 import sys
@@ -15,7 +20,9 @@ WRITING_SHARE = 0.5
 LEAST_WRITING_TOKENS = 1200
 """The instructions, two passages and a short answer. A smaller budget is overspent rather than left with no report."""
 MOST_WRITING_TOKENS = 12_000
+"""The most tokens of a budget that are kept for writing."""
 MOST_WRITING_SECONDS = 120
+"""The most seconds of a budget that are kept for writing."""
 LEAST_CALL_TOKENS = 700
 
 

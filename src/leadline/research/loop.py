@@ -1,4 +1,10 @@
-"""The loop: resolve ─▶ plan ─▶ [ route ─▶ search ─▶ reflect ] × rounds ─▶ collect ─▶ write ─▶ check citations."""
+"""The loop: resolve ─▶ plan ─▶ [ route ─▶ search ─▶ reflect ] × rounds ─▶ collect ─▶ write ─▶ check citations.
+
+The question itself is always searched, beside the steps that are planned for it. A step may wait for another's answer,
+as "When was #1 founded?" does, and is dropped if that finds none. Each step is routed to the collections whose
+descriptions fit, and routing can narrow the caller's scope but never widen it. Reflecting adds steps for what is
+missing. The loop ends when there are none, when a round finds nothing new, or when a budget is spent.
+"""
 
 import msgspec
 

@@ -7,7 +7,9 @@ from leadline.core.records import Record
 from leadline.core.text.words import content_terms
 
 FIRST_STEPS = 4
+"""Steps of the first round, besides the question itself."""
 LATER_STEPS = 3
+"""Steps of each later round."""
 # Two wordings that share this much of their terms find the same passages.
 SAME_QUESTION = 0.85
 

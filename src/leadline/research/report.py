@@ -23,6 +23,8 @@ class SearchedStep(Step, frozen=True, kw_only=True):
 
 
 class Round(Record, frozen=True):
+    """The steps of one round of research."""
+
     steps: tuple[SearchedStep, ...]
 
 
@@ -38,10 +40,14 @@ class Usage(Record, frozen=True):
 
 
 class Report(Record, frozen=True, kw_only=True):
-    """`markdown` is the body with its marks, without the question and the list of sources.
+    """What an `ask` found, with a citation for every claim.
 
-    `answer` is the short answer, if the question has one. With `no_evidence`, `evidence` has the nearest passages.
-    `resolved_question` is what was researched: a follow-up in a form that stands alone, or else `question` itself.
+    `answer` is the short answer, if the question has one. `markdown` is the text of the report with its `[n]` marks,
+    and `to_markdown()` adds the question and the list of sources. `resolved_question` is what was researched, which for
+    a follow-up is a form that stands alone. `reasoner` names the one that wrote the report.
+
+    `evidence` has the relevant passages, best first. If `status` is `no_evidence`, it has the nearest passages, which
+    do not answer. A report is `partial` if a budget or a cut-off reply ended the work early.
     """
 
     run_id: str

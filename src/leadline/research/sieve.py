@@ -1,4 +1,9 @@
-"""A flow's blocks and filters, for passages that research reads beyond the flow's hits."""
+"""A flow's blocks and filters, for passages that research reads beyond the flow's hits.
+
+A section, a list or a summary needs passages that no search returned. They are read within the caller's scope, and the
+flow's blocks and `filter` nodes hold for them too. A plug-in that must keep passages out should therefore call
+`ctx.block`, and not only drop hits.
+"""
 
 from collections.abc import Sequence
 

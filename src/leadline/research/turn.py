@@ -3,7 +3,7 @@
 from leadline.core.records import Hit, Record
 
 MOST_TURNS = 8
-"""How far back a follow-up is understood from."""
+"""Earlier turns that a follow-up is understood from."""
 
 
 class Turn(Record, frozen=True):

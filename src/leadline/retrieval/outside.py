@@ -48,7 +48,7 @@ class AnnEs(Recall):
     """Searches one Elasticsearch or OpenSearch index, by vector or by BM25.
 
     The caller's filters are sent with the search. Sets the signal `dense`, the cosine, or `keyword` and `match`. For
-    both kinds of search, give two nodes to `fuse`. [Sources](sources.md) has the details.
+    both kinds of search, give two nodes to `fuse`.
     """
 
     index: Annotated[str, Field(min_length=1), AfterValidator(_index)]

@@ -23,7 +23,7 @@ class WebSearch(Recall):
     """Sends the query to a search engine, reads the pages that it finds, and gives their best passages.
 
     A page that cannot be read in time gives its snippet. Sets the signals `keyword`, `match` and `dense`. The caller's
-    collections and filters do not apply to the web. [Sources](sources.md) has the details.
+    collections and filters do not apply to the web.
     """
 
     connection: str | None = None

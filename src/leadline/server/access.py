@@ -1,4 +1,10 @@
-"""Where the server can be reached from, and the Host and Origin checks that keep other sites' pages out."""
+"""Where the server can be reached from, and the Host and Origin checks that keep other sites' pages out.
+
+With `LEADLINE_API_KEY` set, or with users, `/v1`, `/mcp` and `/metrics` need the header `Authorization: Bearer KEY`. On
+loopback, or when `server.hosts` is set, the `Host` must be loopback or be listed there, which stops DNS rebinding. A
+browser's call must come from the server's own page, and no CORS headers are sent. No request can name a file to read, a
+URL to fetch or a model to call, or turn on `--web`.
+"""
 
 import ipaddress
 import re

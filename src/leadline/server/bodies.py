@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from leadline.server.failures import Refusal
 
 MOST_HITS = 1000
+"""The largest `k` of a search over HTTP."""
 MOST_PLACES = 100
 
 
@@ -32,6 +33,7 @@ class Scoped(Body):
 class SearchBody(Scoped):
     query: Annotated[str, Field(min_length=1, examples=["Who built the ferry?"])]
     k: Annotated[int, Field(ge=1, le=MOST_HITS)] = 10
+    """How many hits to give."""
     exhaustive: bool = False
     """Give every passage that holds all of the query's words, whatever `k` is."""
     syntax: bool = True
@@ -85,9 +87,11 @@ class UploadBody(Body):
     collection: Annotated[str, Field(max_length=200)] = "default"
     description: Annotated[str | None, Field(max_length=2000)] = None
     replace: bool | Literal["ask"] = False
-    """Replace a different file of the same name, or keep both. With `ask`, such a file is reported and left out."""
+    """What to do with a different file of the same name. False keeps both, the new one as `minutes (2).txt`. True
+    replaces the earlier one. With `ask`, the file is left out, and a `namesake` event gives the stored names.
+    """
     create: bool = True
-    """Make the collection if there is none."""
+    """Make the collection if there is none. With false, a series of uploads cannot bring a removed one back."""
     stream: bool = False
     """Reply with server-sent events."""
 

@@ -11,11 +11,13 @@ from leadline.retrieval.llm_rank import LLMRank
 from leadline.retrieval.rank import Rank
 
 MOST_SECONDS = 60
+"""Seconds for a run, after which its nodes time out."""
 MOST_CHARS = 50_000
-"""Checked before it is loaded, since a megabyte of rules that all differ in form takes over ten seconds to parse."""
+"""Characters, which are counted before it is loaded, since a megabyte of rules can take ten seconds to parse."""
 MOST_NODES = 32
+"""Nodes."""
 MOST_HITS = 28_000
-"""Summed over its nodes. `deep` counts about 1,200, and 26,000 at the largest `k`."""
+"""Hits, summed over its nodes as if none dropped any. `deep` counts about 1,200, and 26,000 at the largest `k`."""
 MOST_RANKED = 200
 """Passages that models read, summed over its nodes."""
 READING = 8

@@ -1,4 +1,10 @@
-"""Every failure as `{"error": {"code", "message"}}`, with its HTTP status."""
+"""Every failure as `{"error": {"code", "message"}}`, with its HTTP status.
+
+Every error is `{"error": {"code", "message"}}`, and a common cause also has a `subcode`, such as `disk_full`. The table
+has the errors that any route can give. HTTP itself adds 400 `invalid_json` and `bad_request`, 401 `unauthorized`, 403
+`wrong_host`, `wrong_origin` and `unknown_user`, 405 `method_not_allowed`, 408 `request_timeout`, 413 `too_large`, 415
+`not_json`, 429 `busy` with `Retry-After`, 500 `internal` and `failed`, and 503 `not_ready`.
+"""
 
 from collections.abc import Mapping
 from http import HTTPStatus

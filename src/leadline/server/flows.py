@@ -1,4 +1,11 @@
-"""The flows that a server runs: files that it reloads, never a path, and a request's own only if that is allowed."""
+"""The flows that a server runs: files that it reloads, never a path, and a request's own only if that is allowed.
+
+The presets and the files in `flows/` are checked at the start, and a fault stops the server. After that they are
+reloaded as they change. A broken edit is logged and listed in `/v1/flows`, and the last good version stays in service.
+
+A dynamic flow is one that comes with a request. It may name no path, no URL and no model that the server does not
+already use, and it may not use `ann_es`. A flow that is saved over HTTP must pass the same checks.
+"""
 
 import asyncio
 import logging

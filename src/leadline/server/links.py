@@ -1,4 +1,8 @@
-"""Signed links to uploaded files, the only files that the server gives out. A browser's tab has no key to send."""
+"""Signed links to uploaded files, the only files that the server gives out. A browser's tab has no key to send.
+
+An uploaded document has a `file` link, which is signed and needs no key. Files that `leadline add` read from your own
+folders have none.
+"""
 
 import hmac
 import secrets
@@ -17,6 +21,7 @@ from leadline.ingest.uploads.folder import Folder, uploads_root
 from leadline.state.records import OWNER, User
 
 LINK_SECONDS = 3600
+"""Seconds for which a link to an uploaded file lasts, even across a restart."""
 
 
 class Links:

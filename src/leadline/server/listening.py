@@ -12,7 +12,7 @@ from leadline.core.settings import Settings
 from leadline.server.app import Application
 
 IDLE_SECONDS = 75
-"""Longer than most clients and proxies keep an idle connection, or their next request could meet its closing."""
+"""Seconds for which an idle connection stays open. A proxy's own limit is usually less, so no request meets the end."""
 
 
 def bind(host: str, port: int) -> socket.socket:

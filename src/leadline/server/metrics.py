@@ -1,4 +1,8 @@
-"""What Prometheus scrapes. No label takes its value from a request, so the series are bounded."""
+"""What Prometheus scrapes. No label takes its value from a request, so the series are bounded.
+
+The searches that research makes are counted too. Dynamic flows share the label `(dynamic)`, and a request whose client
+left first has the status 499. With several workers, the figures are added up.
+"""
 
 import os
 

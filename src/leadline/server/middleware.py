@@ -20,7 +20,7 @@ WORK = re.compile(r"/v1/(search|ask|flows/check|uploads|runs/[^/]+/resume)|/mcp"
 FORM_BYTES = 2**16
 """Room for the form around a file that is just within its limit."""
 SILENT_SECONDS = 60
-"""How long a body may pause. Without a limit, a client that lost its link would hold its place for good."""
+"""Seconds for which a request's body may pause. Otherwise a client that lost its link would hold its place for good."""
 CLIENT_LEFT = 499
 
 POLICY = (

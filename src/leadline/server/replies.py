@@ -1,4 +1,9 @@
-"""Records as replies: whole, or as server-sent events, and their place in the OpenAPI document."""
+"""Records as replies: whole, or as server-sent events, and their place in the OpenAPI document.
+
+With `stream`, the reply is server-sent events, each named by its `type`. A request that cannot start gets an ordinary
+error status, and one that fails later ends with an `error` event. A client that disconnects cancels its search, its
+upload, or a run that is not detached.
+"""
 
 import asyncio
 import logging
@@ -19,6 +24,7 @@ from leadline.research.runs.run import Run
 from leadline.server.failures import Cause, Failure, explain
 
 KEEP_ALIVE_SECONDS = 15
+"""Silent seconds after which a stream sends a comment."""
 _REFERENCE = "#/components/schemas/{name}"
 
 schemas: dict[str, Any] = {}

@@ -1,4 +1,10 @@
-"""Who asked, read, uploaded and removed what."""
+"""Who asked, read, uploaded and removed what.
+
+A server that has users records each `search` with the sources of its first 100 hits, each `ask` with its run, and each
+`read`, `download`, `upload`, `remove`, `describe`, `save_flow` and change to the users. A search, a question or a read
+that cannot be recorded is refused. Refused requests, lists and the opening of saved runs are not recorded. A question
+stays in the log when its run is removed.
+"""
 
 from datetime import UTC, datetime
 from typing import Any

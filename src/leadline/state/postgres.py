@@ -1,4 +1,11 @@
-"""The state in PostgreSQL, for servers on several machines. A claim is an advisory lock."""
+"""The state in PostgreSQL, for servers on several machines. A claim is an advisory lock.
+
+The tables are made on first use. A process takes up to 15 connections. Connect directly, or through a pooler in session
+mode, since a run is held by an advisory lock. After PostgreSQL restarts, a run that was under way may be listed as
+`interrupted` until it ends. A removed run's bytes stay on disk until PostgreSQL reuses the room.
+
+With `postgresql+tls://`, TLS is required and the certificate is checked. `SSL_CERT_FILE` names your own authority.
+"""
 
 import os
 import ssl

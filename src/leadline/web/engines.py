@@ -26,7 +26,9 @@ _NAMES = {"searxng": "SearXNG", "tavily": "Tavily", "brave": "Brave Search"}
 _URLS = {"tavily": "https://api.tavily.com", "brave": "https://api.search.brave.com"}
 # Brave's limits on a query. A longer one would be no better for the others.
 _QUERY_CHARS = 400
+"""Characters of a query that are sent to a search engine."""
 _QUERY_WORDS = 50
+"""Words of a query that are sent to a search engine."""
 _SEARX_SYNTAX = re.compile(r"(?<!\S)[!?:<]+")
 """A word that begins with one of these picks an engine, a language or a timeout, or redirects to another site."""
 _MARKUP = re.compile(r"</?(?:strong|b|em|span)\b[^<>]*>")

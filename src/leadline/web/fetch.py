@@ -23,6 +23,7 @@ from leadline.web.urls import canonical
 
 AGENT = "Leadline"
 MAX_REDIRECTS = 10
+"""Redirects that one request follows."""
 RETRY_SECONDS = (0.5, 2.0)
 """The waits before asking a busy server again, unless it names its own."""
 

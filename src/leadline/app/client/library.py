@@ -45,16 +45,17 @@ class Library(Wiring):
         ray: str | None = None,
         listener: Listener | None = None,
     ) -> AddResult:
-        """Make a collection true to these files, folders and URLs. What has not changed costs nothing.
+        """Sync files, folders and URLs into a collection. What has not changed costs nothing.
 
-        `metadata`, `include` and `exclude` are remembered with each source until they are given again. `reset` forgets
-        them.
+        `metadata`, `include` and `exclude` are remembered with each source until they are given again, and `reset`
+        forgets them. `depth` is how far a site's links are followed. `prune` also removes what is now left out or
+        missing. A new collection that is `ad_hoc` is searched only when it is named. `ray` is the address of a Ray
+        cluster that does the reading and embedding.
 
-        A new collection that is `ad_hoc` is searched only when it is named. `ray` is the address of a Ray cluster that
-        does the reading and embedding.
-
-        Documents can also come from memory, as `{"id": …, "text": …}` or, for the bytes of a file, as
-        `{"id": "report.pdf", "data": …}`. Other keys are their `title` and metadata. Each replaces the one with its id.
+        Documents can also come from memory, as `{"id": …, "text": …}` or, for the bytes of a file, as `{"id":
+        "report.pdf", "data": …}`. Other keys are their `title` and metadata. A `Document` or bare bytes serve too, but
+        a bare string is always a path or a URL. Each record replaces the one with its id, and its source is
+        `memory://ID`. All the records of a call are checked before any is stored, so give a very large set in batches.
         """
         given = await run_blocking(_taken, sources)
         if not all(isinstance(each, str | PathLike) for each in given):
@@ -114,7 +115,7 @@ class Library(Wiring):
         return await run_blocking(read, Path(file), self.settings)
 
     async def collections(self) -> list[Collection]:
-        """Every collection, by name."""
+        """Every collection, in the order of their names."""
         return await self._collections()
 
     async def documents(self, collections: Names = ()) -> list[Document]:
@@ -133,10 +134,12 @@ class Library(Wiring):
         offset: int = 0,
         limit: int = 100,
     ) -> Listing:
-        """A page of a collection's documents in the order of their sources, without their text, and their total.
+        """One page of a collection's `documents`, in the order of their sources and without their text, and their
+        `total`.
 
-        `contains` keeps those that have it in their title or source, less the first `hidden` prefix that it has.
-        `after` is the source and id that the page before ended with. Unlike `offset`, it costs the same on every page.
+        `contains` keeps those that have it in their title or source. It ignores a source's beginning if that is one of
+        the `hidden` prefixes. `after` is the source and id that the page before ended with. Unlike `offset`, it costs
+        the same on every page.
         """
         if offset < 0 or limit < 0:
             raise UsageError("The offset and the limit of a page cannot be negative.")

@@ -60,10 +60,12 @@ class Research(Wiring):
     ) -> Report:
         """Research a question and write a cited report.
 
-        `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. The
-        `settings` are this run's models and budgets, such as `llm`, `max_rounds`, `token_budget` and `time_budget`.
-        `within` keeps it to some of their documents or folders, by name or path.
-        With `web`, the run's queries also go to a search engine.
+        `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. `within`
+        keeps it to some of their documents or folders, by name or path, and `where` to those with some metadata. With
+        `web`, the run's queries also go to a search engine.
+
+        The `settings` of one run are `llm`, `llm_url`, `planner`, `reader`, `writer`, `context_window`,
+        `evidence_tokens`, `max_rounds`, `token_budget` and `time_budget`.
 
         A follow-up gives the earlier turns as `history`, each with a `question` and an `answer`, or names the saved run
         that it comes `after`. It then has that run's `where`, and its collections and sources unless it gives its own.
@@ -158,7 +160,7 @@ class Research(Wiring):
         return await run_blocking(self._archive.conversation, run_id)
 
     async def events(self, run_id: str, *, after: int = 0) -> list[Event]:
-        """A run's events so far, but for the first `after`."""
+        """A run's events so far. `after` is how many of the first to leave out."""
         check_count("after", after)
         return await run_blocking(self._archive.events, run_id, after)
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from leadline.retrieval.syntax import Query
 
 MOST_HITS = 10_000
-"""Of an exhaustive search. It is the most that Elasticsearch gives."""
+"""Hits of an exhaustive search. It is the most that Elasticsearch gives."""
 _LOGGED = 100
 """The hits whose sources go into the audit log."""
 _EDGE = re.compile(rf"(?<=\s)(?=\S)|(?<=\S)(?=\s)|(?=[{HAN}])")

@@ -1,4 +1,13 @@
-"""Tuning from start to end: split the questions, search on one half, and judge the outcome on the other."""
+"""Tuning from start to end: split the questions, search on one half, and judge the outcome on the other.
+
+Optuna's TPE sampler proposes values, starting from the flow's own, and a poor trial ends early. Afterwards, each change
+that the questions give too little reason for is taken back. Tuning neither scores short answers nor adds or removes
+nodes.
+
+The verdict is `better` if the gain is beyond noise, or `faster` if the flow is now within `--max-latency`. The flow is
+then written as JSON, without its comments. With `no_gain` or `too_slow` nothing is written, and `too_slow` exits with
+1.
+"""
 
 import hashlib
 import math
@@ -23,7 +32,9 @@ from leadline.flow.flow import Flow
 from leadline.flow.result import SearchResult
 
 FEWEST_QUESTIONS = 20
+"""The fewest questions with a relevant document that tuning needs."""
 _MOST_STEPS = 150
+"""The most trials of one tuning."""
 _SEARCH_SHARE = 0.8
 """Of the time for trials. The rest is for taking back the changes that do not matter."""
 

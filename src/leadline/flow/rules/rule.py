@@ -1,4 +1,20 @@
-"""A condition in a subset of Go's expr, compiled once."""
+"""A condition in a subset of Go's expr, compiled once.
+
+Rules are a subset of Go's expr, with its precedence, so `not a == b` means `(not a) == b`. Names, fields and types are
+checked when the flow is loaded. On an edge, `Hits` is the output of its source, and in a node's settings it is the
+node's input. `Lang` is `"en"`, `"zh"` or `"other"`.
+
+- Values are numbers, strings, raw strings in backticks, `true`, `false`, `nil`, lists such as `[1, 2]` and ranges such
+  as `1..5`.
+- Reach into them with `Hits[0].Title`, `Hits[-1]`, `.Meta["a key"]` or `.Meta.owner?.name`. In a loop, `#` is the item
+  and `.Field` is its field.
+- Combine them with `!`, `not`, `&&`, `and`, `||`, `or`, `a ? b : c` and `a ?? b`. `matches` takes an RE2 pattern, and
+  `/` always gives a float.
+- Only `true` and `false` are conditions, so write `isSafe == 1` and not `isSafe`.
+- A missing key of `Meta` or `Signals` is `nil`, which cannot be ordered. Give it a default, as in `(.Meta.year ?? 0) >=
+  2020`.
+- A rule that fails at run time makes its edge dead, and the result is `degraded`.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any

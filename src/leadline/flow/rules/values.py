@@ -12,7 +12,7 @@ from leadline.core.errors import RuleError, did_you_mean
 from leadline.core.records import Hit
 
 STEPS = 1_000_000
-"""The work that all the rules of one run may do: a few tenths of a second at worst."""
+"""Steps that all the rules of one run may take together, which is a few tenths of a second at worst."""
 CHARS_A_STEP = 16
 PATTERN_STEPS = 5000
 """The price of compiling a pattern that was not known at load."""

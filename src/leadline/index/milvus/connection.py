@@ -1,4 +1,12 @@
-"""Reaching a Milvus server, and saying what went wrong in words that name the cure."""
+"""Reaching a Milvus server, and saying what went wrong in words that name the cure.
+
+- `milvus://HOST:PORT` or `http://` has no encryption. The port is 19530 unless you give one.
+- `milvus+tls://HOST:PORT` or `https://`, as Zilliz Cloud gives it, uses TLS. The port is 443 unless you give one.
+- `/DATABASE` after the port names a database that exists. Each holds a library of its own.
+- `?ca=FILE` trusts a certificate authority, and `server_name=NAME` is the name to expect on the certificate. Add
+  `cert=FILE&key=FILE` for mutual TLS.
+- `?timeout=SECONDS` bounds one request with its retries, and is 60 unless you give it.
+"""
 
 import logging
 import os

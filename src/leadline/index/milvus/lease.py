@@ -22,6 +22,7 @@ from leadline.index.milvus.tables import Table
 
 RENEW_SECONDS = 5.0
 EXPIRY_SECONDS = 30.0
+"""Seconds after which a writer that has died or is cut off loses its turn."""
 
 
 class Lease:

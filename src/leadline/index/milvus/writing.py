@@ -20,7 +20,7 @@ from leadline.index.milvus.key_value import Item, digest
 from leadline.index.milvus.tables import Row, Server, pages
 
 REQUEST_BYTES = 24 * 2**20
-"""A document whose rows fit in one request changes for all readers at one instant. Milvus takes 64 MB."""
+"""Bytes in one request. A document whose rows fit changes for all readers at one instant. Milvus takes 64 MB."""
 _SAMPLE = 10_000
 
 

@@ -1,4 +1,8 @@
-"""Waiting for an outside service no longer than its timeout, and sparing the next calls that wait."""
+"""Waiting for an outside service no longer than its timeout, and sparing the next calls that wait.
+
+A service that stays silent costs one search its connection's `timeout`, and is then left alone for three times as long.
+One that answers with an error is tried again by the next search.
+"""
 
 import threading
 import time

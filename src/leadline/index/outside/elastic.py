@@ -1,4 +1,10 @@
-"""An Elasticsearch or OpenSearch index, alias or pattern."""
+"""An Elasticsearch or OpenSearch index, alias or pattern.
+
+Text is searched by `multi_match`, with the index's own analyser. A vector field with an ANN index gets a `knn` search
+with the filter inside it. On OpenSearch, a filtered search is exact unless the mapping names the `lucene` or `faiss`
+engine. Without an ANN index, or with `--exact`, a script scores every row that the filter allows. A plain array of
+numbers can be named with `--vector`, and suits only a small index.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _LISTED_ROWS = 10_000
+"""Rows of an index that can be listed, which `within` needs for a short name."""
 _PAGE = 100
 _MENTIONING_ROWS = 40
 

@@ -1,4 +1,12 @@
-"""One outside index, whatever its server: its rows as hits, within its timeout and the caller's filters."""
+"""One outside index, whatever its server: its rows as hits, within its timeout and the caller's filters.
+
+A filter's key names a field of the index or a key of its metadata. It is sent with the search, and each row that comes
+back is checked again. A phrase, or a filter on a field that is not indexed, is checked on the best rows only, with a
+warning if that may have missed others. A misspelt key is reported only for an index of up to 1,000 rows.
+
+A row's id is its hit's `document_id`. Each server scores words on its own scale, so lists are merged by the share of
+the query that a hit matches.
+"""
 
 import base64
 import hashlib
@@ -39,6 +47,7 @@ _COUNTED_TERMS = 100
 _REMEMBERED_TERMS = 10_000
 _ROWS_OF_A_SOURCE = 200
 _DEEPEST = 1000
+"""Rows that are checked for a phrase or a filter which the server cannot apply."""
 _MEASURED_HITS = 5
 _SHORTEST_VECTOR = 64
 _LEAST_MATCH = 0.1

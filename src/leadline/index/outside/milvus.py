@@ -1,4 +1,8 @@
-"""A Milvus collection that someone else built, such as DeepSearcher."""
+"""A Milvus collection that someone else built, such as DeepSearcher.
+
+A `FLOAT_VECTOR` field is searched with its own index and metric. Text is searched by the collection's BM25 function. If
+it has none, rows are scanned for the query's rarest words and scored here.
+"""
 
 import re
 import time
@@ -25,7 +29,7 @@ from leadline.index.outside.layout import Column, Fields, Schema, Type, dig
 SAMPLE = 1000
 """Milvus does not say how common a term is, so that is estimated from this many rows."""
 SCANNED_ROWS = 1_000_000
-"""Without a BM25 function, a search by words reads every row. A larger collection is searched by meaning alone."""
+"""Rows of a Milvus collection with no BM25 function that are scanned for words. A larger one is searched by meaning."""
 _SCANNED_TERMS = 12
 _SAMPLE_SECONDS = 600
 _DYNAMIC_ROWS = 10

@@ -11,7 +11,7 @@ from leadline.index import lexical
 from leadline.index.outside.words import root
 
 LONGEST_HIT = 2000
-"""Characters. Rows that were cut for retrieval are shorter than this, and stay as they are."""
+"""Characters of a row that make one hit. Of a longer row, the piece that best fits the query is given."""
 _PIECE = 1000
 _READ = 500_000
 

@@ -1,7 +1,9 @@
 """Erasing what removed documents leave in the file's bytes.
 
-`secure_delete` zeroes their rows at once. Their words stay in FTS5's segments until those are merged, in the gaps of
-pages that were rebalanced until the file is vacuumed, and in the write-ahead log until it is truncated.
+The words of a removed or replaced document are erased by rewriting `library.db`, which needs as much free disk again. A
+small library is rewritten at once, and a larger one once for many removals, at the latest when the command ends. If
+that fails there is a warning, and the next change tries again. Backups, and what the drive keeps of deleted blocks, are
+out of reach.
 """
 
 import atexit
@@ -18,6 +20,8 @@ _BYTES_PER_SECOND_OF_DELAY = 8 * 2**20
 _READERS_MILLISECONDS = 5000
 
 
+# `secure_delete` zeroes the rows at once. Their words stay in FTS5's segments until those are merged, in the gaps of
+# pages that were rebalanced until the file is vacuumed, and in the write-ahead log until it is truncated.
 class Eraser:
     """The file itself notes that it has `residue`, so the next change makes up for a process that was killed."""
 

@@ -1,4 +1,11 @@
-"""One upload: its files are staged, read and embedded, and then all are committed at once, or none."""
+"""One upload: its files are staged, read and embedded, and then all are committed at once, or none.
+
+If an upload is stopped or fails, nothing changes. If the server dies, the next process to open the home folder finishes
+the upload or clears it away. A file that cannot be read is not kept, and replaces nothing. One that is already there,
+byte for byte, counts as unchanged.
+
+Removing a document or a collection over HTTP deletes its uploaded files. `leadline remove` deletes no file at all.
+"""
 
 import threading
 from collections.abc import Sequence

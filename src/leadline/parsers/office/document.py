@@ -1,4 +1,16 @@
-"""Word processors' files, slides, spreadsheets and e-books: the checks that each must pass, and who reads it."""
+"""Word processors' files, slides, spreadsheets and e-books: the checks that each must pass, and who reads it.
+
+A word processor's file keeps its headings, lists, tables, text boxes, comments, form fields and footnotes, and has no
+page numbers. A DOC file gets a warning for the ticks, choices and symbols that cannot be read. An e-book must be free
+of DRM.
+
+Each slide is a page, with its tables, chart data, speaker notes and comments. Each sheet that has data is a page, with
+its values as they are formatted, even in filtered and hidden rows. XLSX formulas without saved values are computed. A
+hidden sheet is left out, with a warning.
+
+XLS, XLSB and PPT do not tell which text is struck through, so there it stays. XLS and XLSB do not tell which numbers
+are raised, and XLSB loses its hidden rows.
+"""
 
 import io
 import zipfile

@@ -1,4 +1,14 @@
-"""Reads a PDF, page by page."""
+"""Reads a PDF, page by page.
+
+Pages, headings, tables, footnotes, form fields and comments are kept. Text is read in the order in which the file draws
+it, and Arabic and Hebrew from the right. Page numbers and line numbers are dropped. Headings come from bookmarks,
+numbering and type. A table is found by its rules or by how its text lines up, and keeps its header when it goes on over
+a page.
+
+Formulas and the labels of charts come out as fragments. A table without rules may be cut in two, or have a column named
+wrongly, if its cells hold whole paragraphs or its header is irregular. Two such tables side by side may be read as one.
+Attached files and dynamic XFA forms are not read, and get a warning. A PDF that needs a password to open is not read.
+"""
 
 import logging
 import threading

@@ -1,6 +1,8 @@
 """Noticing that two documents answer a question in ways that cannot both be true.
 
-Words pick the suspects and the entailment model decides, so a question whose sources agree never loads it.
+The report quotes both documents with their dates, and warns with the code `sources_disagree`. Any short answer is then
+only a possibility. Only passages that answer the question itself are compared. Words pick the suspects and the
+entailment model decides, so a question whose sources agree never loads it.
 """
 
 from pathlib import PurePath

@@ -16,9 +16,10 @@ class Citation(Hit, frozen=True, kw_only=True):
 
 
 class Claim(Record, frozen=True):
-    """A sentence of the report's markdown, with its marks. `support` and `weak` are as in `Support`.
+    """A sentence of a report, which `start` and `end` place in its `markdown`, with the numbers of its citations.
 
-    An `inferred` citation is one that the writer left out, and that code found by matching words and figures.
+    `support` runs from 0 to 1, and is `weak` under a half. An `inferred` citation is one that the writer left out, and
+    that code found by matching words and figures.
     """
 
     start: int

@@ -1,4 +1,9 @@
-"""The short answer of a language model's report, which is in its first claim."""
+"""The short answer of a language model's report, which is in its first claim.
+
+The writer is asked to put the answer in bold in its first sentence. If the flow's reader found the same words, the
+answer is that `span`. Otherwise it is `written`, and its confidence is nine tenths of the claim's support, and at most
+0.5 unless the claim is supported. That figure is not calibrated.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,13 @@
-"""Judging a draft's statements, and what becomes of one that its own sources contradict."""
+"""Judging a draft's statements, and what becomes of one that its own sources contradict.
+
+An entailment model reads each claim beside the few sentences of its passages that hold its words. Numbers are compared
+by value, so "1.5 million" matches "150万", and a claim with one that its evidence lacks is never supported. The writer
+gets one more call to correct the claims that are contradicted. A correction that is supported stands, and otherwise the
+source's own words replace the claim.
+
+A claim that adds a detail of its own may pass, and so may a figure from the wrong column of a table. A rounded figure
+is marked weak, and a true claim that needs reasoning may be replaced by a quotation.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,13 @@
-"""Making a follow-up stand alone without a language model. The result is a question that a person might have typed."""
+"""Making a follow-up stand alone without a language model. The result is a question that a person might have typed.
+
+The rules know English and Chinese. After "Who built the Marigold?", "And the Petrel?" becomes "Who built the Petrel?",
+and "When was it founded?" becomes "When was Brandvold Shipyard founded?" A question that names a subject of its own is
+left alone. The rules cannot follow "the second one" or "the other".
+
+A language model resolves a follow-up in its planning call. These rules take over if its wording drops a name or a
+figure, or brings in one that nobody said. With `--web`, a search engine sees the resolved question, so it is made only
+from the questions that were typed and from answers that cite the web alone.
+"""
 
 from collections.abc import Sequence
 

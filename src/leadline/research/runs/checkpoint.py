@@ -1,4 +1,9 @@
-"""The searches and model replies that a run has already paid for, each under a key made from its request."""
+"""The searches and model replies that a run has already paid for, each under a key made from its request.
+
+Resuming a run replays its finished searches and model replies, so only the unfinished call and what follows from it are
+paid for. A search in which a node failed is made again. A resumed run sees the passages as they were, so ask again to
+see changes in the library.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterable

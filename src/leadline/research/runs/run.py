@@ -22,7 +22,7 @@ RUN_SETTINGS = (
 
 
 class Request(Record, frozen=True, kw_only=True):
-    """`flow` is a name, a file or a flow's data; None for a `Flow` object, which cannot be saved.
+    """What a run was asked. `flow` is a name, a file or a flow's data, or None for a `Flow`, which cannot be saved.
 
     A follow-up has the `history` that it was given, or the id of the run that it comes `after`. It keeps no copy of
     that run, whose text would then outlive its removal.
@@ -59,10 +59,10 @@ class Request(Record, frozen=True, kw_only=True):
 
 
 class Run(Record, frozen=True, kw_only=True):
-    """`started` is in ISO 8601. A run that was cancelled, or whose process died, is `interrupted`.
+    """A saved `ask`. One that was cancelled, or whose process died, is `interrupted`. `started` is in ISO 8601.
 
-    `conversation` is the id of the run that began its conversation, which may be its own. It may hold text from
-    the collections in `grants`, so a user needs them all to see it. An admin's run has none.
+    `conversation` is the id of the run that began its conversation, which may be its own. A server's user must be able
+    to read all the collections in `grants` to see the run. An admin's run has none.
     """
 
     run_id: str

@@ -1,6 +1,9 @@
 """Hits that can match a question in every other way, and still cannot answer it.
 
-They are too rare among labelled questions for fitted weights to learn, and too harmful to leave to chance.
+A passage never counts as an answer if it lacks a name in the question and its document's file name and opening lack it
+too, if it has years and none that was asked about, or if it comes from another edition or page than the one named. Nor
+does one that lacks the word which the question turns on, such as "die", unless the reader found an answer in it. Such
+passages are too rare among labelled questions for fitted weights to learn, so these are rules.
 """
 
 from collections.abc import Sequence

@@ -1,1 +1,15 @@
-"""Answering from tables: choosing cells by their labels, and computing from them."""
+"""Answering from tables: choosing cells by their labels, and computing from them.
+
+A search need only find one passage of a table, and the answer then comes from all of it. A cell is named by its
+column's headers, the other cells of its row and the title of its section. Labels are matched by their words, initials
+and near spellings, so "turnover" does not find "Revenue". The unit and scale come from the cell, its row, its column or
+a note such as "(in millions)".
+
+A figure in brackets is negative, a dash is zero, and empty cells are left out of averages. A change is the later figure
+less the earlier, and a change in a percentage is given in points. "March" with no year means every March in the table.
+
+No figure is given if several cells fit equally, if units differ, or if dates are ambiguous. Nor is one given if the
+question leaves rows out ("excluding"), asks for each group ("by region"), or needs a formula that it does not spell
+out. A figure comes from one table, so rows in several files are not added together. A flow's `filter` chooses which
+tables are read, and not which of their rows count.
+"""

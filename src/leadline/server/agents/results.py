@@ -17,10 +17,14 @@ from leadline.research.phrases import phrase
 from leadline.research.report import Report
 
 OUTPUT_CHARS = 20_000
-"""About 5,000 tokens of English. A list stops here, and says how much it left out."""
+"""Characters in one result, which is about 5,000 tokens of English. A list stops here, and says how much it left out.
+"""
 PASSAGE_CHARS = 1500
+"""Characters of a passage that a search found."""
 REPORT_CHARS = 12_000
+"""Characters of a report."""
 QUOTE_CHARS = 400
+"""Characters of a citation's quote."""
 LABEL_CHARS = 300
 MOST_ANSWERS = 5
 MOST_WARNINGS = 5

@@ -1,4 +1,9 @@
-"""A question that compares two things, as the same questions asked of each. English only."""
+"""A question that compares two things, as the same questions asked of each. English only.
+
+In English, the same question is asked of each side, and code compares the two answers by date, length of life, amount,
+country or wording. `working` shows the comparison, such as `1911 < 1952`. Units are not converted, and silence is never
+taken for a no. If the answers cannot be compared, both are quoted and there is no short answer.
+"""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Two hops: one step finds the name that a description stands for, and the next asks the question of that name."""
+"""Two hops: one step finds the name that a description stands for, and the next asks the question of that name.
+
+"Who founded the company that built the Marigold?" becomes "Which company built the Marigold?", and the answer to that
+fills "Who founded #1?" If the likeliest name leads nowhere, the next two are tried. This works in English only.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""The report on a broad question: an opening, a section for each theme, and a conclusion."""
+"""The report on a broad question: an opening, a section for each theme, and a conclusion.
+
+A broad question, or one that starts with "Tell me about" or 介绍, gets an opening and up to six sections under the
+documents' own headings. Dated sentences are in time order.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

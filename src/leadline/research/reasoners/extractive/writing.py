@@ -1,4 +1,10 @@
-"""The extractive report: the answer, the sentences that hold it, and the chain of evidence that led to them."""
+"""The extractive report: the answer, the sentences that hold it, and the chain of evidence that led to them.
+
+A fact gets its short answer, the sentence that holds it, and the chain of sentences that led there. A "how" or "why"
+gets the sentences that explain. A yes-or-no question about one thing gets quotations and no short answer. Footnote
+marks are dropped from a quoted sentence, and one that starts with a pronoun comes with the sentence or the heading
+before it. Each citation's `quote` is the unchanged text.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,8 @@
-"""Having a model write the report, shown as it comes, carried on if it is cut off, and mended if it is wrong."""
+"""Having a model write the report, shown as it comes, carried on if it is cut off, and mended if it is wrong.
+
+If the report is cut off, by the output limit, a content filter or a broken stream, the model is asked to go on, twice
+at most. Failing that, the report ends at its last whole sentence and is `partial`, and a warning gives the reason.
+"""
 
 import re
 from collections.abc import Sequence

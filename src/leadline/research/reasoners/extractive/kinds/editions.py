@@ -1,4 +1,7 @@
-"""What changed between two editions of a document: the sections that were added, removed and reworded."""
+"""What changed between two editions of a document: the sections that were added, removed and reworded.
+
+Editions are compared section by section, so a clause that was split or merged may be shown as removed and added.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Which documents mention something: every one in scope that does, each with a quote."""
+"""Which documents mention something: every one in scope that does, each with a quote.
+
+It goes by words, so it cannot tell a document that allows a thing from one that forbids it. A document that says it
+differently is listed only if it is among the best hits.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""A section, a clause or a defined term that the question names, whole."""
+"""A section, a clause or a defined term that the question names, whole.
+
+If the document has no section of that number, the status is `no_evidence`. A report says so when it leaves out the end
+of a long section.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
