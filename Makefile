@@ -6,7 +6,7 @@ QUESTION := Who founded the company that built the Marigold?
 export ORT_DISABLE_TELEMETRY := 1
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-live lint format docs constraints
+.PHONY: demo test test-live lint format docs site constraints
 
 demo: $(READY)
 	$(BIN)/leadline ask "$(QUESTION)" --from examples/harbour --from examples/suppliers --home .demo
@@ -29,8 +29,11 @@ format: $(READY)
 	$(BIN)/ruff format .
 
 docs: $(READY)
-	$(BIN)/python docs/generate.py
+	$(BIN)/python -m docs.generate
 	$(BIN)/python -m tests.server.test_released
+
+site: $(READY)
+	$(BIN)/python -m zensical build --clean --strict
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

@@ -12,6 +12,7 @@ import msgspec.inspect as shapes
 
 import leadline
 from docs.generate import commands
+from docs.markup import PRIVATE
 from leadline import evaluation
 from leadline.app.doctor.findings import Diagnosis
 from leadline.cli.main import leadline as cli
@@ -31,15 +32,6 @@ from leadline.research.runs.run import RUN_SETTINGS
 from leadline.retrieval import PRESETS
 
 PINNED = Path(__file__).with_suffix(".txt")
-PRIVATE = {
-    "Context.effects",
-    "Context.services",
-    "Flow.load(*, limits)",
-    "Flow.run(*, scope)",
-    "Flow.run(*, services)",
-    "load_dataset(*, limits)",
-}
-"""What the built-in parts need from public classes."""
 OPAQUE = (evaluation.Dataset, evaluation.System)
 """Values that a program only passes on."""
 NAMELESS = (Attached, Description, Diagnosis, Fault, Reading, Support)

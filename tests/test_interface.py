@@ -37,6 +37,6 @@ def test_the_blocking_client_has_every_method_of_the_async_one():
 
 
 def test_the_manual_names_every_export_and_method():
-    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/python.md").read_text("utf-8")
     names = [*leadline.__all__, *(name for name in dir(leadline.Leadline) if not name.startswith("_"))]
-    assert [name for name in names if not re.search(rf"`(client\.)?{name}\b", page)] == []
+    assert [name for name in names if not re.search(rf"`{name}\b", page)] == []

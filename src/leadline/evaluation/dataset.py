@@ -50,7 +50,9 @@ class Question(Record, frozen=True):
 
 
 class Dataset(Record, frozen=True, kw_only=True):
-    """`corpus` is the folder's own documents, if it has any. Relative paths in labels may start from `folder`."""
+    """Labelled questions. `corpus` is the folder's own documents, if it has any, and labels' paths may start from
+    `folder`.
+    """
 
     name: str
     folder: Path

@@ -1,8 +1,8 @@
 """The numbered clauses of contracts, licences and rules, whose headings run into their text or are a number alone.
 
-In every format, a numbered clause gets a heading, so that it is cited under its own. It may begin like `3. Grant of
-Patent License. Subject to…` or like `第十条 【保管】…`. One line cannot tell a clause from an item of a list, so each run of
-consecutive numbers is judged as a whole.
+In every format, a numbered clause such as `3. Grant of Patent License. Subject to…` gets a heading, so that it is cited
+under its own. One line cannot tell a clause from an item of a list, so each run of consecutive numbers is judged as a
+whole.
 """
 
 import re

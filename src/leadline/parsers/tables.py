@@ -1,4 +1,8 @@
-"""Finding the tables in a grid: their titles, their headers, and where one ends and the next begins."""
+"""Finding the tables in a grid: their titles, their headers, and where one ends and the next begins.
+
+A table's header is the rows that a web page or a word processor's file marks as such. In a PDF it is the rows above the
+first that holds figures. Elsewhere it is the first row that is about as full as the data.
+"""
 
 import re
 from collections.abc import Sequence

@@ -59,7 +59,9 @@ class Wiring:
 
     @cached_property
     def flows(self) -> Catalogue:
-        """The presets, and the flows in the home folder."""
+        """The presets, and the flows in the home folder. `flows.get(flow)` loads one to run or draw, and is not
+        awaited.
+        """
         from leadline.flow.catalogue import Catalogue
         from leadline.retrieval import PRESETS
 
