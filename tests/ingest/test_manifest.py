@@ -237,3 +237,39 @@ def test_deleting_the_last_files_of_a_subfolder_removes_their_documents(library,
     for file in list((docs / "sub").iterdir()):
         file.unlink()
     assert (counts(result := library.add(docs)), result.warnings) == ((0, 0, 1, 2), ())
+
+
+@pytest.mark.parametrize("glob", ["sub", "*/*.*", "{docs}/sub"])
+def test_what_is_excluded_leaves_the_collection_even_if_the_add_is_cut_short(library, docs, glob):
+    library.add(docs)
+    (stop := threading.Event()).set()
+    result = library.add(docs, exclude=[glob.format(docs=docs)], stop=stop)
+    assert "Stopped" in result.warnings[0] and result.removed == 2
+    assert library.texts() == [FERRY]
+
+
+def test_an_exclude_reaches_hidden_files_and_no_other_folder(library, docs, folder):
+    root = folder({"port/.pay.txt": PAY, "quay/pay.txt": "Unpaid."})
+    library.add(docs, docs / ".pay.txt", root / "quay")
+    assert library.add(docs, exclude=["*.txt"]).removed == 2
+    assert library.texts() == [FERRY, TIDE, "Unpaid."]
+
+
+def test_what_is_named_in_spite_of_an_exclude_stays_until_that_is_given_again(library, docs):
+    library.add(docs, exclude=["sub"])
+    library.add(docs / "sub")
+    assert library.add(docs).removed == library.add(docs, docs / "sub", exclude=["sub"]).removed == 0
+    assert library.add(docs, exclude=["sub"]).removed == 2
+
+
+@pytest.mark.parametrize("depth", [0, 1])
+def test_excluded_pages_leave_the_collection_but_for_one_that_is_named(library, site, depth):
+    site.pages = {
+        "/": page("Home.", "/a", "/hr/b", "/hr/c"),
+        "/a": page("A."),
+        "/hr/b": page("B."),
+        "/hr/c": page("C."),
+    }
+    library.add(site.url, depth=1)
+    assert library.add(site.url, f"{site.url}/hr/c", depth=depth, exclude=["hr"]).removed == 1
+    assert library.texts() == ["A.", "C.", "Home."]

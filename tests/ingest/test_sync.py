@@ -227,7 +227,7 @@ def test_syncing_a_folder_leaves_its_namesake_alone(library, folder):
     assert counts(library.add(docs / "a", docs / "a" / ".." / "a" / "ferry.md")) == (0, 0, 1, 0)
 
 
-def test_files_that_globs_leave_out_stay_until_pruned(library, folder):
+def test_files_that_a_narrower_include_leaves_out_stay_until_pruned(library, folder):
     docs = folder({"ferry.md": FERRY, "tide.txt": TIDE, "old/gulls.md": "Gulls."})
     assert library.add(docs, include=["*.md"], exclude=["old"]).added == 1
     assert counts(library.add(docs, include=["*.txt"])) == (1, 0, 0, 0)

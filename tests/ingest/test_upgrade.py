@@ -65,7 +65,7 @@ def test_no_file_is_held_back_and_the_first_add_says_that_its_globs_are_unknown(
     [warning] = library.add(docs).warnings
     assert "pay.md" in warning and "--prune" in warning and library.texts() == [FERRY, PAY]
     assert library.add(folder({"tide.md": TIDE})).warnings == ()
-    library.add(docs, exclude=["drafts"], prune=True)
+    library.add(docs, exclude=["drafts"])
     assert library.texts() == [FERRY, TIDE]
 
 

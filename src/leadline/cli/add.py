@@ -24,7 +24,7 @@ MOST_LISTED = 10
 @click.option("--embedder", metavar="MODEL", help="A new collection's embedder. Unset, its text's language decides.")
 @options.pairs("--meta", "metadata", "Metadata for every document, which --where can select. Repeatable.")
 @click.option("--include", metavar="GLOB", multiple=True, help="Read only what matches, such as '*.pdf'. Repeatable.")
-@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out what matches. Repeatable.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out or remove what matches. Repeatable.")
 @click.option("--reset", is_flag=True, help="Forget the --meta, --include and --exclude of earlier adds.")
 @click.option("--depth", metavar="N", type=click.IntRange(0), default=0, help="Follow a site's links this far.")
 @click.option("--prune", is_flag=True, help="Also remove what is now left out, and all of a missing or empty folder.")

@@ -4,8 +4,9 @@ A crawl keeps to one host and port, with or without `www.`, and takes the neares
 path. Scripts are not run, and there is no logging in. Links obey `robots.txt`, its `Crawl-delay` and `nofollow`, but
 the URL that you name is always fetched. `noindex` is meant for public search engines, and is ignored.
 
-`ETag` and `Last-Modified` spare a second download. A crawled page that answers 404 or 410 is removed, and other errors
-remove nothing. `--prune` also removes the pages that a complete crawl no longer reaches.
+`ETag` and `Last-Modified` spare a second download. A crawled page is removed if it answers 404 or 410, or if
+`--exclude` matches it. Other errors remove nothing. `--prune` also removes the pages that a complete crawl no longer
+reaches.
 
 You may name a private address, but a redirect from a public address to a private one is refused. `HTTP_PROXY`,
 `HTTPS_PROXY`, `NO_PROXY` and `SSL_CERT_FILE` apply. Through a proxy, it is the proxy that chooses the address.
@@ -13,7 +14,7 @@ You may name a private address, but a redirect from a public address to a privat
 
 import asyncio
 import hashlib
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
@@ -60,6 +61,10 @@ class Crawler:
         self.kept: set[str] = set()
         """Pages that were read. One crawl may reach what another no longer does."""
         self._known = known
+        self._crawled = defaultdict[str, list[str]](list)
+        """The known pages, by the first page of the crawl that found them."""
+        for url, state in known.items():
+            self._crawled[SyncRecord.of(state).start].append(url)
         self._settings = settings
         self._config = config
         self._globs = globs
@@ -82,6 +87,8 @@ class Crawler:
             stack.enter_context(self._portal.wrap_async_context_manager(self._fetcher))
             for start, first in self._fetch_all(urls, None):
                 yield from self._new(first)
+                excluded = (url for url in self._crawled[first.source] if self._globs.excludes(_path(url)))
+                self.gone.update(url for url in excluded if url not in urls)
                 if self._depth and not first.record.failed:
                     yield from self._crawl(start, first)
 
@@ -117,11 +124,7 @@ class Crawler:
 
     def _unreached(self, home: str, seen: set[str], whole: bool) -> Iterator[Visit]:
         """The pages that only earlier crawls found. A deleted page usually loses its links too, so each is fetched."""
-        earlier = [
-            url
-            for url, state in self._known.items()
-            if url not in seen and url not in self._met and SyncRecord.of(state).start == home
-        ]
+        earlier = [url for url in self._crawled[home] if url not in seen and url not in self._met]
         if self._prune and whole:
             self.gone.update(earlier)
         else:

@@ -8,7 +8,7 @@
 - A file that can no longer be read is reported as failed, and its earlier text stays. The failure is remembered until
   the file, the parser or a limit changes, or until you name the file itself.
 - A folder that is missing or wholly empty keeps its documents without `--prune`, since a drive may be away. So does a
-  drive that is mounted below it, and a file that a glob now leaves out.
+  drive that is mounted below it, and a file that `--include` now leaves out.
 - A subfolder that cannot be listed keeps its documents, even with `--prune`.
 - A file that an older parser or chunker read is read again.
 """

@@ -17,7 +17,7 @@ from leadline.ingest.progress import Progress
 from leadline.ingest.services import Services
 from leadline.ingest.upgrade import Upgrade
 from leadline.ingest.visit import IngestConfig, SyncRecord, Visit
-from leadline.ingest.walk import Globs, absolute
+from leadline.ingest.walk import Globs, absolute, excluded
 
 
 class Job:
@@ -61,6 +61,9 @@ class Job:
         for folder in () if reset or collection.ad_hoc else folders:
             self.warnings += upgrade.newcomers(folder, self.files.found)
         self.gone = self.files.gone | {source for rename in renames for source in rename.superseded}
+        matched = {source for folder in folders for source in excluded(known, folder, flags[folder].exclude)}
+        self.excluded = matched - self.files.found.keys()
+        """The stored files that this add's own `--exclude` matches. What a remembered one matches was named since."""
 
     def visits(self, progress: Progress, cluster: Cluster | None) -> Generator[Visit, None, None]:
         read: dict[str, str] = {}

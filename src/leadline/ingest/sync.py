@@ -70,6 +70,7 @@ def sync(
         untended = target.ad_hoc and target.embedder == ENGLISH_EMBEDDER and not (embedder or settings.embedder)
         choose = untended or not target.embedder
         remember = partial(job.manifest.save, store, collection)
+        writer.remove(sorted(job.excluded))
         if exists and (reset or given != Options()):
             remember()  # Before any work, so that a plain `add` can go on from one that is cut short.
         try:

@@ -70,7 +70,7 @@ class Upgrade:
             for new in islice((each for each in found if within(each, folder) and each not in self._known), 1):
                 yield (
                     f"Version 0.1 did not store --include or --exclude, so all of {folder} was added, even {new}. "
-                    "To leave files out, add it again with those flags and --prune."
+                    "To leave files out, add it again with --exclude, or with --include and --prune."
                 )
 
     def without_keys(self, settled: Container[str]) -> Iterator[Visit]:

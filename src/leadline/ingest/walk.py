@@ -7,6 +7,9 @@ once. Hidden files, clutter and the home folder are passed over unless you name 
 or `drafts`, matches a file or folder at any depth. One with a slash, such as `2024/*.md`, starts from the top of the
 folder, and `**` passes through any number of folders. A path into the folder, such as `notes/drafts` when `notes` is
 added, works too.
+
+`--exclude` also removes what it matches from the collection. What a narrower `--include` leaves out stays as it is
+until `--prune`.
 """
 
 import fnmatch
@@ -100,6 +103,12 @@ def anchored(globs: Iterable[str], top: str) -> Iterator[str]:
                 break
         else:
             yield glob
+
+
+def excluded(sources: Iterable[str], top: str, globs: Sequence[str]) -> list[str]:
+    """Those of the sources in `top` that some exclude globs match."""
+    matches = Globs(exclude=globs).excludes
+    return [each for each in sources if within(each, top) and matches(_below(top, each))] if globs else []
 
 
 def _below(folder: str, path: str) -> str:
