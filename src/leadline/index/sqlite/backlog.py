@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.index.base import Waiting, wrong_size
-from leadline.index.sqlite import rows
+from leadline.index.sqlite import packing, rows
 from leadline.index.sqlite.database import Database
 
 _PER_READ = 256
@@ -44,6 +44,7 @@ class SQLiteBacklog:
                 if db.execute("DELETE FROM unembedded WHERE chunk = ? AND collection = ?", (key, stored.id)).rowcount:
                     db.execute("INSERT INTO vectors VALUES (?, ?)", (key, vector.tobytes()))
             db.execute("UPDATE collections SET generation = generation + 1 WHERE id = ?", (stored.id,))
+            packing.keep_up(db, stored.name, syncing=True)
 
     def _after(self, last: int) -> list[Waiting]:
         with self._database.reading() as db:

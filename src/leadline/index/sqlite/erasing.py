@@ -11,6 +11,7 @@ import logging
 import threading
 
 from leadline.core.errors import StoreError
+from leadline.index.sqlite import packing
 from leadline.index.sqlite.database import Database
 
 AT_ONCE_BYTES = 32 * 2**20
@@ -63,6 +64,9 @@ class Eraser:
             with self._database.alone() as db:
                 if not self._has_residue():  # Another process was quicker.
                     return
+                db.execute("BEGIN IMMEDIATE")
+                packing.purge(db)
+                db.commit()
                 for (collection,) in db.execute("SELECT id FROM collections").fetchall():
                     db.execute(f"INSERT INTO words_{collection} (words_{collection}) VALUES ('optimize')")
                 db.execute("VACUUM")

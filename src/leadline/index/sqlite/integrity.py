@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from leadline.core.errors import command_line
-from leadline.index.sqlite import backlog, rows
+from leadline.index.sqlite import backlog, cells, rows, segments
 from leadline.index.sqlite.formats import DamageError
 from leadline.index.sqlite.rows import CollectionRow
 
@@ -32,6 +32,7 @@ def faults(db: sqlite3.Connection) -> Iterator[str]:
             "chunks": _chunks_agree(db, collection),
             "keyword index": collection.words not in broken_indexes and _words_agree(db, collection),
             "vectors": _vectors_agree(db, collection),
+            "pack": _pack_agrees(db, collection),
         }
         if wrong := [part for part, agrees in agreements.items() if not agrees]:
             yield (
@@ -90,3 +91,13 @@ def _vectors_agree(db: sqlite3.Connection, collection: CollectionRow) -> bool:
         if not np.all((lengths == 0) | (abs(lengths - 1) < _LENGTH_TOLERANCE)):
             return False
     return True
+
+
+def _pack_agrees(db: sqlite3.Connection, collection: CollectionRow) -> bool:
+    if not (pack := rows.find_pack(db, collection.id)):
+        return True
+    removed = rows.tombstones(db, collection.id)
+    try:
+        return segments.agree(db, collection, pack.last, removed) and cells.agree(db, collection, removed)
+    except DamageError:
+        return False

@@ -1,8 +1,8 @@
 """Records as table rows, and back."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -28,8 +28,9 @@ _HITS = """
 """
 _COLLECTIONS = "(SELECT id FROM collections WHERE name IN (SELECT value FROM json_each(?)))"
 _HITS_PER_READ = 64
-_LARGEST = 2**62
+LARGEST = 2**62
 """Python's numbers can be larger than SQLite's."""
+Ids = NDArray[np.int64]
 Headings = tuple[str, ...]
 _Layout = tuple[tuple[Page, ...], tuple[Heading, ...], tuple[Block, ...]]
 encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -67,6 +68,60 @@ def required_collection(db: sqlite3.Connection, name: str) -> CollectionRow:
     raise no_collection(name, [str(known) for (known,) in db.execute("SELECT name FROM collections")])
 
 
+def size(db: sqlite3.Connection, collection: int) -> int:
+    """How many chunks a collection has now."""
+    return int(db.execute("SELECT chunks FROM collections WHERE id = ?", (collection,)).fetchone()[0])
+
+
+class PackRow(NamedTuple):
+    """See packs.sql."""
+
+    generation: int
+    last: int
+    trained: int
+
+
+def has_packs(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = 'packs'").fetchone())
+
+
+def find_pack(db: sqlite3.Connection, collection: int) -> PackRow | None:
+    sql = "SELECT generation, last, trained FROM packs WHERE collection = ?"
+    return PackRow(*row) if has_packs(db) and (row := db.execute(sql, (collection,)).fetchone()) else None
+
+
+def tombstones(db: sqlite3.Connection, collection: int) -> Ids:
+    return np.sort(ids(db, "SELECT chunk FROM tombstones WHERE collection = ?", collection))
+
+
+def ids(db: sqlite3.Connection, sql: str, *parameters: object) -> Ids:
+    """A query's one column of whole numbers, in no certain order."""
+    (joined,) = db.execute(f"WITH found(id) AS ({sql}) SELECT group_concat(id) FROM found", parameters).fetchone()
+    return integers(joined)
+
+
+def integers(joined: str | None) -> Ids:
+    """Parse a `group_concat`, which crosses into Python several times faster than its rows would."""
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def unpacked(blobs: Sequence[bytes], dtype: str, count: int | None = None) -> NDArray[Any]:
+    """Blobs, end to end, as an array of so many items."""
+    try:
+        items = np.frombuffer(b"".join(blobs), dtype)
+    except (TypeError, ValueError) as error:
+        raise DamageError("an array is garbled") from error
+    if count not in (None, len(items)):
+        raise DamageError("a part of an array is missing")
+    return items
+
+
+def located(ordered: NDArray[Any], sought: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Where each of the `sought` is in a sorted array that is not empty, and whether it is there at all."""
+    places = np.minimum(np.searchsorted(ordered, sought), len(ordered) - 1)
+    return places, ordered[places] == sought
+
+
 def listed(values: Iterable[int] | Iterable[str]) -> str:
     """Values as one parameter, for `json_each`: a statement can take only so many."""
     return msgspec.json.encode(list(values)).decode()
@@ -74,9 +129,9 @@ def listed(values: Iterable[int] | Iterable[str]) -> str:
 
 def hits(db: sqlite3.Connection, chunk_ids: Collection[int]) -> dict[int, Hit]:
     """The hit of each of these distinct chunks, with no score."""
-    ids, found = list(chunk_ids), dict[int, Hit]()
-    for page in range(0, len(ids), _HITS_PER_READ):
-        (stored,) = db.execute(_HITS, (listed(ids[page : page + _HITS_PER_READ]),)).fetchone()
+    wanted, found = list(chunk_ids), dict[int, Hit]()
+    for page in range(0, len(wanted), _HITS_PER_READ):
+        (stored,) = db.execute(_HITS, (listed(wanted[page : page + _HITS_PER_READ]),)).fetchone()
         found |= decode(stored, dict[int, Hit])
     if len(found) < len(chunk_ids):
         raise DamageError("a passage is missing")
@@ -94,8 +149,8 @@ def chunks(db: sqlite3.Connection, source: str, name: str | None, scope: Scope) 
         "SELECT id FROM chunks WHERE document IN (SELECT value FROM json_each(?)) ORDER BY document, start",
         (listed(_allowed(db, {document for (document,) in held}, scope)),),
     )
-    ids = [chunk for (chunk,) in found]
-    return list(map(hits(db, ids).__getitem__, ids))
+    in_order = [chunk for (chunk,) in found]
+    return list(map(hits(db, in_order).__getitem__, in_order))
 
 
 def vectors(db: sqlite3.Connection, passages: Iterable[str], scope: Scope) -> dict[str, NDArray[np.float32]]:
@@ -134,11 +189,11 @@ def listing(db: sqlite3.Connection, collection: int, selection: Selection) -> Li
     if selection.after:
         where += " AND (folded_source, source, name) > (?, ?, ?)"
         parameters += sort_key(*selection.after)
-    limit = _LARGEST if selection.limit is None else selection.limit
+    limit = LARGEST if selection.limit is None else selection.limit
     found = db.execute(
         f"SELECT name, source, title, metadata FROM documents WHERE {where} "
         "ORDER BY folded_source, source, name LIMIT ? OFFSET ?",
-        (*parameters, min(limit, _LARGEST), min(selection.offset, _LARGEST)),
+        (*parameters, min(limit, LARGEST), min(selection.offset, LARGEST)),
     )
     documents = [
         Document(id=name, source=source, title=title, text="", metadata=decode(metadata))

@@ -18,7 +18,7 @@ from leadline.core.errors import unwritable
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index.base import Backlog, Entry, SourceState
 from leadline.index.listing import Listing, Selection
-from leadline.index.sqlite import backlog, integrity, rows, writing
+from leadline.index.sqlite import backlog, integrity, packing, rows, writing
 from leadline.index.sqlite.database import Database
 from leadline.index.sqlite.erasing import Eraser
 from leadline.index.sqlite.snapshot import Snapshot
@@ -42,6 +42,8 @@ class SQLiteStore(ViewedStore[View]):
                 writing.renew_terms(db)
         self._eraser = Eraser(self._database)
         if self._database.was_migrated:
+            for collection in self.collections():
+                self._pack(collection.name)
             self._eraser.schedule()
 
     # The catalogue
@@ -89,6 +91,7 @@ class SQLiteStore(ViewedStore[View]):
             raise unwritable(self._database.path.parent, error) from error
         try:
             yield
+            self._pack(collection)
         finally:
             lock.release()
             self._eraser.schedule()  # A sync that was cut short may have removed documents too.
@@ -116,6 +119,7 @@ class SQLiteStore(ViewedStore[View]):
             writing.put(db, stored, entries)
             sources = {(stored.id, entry.document.source) for entry in entries}
             db.executemany("DELETE FROM stamps WHERE collection = ? AND source = ?", sources)
+            packing.keep_up(db, collection, syncing=True)
 
     def backlog(self, collection: str) -> Backlog | None:
         with self._database.reading() as db:
@@ -160,6 +164,7 @@ class SQLiteStore(ViewedStore[View]):
             writing.renew_terms(db)
             self._save(db, collection)
             writing.put(db, rows.required_collection(db, collection.name), entries)
+            packing.keep_up(db, collection.name)
 
     # Searching
 
@@ -198,11 +203,19 @@ class SQLiteStore(ViewedStore[View]):
         )
         writing.create_words(db, rows.required_collection(db, collection.name))
 
+    def _pack(self, name: str) -> None:
+        """A sync that changed little does not wait for a writer's turn."""
+        with self._database.reading() as db:
+            is_due = (stored := rows.find_collection(db, name)) and packing.is_due(db, stored)
+        if is_due:
+            with self._database.writing() as db:
+                packing.keep_up(db, name)
+
     def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
         """A collection that has just been dropped counts as empty."""
         with self._database.reading() as db:
             snapshots = [self._snapshot(db, name) for name in dict.fromkeys(scope.collections)]
-            return read(View(db, [found for found in snapshots if found and len(found.ids)], scope, without))
+            return read(View(db, [found for found in snapshots if found and found.parts], scope, without))
 
     def _snapshot(self, db: sqlite3.Connection, name: str) -> Snapshot | None:
         if not (stored := rows.find_collection(db, name)):

@@ -1,4 +1,4 @@
-"""A collection's vectors in memory. Each generation takes over what it can from the one before, and reads the rest."""
+"""Whole vectors in memory. Each generation takes over what it can from the one before, and reads the rest."""
 
 import sqlite3
 import threading
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.index.sqlite import rows
-from leadline.index.sqlite.formats import DamageError
 
 _PER_READ = 2048
 _ROOM = 1.5
@@ -32,11 +31,11 @@ class Vectors:
             self._room = np.empty((int(len(ids) * _ROOM), size), np.float32)
             if earlier:
                 _, here, there = np.intersect1d(ids, earlier._ids, assume_unique=True, return_indices=True)
-                for some in _batches(len(here)):
+                for some in batches(len(here)):
                     self._room[here[some]] = earlier.matrix[there[some]]
                 missing = np.delete(missing, here)
-        for some in _batches(len(missing)):
-            self._room[missing[some]] = _read(db, ids[missing[some]], size)
+        for some in batches(len(missing)):
+            self._room[missing[some]] = read(db, ids[missing[some]], size)
         self.matrix: NDArray[np.float32] = self._room[: len(ids)]
 
     def _hands_room_to(self, ids: NDArray[np.int64]) -> bool:
@@ -45,16 +44,13 @@ class Vectors:
         return follows and self._unclaimed.acquire(blocking=False)
 
 
-def _read(db: sqlite3.Connection, ids: NDArray[np.int64], size: int) -> NDArray[np.float32]:
+def read(db: sqlite3.Connection, ids: NDArray[np.int64], size: int) -> NDArray[np.float32]:
     blobs = db.execute(
         "SELECT vector FROM json_each(?) AS wanted CROSS JOIN vectors ON chunk = wanted.value",
         (rows.listed(ids.tolist()),),
     )
-    joined = b"".join(blob for (blob,) in blobs)
-    if len(joined) != len(ids) * size * 4:
-        raise DamageError("a vector is missing")
-    return np.frombuffer(joined, "<f4").reshape(len(ids), size)
+    return rows.unpacked([blob for (blob,) in blobs], "<f4", len(ids) * size).reshape(len(ids), size)
 
 
-def _batches(count: int) -> list[slice]:
+def batches(count: int) -> list[slice]:
     return [slice(start, start + _PER_READ) for start in range(0, count, _PER_READ)]

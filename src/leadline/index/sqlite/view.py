@@ -3,138 +3,127 @@
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.core.bm25 import idf, saturated_tf
+from leadline.core.bm25 import idf
 from leadline.core.records import Hit, Kind, Scope
 from leadline.index import lexical
 from leadline.index.base import Found, wrong_size
 from leadline.index.sqlite import rows
-from leadline.index.sqlite.snapshot import Places, Postings, Snapshot
+from leadline.index.sqlite.matching import Matcher, Scores, Term, top
+from leadline.index.sqlite.part import Part
+from leadline.index.sqlite.rows import Ids
+from leadline.index.sqlite.segments import Places
+from leadline.index.sqlite.snapshot import Snapshot
 
-Scores = NDArray[np.float32]
+Weights = Sequence[tuple[str, float]]
+_SUBJECTS = """
+    SELECT json_group_object(value, (SELECT group_concat(chunk) FROM subjects WHERE subjects.key = value))
+    FROM json_each(?) WHERE value IN (SELECT key FROM subjects)
+"""
 
 
 class View:
-    """The scope's collections laid end to end. BM25 counts all their chunks, so that their scores compare."""
+    """The parts of the scope's collections. BM25 counts all their chunks, so that their scores compare."""
 
     def __init__(
         self, db: sqlite3.Connection, snapshots: Sequence[Snapshot], scope: Scope, without: Sequence[Kind]
     ) -> None:
         self._db = db
         self._snapshots = snapshots
-        self._starts = np.cumsum([0, *(len(snapshot.ids) for snapshot in snapshots)])
-        self._ids = _joined([snapshot.ids for snapshot in snapshots], np.int64)
-        self._lengths = _joined([snapshot.lengths for snapshot in snapshots], np.float32)
-        self._allowed = _joined([snapshot.allowed(db, scope, without) for snapshot in snapshots], np.bool_)
-        self._average_length = max(sum(snapshot.total_length for snapshot in snapshots), 1) / max(len(self._ids), 1)
+        self._parts = {part: part.allowed(db, scope, without) for snapshot in snapshots for part in snapshot.parts}
+        self._size = sum(part.present.count for part in self._parts)
+        self._average_length = max(sum(part.total_length for part in self._parts), 1) / max(self._size, 1)
 
     def keyword(self, query: str, k: int) -> list[Hit]:
-        scores = self._bm25(lexical.query_terms(query))
-        return self._best(scores, np.flatnonzero((scores > 0) & self._allowed), k, "keyword")
+        weights, found = self._idfs(lexical.query_terms(query)), []
+        for part, allowed in self._parts.items():
+            places, scores = self._matcher(part, weights).contenders(allowed, k)
+            found.append((part.ids[places], scores))
+        return self._scored(_best(found, k), "keyword")
 
     def dense(self, vector: NDArray[np.float32], k: int) -> list[Hit]:
-        for collection in (snapshot.collection for snapshot in self._snapshots):
-            if collection.dimensions != len(vector):
-                raise wrong_size(collection.name, collection.dimensions, len(vector))
-        # A matrix product would wake BLAS's threads, which then spin on the cores that the encoders need.
-        query = np.asarray(vector, np.float32)
-        scores = _joined([np.vecdot(snapshot.vectors(self._db), query) for snapshot in self._snapshots], np.float32)
-        return self._best(scores, np.flatnonzero(self._allowed), k, "dense")
+        query, found = np.asarray(vector, np.float32), []
+        for snapshot in self._snapshots:
+            if snapshot.collection.dimensions != len(vector):
+                raise wrong_size(snapshot.collection.name, snapshot.collection.dimensions, len(vector))
+            found.append(snapshot.near(self._db, query, [self._parts[part] for part in snapshot.parts], k))
+        return self._scored(_best(found, k), "dense")
 
     def about(self, keys: Iterable[str], k: int) -> dict[str, Found]:
-        found = self._db.execute(
-            "SELECT subjects.key, chunk FROM json_each(?) AS wanted CROSS JOIN subjects ON subjects.key = wanted.value",
-            (rows.listed(dict.fromkeys(keys)),),
-        ).fetchall()
-        places = self._places([chunk for _, chunk in found])
-        by_key: dict[str, list[int]] = {}
-        for key, chunk in found:
-            if chunk in places:
-                by_key.setdefault(key, []).append(chunk)
-        return self._found({key: (dict.fromkeys(chunks[:k], 0.0), len(chunks)) for key, chunks in by_key.items()})
+        (found,) = self._db.execute(_SUBJECTS, (rows.listed(dict.fromkeys(keys)),)).fetchone()
+        chosen = {}
+        for key, joined in rows.decode(found, dict[str, str]).items():
+            if len(chunks := self._seen(np.sort(rows.integers(joined)))):
+                chosen[key] = dict.fromkeys(chunks[:k].tolist(), 0.0), len(chunks)
+        return self._found(chosen)
 
     def mentioning(self, names: Iterable[str], query: str, k: int) -> dict[str, Found]:
-        by_query = self._bm25(lexical.query_terms(query))
-        chosen = {}
+        asked, chosen = self._idfs(lexical.query_terms(query)), {}
+        by_query = {part: self._terms(part, asked) for part in self._parts}
         for name in names:
-            postings = sorted(map(self._postings, set(lexical.name_terms(name))), key=lambda found: len(found[0]))
-            if not postings:
-                continue
-            places = reduce(_common, (holders for holders, _ in postings))
-            if not len(places := places[self._allowed[places]]):
-                continue
-            scores = by_query[places]
-            for holders, counts in postings:
-                scores += idf(len(holders), len(self._ids)) * self._tf(places, counts[np.searchsorted(holders, places)])
-            best = _top(scores, k)
-            chosen[name] = dict(zip(self._ids[places[best]].tolist(), scores[best].tolist(), strict=True)), len(places)
+            weights, found, total = self._idfs(dict.fromkeys(lexical.name_terms(name), 1.0)), [], 0
+            for part, allowed in self._parts.items() if weights else ():
+                terms = self._terms(part, weights)
+                rarest, *others = sorted((term.postings for term in terms), key=lambda each: len(each.places))
+                if len(places := reduce(_common, (each.places for each in others), allowed.of(rarest).places)):
+                    total += len(places)
+                    matcher = Matcher([*terms, *by_query[part]], part.lengths, self._average_length)
+                    places, scores = matcher.contenders_among(places, k)
+                    found.append((part.ids[places], scores))
+            if total:
+                chosen[name] = _best(found, k), total
         return self._found(chosen)
 
     def keyword_scores(self, query: str, ids: Sequence[str]) -> dict[str, float]:
-        scores = self._bm25(lexical.query_terms(query))
-        chunks = self._chunks(ids)
-        return {chunks[chunk]: float(scores[place]) for chunk, place in self._places(list(chunks)).items()}
+        weights, passages = self._idfs(lexical.query_terms(query)), self._chunks(ids)
+        chunks, found = np.array(list(passages), np.int64), dict[str, float]()
+        for part, allowed in self._parts.items():
+            places, seen = part.seen(chunks, allowed)
+            scores = self._matcher(part, weights).scores(places[seen])
+            found.update(zip(map(passages.__getitem__, chunks[seen].tolist()), scores.tolist(), strict=True))
+        return found
 
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]:
-        if self._allowed.all():
-            return {term: len(self._postings(term)[0]) for term in terms}, len(self._ids)
-        counts = {term: int(np.count_nonzero(self._allowed[self._postings(term)[0]])) for term in terms}
-        return counts, int(np.count_nonzero(self._allowed))
+        parts = self._parts.items()
+        counts = {
+            term: sum(len(seen.of(part.postings(self._db, term)).places) for part, seen in parts) for term in terms
+        }
+        return counts, sum(allowed.count for allowed in self._parts.values())
 
     def passages(self, ids: Sequence[str]) -> list[Hit]:
-        by_id = {hit.id: hit for hit in self._hits(list(self._chunks(ids)))}
+        hits = rows.hits(self._db, self._seen(np.array(list(self._chunks(ids)), np.int64)).tolist())
+        by_id = {hit.id: hit for hit in hits.values()}
         return [by_id[passage] for passage in ids if passage in by_id]
 
-    def _postings(self, term: str) -> Postings:
-        parts = [snapshot.postings(self._db, term) for snapshot in self._snapshots]
-        if len(parts) == 1:
-            return parts[0]
-        places = [holders + start for (holders, _), start in zip(parts, self._starts, strict=False)]
-        return _joined(places, np.intp), _joined([counts for _, counts in parts], np.float32)
-
-    def _bm25(self, weights: Mapping[str, float]) -> Scores:
-        scores = np.zeros(len(self._ids), np.float32)
-        if postings := [self._postings(term) for term in weights]:
-            # All terms at once, since numpy lets go of the GIL in every call.
-            sizes = [len(places) for places, _ in postings]
-            places, counts = (np.concatenate(column) for column in zip(*postings, strict=True))
-            idfs = [weight * idf(size, len(self._ids)) for weight, size in zip(weights.values(), sizes, strict=True)]
-            np.add.at(scores, places, np.repeat(np.array(idfs, np.float32), sizes) * self._tf(places, counts))
-        return scores
-
-    def _tf(self, places: Places, counts: NDArray[np.float32]) -> Scores:
-        return saturated_tf(counts, self._lengths[places], self._average_length)
-
-    def _best(self, scores: Scores, places: Places, k: int, signal: str) -> list[Hit]:
-        best = places[_top(scores[places], k)]
-        chunks = self._ids[best].tolist()
-        hits = rows.hits(self._db, chunks)
+    def _idfs(self, weights: Mapping[str, float]) -> Weights:
         return [
-            hits[chunk].replace(score=score, signals={signal: score})
-            for chunk, score in zip(chunks, scores[best].tolist(), strict=True)
+            (term, weight * idf(sum(len(part.postings(self._db, term).places) for part in self._parts), self._size))
+            for term, weight in weights.items()
         ]
+
+    def _terms(self, part: Part, weights: Weights) -> list[Term]:
+        return [Term(weight, part.postings(self._db, term)) for term, weight in weights]
+
+    def _matcher(self, part: Part, weights: Weights) -> Matcher:
+        return Matcher(self._terms(part, weights), part.lengths, self._average_length)
 
     def _chunks(self, ids: Sequence[str]) -> dict[int, str]:
         sql = "SELECT id, passage FROM chunks WHERE passage IN (SELECT value FROM json_each(?))"
         return dict(self._db.execute(sql, (rows.listed(ids),)).fetchall())
 
-    def _places(self, chunks: Sequence[int]) -> dict[int, int]:
-        """The place of each of these chunks that may be seen."""
-        ids = np.array(chunks, np.int64)
-        seen: dict[int, int] = {}
-        for snapshot, start in zip(self._snapshots, self._starts, strict=False):
-            places, known = snapshot.places(ids)
-            known &= self._allowed[places + start]
-            seen.update(zip(ids[known].tolist(), (places[known] + start).tolist(), strict=True))
-        return seen
+    def _seen(self, chunks: Ids) -> Ids:
+        """Those of these chunks that may be seen."""
+        seen = np.zeros(len(chunks), np.bool_)
+        for part, allowed in self._parts.items():
+            seen |= part.seen(chunks, allowed)[1]
+        return chunks[seen]
 
-    def _hits(self, chunks: Sequence[int]) -> list[Hit]:
-        hits = rows.hits(self._db, self._places(chunks))
-        return [hits[chunk] for chunk in chunks if chunk in hits]
+    def _scored(self, scores: Mapping[int, float], signal: str) -> list[Hit]:
+        hits = rows.hits(self._db, scores)
+        return [hits[chunk].replace(score=score, signals={signal: score}) for chunk, score in scores.items()]
 
     def _found(self, chosen: Mapping[str, tuple[dict[int, float], int]]) -> dict[str, Found]:
         """Takes, for each name, the scores of its chosen chunks and how many chunks it has."""
@@ -145,19 +134,15 @@ class View:
         }
 
 
-def _joined(arrays: Sequence[NDArray[Any]], dtype: type) -> NDArray[Any]:
-    return arrays[0] if len(arrays) == 1 else np.concatenate([np.empty(0, dtype), *arrays])
+def _best(found: Sequence[tuple[Ids, Scores]], k: int) -> dict[int, float]:
+    """Of several lists of chunks with their scores, the best `k` in order."""
+    if not found:
+        return {}
+    ids, scores = map(np.concatenate, zip(*found, strict=True))
+    best = top(scores, k)
+    return dict(zip(ids[best].tolist(), scores[best].tolist(), strict=True))
 
 
 def _common(few: Places, many: Places) -> Places:
     """The places in both of two sorted arrays, at a cost that depends on the shorter."""
-    common: Places = few[many[np.minimum(np.searchsorted(many, few), len(many) - 1)] == few]
-    return common
-
-
-def _top(scores: Scores, k: int) -> Places:
-    """Where the `k` highest scores are, best first. Of equal ones, the earlier comes first."""
-    if k <= 0:
-        return np.empty(0, np.intp)
-    contenders = np.flatnonzero(scores >= np.partition(scores, -k)[-k]) if k < len(scores) else np.arange(len(scores))
-    return contenders[np.argsort(-scores[contenders], kind="stable")[:k]]
+    return few[rows.located(many, few)[1]] if len(few) else few

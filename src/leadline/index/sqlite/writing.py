@@ -11,7 +11,7 @@ from leadline.core.text.words import terms_version
 from leadline.index import lexical
 from leadline.index.base import Entry, passage_id, wrong_size
 from leadline.index.facets import facets
-from leadline.index.sqlite import rows
+from leadline.index.sqlite import packing, rows
 from leadline.index.sqlite.rows import CollectionRow
 
 
@@ -27,6 +27,7 @@ def create_words(db: sqlite3.Connection, collection: CollectionRow) -> None:
 
 
 def drop_words(db: sqlite3.Connection, collection: CollectionRow) -> None:
+    packing.drop(db, collection)
     db.execute(f"DROP TABLE {collection.words}_postings")
     db.execute(f"DROP TABLE {collection.words}")
 
@@ -52,6 +53,8 @@ def delete(db: sqlite3.Connection, collection: CollectionRow, documents: Sequenc
         db.executemany(f"DELETE FROM {collection.words} WHERE rowid = ?", chunks)
         db.execute("DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?))", which)
         _count(db, collection, -len(documents), -len(chunks))
+        if not rows.size(db, collection.id):  # It may now get another embedder.
+            packing.drop(db, collection)
     return len(documents)
 
 
@@ -121,6 +124,7 @@ def renew_terms(db: sqlite3.Connection) -> None:
                 db.execute("UPDATE chunks SET terms = ? WHERE id = ?", (len(terms), chunk_id))
                 _index(db, collection, chunk_id, terms, keys)
         _count(db, collection, 0, 0)
+        packing.keep_up(db, name)
     db.execute("INSERT OR REPLACE INTO properties VALUES ('terms', ?)", (index_version(),))
 
 

@@ -1,0 +1,86 @@
+"""Vectors as one bit for each dimension, around the nearest of some centroids: an inverted file with RaBitQ's estimate.
+
+A vector is its projection on its centroid plus a residual, of which only the signs and a scale are kept.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+_ITERATIONS = 5
+_PER_PRODUCT = 1024
+_QUERY_BITS = 3
+"""With fewer, rounding the query adds to the error. More cost time and gain nothing."""
+
+
+class Codes(NamedTuple):
+    """Each has a column for each vector, so that numpy's inner loops are long."""
+
+    signs: NDArray[np.uint64]
+    factors: Floats
+    """Two rows: what multiplies a query's product with the centroid, and what its product with the signs."""
+
+    def at(self, columns: NDArray[np.intp]) -> "Codes":
+        # Any other mode checks each index, which takes longer than the copying.
+        return Codes(self.signs.take(columns, axis=1, mode="clip"), self.factors.take(columns, axis=1, mode="clip"))
+
+
+def train(sample: Floats, count: int) -> Floats:
+    """At most `count` centroids of unit length, by spherical k-means. The sample must be in random order."""
+    centroids = sample[:count]
+    for _ in range(_ITERATIONS):
+        centroids = np.stack([centroid(sample[members]) for members in grouped(nearest(sample, centroids)).values()])
+    return centroids
+
+
+def centroid(vectors: Floats) -> Floats:
+    total = vectors.sum(axis=0)
+    return np.asarray(total / (np.linalg.norm(total) or 1), np.float32)
+
+
+def nearest(vectors: Floats, centroids: Floats) -> NDArray[np.intp]:
+    batches = (vectors[start : start + _PER_PRODUCT] for start in range(0, len(vectors), _PER_PRODUCT))
+    return np.concatenate([(batch @ centroids.T).argmax(axis=1) for batch in batches])
+
+
+def grouped(labels: NDArray[np.intp]) -> dict[int, NDArray[np.intp]]:
+    """Where each label occurs."""
+    order = np.argsort(labels, kind="stable")
+    distinct, starts = np.unique(labels[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+
+
+def encode(vectors: Floats, centre: Floats) -> Codes:
+    along = np.vecdot(vectors, centre)
+    residuals = vectors - along[:, None] * centre
+    scales = np.vecdot(residuals, residuals) / np.maximum(np.abs(residuals).sum(axis=1), 1e-12)
+    # The residual has nothing along the centroid, so what its signs have there is known to be error.
+    along -= scales * np.vecdot(np.where(residuals > 0, np.float32(1), np.float32(-1)), centre)
+    return Codes(_words(residuals > 0).T, np.stack([along, scales]))
+
+
+def estimate(codes: Codes, query: Floats, with_centroids: Floats) -> Floats:
+    """The query's product with each vector, given that with each one's centroid."""
+    with_signs = np.zeros(len(with_centroids), np.float32)
+    for _ in range(_QUERY_BITS):  # The query as a sum of vectors of signs, whose products are counts of bits.
+        size = np.abs(query).mean()
+        differing = np.zeros(len(with_signs), np.uint16)
+        for words, word in zip(codes.signs, _words(query > 0), strict=True):
+            differing += np.bitwise_count(words ^ word)
+        with_signs += size * (len(query) - 2 * differing.astype(np.float32))
+        query = query - np.where(query > 0, size, -size)
+    estimates: Floats = codes.factors[0] * with_centroids + codes.factors[1] * with_signs
+    return estimates
+
+
+def words_for(dimensions: int) -> int:
+    return -(-dimensions // 64)
+
+
+def _words(bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    padded = np.zeros((*bits.shape[:-1], 64 * words_for(bits.shape[-1])), np.bool_)
+    padded[..., : bits.shape[-1]] = bits
+    return np.packbits(padded, axis=-1).view("<u8")
