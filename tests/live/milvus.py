@@ -11,8 +11,9 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 
 class Milvus:
@@ -56,6 +57,25 @@ class Milvus:
 
     def __exit__(self, *_):
         self.stop()
+
+
+@contextmanager
+def requests_sent():
+    """A list that gains the name of every gRPC call on the connections that are made meanwhile."""
+    import grpc
+
+    sent, connect = [], grpc.insecure_channel
+
+    class Counter(grpc.UnaryUnaryClientInterceptor):
+        def intercept_unary_unary(self, send, details, request):
+            sent.append(details.method.rpartition("/")[2])
+            return send(details, request)
+
+    def counted(*arguments, **options):
+        return grpc.intercept_channel(connect(*arguments, **options), Counter())
+
+    with patch.object(grpc, "insecure_channel", counted):
+        yield sent
 
 
 if __name__ == "__main__":
