@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -76,6 +77,12 @@ def requests_sent():
 
     with patch.object(grpc, "insecure_channel", counted):
         yield sent
+
+
+def wait_for_cache():
+    for thread in threading.enumerate():
+        if thread.name == "leadline-cache":
+            thread.join()
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from leadline.core.errors import StoreError
 from leadline.core.records import Block, Collection, Scope
 from leadline.core.tables import rows as table_rows
 from leadline.index.listing import Selection
-from leadline.index.milvus import catalogue, lease, tables, view, writing
+from leadline.index.milvus import catalogue, lease, reader, tables, writing
 from leadline.index.milvus.connection import Address, connect
 from leadline.index.milvus.filters import literal
 from leadline.index.milvus.store import MilvusStore
@@ -216,7 +216,7 @@ def test_what_is_longer_than_milvus_s_strings_comes_back_whole(store, raw):
 def test_more_rows_than_one_request_holds_are_all_written_counted_and_read(store, monkeypatch):
     monkeypatch.setattr(writing, "REQUEST_BYTES", 5000)
     monkeypatch.setattr(tables, "_NARROW_PAGE", 50)
-    monkeypatch.setattr(view, "_MOST_SUBJECTS", 20)
+    monkeypatch.setattr(reader, "_MOST_SUBJECTS", 20)
     texts = [f"Crane {n} at Hesk." for n in range(tables.PAGE + 30)]
     records = [entry(str(n), "A quay.", source="/records", title="Hesk") for n in range(60)]
     store.write("c", [entry("long", *texts), entry("other", "A light.", title="Skerrow"), *records])

@@ -9,8 +9,8 @@ import pytest
 from leadline.core.records import Collection, Scope
 from leadline.index.milvus import tables
 from leadline.index.milvus.connection import Address
+from leadline.index.milvus.reader import Reader
 from leadline.index.milvus.store import MilvusStore
-from leadline.index.milvus.view import View
 from tests.index.entries import entry, unit
 
 pytestmark = pytest.mark.live
@@ -88,12 +88,12 @@ def test_a_document_that_takes_several_pages_to_read_is_read_in_one_version(stor
 def test_a_read_is_done_again_each_time_that_the_text_of_its_chunks_is_replaced(stores, monkeypatch):
     reader, writer = stores
     writer.write("c", version(1, metadata=LONG))
-    later, text = [4, 3, 2], View._text
+    later, text = [4, 3, 2], Reader.text
 
     def overtaken(*arguments):
         if later:
             writer.write("c", version(later.pop(), metadata=LONG))
         return text(*arguments)
 
-    monkeypatch.setattr(View, "_text", overtaken)
+    monkeypatch.setattr(Reader, "text", overtaken)
     assert [hit.text for hit in reader.keyword("fare tide", SCOPE, 5)] == ["fare 4", "tide 4"]

@@ -15,6 +15,7 @@ from leadline.core.text.words import content_terms
 from leadline.flow.services import Services
 from leadline.index.base import Found
 from leadline.index.listing import Selection
+from leadline.index.memo import once
 from leadline.retrieval.answering.quotations import Quotation, may_have_footnotes, quotations, quotations_in
 
 _UNSEEN_CHUNKS = 20
@@ -50,7 +51,7 @@ class Corpus:
 
     def opening(self, hit: Hit) -> str:
         """The name and the first lines of a hit's document, which say what all of it is about."""
-        text = self.services.store.text(hit) if hit.start else ""
+        text = self.text(hit) if hit.start else ""
         # A cover's lines are short. A paragraph opens with its subject, and then names other things.
         lines = (line[:_LINE_CHARS] for line in (text or "")[:_OPENING_CHARS].splitlines())
         return " ".join((PurePath(hit.source).stem.replace("_", " "), *lines))
@@ -65,12 +66,15 @@ class Corpus:
 
     def text(self, hit: Hit) -> str | None:
         """That of a hit's whole document."""
-        return self.services.store.text(hit)
+        store = self.services.store
+        return once((store, hit.collection, hit.id), lambda: store.text(hit))
 
     def chunks(self, collection: str, source: str, document_id: str) -> list[Hit]:
         """A document's passages, in reading order."""
         held = self.scope.replace(collections=tuple(name for name in self.scope.collections if name == collection))
-        return self.sieve(self.services.store.chunks(source, held, document_id))
+        store = self.services.store
+        found = once((store, source, document_id, repr(held)), lambda: store.chunks(source, held, document_id))
+        return self.sieve(found)
 
     def label(self, hit: Hit) -> str:
         """The words that name a hit's document: its file's name, its title and its cover."""

@@ -14,6 +14,7 @@ from leadline.core.records import Hit, Scope
 from leadline.core.text.language import HAN
 from leadline.core.threads import run_blocking
 from leadline.core.where import conditions
+from leadline.index.memo import one_search
 
 if TYPE_CHECKING:
     from leadline.flow.catalogue import FlowLike
@@ -53,22 +54,26 @@ class Searching(Wiring):
         With `explain` the result has an `explanation`. A string names a document or a passage for that to follow.
         """
         check_question(query, self.settings.limits, "query")
-        loaded, found, where = await self._flow(flow), await self._find(listed(collections)), filter_of(where)
-        services, parsed = await self._open(), await run_blocking(_parsed, query, syntax, exhaustive)
-        scope = Scope(tuple(each.name for each in found), where, await self._within(found, within), parsed.phrases)
-        k = MOST_HITS if exhaustive else k
-        if isinstance(explain, str):
-            from leadline.app.naming import sought
+        # Opening the library may finish an upload that was cut short, so it comes before the search's first read.
+        loaded, services = await self._flow(flow), await self._open()
+        with one_search():
+            found, where = await self._find(listed(collections)), filter_of(where)
+            parsed = await run_blocking(_parsed, query, syntax, exhaustive)
+            scope = Scope(tuple(each.name for each in found), where, await self._within(found, within), parsed.phrases)
+            k = MOST_HITS if exhaustive else k
+            if isinstance(explain, str):
+                from leadline.app.naming import sought
 
-            explain = await run_blocking(sought, services.store, found, explain)
-        result = await loaded.run(
-            parsed.text, variables=variables, k=k, scope=scope, services=services, explain=explain
-        )
-        if not result.hits or any(each.operator == "$nin" for each in conditions(where)):
-            await self._check_filter(found, where, loaded)
-        sources = dict.fromkeys(hit.source for hit in result.hits[:_LOGGED])
-        await self._audit("search", query=query, sources=list(sources))
-        return await run_blocking(_finished, result.replace(query=query), parsed.text, scope, services, exhaustive)
+                explain = await run_blocking(sought, services.store, found, explain)
+            result = await loaded.run(
+                parsed.text, variables=variables, k=k, scope=scope, services=services, explain=explain
+            )
+            if not result.hits or any(each.operator == "$nin" for each in conditions(where)):
+                await self._check_filter(found, where, loaded)
+            sources = dict.fromkeys(hit.source for hit in result.hits[:_LOGGED])
+            await self._audit("search", query=query, sources=list(sources))
+            result = result.replace(query=query)
+            return await run_blocking(_finished, result, parsed.text, scope, services, exhaustive)
 
     async def get_passage(self, hit_id: str, *, context: int = 0) -> Hit:
         """A stored passage by its hit's id, widened by up to `context` characters of its document on each side.

@@ -57,9 +57,9 @@ class Manifest(Record, frozen=True, kw_only=True):
 class Catalogue:
     """Reading it creates nothing, so a token that may only read will do."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, exact: bool = False) -> None:
         self.server = server
-        self._records = KeyValueTable(Table(server, TABLE))
+        self._records = KeyValueTable(Table(server, TABLE, exact))
         self._ready = False
         self._preparing = threading.Lock()
 

@@ -27,6 +27,8 @@ from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.index.base import Entry, SourceState
 from leadline.index.listing import Listing, Selection
+from leadline.index.memo import in_search, once
+from leadline.index.milvus.cache import Cache, CachedReader
 from leadline.index.milvus.catalogue import FORMAT, Catalogue, Manifest
 from leadline.index.milvus.connection import Address
 from leadline.index.milvus.counts import Counts
@@ -34,8 +36,9 @@ from leadline.index.milvus.directory import Directory
 from leadline.index.milvus.filters import literal
 from leadline.index.milvus.key_value import LAYOUT, digest
 from leadline.index.milvus.lease import Lease
+from leadline.index.milvus.reader import OvertakenError, Reader
 from leadline.index.milvus.tables import Server, pages
-from leadline.index.milvus.view import OvertakenError, View
+from leadline.index.milvus.view import View
 from leadline.index.milvus.writing import Change, Filed, Synced
 from leadline.index.views import ViewedStore
 
@@ -57,12 +60,14 @@ class MilvusStore(ViewedStore[View]):
         self._leases: dict[str, Lease] = {}
         self._changing: dict[str, threading.RLock] = {}
         self._counts = Counts(self._server)
+        self._cache = Cache(self._server)
         self._directories: dict[str, Directory] = {}
 
     # The catalogue
 
     def collections(self) -> list[Collection]:
-        return [manifest.collection for manifest in self._catalogue.manifests()]
+        manifests = self._at_outset().values() if in_search() else self._catalogue.manifests()
+        return [manifest.collection for manifest in manifests]
 
     def save_collection(self, collection: Collection) -> None:
         with self._turn(collection.name):
@@ -189,6 +194,7 @@ class MilvusStore(ViewedStore[View]):
 
     def close(self) -> None:
         self._server.close()
+        self._cache.update([])
 
     def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
         """A read that a writer overtakes is done again, for as long as the collections go on changing.
@@ -196,18 +202,37 @@ class MilvusStore(ViewedStore[View]):
         A writer saves the manifest before each change and after it. So if the manifests stand still through two reads,
         what is amiss will not mend by waiting.
         """
-        manifests, unchanged = self._catalogue.named(*scope.collections), 0
+        manifests, unchanged = self._searched(scope), 0
         while True:
             strict = unchanged < 2
             try:
-                directories = list(map(self._directory, manifests))
-                return read(View(self._server, self._counts, directories, scope, without, strict))
+                readers = [self._reader(each, scope, without, strict) for each in manifests if each.dimensions]
+                return read(View(readers, self._server.pool))
             except StoreError as error:
                 # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
                 if not strict or not (isinstance(error, OvertakenError) or "collection" in str(error).lower()):
                     raise
             before, manifests = manifests, self._catalogue.named(*scope.collections)
             unchanged = unchanged + 1 if manifests == before else 0
+
+    def _searched(self, scope: Scope) -> list[Manifest]:
+        if not in_search():
+            return self._catalogue.named(*scope.collections)
+        known = self._at_outset()
+        return [known[name] for name in dict.fromkeys(scope.collections) if name in known]
+
+    def _at_outset(self) -> dict[str, Manifest]:
+        """A search reads the catalogue once, and so learns of all that was written before it began."""
+
+        def read() -> dict[str, Manifest]:
+            self._cache.update(manifests := self._catalogue.manifests())
+            return {manifest.collection.name: manifest for manifest in manifests}
+
+        return once(self._catalogue, read)
+
+    def _reader(self, manifest: Manifest, scope: Scope, without: Sequence[Kind], strict: bool) -> Reader:
+        arguments = self._server, self._counts, self._directory(manifest), scope, without, strict
+        return CachedReader(contents, *arguments) if (contents := self._cache.get(manifest)) else Reader(*arguments)
 
     def _directory(self, manifest: Manifest) -> Directory:
         """It is kept for as long as the collection stands still."""

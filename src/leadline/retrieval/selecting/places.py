@@ -43,6 +43,9 @@ def pages(question: str, last: int) -> set[int]:
 
 def places(question: str, hit: Hit, corpus: Corpus) -> Iterator[Place]:
     """Those in a hit's document, each as its passages. A page or a number is more exact than a title's words."""
+    folded = fold(question)
+    if not (_PAGE.search(folded) or _NUMBERED.search(folded) or _SECTION.search(question) or _table_names(question)):
+        return
     passages = [each for each in corpus.chunks(hit.collection, hit.source, hit.document_id) if each.kind != "debris"]
     exact = [*_on_pages(question, passages), *_numbered(question, passages)]
     yield from exact or (*_sections(question, passages), *_tables(question, passages))
@@ -82,13 +85,17 @@ def _tables(question: str, passages: Sequence[Hit]) -> Iterator[Place]:
 
     A title ends in what the table is: a "Consolidated Balance Sheet" is one, and "Key Balance Sheet Data" is not.
     """
-    names = [*_IN_THE.findall(question), *synonyms(question)]
+    names = _table_names(question)
     titled = [(table, list(map(_title_terms, _titles(table[0])))) for table, _ in tables_in(passages) if names]
-    for name in names:
-        if len(terms := sorted(content_terms(name))) > 1:
-            ending = [table for table, titles in titled if any(sorted(each[-len(terms) :]) == terms for each in titles)]
-            if ending:
-                yield max(ending, key=lambda table: sum(len(each.table.rows) for each in table if each.table))
+    for terms in names:
+        if ending := [table for table, titles in titled if any(sorted(it[-len(terms) :]) == terms for it in titles)]:
+            yield max(ending, key=lambda table: sum(len(each.table.rows) for each in table if each.table))
+
+
+def _table_names(question: str) -> list[list[str]]:
+    """Each as its terms, sorted."""
+    names = (sorted(content_terms(name)) for name in (*_IN_THE.findall(question), *synonyms(question)))
+    return [terms for terms in names if len(terms) > 1]
 
 
 def _titles(chunk: Hit) -> list[str]:

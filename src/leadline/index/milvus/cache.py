@@ -1,0 +1,197 @@
+"""Collections that a process keeps in memory for as long as they stand still.
+
+Milvus counts for one filter in a request, and following a name waits for the name before it, so a search by words and
+names takes dozens of requests. From a cached collection it takes none. The search by meaning stays with Milvus.
+"""
+
+import logging
+import threading
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline.core.bm25 import idf, saturated_tf
+from leadline.core.errors import StoreError
+from leadline.core.records import Phrase
+from leadline.index import phrases
+from leadline.index.memo import once
+from leadline.index.milvus import rows
+from leadline.index.milvus.catalogue import Catalogue, Manifest
+from leadline.index.milvus.reader import Reader, Some, Weights
+from leadline.index.milvus.tables import PAGE, Row, Server
+
+log = logging.getLogger(__name__)
+
+MOST_BYTES = 256 * 2**20
+"""For all collections together."""
+_USUAL_BYTES = 5000
+"""What a chunk takes besides its vector, with its share of the text and of the postings."""
+_ROW_BYTES = 1500
+"""Of that, what does not depend on the text."""
+_INDEXED = ("terms", "tags", "source", "document")
+
+Mask = NDArray[np.bool_]
+
+
+class Contents:
+    """A collection's rows in order, with an inverted index, and its texts by version."""
+
+    def __init__(self, found: Iterable[Row], texts: Mapping[str, rows.Text]) -> None:
+        self.rows, self.texts = sorted(found, key=lambda row: row["place"]), texts
+        self.places = {row["id"]: at for at, row in enumerate(self.rows)}
+        self.lengths = np.array([row["length"] for row in self.rows])
+        self.kinds = np.array([row["kind"] for row in self.rows], str)
+        self._postings: dict[str, dict[str, array[int]]] = {each: defaultdict(lambda: array("i")) for each in _INDEXED}
+        for field, postings in self._postings.items():
+            for at, row in enumerate(self.rows):
+                for token in row[field].split():
+                    postings[token].append(at)
+
+    def postings(self, field: str, token: str) -> NDArray[np.int32]:
+        """The place of the row, for each time that the token occurs."""
+        return np.asarray(self._postings[field].get(token, ()), np.int32)
+
+    def documents(self) -> Iterable[Sequence[int]]:
+        return self._postings["document"].values()
+
+    def counts(self, token: str) -> NDArray[np.int64]:
+        """How often each row has a term."""
+        return np.bincount(self.postings("terms", token), minlength=len(self.rows))
+
+    def holding(self, tokens: Iterable[str]) -> Mask:
+        return np.logical_and.reduce([np.ones(len(self.rows), bool), *(self.counts(each) > 0 for each in tokens)])
+
+
+@dataclass
+class _Slot:
+    manifest: Manifest
+    reads: int = 0
+    size: int = 0
+    """The bytes that are set aside for it."""
+    contents: Contents | None = None
+
+
+class Cache:
+    """A collection is loaded, in the background, once searches have read it as many times as it has pages.
+
+    So a single command never loads a large one, nor does anyone load one that is being written to.
+    """
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._slots: dict[str, _Slot] = {}
+        self._lock = threading.Lock()
+
+    def get(self, manifest: Manifest) -> Contents | None:
+        slot = self._slots.get(manifest.prefix)
+        if not slot or slot.manifest != manifest:
+            return None
+        slot.reads += 1
+        return slot.contents
+
+    def update(self, manifests: Sequence[Manifest]) -> None:
+        """Forget what has changed since, and begin to load what is due."""
+        with self._lock:
+            kept = [slot for slot in self._slots.values() if slot.manifest in manifests]
+            new = [_Slot(each) for each in manifests if each.dimensions and not each.unsettled]
+            self._slots = {slot.manifest.prefix: slot for slot in (*new, *kept)}
+            for slot in kept:
+                chunks = slot.manifest.collection.chunks
+                size = chunks * (_USUAL_BYTES + 4 * slot.manifest.dimensions)
+                if not slot.size and 0 < chunks <= slot.reads * PAGE and size <= self._room():
+                    slot.size = size
+                    threading.Thread(target=self._load, args=[slot], name="leadline-cache", daemon=True).start()
+
+    def _room(self) -> int:
+        return MOST_BYTES - sum(slot.size for slot in self._slots.values())
+
+    def _load(self, slot: _Slot) -> None:
+        """The size was a guess. A collection that proves too large keeps its share, so that it is not tried again."""
+        manifest, found, texts, size = slot.manifest, [], {}, 0
+        try:
+            fields = (*_INDEXED, "id", "version", "kind", "place", "length", "hit", "vector")
+            for row in manifest.chunks(self._server, exact=True).every(rows.of_kinds(()), fields):
+                found.append({**row, "vector": np.array(row["vector"], np.float32)})
+                size += _ROW_BYTES + rows.size(found[-1]) + 2 * len(row["hit"])
+                if size > slot.size + self._room():
+                    return
+            for version, text in manifest.records(self._server, exact=True).find("text", rows.Text):
+                texts[version] = text.replace(document=text.document.replace(blocks=(), metadata={}))
+            # A writer saves the manifest before it changes a row.
+            if Catalogue(self._server, exact=True).named(manifest.collection.name) == [manifest]:
+                slot.size, slot.contents = size, Contents(found, texts)
+        except StoreError:
+            log.debug("Could not cache the collection %r.", manifest.collection.name, exc_info=True)
+            slot.reads = slot.size = 0
+
+
+class CachedReader(Reader):
+    def __init__(self, contents: Contents, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._contents = contents
+
+    def matching(self, weights: Weights, k: int, holding: Sequence[str] = ()) -> list[Row]:
+        return self._best(self._searched & self._contents.holding(holding), weights, k)
+
+    def mentioning(self, names: Mapping[str, Sequence[str]], weights: Mapping[str, Weights], k: int) -> dict[str, Some]:
+        masks = ((name, self._searched & self._contents.holding(tokens)) for name, tokens in names.items())
+        return {name: (self._best(mask, weights[name], k), int(mask.sum())) for name, mask in masks if mask.any()}
+
+    def tagged(self, tags: Sequence[str], k: int) -> dict[str, Some]:
+        found = {tag: self.having("tags", tag) for tag in tags}
+        return {tag: (some[:k], len(some)) for tag, some in found.items() if some}
+
+    def having(self, field: str, key: str) -> list[Row]:
+        places = np.unique(self._contents.postings(field, key))
+        return [self._contents.rows[at] for at in places[self._searched[places]]]
+
+    def get(self, ids: Sequence[str], fields: Sequence[str] = ()) -> list[Row]:
+        places = map(self._contents.places.get, ids)
+        return [self._contents.rows[at] for at in places if at is not None and self._searched[at]]
+
+    def holders(self, tokens: Iterable[str]) -> dict[str, int]:
+        return {token: int(np.count_nonzero(self._contents.counts(token))) for token in tokens}
+
+    def frequencies(self, tokens: Iterable[str]) -> tuple[dict[str, int], int]:
+        holders = {token: int(np.count_nonzero(self._contents.counts(token)[self._searched])) for token in tokens}
+        return holders, int(self._searched.sum())
+
+    def text(self, row: Row) -> rows.Text | None:
+        """A row that Milvus has just given may be newer than the cache."""
+        return self._contents.texts.get(row["version"]) or super().text(row)
+
+    def _best(self, mask: Mask, weights: Weights, k: int) -> list[Row]:
+        contents, places = self._contents, np.flatnonzero(mask)
+        scores, average = np.zeros(len(places)), max(self.manifest.length, 1) / len(mask)
+        for token, weight in weights.items():
+            counts = contents.counts(token)
+            worth = weight * idf(int(np.count_nonzero(counts)), len(mask))
+            scores += worth * saturated_tf(counts[places], contents.lengths[places], average)
+        return [contents.rows[places[at]] for at in np.argsort(-scores, kind="stable")[:k] if scores[at]]
+
+    @cached_property
+    def _searched(self) -> Mask:
+        scope = self._scope
+        in_scope = once((self._contents, repr((scope.where, scope.sources, scope.phrases))), self._in_scope)
+        return in_scope & ~np.isin(self._contents.kinds, list(self._without))
+
+    def _in_scope(self) -> Mask:
+        contents, scope = self._contents, self._scope
+        mask = np.ones(len(contents.rows), bool)
+        for places in contents.documents() if scope.where or scope.sources else ():
+            mask[places] = any(map(scope.allows, self.hits([contents.rows[places[0]]])))
+        for phrase in scope.phrases:
+            mask &= self._holding(phrase) != phrase.excluded
+        return mask
+
+    def _holding(self, phrase: Phrase) -> Mask:
+        mask = self._contents.holding(map(rows.token, phrases.candidate_terms(phrase)))
+        for at in () if phrases.is_decided_by_terms(phrase) else np.flatnonzero(mask):
+            mask[at] = any(phrases.holds(hit, phrase) for hit in self.hits([self._contents.rows[at]]))
+        return mask
