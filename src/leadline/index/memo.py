@@ -1,14 +1,14 @@
 """What one search has read from a store. Its nodes share it, on whatever thread, and the next search reads afresh."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_memo: ContextVar[dict[Hashable, tuple[threading.Lock, list[Any]]] | None] = ContextVar("memo", default=None)
+_memo: ContextVar[dict[object, tuple[threading.Lock, list[Any]]] | None] = ContextVar("memo", default=None)
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def in_search() -> bool:
     return _memo.get() is not None
 
 
-def once(key: Hashable, read: Callable[[], T]) -> T:
+def once(key: object, read: Callable[[], T]) -> T:
     """What `read` gave when this search first asked for the key. Outside a search it is called every time."""
     if (memo := _memo.get()) is None:
         return read()

@@ -65,7 +65,10 @@ class Contents:
         return np.bincount(self.postings("terms", token), minlength=len(self.rows))
 
     def holding(self, tokens: Iterable[str]) -> Mask:
-        return np.logical_and.reduce([np.ones(len(self.rows), bool), *(self.counts(each) > 0 for each in tokens)])
+        mask = np.ones(len(self.rows), bool)
+        for token in tokens:
+            mask &= self.counts(token) > 0
+        return mask
 
 
 @dataclass
