@@ -1,26 +1,50 @@
 import functools
 import math
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests import kept_workers
 
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """They have a folder of their own, since pytest lists all of its folders whenever it numbers a new one."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """An empty home folder, and none of the developer's own settings or keys."""
     for name in list(os.environ):
         if name.startswith("LEADLINE_") or name.endswith(("_API_KEY", "_BASE_URL")):
             monkeypatch.delenv(name)
     monkeypatch.setattr("leadline.cli.display.LOG_SECONDS", math.inf)  # A slow machine must print no more than a fast.
     monkeypatch.setattr("leadline.cli.priority.NICENESS", 0)  # Commands run in this process too.
-    folder = tmp_path_factory.mktemp("home")
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=homes))
     monkeypatch.setenv("LEADLINE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def workers_start_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("leadline.ingest.workers._Worker", kept_workers.KeptWorker)
+        yield
+    kept_workers.close_all()
+
+
+@pytest.fixture
+def new_workers(monkeypatch):
+    """Workers that start and end as they do outside the tests."""
+    monkeypatch.setattr("leadline.ingest.workers._Worker", kept_workers._Worker)
 
 
 @pytest.fixture(scope="session")

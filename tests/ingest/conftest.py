@@ -73,10 +73,11 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def forbid_work(monkeypatch):
+def forbid_work(monkeypatch, request):
     """From the call on, starting a process or loading a model fails the test."""
 
     def forbid():
+        request.getfixturevalue("new_workers")
         monkeypatch.setattr(subprocess, "Popen", lambda *args, **_: pytest.fail(f"started {args}"))
         monkeypatch.setattr(ModelPool, "embedder", lambda _, name: pytest.fail(f"loaded {name}"))
 

@@ -252,6 +252,7 @@ def test_a_file_whose_name_is_not_utf8_is_added(library, folder):
     assert (library.add(docs).added, library.add(docs).unchanged) == (1, 1)
 
 
+@pytest.mark.usefixtures("new_workers")
 def test_a_parser_that_crashes_or_hangs_stops_no_other_file(library, folder, tmp_path, monkeypatch, forbid_work):
     (tmp_path / "faulty_reader.py").write_text(
         "import os, time\nfrom leadline import parsers\n"

@@ -9,6 +9,8 @@ import pytest
 from leadline.core.errors import ReadError
 from leadline.ingest.workers import Workers
 
+pytestmark = pytest.mark.usefixtures("new_workers")
+
 
 def test_calls_share_one_process_that_is_not_the_callers():
     with Workers(600) as workers:
