@@ -1,22 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# Python compiles the few modules that are used as it imports them, where pip would compile them all.
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
+# A file's tests stay in one process, where they share their fixtures.
+PYTEST := $(BIN)/python -m pytest -q --numprocesses logical --maxprocesses 4 --dist loadfile
 QUESTION := Who founded the company that built the Marigold?
 
 export ORT_DISABLE_TELEMETRY := 1
 export HF_HUB_DISABLE_TELEMETRY := 1
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-live lint format docs site constraints
+.PHONY: demo test test-live live-programs live-packages lint format docs site constraints
 
 demo: $(READY)
 	$(BIN)/leadline ask "$(QUESTION)" --from examples/harbour --from examples/suppliers --home .demo
 
 test: $(READY)
-	$(BIN)/python -m pytest -q
+	$(PYTEST)
 
-test-live: $(READY)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[live]"
-	$(BIN)/python -m pytest -q -m live tests/live
+test-live: live-programs live-packages
+	$(PYTEST) -m live tests/live
+
+live-programs:
+	$(PYTHON) -m tests.live.programs
+
+live-packages: $(READY).live
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -45,5 +54,9 @@ constraints:
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Leadline needs Python 3.11 or later. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) ".[dev]"
+	@touch $@
+
+$(READY).live: $(READY)
+	$(INSTALL) ".[live]"
 	@touch $@

@@ -2,14 +2,13 @@
 
 It uses an installed `ollama`, or else gets conda-forge's with micromamba. To keep one running for your own questions:
 
-    python tests/live/ollama.py HuggingFaceTB/SmolLM2-1.7B-Instruct
+    python -m tests.live.ollama HuggingFaceTB/SmolLM2-1.7B-Instruct
 """
 
 import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -19,7 +18,9 @@ from pathlib import Path
 
 import httpx
 
-LIVE = Path(__file__).resolve().parents[2] / ".live"
+from tests.live import programs
+from tests.live.programs import LIVE
+
 CHAT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 FILES = ["*.json", "1_Pooling/config.json", "model.safetensors", "merges.txt", "vocab.txt"]
@@ -39,24 +40,11 @@ def name_of(repository):
     return repository.rpartition("/")[2].lower()
 
 
-def program():
-    if found := shutil.which("ollama") or shutil.which("ollama", path=LIVE / "ollama" / "bin"):
-        return found
-    if not (micromamba := shutil.which("micromamba")):
-        raise RuntimeError("The live tests need `ollama` or `micromamba` on the PATH. Install either one.")
-    package = "ollama=0.24.0=cpu*"
-    subprocess.run([micromamba, "create", "-qy", "-p", LIVE / "ollama", "-c", "conda-forge", package], check=True)
-    return str(LIVE / "ollama" / "bin" / "ollama")
-
-
 @contextmanager
 def serving(*repositories, window=2048):
     """The address of a new server that has these models."""
     LIVE.mkdir(exist_ok=True)
-    ollama = program()
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        host = f"127.0.0.1:{probe.getsockname()[1]}"
+    ollama, host = programs.ollama(), f"127.0.0.1:{programs.free_port()}"
     environment = os.environ | {
         "HOME": str(LIVE),
         "OLLAMA_HOST": host,
@@ -64,14 +52,13 @@ def serving(*repositories, window=2048):
         "OLLAMA_CONTEXT_LENGTH": str(window),
         "OLLAMA_NO_CLOUD": "1",
     }
-    gently = ["nice", "-n", "19"] if shutil.which("nice") else []
     with (LIVE / "ollama.log").open("a") as log:
-        server = subprocess.Popen([*gently, ollama, "serve"], env=environment, stdout=log, stderr=log)
+        server = subprocess.Popen([ollama, "serve"], env=environment, stdout=log, stderr=log)
     try:
         present = _models(f"http://{host}", server)
         for repository in repositories:
             if f"{name_of(repository)}:latest" not in present:
-                _create([*gently, ollama], repository, environment)
+                _create(ollama, repository, environment)
         yield f"http://{host}"
     finally:
         server.terminate()
@@ -87,7 +74,7 @@ def _models(url, server):
     raise RuntimeError(f"Ollama did not start. See {LIVE / 'ollama.log'}.")
 
 
-def _create(command, repository, environment):
+def _create(ollama, repository, environment):
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download
 
@@ -98,7 +85,7 @@ def _create(command, repository, environment):
         if not chats:
             _flatten(Path(scratch) / "weights")
         (Path(scratch) / "Modelfile").write_text(f"FROM ./weights\n{THREADS}{GREEDY + CHATML if chats else ''}")
-        create = [*command, "create", name_of(repository), *(["-q", "q8_0"] if chats else [])]
+        create = [ollama, "create", name_of(repository), *(["-q", "q8_0"] if chats else [])]
         done = subprocess.run(create, cwd=scratch, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"Ollama could not import {repository}: {done.stderr[-500:]}")

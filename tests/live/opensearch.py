@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import stat
 import subprocess
 import tempfile
@@ -13,15 +12,10 @@ from pathlib import Path
 
 import httpx
 
-LIVE = Path(__file__).resolve().parents[2] / ".live"
+from tests.live import programs
+
 NOBODY = 65534
 JAVA = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -Xlog:disable"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def wait_until_up(process, url, log):
@@ -30,32 +24,21 @@ def wait_until_up(process, url, log):
         with suppress(httpx.TransportError):
             if httpx.get(url, trust_env=False, timeout=60).is_success:
                 return
-        time.sleep(0.5)
+        time.sleep(0.2)
     process.kill()
     raise RuntimeError(f"{url} did not come up: {log.read_text()[-1500:]}")
-
-
-def installed():
-    prefix = LIVE / "opensearch"
-    if not (prefix / "bin" / "opensearch").exists():
-        if not (micromamba := shutil.which("micromamba")):
-            raise RuntimeError("The live tests need `micromamba` on the PATH, to install OpenSearch.")
-        subprocess.run([micromamba, "create", "-qy", "-p", prefix, "-c", "conda-forge", "opensearch=3.5.0"], check=True)
-    for folder in ("plugins", "logs"):
-        (prefix / "libexec" / "opensearch" / folder).mkdir(exist_ok=True)
-    return prefix
 
 
 class OpenSearch:
     """A context manager. `admin` is an HTTP client for a test's own writes."""
 
     def __enter__(self):
-        prefix, root = installed(), os.geteuid() == 0
+        prefix, root = programs.opensearch(), os.geteuid() == 0
         self.folder = Path(tempfile.mkdtemp(prefix="opensearch-"))
         # It will not run as root, and its stand-in may be unable to enter a private home folder.
         if root and not all(folder.stat().st_mode & stat.S_IXOTH for folder in prefix.parents):
             prefix = shutil.copytree(prefix, self.folder / "programs", symlinks=True)
-        home, config, port = prefix / "libexec" / "opensearch", self.folder / "config", free_port()
+        home, config, port = prefix / "libexec" / "opensearch", self.folder / "config", programs.free_port()
         shutil.copytree(home / "config", config)
         options = (config / "jvm.options").read_text().splitlines()
         (config / "jvm.options").write_text("\n".join(line for line in options if "logs/" not in line))

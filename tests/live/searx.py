@@ -2,32 +2,22 @@
 
 import os
 import secrets
-import shutil
 import subprocess
 from pathlib import Path
 
 import yaml
 
-from tests.live.opensearch import free_port, wait_until_up
+from tests.live import programs
+from tests.live.opensearch import wait_until_up
 
 SHARED = Path("/usr/share/python3-searx")
-
-
-def installed():
-    if not shutil.which("searx-run"):
-        if os.geteuid() or not shutil.which("apt-get"):
-            raise RuntimeError("The live tests need `searx-run` on the PATH. Run: sudo apt-get install searx")
-        quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run(["apt-get", "update", "-qq"], check=True, env=quiet)
-        subprocess.run(["apt-get", "install", "-qqy", "--no-install-recommends", "searx"], check=True, env=quiet)
-    return shutil.which("searx-run")
 
 
 class Searx:
     """A context manager. Its engine asks `engine_url?q=QUERY` for `{"found": [{"url", "title", "text"}]}`."""
 
     def __init__(self, folder, engine_url):
-        self.folder, port = Path(folder), free_port()
+        self.folder, port = Path(folder), programs.free_port()
         self.url = f"http://127.0.0.1:{port}"
         engine = {"name": "loopback", "engine": "json_engine", "shortcut": "lo", "categories": "general"}
         engine |= {"search_url": f"{engine_url}?q={{query}}", "enable_http": True, "results_query": "found"}
@@ -53,7 +43,7 @@ class Searx:
         environment = {"PATH": os.defpath, "SEARX_SETTINGS_PATH": str(self.folder / "settings.yml")}
         log = self.folder / "searx.log"
         with log.open("a") as output:
-            self.process = subprocess.Popen([installed()], env=environment, stdout=output, stderr=output)
+            self.process = subprocess.Popen([programs.searx()], env=environment, stdout=output, stderr=output)
         wait_until_up(self.process, f"{self.url}/healthz", log)
 
     def stop(self):

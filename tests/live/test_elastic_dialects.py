@@ -1,7 +1,6 @@
 """The native kNN searches cannot be run here, so their requests are held against the makers' own API models."""
 
 import json
-import subprocess
 import tarfile
 
 import pytest
@@ -12,12 +11,11 @@ from leadline.core.settings import Connection
 from leadline.index.outside.index import Index
 from tests.index.outside.elastic_server import Elastic
 from tests.index.outside.rows import vectors
-from tests.live.opensearch import LIVE
+from tests.live.programs import elastic_request_converter
 from tests.web.site import site  # noqa: F401
 
 pytestmark = pytest.mark.live
 
-VERSION = "9.5.0"
 BUILT_IN = {"string": str, "number": (int, float), "boolean": bool, "null": type(None)}
 
 
@@ -25,11 +23,7 @@ class Model:
     """Elasticsearch's API specification, as its request converter ships it."""
 
     def __init__(self):
-        archive = LIVE / f"elastic-request-converter-{VERSION}.tgz"
-        if not archive.exists():
-            LIVE.mkdir(exist_ok=True)
-            subprocess.run(["npm", "pack", "--silent", f"@elastic/request-converter@{VERSION}"], cwd=LIVE, check=True)
-        with tarfile.open(archive) as package:
+        with tarfile.open(elastic_request_converter()) as package:
             types = json.load(package.extractfile("package/dist/schema.json"))["types"]
         self.types = {(each["name"]["namespace"], each["name"]["name"]): each for each in types}
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from leadline.core.errors import StoreError
-from tests.live.opensearch import free_port
+from tests.live.programs import free_port, postgresql
 from tests.research.harbour import library, server  # noqa: F401
 from tests.server.test_users import (  # noqa: F401
     test_another_server_stops_and_resumes_a_run_and_stops_an_upload,
@@ -21,25 +21,14 @@ from tests.state.test_contract import *  # noqa: F403
 from tests.state.test_contract import FIRST
 
 pytestmark = pytest.mark.live
-PROGRAMS = Path("/usr/lib/postgresql")
 PASSWORD = "p@ss:w/rd"
-
-
-def installed():
-    if not any(PROGRAMS.glob("*/bin/initdb")):
-        if os.geteuid() or not shutil.which("apt-get"):
-            raise RuntimeError("The live tests need PostgreSQL. Run: sudo apt-get install postgresql")
-        quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run(["apt-get", "update", "-qq"], check=True, env=quiet)
-        subprocess.run(["apt-get", "install", "-qqy", "--no-install-recommends", "postgresql"], check=True, env=quiet)
-    return max(PROGRAMS.glob("*/bin/initdb")).parent
 
 
 class Postgres:
     """It refuses to run as root, and no other account can enter pytest's folders, so it has one of its own."""
 
     def __init__(self, folder):
-        self.programs, self.folder, self.port = installed(), Path(folder), free_port()
+        self.programs, self.folder, self.port = postgresql(), Path(folder), free_port()
         self.account = None if os.geteuid() else "nobody"
         if self.account:
             shutil.chown(folder, self.account)

@@ -1,24 +1,14 @@
 """The web page in a real Chromium. It uses the one on the PATH, or as root on Debian installs it."""
 
-import os
-import shutil
-import subprocess
-
 import pytest
 
 from tests.live.page.browsing import PATIENCE_MS
+from tests.live.programs import chromium
 from tests.research import harbour
 
 library, server = harbour.library, harbour.server
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
-
-
-def chromium():
-    if not shutil.which("chromium") and shutil.which("apt-get") and os.geteuid() == 0:
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-qqy", "--no-install-recommends", "chromium"], check=True)
-    return shutil.which("chromium") or pytest.fail("These tests need `chromium` on the PATH.")
 
 
 @pytest.fixture(scope="module")
