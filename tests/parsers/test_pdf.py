@@ -62,6 +62,14 @@ def test_words_printed_twice_to_look_bold_are_read_once():
     assert read([at(50, 100, "Annual report"), at(50.3, 100, "Annual report")]).text == "Annual report"
 
 
+def test_letters_printed_twice_for_a_shadow_are_read_once_and_double_letters_stay():
+    letters = [at(50 + 12 * n + by, 100 + by, each, 20) for n, each in enumerate("Hall 5") for by in (0, 2)]
+    assert read([*letters, at(50, 200, "The bookkeeper paid 1100 or 55.")]).text.split("\n\n") == [
+        "Hall 5",
+        "The bookkeeper paid 1100 or 55.",
+    ]
+
+
 @pytest.mark.parametrize("order", [CELLS, list(zip(*CELLS, strict=True))], ids=["by row", "by column"])
 def test_a_table_is_a_row_a_line(order):
     doc = read([cell for cells in order for cell in cells])

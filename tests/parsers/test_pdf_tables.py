@@ -45,6 +45,25 @@ def test_a_header_spans_the_columns_under_it(rules):
     assert columns(read([*head, *BODY, *rules])) == [("Port", "2023 In", "2023 Out", "2024 In", "2024 Out")]
 
 
+@pytest.mark.parametrize("left", [45, 290])
+def test_a_name_that_wraps_lower_than_the_others_stays_over_its_own_column(left):
+    head = [*row(104, "Port", "In", "Out", "Crew", "Fees"), *row(116, "", "", "", "", "due")]
+    assert columns(read([*head, *BODY, rule(left, 119, 565, 119)])) == [("Port", "In", "Out", "Crew", "Fees due")]
+
+
+def test_a_remark_in_brackets_stays_with_the_row_above_it():
+    rows = [
+        *row(116, "Port", "Kind", "Ships"),
+        *[*row(130, "Oban", "Ferry", "8"), *row(141, "", "& cargo", "(four new)")],
+        *[*row(158, "Mull", "Ferry", "5"), *row(169, "(summer only)"), *row(186, "Iona", "Ferry", "2")],
+    ]
+    assert marked(read(rows), "table")[1:] == [
+        "Oban | Ferry & cargo | 8 (four new)",
+        "Mull (summer only) | Ferry | 5",
+        "Iona | Ferry | 2",
+    ]
+
+
 def test_the_wrapped_lines_of_a_header_are_one_name():
     doc = read([*row(104, "", "Ships", "", "Fees", ""), *row(116, "Port", "in", "Crew", "due", "Tax"), *BODY])
     assert marked(doc, "table")[0] == "Port | Ships in | Crew | Fees due | Tax"

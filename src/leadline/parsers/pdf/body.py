@@ -15,6 +15,8 @@ _Placed = dict[int, Row]
 """The lines of a row's cells, by their columns."""
 
 _UNFINISHED = re.compile(rf"(\b(and|or|of|the|to|for|in|on|from|by|with|at)|[,&/{HYPHEN}-])$")
+_REMARK = re.compile(r"\([^\W\d]{3}[^()]*\)?")
+"""Words in brackets, such as "(includes 4 as chair)", which go on from the line above."""
 
 
 def body_grid(rows: list[Row], borders: list[float], rules: list[Rule]) -> list[list[Slot]]:
@@ -61,7 +63,7 @@ def _is_wrapped(above: _Placed, row: _Placed, borders: list[float]) -> bool:
     pairs = [(above[column][-1], row[column][0]) for column in above.keys() & row.keys()]
     first = row[min(row)][0]
     gap = (first.top - max(lines[-1].bottom for lines in above.values())) / first.size
-    if gap > 0.7 or any(is_amount(a.text) or (is_amount(b.text) and len(row) > 1) for a, b in pairs):
+    if gap > 0.7 or any(_are_two_values(a.text, b.text, len(row) > 1) for a, b in pairs):
         return False
     if not pairs:  # A label and its figures, set at different heights.
         return above.keys() == {0} and not above[0][-1].text.endswith(":")
@@ -69,6 +71,8 @@ def _is_wrapped(above: _Placed, row: _Placed, borders: list[float]) -> bool:
         return not any(is_amount(lines[0].text) for lines in row.values()) and len(row) < len(above)
     if 0 not in above or (label := above[0][-1]).text.endswith((":", "：")) or label.bold != first.bold:
         return False
+    if len(row) == 1 and _REMARK.fullmatch(first.text) and first.text.endswith(")"):
+        return True
     if above.keys() != {0}:
         return all(b.text[0].islower() for _, b in pairs) and (
             len(row) < len(above) or any(_UNFINISHED.search(a.text) for a, _ in pairs)
@@ -77,3 +81,7 @@ def _is_wrapped(above: _Placed, row: _Placed, borders: list[float]) -> bool:
     full = label.right - label.left > first.size * 10 and label.right + next_word > borders[0]
     full = full and (len(row) > 1 or first.text.endswith(":"))
     return bool(first.text[0].islower() or _UNFINISHED.search(label.text) or full)
+
+
+def _are_two_values(upper: str, lower: str, in_row: bool) -> bool:
+    return (is_amount(upper) and not (in_row and _REMARK.fullmatch(lower))) or (is_amount(lower) and in_row)

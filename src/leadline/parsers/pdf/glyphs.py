@@ -19,8 +19,14 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdc
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi(?!um)|cmbx|sfbx|simhei", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|-(bold)?it$|cmti|sfti", re.IGNORECASE)
 _SYMBOL_FONT = re.compile(rb"(?:^|\+)(Symbol|Wingdings)(MT|-Regular)?(,|$)")
-_MAYBE_SYMBOL = re.compile(r"[-£³\uf020-\uf0ffA-Za-z](?:(?<![A-Za-z])|(?<=\d.)|(?<=\d .)|(?<!\w.)(?!\w))")
+_MAYBE_SYMBOL = re.compile(
+    r"[-£³\uf020-\uf0ffA-Za-z](?<![A-Za-z][A-Za-z])(?:(?<![A-Za-z])|(?<=\d.)|(?<=\d .)|(?<!\w.)(?!\w))"
+)
 """Where a symbol may be stored under its code: signs, lone letters and those that start a unit, as in "5 mg" for μg."""
+_MAYBE_REPRINTED = re.compile(r"(\S)\1++(?:(?:(\S)\2++)+|(?<!\S..)(?!\S))")
+"""Bold type and shadows are faked by printing each character again: several in a row, or one that stands alone."""
+_NOTHING = "\u2060"
+"""Holds a character's place until the text is cleaned."""
 _NAME_BYTES = ctypes.c_ulong(128)
 _SLANT = 0.1
 """In quarter turns. The text layer of a crooked scan leans less than this, and a watermark more."""
@@ -69,6 +75,7 @@ class Glyphs:
             # The text leaves some characters out or doubles them, so its indexes would not be theirs.
             self.text = "".join(chr(min(pdfium.FPDFText_GetUnicode(self._page, n), 0x10FFFF)) for n in range(count))
         self.text = _MAYBE_SYMBOL.sub(self._as_drawn, self.text)
+        self.text = _MAYBE_REPRINTED.sub(self._printed_once, self.text)
         self.mirrored = is_right_to_left(self.text)
         """Whether the page is read from the right. Its lines are then measured as in a mirror."""
         turns = Counter(self.turn(n) for n in range(0, count, count // 40 + 1) if not self.text[n].isspace())
@@ -77,6 +84,17 @@ class Glyphs:
     def _as_drawn(self, found: re.Match[str]) -> str:
         font = _SYMBOL_FONT.search(self.font(found.start()))
         return in_font(found[0], font[1].decode()) if font else found[0]
+
+    def _printed_once(self, found: re.Match[str]) -> str:
+        return "".join(_NOTHING if self._is_reprint(n) else self.text[n] for n in range(*found.span()))
+
+    def _is_reprint(self, index: int) -> bool:
+        """Whether a character lies almost on the same one before it. The letters of a ligature lie exactly so."""
+        if not index or self.text[index - 1] != self.text[index]:
+            return False
+        (left, top, right, bottom), (next_left, next_top, *_) = self.box(index - 1, 0), self.box(index, 0)
+        across, down = abs(next_left - left), abs(next_top - top)
+        return across + down > 0 and across < (right - left) * 0.4 and down < (bottom - top) * 0.2
 
     def turn(self, index: int) -> int | None:
         """The quarter turns, anticlockwise, at which a character is drawn. None if it is slanted."""

@@ -19,6 +19,7 @@ def header_grid(head: Sequence[Row], body: Sequence[Row], borders: list[float], 
     bands = _bands([line for cells in head for cell in cells for line in cut(list(cell.stack or [cell]), borders)])
     extents = _extents([*bands[-1:], *body], borders)
     cells: _Cells = {}
+    rules = _without_closing(rules, bands[-2], bands[-1], sum(extents[0]) / 2) if len(bands) > 1 else rules
     for band in reversed(bands):
         for line, span in zip(band, _spans(band, cells, extents, borders, rules), strict=True):
             cells.setdefault(span, []).insert(0, line)
@@ -41,6 +42,21 @@ def _bands(lines: Row) -> list[Row]:
         else:
             bands.append([line])
     return [sorted(band, key=lambda line: line.left) for band in bands]
+
+
+def _without_closing(rules: list[Rule], above: Row, lowest: Row, labels: float) -> list[Rule]:
+    """A cell that reaches lower than the others stands alone on the header's closing rule, but does not span it.
+
+    That rule runs under several cells, and either under the `labels` too or under the last line of a wrapped cell.
+    """
+    unruled = [line for line in above if not _rules_under(line, rules)]
+    closing = {
+        rule
+        for cell in lowest
+        for rule in _rules_under(cell, rules)
+        if _count_over(rule, above) > 1 and (rule.start < labels or any(_wraps_to(line, cell) for line in unruled))
+    }
+    return [rule for rule in rules if rule not in closing]
 
 
 def _extents(rows: Sequence[Row], borders: list[float]) -> list[tuple[float, float]]:
@@ -72,7 +88,7 @@ def _spans(
         stop = reach(band[n + 1], borders)[0] if n + 1 < len(band) else len(extents)
         free = range(min(start, own[-1]), min(len(extents), max(stop, start + 1, own[0] + 1)))
         ruled = _rules_under(cell, rules)
-        own_rules = [rule for rule in ruled if sum(rule.start < other.middle < rule.end for other in band) == 1]
+        own_rules = [rule for rule in ruled if _count_over(rule, band) == 1]
         underlined = [column for rule in own_rules[:1] for column in free if rule.start < middles[column] < rule.end]
         # Names that are years, or that come twice, are told apart by what stands over them.
         name = names[own[-1]]
@@ -104,6 +120,10 @@ def _wraps_to(line: Line, below: Line) -> bool:
 def _rules_under(cell: Line, rules: list[Rule]) -> list[Rule]:
     first, last = (bisect_left(rules, (cell.bottom + cell.size * ems,)) for ems in (-0.3, 0.7))
     return [rule for rule in rules[first:last] if rule.start < cell.middle < rule.end]
+
+
+def _count_over(rule: Rule, band: Row) -> int:
+    return sum(rule.start < cell.middle < rule.end for cell in band)
 
 
 def _centred(cell: Line, own: range, free: range, extents: list[tuple[float, float]]) -> range:

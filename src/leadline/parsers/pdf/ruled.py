@@ -121,6 +121,8 @@ def _table(lines: list[Line], grid: Rules, xs: list[float], ys: list[float]) -> 
             start = starts[row, column]
             if start not in cells or start[0] < rows[0]:
                 slots[-1].append(Slot(""))
+            elif areas[start] == 1:
+                slots[-1].append(Slot(cells[start].text))
             elif start == (row, column):
                 down = sum(starts[other, column] == start for other in rows)
                 across = sum(starts[row, other] == start for other in columns)
