@@ -106,6 +106,13 @@ def test_text_is_read_as_a_browser_shows_it(body, text):
     assert page(body).text == text
 
 
+def test_a_class_strikes_and_raises_text_unless_its_rule_is_for_some_other_place():
+    struck = "{text-decoration:line-through}"
+    style = f"<style>.c1{struck}.c2{{vertical-align:super}}.done .c0{struck}</style>"
+    body = "<p class=c0>It takes <span class=c1>90 </span>30 days and 10<span class='c0 c2'>3</span> t."
+    assert page(body, style).text == "It takes 30 days and 10³ t."
+
+
 def test_a_footer_ends_its_table_and_ticks_and_struck_cells_keep_their_columns():
     doc = page(
         "<table><thead><tr><th>Ship<th>Was<th>Cars</thead><tfoot><tr><td>All<td>9<td>1</tfoot>"
@@ -153,3 +160,51 @@ def test_a_news_page_loses_its_footer_and_its_other_stories(layout):
 def test_prose_after_the_article_stays_though_it_speaks_of_copyright():
     terms = f"<div><h2>Terms</h2><p>{PARAGRAPH[:99]}</p><p>Quoting is free. All rights reserved otherwise.</p></div>"
     assert lines(page(f"<div>{f'<p>{PARAGRAPH}</p>' * 3}</div>{terms}"))[3:5] == ["Terms", PARAGRAPH[:98]]
+
+
+NEWS = (
+    "<meta property='article:published_time' content='2024-03-09'><link rel=canonical href='https://www.port.co.uk/a'>"
+)
+REPORT = f"<h1>New pier opens</h1>{f'<p>{PARAGRAPH}</p>' * 2}"
+
+
+def cards(count=4, site="https://news.port.co.uk"):
+    return "".join(
+        f"<div><h3><a href='{site}/{n}'>Fog stops the ferries for day {n}</a></h3><p>Many had to wait.</div>"
+        for n in range(count)
+    )
+
+
+@pytest.mark.parametrize(
+    ("head", "body"),
+    [
+        (NEWS, f"<div>{REPORT}</div><section><h2>Around the coast</h2>{cards()}</section>"),
+        (NEWS, f"<div>{cards()}</div><div>{REPORT}</div>"),
+        (NEWS, f"<div>{REPORT}</div><div><div>{cards(2)}</div><div>{cards(2, '')}</div></div>"),
+        ("", f"<article>{REPORT}<time></time></article><div>{cards()}</div>"),
+        ("", f"<div>{REPORT}<h2>More from Port News</h2>{cards(2)}</div>"),
+        (
+            "",
+            f"<div>{REPORT}<h2>You might also like…</h2><ul>{'<li>Why <a href=/f>fog</a> stops ships' * 3}</ul></div>",
+        ),
+        ("", f"<div>{REPORT}<p><b>Read more:</b> <a href=/f>Fog stops the ferries again</a></p></div>"),
+        ("", f"<div>{REPORT}<p>下一篇：<a href=/f>大雾导致航班停运</a></p></div>"),
+        ("", f"<div>{REPORT}</div><div><p>版权说明：{STORY[0] * 9}</p><ul><li>北京<li>京ICP备00000000号</ul></div>"),
+    ],
+    ids=["after", "before", "grid", "article", "label", "items", "line", "next", "licence"],
+)
+def test_a_story_loses_the_teasers_of_other_stories(head, body):
+    assert lines(page(body, head)) == ["New pier opens", PARAGRAPH, PARAGRAPH]
+
+
+@pytest.mark.parametrize(
+    ("head", "body"),
+    [
+        ("", f"<div>{REPORT}</div><div>{cards()}</div>"),
+        (NEWS, f"<div>{REPORT}<div>{cards()}</div></div>"),
+        (NEWS, f"<div>{REPORT}</div><div>{cards(site='https://books.co.uk')}</div>"),
+    ],
+    ids=["manual", "among paragraphs", "other sites"],
+)
+def test_an_authors_own_list_of_links_stays(head, body):
+    assert page(body, head).text.count("Many had to wait") == 4

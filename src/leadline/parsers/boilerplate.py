@@ -7,6 +7,7 @@ from lxml import etree
 
 from leadline.core.records import Kind
 from leadline.parsers.article import drop_surroundings
+from leadline.parsers.teasers import length, news_site
 
 _NO_TEXT = (
     "head",
@@ -35,13 +36,9 @@ _CITATIONS = re.compile(r"(^|[\s_-])(references|bibliography|ref-?list)($|[\s_-]
 _BUTTON = re.compile(r"[¶#§🔗\u200b\ue000-\uf8ff]?|\[\s*[^\W\d_]+( [^\W\d_]+)?\s*\]")
 
 
-def length(element: Any) -> int:
-    """How much text an element holds."""
-    return int(element.xpath("string-length(normalize-space())"))
-
-
 def drop_boilerplate(root: Any) -> Any:
     """The element that holds a page's content, without scripts, hidden text, menus, or the site's header and footer."""
+    site = news_site(root)
     etree.strip_elements(root, *_NO_TEXT, with_tail=False)
     # Pages are careless with their tags, so nothing that holds most of the text is taken at its word.
     most = length(root) * 0.6
@@ -52,7 +49,7 @@ def drop_boilerplate(root: Any) -> Any:
         for button in heading.xpath(".//a | .//span[a] | following-sibling::*[1][self::span or self::a]"):
             if _BUTTON.fullmatch(button.text_content().strip()) and button.getparent() is not None:
                 button.drop_tree()
-    drop_surroundings(root)
+    drop_surroundings(root, site)
     mains = root.xpath("//main | //*[@role='main']")
     main = max(mains, key=length, default=root)
     return main if length(main) >= length(root) * 0.4 else root

@@ -16,7 +16,7 @@ from lxml import etree
 from leadline.core.errors import ReadError
 from leadline.core.records import Kind
 from leadline.core.text.language import HAN
-from leadline.parsers.boilerplate import drop_boilerplate, kind_of, length
+from leadline.parsers.boilerplate import drop_boilerplate, kind_of
 from leadline.parsers.characters import as_code, one_line, raised
 from leadline.parsers.draft import Draft, File, Grid, Part, Slot
 from leadline.parsers.grids import spread
@@ -25,6 +25,7 @@ from leadline.parsers.lists import marker
 from leadline.parsers.properties import Properties
 from leadline.parsers.symbols import in_font
 from leadline.parsers.tables import WIDEST_SPAN, table
+from leadline.parsers.teasers import length
 from leadline.parsers.titles import choose_title
 from leadline.parsers.wrapping import ends_sentence, join, unwrap
 
@@ -42,6 +43,8 @@ _BREAK = "\ufdd1"
 """Stands for `<br>`, since a newline in the source is only a space."""
 _STRUCK = re.compile(r"text-decoration(-line)?\s*:[^;]*line-through", re.IGNORECASE)
 _RAISED = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
+_CLASS_RULE = re.compile(r"(?:^|\}|\*/|<!--)\s*+(?:span|td|p)?\.([\w-]++)\s*+\{([^{}]*+)(?=\})")
+"""A rule for a class wherever it stands. One with a longer selector may not apply."""
 _LONGEST_STRUCK = 2000
 """A tag that was never closed would strike out the rest of the page."""
 _WRAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}，、。])\n\s*(?=[{HAN}])")
@@ -141,6 +144,7 @@ def _from_confluence(html: str) -> str:
 
 def _marked(root: Any) -> Any:
     """A tree without struck-through text, and with its powers, symbols and inline code written as such."""
+    _apply_classes(root)
     for element in root.xpath("/*//*[self::s or self::del or self::strike or self::sup or @style]"):
         style = element.get("style", "")
         if element.tag in ("s", "del", "strike") or _STRUCK.search(style):
@@ -159,6 +163,16 @@ def _marked(root: Any) -> Any:
     for element in root.xpath("//*[self::code or self::tt][not(ancestor::pre or ancestor::code or .//br or .//pre)]"):
         element[:], element.text = [], as_code(element.text_content())
     return root
+
+
+def _apply_classes(root: Any) -> None:
+    """Google Docs and many editors strike and raise text by a class, whose rule is copied here to each element."""
+    sheets = "".join(style.text or "" for style in root.iter("style"))
+    rules = _CLASS_RULE.findall(sheets) if "line-through" in sheets or "super" in sheets else []
+    if marking := {name: rule for name, rule in rules if _STRUCK.search(rule) or _RAISED.search(rule)}:
+        for element in root.xpath("//*[@class]"):
+            if found := [marking[name] for name in element.get("class").split() if name in marking]:
+                element.set("style", ";".join([*found, element.get("style", "")]))
 
 
 class _Walk:
