@@ -38,14 +38,23 @@ def test_text_in_the_style_of_code_gets_backticks(form):
     assert text(f"noted.{form}")[-1] == "Run `pump.start()` first."
 
 
-@pytest.mark.parametrize("name", ["word-form.docx", "form.odt"])
+@pytest.mark.parametrize("name", ["word-form.docx", "word-form.doc", "form.odt"])
 def test_a_forms_choices_stand_beside_their_labels(name):
     assert text(name)[2:] == ["Service: Chilled overnight", "☑ Tail lift needed", "☐ Hazardous goods"]
 
 
-@pytest.mark.parametrize(("name", "lost"), [("noted.doc", "choices"), ("noted.xls", "struck-through")])
-def test_what_an_old_format_hides_is_named(name, lost):
-    assert [lost in warning for warning in case(name).warnings] == [True]
+def test_an_old_form_that_cannot_be_followed_says_what_may_be_missing():
+    data = (CASES / "word-form.doc").read_bytes().replace("Data".encode("utf-16-le"), "Gone".encode("utf-16-le"))
+    found = reading("a.doc", data)
+    assert "Marlpit Ceramics" in found.documents[0].text and "choices" in found.warnings[0]
+
+
+def test_a_symbol_that_word_inserted_in_an_old_file_is_read():
+    """Word writes a bracket, with the symbol among its properties. LibreOffice wrote this file, and does not."""
+    data = (CASES / "symbol-font.doc").read_bytes().replace(b"-\xf01\x008\0", b"(\x001\x008\0")
+    fonts = b"\x50\x4a\5\0\x5e\x4a\5\0\x4f\x4a\1\0\x51\x4a\1\0"
+    symbol = b"\x09\x6a\x01\0\x2d\xf0" + b"\x55\x08\x01" + b"\x35\x08\0" + fonts[:4]
+    assert "Store the vials at −18 °C until" in document("a.doc", data.replace(fonts, symbol)).text
 
 
 def test_an_inserted_symbol_is_read():
@@ -73,15 +82,11 @@ def test_a_page_saved_from_word_has_its_symbols():
     assert document("a.html", page).text == "25 μg at −18"
 
 
-@pytest.mark.parametrize(("form", "place"), [("xlsx", "B2 (Oban)"), ("ods", "Oban")])
+@pytest.mark.parametrize(("form", "place"), [("xlsx", "B2 (Oban)"), ("xls", "B2 (Oban)"), ("ods", "Oban")])
 def test_a_sheet_has_its_name_and_its_notes_and_nothing_that_is_struck(form, place):
     rows = ["to | fare", "Oban | 4", "Mull", "Iona | 12", "Skye | 10³"]
     assert text(f"noted.{form}") == ["Fares 2024", *rows, f"Comment by Ann on {place}: Rises in June."]
     assert case(f"noted.{form}").warnings == ("Its struck-through text is left out.",)
-
-
-def test_an_old_workbook_has_its_notes():
-    assert text("noted.xls")[-1] == "Comment by Ann on B2: Rises in June."
 
 
 @pytest.mark.parametrize("form", ["pptx", "odp"])

@@ -1,12 +1,15 @@
 """Files with traits that have broken other tools."""
 
+import io
 from pathlib import Path
 
+import compressed_rtf
+import olefile
 import pytest
 
 from leadline.core.settings import Settings
 from leadline.parsers import read
-from tests.parsers.samples import lines, marked, pages
+from tests.parsers.samples import document, lines, marked, pages
 
 CASES = Path(__file__).with_name("cases")
 
@@ -58,6 +61,15 @@ def test_confluences_code_is_read_without_its_settings():
     doc = case("confluence-code.html")
     assert marked(doc, "code") == ["labelctl drain --queue packing", "labelctl restart --wait 45"]
     assert "Midnight" not in doc.text
+
+
+def test_an_outlook_message_whose_body_is_only_rich_text_is_read():
+    data = (CASES / "ferry.msg").read_bytes()
+    buffer = io.BytesIO(data.replace("1000001F".encode("utf-16-le"), "10090102".encode("utf-16-le")))
+    with olefile.OleFileIO(buffer, write_mode=True) as container:
+        body = compressed_rtf.compress(rb"{\rtf1 Sails at ten.}", compressed=True)
+        container.write_stream(name := "__substg1.0_10090102", body.ljust(container.get_size(name)))
+        assert lines(document("a.msg", buffer.getvalue()))[4] == "Sails at ten."
 
 
 def test_an_outlook_message_is_read_with_its_attachments():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.parsers.samples import document, lines, reading
+from tests.parsers.samples import document, lines, reading, zipped
 
 CASES = Path(__file__).parent / "cases"
 
@@ -30,6 +30,13 @@ def test_the_same_holds_on_a_slide(form):
 
 def test_an_old_slide_keeps_its_raised_numbers():
     assert "10³ tonnes" in document("a.ppt", lzma.decompress((CASES / "marked.ppt.xz").read_bytes())).text
+
+
+@pytest.mark.parametrize(("strike", "warnings"), [("noStrike", 0), ("sngStrike", 1)])
+def test_an_old_slide_warns_of_the_text_that_powerpoint_struck(strike, warnings):
+    shape = zipped({"drs/shapexml.xml": f'<a:r><a:rPr lang="en-GB" strike="{strike}"/><a:t>__</a:t></a:r>'})
+    deck = lzma.decompress((CASES / "marked.ppt.xz").read_bytes()) + shape.ljust(512)
+    assert ["struck-through" in warning for warning in reading("a.ppt", deck).warnings] == [True] * warnings
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from leadline.parsers.draft import File
 from leadline.parsers.private_keys import KEY_FILE, KEY_LEFT_OUT, without_private_keys
 from leadline.parsers.reports import marked_if_report
 
-VERSION = "10"
+VERSION = "11"
 """Raise it when the same file would give another document, so that `add` reads files again."""
 
 

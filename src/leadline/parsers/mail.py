@@ -2,7 +2,7 @@
 
 Each message is a document, and Outlook's `.msg` files are read alike. The subject is its title, and `from`, `to`, `cc`
 and `date` are its metadata. Attachments become sections, without page numbers. An attachment that cannot be read gets a
-warning, and so does a `.msg` whose body is only in compressed rich text.
+warning.
 """
 
 import re
@@ -95,6 +95,8 @@ def _message(message: MIMEPart, file: File) -> list[Part]:
             parts += html.fragment(_text(leaf))
         elif leaf.get_content_type() == "text/plain" and not attached:
             parts += _plain(leaf)
+        elif leaf.get_content_type() == "text/rtf" and not attached:
+            parts += _attachment(leaf, "body.rtf", file)
         elif inner := _attachment(leaf, name or "attachment", file):
             for part in inner:
                 part.level, part.page = part.level and min(6, part.level + 1), None

@@ -8,6 +8,7 @@ from email.message import EmailMessage
 from email.utils import format_datetime
 from typing import Any
 
+import compressed_rtf
 import olefile
 
 from leadline.core.decoding import decode
@@ -27,7 +28,7 @@ _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 def read(file: File) -> Iterator[Draft]:
     try:
         with olefile.OleFileIO(io.BytesIO(file.data)) as container:
-            message = _message(_Storage(container, []), file)
+            message = _message(_Storage(container, []))
     except Exception as error:  # Damage shows as any error at all.
         raise ReadError("It is a damaged or incomplete message. Save it again from Outlook.", code="damaged") from error
     yield mail.draft_of(message, file)
@@ -67,7 +68,7 @@ class _Storage:
         return bytes(self._container.openstream(path).read()) if self._container.exists(path) else b""
 
 
-def _message(stored: _Storage, file: File) -> EmailMessage:
+def _message(stored: _Storage) -> EmailMessage:
     message = EmailMessage()
     address = next((each for each in map(stored.text, (_SENDER_SMTP, _SENDER_ADDRESS)) if "@" in each), "")
     ticks = stored.numbers.get(_SENT) or stored.numbers.get(_RECEIVED)
@@ -83,20 +84,20 @@ def _message(stored: _Storage, file: File) -> EmailMessage:
         message.set_raw(name, one_line(value))
     if page := stored.text(_HTML) or decode(stored.binary(_HTML), stored.charset(_HTML_CODE_PAGE)):
         message.set_content(page, "html")
+    elif (body := stored.text(_PLAIN)) or not (rich := stored.binary(_RICH)):
+        message.set_content(body)
     else:
-        message.set_content(body := stored.text(_PLAIN))
-        if not body and stored.binary(_RICH):
-            file.warnings.append("Its body is only in Outlook's compressed rich text. Save it as HTML or .eml.")
+        message.set_content(compressed_rtf.decompress(rich), "text", "rtf")
     message.make_mixed()
     for attachment in stored.attachments():
-        message.attach(_attachment(attachment, file))
+        message.attach(_attachment(attachment))
     return message
 
 
-def _attachment(stored: _Storage, file: File) -> EmailMessage:
+def _attachment(stored: _Storage) -> EmailMessage:
     part, forwarded = EmailMessage(), stored.within(f"__substg1.0_{_DATA:04X}000D")
     if forwarded.numbers:
-        part.set_content(_message(forwarded, file))
+        part.set_content(_message(forwarded))
     else:
         name = one_line(stored.text(_NAME) or stored.text(_SHORT_NAME)) or "attachment"
         kind = "image" if stored.text(_MEDIA_TYPE).startswith("image/") else "application"

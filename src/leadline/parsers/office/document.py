@@ -1,15 +1,12 @@
 """Word processors' files, slides, spreadsheets and e-books: the checks that each must pass, and who reads it.
 
 A word processor's file keeps its headings, lists, tables, text boxes, comments, form fields and footnotes, and has no
-page numbers. A DOC file gets a warning for the ticks, choices and symbols that cannot be read. An e-book must be free
-of DRM.
+page numbers. An e-book must be free of DRM.
 
 Each slide is a page, with its tables, chart data, speaker notes and comments. Each sheet that has data is a page, with
 its values as they are formatted, even in filtered and hidden rows. XLSX formulas without saved values are computed. A
-hidden sheet is left out, with a warning.
-
-XLS, XLSB and PPT do not tell which text is struck through, so there it stays. XLS and XLSB do not tell which numbers
-are raised, and XLSB loses its hidden rows.
+hidden sheet is left out, with a warning. A PPT file does not tell which words are struck through, so there they stay,
+with a warning.
 """
 
 import io
@@ -23,7 +20,7 @@ from leadline.parsers.asides import running, warn_of_struck_text
 from leadline.parsers.draft import Draft, File, Part
 from leadline.parsers.formats import is_named_as_office
 from leadline.parsers.headings import infer_headings
-from leadline.parsers.office import excel, old_excel, old_word, open_document, rich_text, slides, word
+from leadline.parsers.office import binary_excel, excel, old_excel, old_word, open_document, rich_text, slides, word
 from leadline.parsers.office.chapters import mended
 from leadline.parsers.office.flowing import Flowing, Prepared, sheets
 from leadline.parsers.office.properties import properties
@@ -76,12 +73,16 @@ def _prepared(file: File, form: anydoc.Format) -> Prepared:
             return rich_text.prepared(data)
         case "odt" | "ods" | "odp":
             return open_document.prepared(data, file, is_workbook=form == "ods")
+        case "xlsx" if not data.startswith(b"PK"):
+            return old_excel.prepared(file)
         case "xlsx":
-            return excel.prepared(file) if data.startswith(b"PK") else old_excel.prepared(file)
+            return binary_excel.prepared(file) if binary_excel.BOOK.encode() in data else excel.prepared(file)
     return Prepared(data)
 
 
 def _deck(ready: Prepared, form: anydoc.Format, file: File) -> list[Part]:
+    if form == "ppt" and slides.has_struck_text(ready.data):
+        file.warnings.append("Its struck-through text is read as if it stood. Save it as PPTX to leave that out.")
     try:
         return slides.read(ready.data, form)
     except ReadError:

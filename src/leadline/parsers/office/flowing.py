@@ -33,6 +33,8 @@ class Prepared(NamedTuple):
     extras: Sequence[Part] = ()
     rewritten: Mapping[str, str] = {}
     """Paragraphs that are to be written otherwise, character for character."""
+    stand_ins: Mapping[int, str] = {}
+    """What some characters stand for, as `str.translate` takes it."""
 
 
 def aside(text: str) -> str:
@@ -65,7 +67,7 @@ class Flowing:
         self.parts: list[Part] = []
         self.bold: set[int] = set()
         self.running = list(prepared.running)
-        self._lines = lines = _Lines(rewritten=prepared.rewritten)
+        self._lines = lines = _Lines(rewritten=prepared.rewritten, stand_ins=prepared.stand_ins)
         notes = [note for note in document.notes if self._is_footnote(note)]
         lines.notes |= {note.id: f"[{number}]" for number, note in enumerate(notes, 1)}
         page = None
@@ -138,6 +140,7 @@ class _Lines:
     notes: dict[str, str] = field(default_factory=dict)
     """What stands in the text for each note."""
     rewritten: Mapping[str, str] = field(default_factory=dict)
+    stand_ins: Mapping[int, str] = field(default_factory=dict)
     struck: bool = False
     """Whether any text has been left out."""
     _asides: list[str] = field(default_factory=list)
@@ -191,7 +194,7 @@ class _Lines:
         if (text := "".join(pieces)).isascii():
             return text
         self._asides += _ASIDE.findall(text)
-        return in_unknown_font(_ASIDE.sub("", text))
+        return in_unknown_font(_ASIDE.sub("", text.translate(self.stand_ins) if self.stand_ins else text))
 
 
 def _runs(content: Sequence[anydoc.Inline]) -> Iterator[anydoc.Inline]:

@@ -10,14 +10,16 @@ from leadline.parsers.draft import File
 from leadline.parsers.office.flowing import NEW_PAGE, Prepared, aside
 from leadline.parsers.office.repacking import attribute, editing, part, repacked, unpacked
 from leadline.parsers.office.word import CODE_STYLE
+from leadline.parsers.office.workbooks import warn_of_hidden_sheets
 from leadline.parsers.symbols import in_font
 
 _CONTENT = re.compile(r"content\.xml")
 _SIGNS = re.compile(
     rb':annotation[ >]|:fieldmark |<office:presentation|font-name="(?:Symbol|Wingdings)|Source_20_Text'
-    rb'|text-line-through-(?:style|type)="(?!none)'
+    rb'|text-line-through-(?:style|type)="(?!none)|table:display="false"'
 )
 _SHEET_NAME = re.compile(rb'<table:table [^<>]*?table:name="([^"]*)"')
+_SHEETS = "{*}body/{*}spreadsheet/{*}table"
 _NAMESPACE = "{urn:oasis:names:tc:opendocument:xmlns:%s:1.0}%s"
 
 
@@ -34,7 +36,10 @@ def prepared(data: bytes, file: File, is_workbook: bool) -> Prepared:
     def edit(root: Any) -> None:
         styles = {attribute(style, "name"): style.find("{*}text-properties") for style in root.iter("{*}style")}
         _write_out(root, styles)
-        for sheet in root.iterfind("{*}body/{*}spreadsheet/{*}table"):
+        for name in (hidden := _take_hidden_sheets(root)):
+            notes.pop(name, None)
+        warn_of_hidden_sheets(file, len(hidden))
+        for sheet in root.iterfind(_SHEETS):
             notes[attribute(sheet, "name")] += _take_notes(sheet)
             if _clear_struck(sheet, {name for name, style in styles.items() if _strikes(style)}):
                 warn_of_struck_text(file)
@@ -56,6 +61,9 @@ def _write_out(root: Any, styles: dict[str, Any]) -> None:
         if span.text and not len(span):
             drawn = in_font(span.text, attribute(styles.get(name), "font-name").rstrip("0123456789"))
             span.text = f"`{drawn}`" if re.fullmatch(CODE_STYLE, name) else drawn
+    for paragraph in root.iterfind(".//{*}table-cell/{*}p"):
+        if paragraph.text and (style := styles.get(attribute(paragraph.getparent(), "style-name"))) is not None:
+            paragraph.text = in_font(paragraph.text, attribute(style, "font-name").rstrip("0123456789"))
     for field in list(root.iter("{*}fieldmark")):
         values = [(attribute(each, "name"), attribute(each, "value")) for each in field]
         entries = {str(n): value for n, value in enumerate(value for name, value in values if name.endswith("Entry"))}
@@ -63,6 +71,18 @@ def _write_out(root: Any, styles: dict[str, Any]) -> None:
             _replace(field, "☑" if ("Checkbox_Checked", "true") in values else "☐")
         else:
             _replace(field, entries.get(dict(values).get("Dropdown_Selected", "0"), ""))
+
+
+def _take_hidden_sheets(root: Any) -> list[str]:
+    styles = {attribute(style, "name"): style.find("{*}table-properties") for style in root.iter("{*}style")}
+    hidden = [
+        sheet
+        for sheet in root.iterfind(_SHEETS)
+        if attribute(styles.get(attribute(sheet, "style-name")), "display") == "false"
+    ]
+    for sheet in hidden:
+        sheet.getparent().remove(sheet)
+    return [attribute(sheet, "name") for sheet in hidden]
 
 
 def _take_notes(sheet: Any) -> list[str]:

@@ -1,6 +1,7 @@
 """Changing the XML within a zipped document before its parser sees it."""
 
 import io
+import posixpath
 import re
 import zipfile
 import zlib
@@ -70,3 +71,12 @@ def attribute(element: Any, name: str) -> str:
 def part(data: bytes, name: str) -> Any:
     """The tree of one part of a zipped file."""
     return tree(unpacked(data, re.compile(re.escape(name))))
+
+
+def targets(data: bytes, name: str) -> dict[str, str]:
+    """The parts that one refers to, by their ids."""
+    folder, base = posixpath.split(name)
+    links = part(data, f"{folder}/_rels/{base}.rels")
+    return {
+        link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/") for link in links
+    }
