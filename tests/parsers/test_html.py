@@ -208,3 +208,8 @@ def test_a_story_loses_the_teasers_of_other_stories(head, body):
 )
 def test_an_authors_own_list_of_links_stays(head, body):
     assert page(body, head).text.count("Many had to wait") == 4
+
+
+def test_paragraphs_that_link_to_earlier_stories_are_no_teasers():
+    linked = "<p><span>Many had to wait on the quay, as we told in</span> <a href=/{}>our report on the fog</a>."
+    assert page(f"<div>{''.join(map(linked.format, 'abc'))}</div><div>{REPORT}</div>", NEWS).text.count("Many had") == 3

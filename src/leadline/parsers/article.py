@@ -11,7 +11,8 @@ from leadline.parsers.teasers import drop_labelled_lists, find_teasers, is_links
 _BOXES = ("div", "ul", "ol", "dl", "table", "td", "section", "aside", "p", "center")
 _PROSE = re.compile(r"[。！？]|[a-z][.!?](\s|$)")
 _FOOTER = re.compile(
-    r"ICP[备证備]|公网安备|版[权權](所有(?![人者权權])|([说說声聲]明|保[护護])[:：])|(©|(?i:copyright)( ?\([cC]\))?) ?\d{4}"
+    r"ICP[备证備]|公网安备|版[权權](所有(?![人者权權])|([说說声聲]明|保[护護])[:：])"
+    r"|(©|(?i:copyright)( ?\([cC]\))?) ?\d{4}"
 )
 _ARTICLE_SHARE, _SHORTEST_ARTICLE = 0.7, 80
 """The box that holds this share of the page's prose, and this many characters of it, is its article."""

@@ -28,7 +28,7 @@ _ADDRESS = "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content
 _INLINE = ("a", "span", "b", "strong", "em", "i", "u", "font")
 _SHORTEST_HEADLINE = 18
 """In columns. The entries of a menu are shorter."""
-_LONGEST_LABEL, _LONGEST_TEASER, _FEWEST_TEASERS = 40, 400, 3
+_LONGEST_DATELINE, _LONGEST_LABEL, _LONGEST_TEASER, _FEWEST_TEASERS = 30, 40, 400, 3
 
 
 def length(element: Any) -> int:
@@ -105,7 +105,9 @@ def _is_headline(link: Any, site: str) -> bool:
         return False
     if site and _domain(address) not in ("", site):
         return False
-    return len("".join("".join(_line_of(link).xpath("text()")).split())) < 30
+    line = _line_of(link)
+    beside = line.xpath(".//text()[not(ancestor::a)]" if line.tag == "p" else "text()")
+    return len("".join("".join(beside).split())) < _LONGEST_DATELINE
 
 
 def _line_of(element: Any) -> Any:
