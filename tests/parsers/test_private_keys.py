@@ -131,3 +131,18 @@ def test_an_age_key_is_left_out():
 )
 def test_a_manual_that_talks_of_keys_loses_nothing(text):
     assert document("manual.log", text).text == text
+
+
+@pytest.mark.parametrize("before", ["sk-proj-", "ghp_", "xoxb-12-", "hf_", "AWS_SECRET_ACCESS_KEY = "])
+def test_the_token_of_a_well_known_service_is_left_out(before):
+    found = reading("notes.txt", f"Log in with {before}{'q7RtB2xk' * 5} and wait.")
+    assert "q7Rt" not in found.documents[0].text and found.documents[0].text.endswith("and wait.")
+    assert found.warnings == ("It holds a private key, which was left out.",)
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["ghp_" + "x" * 36, "sk-YOUR_API_KEY_GOES_RIGHT_HERE", "hf_hub_download_with_retries2", "risk-" + "q7RtB2xk" * 5],
+)
+def test_a_placeholder_or_a_name_is_no_token(word):
+    assert reading("notes.txt", f"Use {word} here.").documents[0].text == f"Use {word} here."

@@ -4,7 +4,8 @@ A key file is skipped. A key within another document is overwritten in place wit
 offsets hold, and there is a warning. A manual that only shows the lines around a key loses nothing.
 
 The forms that are recognised are PEM, OpenSSH, PGP, OpenVPN, PuTTY, age, JSON Web Keys, .NET's XML, a Google service
-account, and keys in base64 alone. Passwords and API tokens are not recognised.
+account, and keys in base64 alone. So are the API tokens of OpenAI, Anthropic, GitHub, GitLab, Slack, Stripe, Hugging
+Face and Google, and a named AWS secret key. Passwords and other tokens are not recognised.
 """
 
 import re
@@ -25,6 +26,9 @@ _BEGIN = r"(?:BEGIN [A-Z0-9 ]{0,20}(?:PRIVATE|SECRET) KEY|BEGIN OpenVPN Static k
 _END = r"(?:END [\w ]{0,30}(?:KEY|key)|Private-(?:MAC|Hash))"
 _GAP = rf"(?:(?!BEGIN |{_END}).){{0,300}}?"
 """Room for a key's own headers, a log's timestamp, or the foot of a page."""
+_TOKEN_PREFIXES = ("sk-", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk_live_", "hf_", "AIza")
+_RANDOM = r"(?=[\w-]*?[a-z][A-Z0-9]{2})(?=[\w-]*?[A-Z0-9][a-z][A-Z0-9])[\w-]{20,}"
+"""A placeholder or a name does not change between small letters, capitals and digits as a token does."""
 
 _KEYS = {
     # Each pattern's group is the secret. It is tried only on text that has one of its hints, which is much faster.
@@ -45,6 +49,8 @@ _KEYS = {
     ("AGE-SECRET-KEY-",): r"AGE-SECRET-KEY-(1[A-Z0-9]{50,})",
     ("kty",): r"\b(?:[dpqk]|d[pq]|qi)\\?[\"']?: ?\\?[\"']?([\w-]{40,})",  # JSON Web Key
     ("RSAKeyValue",): rf"<(?:[DPQ]|D[PQ]|InverseQ)>({_BASE64}{{40,}}=*)",
+    ("secret_access_key", "SECRET_ACCESS_KEY"): rf"(?i:secret_access_key)\W{{1,5}}({_BASE64}{{40}})(?<!EXAMPLEKEY)",
+    **{(prefix,): rf"(?a)({prefix}(?<![\w-]{prefix}){_RANDOM})" for prefix in _TOKEN_PREFIXES},
 }
 _ONLY_A_KEY = re.compile(
     r"\W*(?:PuTTY-User-Key-File-\d|type\W+service_account\b|(?:(?>BEGIN .*?END [A-Z0-9 ]+)\W*)++\Z)", re.DOTALL
