@@ -30,7 +30,7 @@ _TOKEN_PREFIXES = ("sk-", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xox
 _RANDOM = r"(?=[\w-]*?[a-z][A-Z0-9]{2})(?=[\w-]*?[A-Z0-9][a-z][A-Z0-9])[\w-]{20,}"
 """A placeholder or a name does not change between small letters, capitals and digits as a token does."""
 
-_KEYS = {
+_KEYS: dict[tuple[str, ...], str] = {
     # Each pattern's group is the secret. It is tried only on text that has one of its hints, which is much faster.
     ("BEGIN ", "Private-Lines"): (
         rf"{_BEGIN}(?>{_GAP}(?={_LINE}))("
