@@ -2,13 +2,12 @@
 
 import json
 import sqlite3
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from leadline import Leadline
+from leadline import Candidate, Leadline
 from leadline.core.errors import NotFoundError, RunError
 from leadline.core.records import Hit
 from leadline.core.tables import rows
@@ -18,19 +17,16 @@ from leadline.research.runs import formats
 from leadline.research.runs.checkpoint import Checkpoint
 from leadline.state.runs import RunStore
 from leadline.state.sqlite import SQLiteDatabase
-from tests.formats.freeze import QUESTION, everything
+from tests.formats.freeze import QUESTION, everything, thaw
+from tests.server.serving import serving
 
-FROZEN = sorted(Path(__file__).parent.glob("*.tar.xz"))
+RELEASES = sorted(file.name.removesuffix(".tar.xz") for file in Path(__file__).parent.glob("*.tar.xz"))
 
 
-@pytest.fixture(params=FROZEN, ids=lambda file: file.name.removesuffix(".tar.xz"))
+@pytest.fixture(params=RELEASES)
 def expected(request, home):
     """Unpacks a frozen folder as the home, and gives what it held."""
-    with tarfile.open(request.param) as frozen:
-        for member in filter(tarfile.TarInfo.isfile, frozen):
-            (home / member.name).parent.mkdir(parents=True, exist_ok=True)
-            (home / member.name).write_bytes(frozen.extractfile(member).read())
-    return json.loads((home / "expected.json").read_bytes())
+    return json.loads((thaw(request.param, home) / "expected.json").read_bytes())
 
 
 def as_then(now, then):
@@ -46,8 +42,8 @@ def best(client, query, flow, **options):
     return client.search(query, flow=flow, k=1, **options).hits[0]
 
 
-def test_the_first_release_s_folder_is_among_them():
-    assert "0.1.0.tar.xz" in [file.name for file in FROZEN]
+def test_each_release_s_folder_is_among_them():
+    assert {"0.1.0", "0.2.0"} <= set(RELEASES)
 
 
 def test_every_document_vector_run_and_event_is_there(expected, home):
@@ -55,6 +51,22 @@ def test_every_document_vector_run_and_event_is_there(expected, home):
     assert {run["state"] for run, _ in expected["runs"]} == {"finished", "failed", "interrupted"}
     with closing(SQLiteStore(home / "library.db")) as store:
         assert store.faults() == []
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_its_users_sign_in_and_have_their_grants_flows_marks_and_conversations(release, home):
+    keys = json.loads((thaw(release, home) / "keys.json").read_bytes())
+    with serving() as http:
+        assert http.get("/v1/collections").status_code == 401
+        http.headers["Authorization"] = f"Bearer {keys['安娜']}"
+        assert [each["name"] for each in http.get("/v1/collections").json()] == ["port", "sent"]
+        assert "is red" in http.post("/v1/search", json={"query": "buoy", "flow": "mine"}).json()["hits"][0]["text"]
+        assert http.get("/v1/marks/export").json()["wrong_answers"] == ["5 euros"]
+        last = http.get("/v1/runs").json()[0]["run_id"]
+        report = http.post("/v1/ask", json={"question": "When does the tide turn?", "after": last}).json()
+        assert "noon" in report["markdown"]
+        assert len(http.get(f"/v1/conversations/{last}").json()["runs"]) == 3
+        assert http.get("/v1/audit", headers={"Authorization": f"Bearer {keys['root']}"}).json()[-1]["user"] == ""
 
 
 def test_it_is_upgraded_to_the_format_that_the_docs_name(expected, home):
@@ -119,9 +131,10 @@ def test_its_interrupted_run_resumes_with_what_it_had_found(expected, home):
     with Leadline() as client, closing(SQLiteDatabase(home)) as database:
         [run] = [run for run in client.runs() if run.state == "interrupted"]
         lines = RunStore(database).parts(run.run_id, "memo")
-        assert lines == saved[run.run_id]
-        searches = [Checkpoint(lines).recall(json.loads(line)["key"], list[Hit]) for line in lines[1:]]
-        assert searches and None not in searches
+        if saved:  # Version 0.1 kept them in files.
+            assert lines == saved[run.run_id]
+        recall, keys = Checkpoint(lines).recall, [json.loads(line)["key"] for line in lines[1:]]
+        assert keys and all(recall(key, list[Hit]) or recall(key, list[Candidate]) for key in keys)
         assert "12 euros" in client.resume(run.run_id).markdown
 
 

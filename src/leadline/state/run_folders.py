@@ -22,15 +22,21 @@ _FILES = ("run.json", *_PARTS.values(), "run.json.new", "report.json.new", "lock
 
 def move_runs(home: Path, store: RunStore) -> dict[str, str]:
     """Returns the ids of the runs that stay in their folders, each with the reason."""
-    root, faults = home / FOLDER, {}
+    root = home / FOLDER
     try:
         folders = sorted(folder for folder in root.iterdir() if _ID.fullmatch(folder.name) and folder.is_dir())
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         return {"": f"Cannot list the runs in {root}: {error.strerror}."}
-    if not folders:
-        return {}
+    faults = _move(folders, store) if folders else {}
+    with suppress(OSError):  # Whatever else the user keeps there stays.
+        root.rmdir()
+    return faults
+
+
+def _move(folders: list[Path], store: RunStore) -> dict[str, str]:
+    faults = {}
     store.database.prepare()
     with store.database.claim("run-folders", seconds=_LONGEST_MOVE):
         for folder in filter(Path.exists, folders):  # Another process may have been quicker.
@@ -42,8 +48,6 @@ def move_runs(home: Path, store: RunStore) -> dict[str, str]:
                 faults[folder.name] = f"An older Leadline is still running the run in {folder}."
             except OSError as error:
                 faults[folder.name] = f"Cannot move {folder} into the database: {error.strerror}."
-    with suppress(OSError):  # Whatever else the user keeps there stays.
-        root.rmdir()
     return faults
 
 
