@@ -7,7 +7,7 @@ from typing import NamedTuple
 from leadline.core.bm25 import idf
 from leadline.core.records import Chunk
 from leadline.core.sources import path_words
-from leadline.core.text.editions import Edition, cover
+from leadline.core.text.editions import cover, versions
 from leadline.core.text.language import language
 from leadline.core.text.names import names, subject_keys
 from leadline.core.text.words import content_terms, fragments, options, spelling, terms
@@ -58,11 +58,11 @@ def label_keys(source: str, title: str, chunks: Sequence[Chunk]) -> set[str]:
     lines = (line for chunk in chunks[:_COVER_CHUNKS] for line in (*chunk.headings, *chunk.text.splitlines()))
     on_cover = cover(dict.fromkeys(lines))
     labels = [*path_words(source), title]
-    versions = Edition.named_in("\n".join((*labels, *on_cover))).versions
+    named = versions("\n".join((*labels, *on_cover)))
     if len(chunks) > _COVER_CHUNKS:  # The names in a short document are simply its text.
         labels += [name for line in on_cover for name in names(line)]
     runs = {run for label in labels for run in word_runs(spelling(label), 2)}
-    return set(map(label_key, runs)) | set(map(version_key, versions))
+    return set(map(label_key, runs)) | set(map(version_key, named))
 
 
 def label_key(run: str) -> str:

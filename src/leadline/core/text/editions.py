@@ -39,10 +39,10 @@ class Edition:
 
     @classmethod
     def named_in(cls, text: str) -> Self:
-        versions, text = VERSION.finditer(normalize(text)), _plain(text)
+        named, text = versions(text), _plain(text)
         dates = [each.period for each in _dates(text)]
         return cls(
-            versions=frozenset(version(found[found.lastindex or 0].lower()) for found in versions),
+            versions=named,
             years=frozenset((*_YEAR.findall(text), *(str(each.year) for each in dates if each.year))),
             quarters=frozenset(str(each.quarter) for each in dates if each.quarter),
             months=frozenset(f"{each.month:02}" for each in dates if each.month),
@@ -77,6 +77,11 @@ def cover(lines: Iterable[str]) -> list[str]:
 def years(text: str) -> frozenset[str]:
     """The years that a text names. "FY22" is 2022."""
     return Edition.named_in(text).years
+
+
+def versions(text: str) -> frozenset[str]:
+    """The versions that a text names."""
+    return frozenset(version(found[found.lastindex or 0].lower()) for found in VERSION.finditer(normalize(text)))
 
 
 def version_words(text: str) -> list[str]:

@@ -26,9 +26,10 @@ _ASCII_WORD = re.compile(rf"[a-z][a-z0-9]*|{_NUMBER}|[a-z0-9]+")
 _HAN = re.compile(f"[{HAN}]")
 _HAN_RUN = re.compile(f"[{HAN}]{{2,}}")
 _JOINED = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_/][a-z0-9]++)+")
-_OPTION = re.compile(r"(?<![\w-])--([a-z][a-z0-9]*+(?:[-_][a-z0-9]++)*)")
-_PREFIXED = re.compile(r"\b(?:v(?=\d)|fy ?'?(\d\d)\b|fy(?=\d))")
-_VERSION = re.compile(r"(?<![\d.])(\d+\.\d+)\.\d")
+# These look behind only after their first character, which lets `re` skip to where that is.
+_OPTION = re.compile(r"--(?<![\w-]--)([a-z][a-z0-9]*+(?:[-_][a-z0-9]++)*)")
+_PREFIXED = re.compile(r"v(?<!\wv)(?=\d)|f(?<!\wf)y(?: ?'?(\d\d)\b|(?=\d))")
+_VERSION = re.compile(r"(\d(?<![\d.]\d)\d*\.\d+)\.\d")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _RADICAL = re.compile("[\u2e80-\u2eff]")
 _INVISIBLE = re.compile("[\x00\u00ad\u200b\u2060\ufeff\ud800-\udfff]")
@@ -84,8 +85,10 @@ def fragments(text: str) -> list[str]:
     A segmenter cuts a name that it does not know differently in each sentence. The pairs are always the same.
     """
     folded = fold(text)
-    pairs = [f"_{run[at : at + 2]}" for run in _HAN_RUN.findall(folded) for at in range(len(run) - 1)]
-    codes = [re.sub("[-_/]", "", code) for code in _JOINED.findall(folded) if re.search(r"\d", code)]
+    runs = () if folded.isascii() else _HAN_RUN.findall(folded)
+    pairs = [f"_{run[at : at + 2]}" for run in runs for at in range(len(run) - 1)]
+    joined = " ".join(word for word in folded.split() if "-" in word or "_" in word or "/" in word)
+    codes = [re.sub("[-_/]", "", code) for code in _JOINED.findall(joined) if re.search(r"\d", code)]
     return (
         pairs
         + codes
