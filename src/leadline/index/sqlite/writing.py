@@ -14,6 +14,12 @@ from leadline.index.facets import facets
 from leadline.index.sqlite import packing, rows
 from leadline.index.sqlite.rows import CollectionRow
 
+_VECTORS_HELD = 2000
+"""FTS5 writes out all that it holds before each statement that has a trigger, so those are run many at a time."""
+# A later entry may have replaced the chunk by then.
+_VECTOR = "INSERT INTO vectors SELECT id, ? FROM chunks WHERE id = ?"
+_UNEMBEDDED = "INSERT INTO unembedded SELECT id, collection, ? FROM chunks WHERE id = ?"
+
 
 def create_words(db: sqlite3.Connection, collection: CollectionRow) -> None:
     """Terms arrive ready, with spaces between them, so the tokeniser only splits. `_postings` reads the index back."""
@@ -60,6 +66,8 @@ def delete(db: sqlite3.Connection, collection: CollectionRow, documents: Sequenc
 
 def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Entry]) -> None:
     """Add documents, each in place of the one with its source and id."""
+    vectors: list[tuple[bytes, int | None]] = []
+    unembedded: list[tuple[str, int | None]] = []
     for entry in entries:
         document = entry.document
         collection = _fit_dimensions(db, collection, entry)
@@ -77,8 +85,8 @@ def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Ent
         digests = facets(msgspec.json.decode(metadata))
         db.executemany("INSERT INTO facets VALUES (?, ?)", [(digest, row) for digest in digests])
         words = lexical.indexed(document.source, document.id, document.title, entry.chunks)
-        vectors = np.asarray(entry.vectors, "<f4")
-        for at, (chunk, vector, (terms, keys)) in enumerate(zip(entry.chunks, vectors, words, strict=True)):
+        matrix = np.asarray(entry.vectors, "<f4")
+        for at, (chunk, vector, (terms, keys)) in enumerate(zip(entry.chunks, matrix, words, strict=True)):
             place = (chunk.start, chunk.end, chunk.page, rows.encode(chunk.headings), chunk.context, chunk.text)
             grid = rows.encode(chunk.table) if chunk.table else None
             chunk_id = db.execute(
@@ -94,11 +102,17 @@ def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Ent
                 ),
             ).lastrowid
             if at in entry.unembedded:
-                db.execute("INSERT INTO unembedded VALUES (?, ?, ?)", (chunk_id, collection.id, entry.unembedded[at]))
+                unembedded.append((entry.unembedded[at], chunk_id))
             else:
-                db.execute("INSERT INTO vectors VALUES (?, ?)", (chunk_id, vector.tobytes()))
+                vectors.append((vector.tobytes(), chunk_id))
             _index(db, collection, chunk_id, terms, keys)
         _count(db, collection, 1, len(entry.chunks))
+        if len(vectors) >= _VECTORS_HELD:
+            db.executemany(_VECTOR, vectors)
+            vectors.clear()
+    db.executemany(_VECTOR, vectors)
+    if unembedded:
+        db.executemany(_UNEMBEDDED, unembedded)
 
 
 def terms_are_current(db: sqlite3.Connection) -> bool:
