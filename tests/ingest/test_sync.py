@@ -61,7 +61,7 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(library, folder):
 
 
 def test_an_edit_within_one_tick_of_a_coarse_clock_is_noticed(library, folder, monkeypatch):
-    monkeypatch.setattr(files, "_status", lambda status: "the same")
+    monkeypatch.setattr(files, "status_of", lambda status: "the same")
     monkeypatch.setattr(files, "CLOCK_TICK_NS", 10**12)
     library.add(folder({"ferry.md": FERRY}))
     assert library.add(folder({"ferry.md": FERRY.replace("10", "20")})).updated == 1
@@ -401,7 +401,7 @@ def test_progress_only_goes_forward_and_ends_complete(library, folder):
 
 
 def test_reading_keeps_only_a_few_files_ahead_of_the_store(library, folder, monkeypatch):
-    monkeypatch.setattr("leadline.ingest.stage.BATCH", 1)
+    monkeypatch.setattr("leadline.ingest.backlog.COMMIT_CHUNKS", 1)
     monkeypatch.setattr("leadline.ingest.stage.cores", lambda: 2)
     monkeypatch.setattr(files, "cores", lambda: 2)
     opened, ahead, visit, write = [], [], files.Files._visit, library.store.write

@@ -56,4 +56,5 @@ def _show(collections: Sequence["Collection"]) -> None:
         if each.description:
             click.echo(f"  {printable(' '.join(each.description.split()))}")
         sizes = f"{counted(each.documents, 'document')}, {counted(each.chunks, 'chunk')}"
+        sizes += f" ({each.unembedded:,} without vectors yet)" if each.unembedded else ""
         click.secho(f"  {sizes}, {printable(each.embedder)}", dim=True)

@@ -96,11 +96,16 @@ class Display:
                     if not stderr.is_terminal and self._first(model):
                         stderr.print(f"Downloading {printable(model)} (once)", soft_wrap=True)
                     self._show(model, f"Downloading {model} ({total / 1e6:.0f} MB)", done, total)
-                case events.Indexing(done, total, documents):
+                case events.Indexing(done, total, documents, _, unembedded):
+                    label = f"Indexing: {counted(documents, 'document')}"
+                    if unembedded:
+                        label = f"Embedding: {counted(unembedded, 'chunk')} to go"
+                        if self._first("searchable"):
+                            stderr.print("You can search by keyword now, while the vectors are made.", soft_wrap=True)
                     if not stderr.is_terminal and done < total and time.monotonic() - self._logged >= LOG_SECONDS:
                         self._logged = time.monotonic()
-                        stderr.print(f"Indexing: {counted(documents, 'document')}, {done / total:.0%}")
-                    self._show("indexing", f"Indexing: {counted(documents, 'document')}", done, total)
+                        stderr.print(f"{label}, {done / total:.0%}")
+                    self._show("indexing", label, done, total)
                 case events.RunStarted(run_id):
                     self.run_id = run_id
                 case events.Planning(number):

@@ -33,12 +33,16 @@ class Downloading(Event, frozen=True):
 
 
 class Indexing(Event, frozen=True):
-    """`add` has come this far. `done` and `total` measure work, for an ETA; `total` may grow as sources are found."""
+    """`add` has come this far. `done` and `total` measure work, for an ETA; `total` may grow as sources are found.
+
+    Once a large `add` has stored every document, `unembedded` says how many chunks still wait for their vectors.
+    """
 
     done: int
     total: int
     documents: int
     source: str
+    unembedded: int = 0
 
 
 class RunStarted(Event, frozen=True):

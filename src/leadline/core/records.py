@@ -3,6 +3,7 @@
 Offsets count code points in a document's text, and ranges exclude their end.
 """
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import msgspec
@@ -177,6 +178,16 @@ class Collection(Record, frozen=True, kw_only=True):
     """`CONNECTION/INDEX`, for an index that someone else built. Its counts are as they were when it was attached."""
     unembedded: int = 0
     """How many of the chunks still wait for their vectors, and until then are found by their words alone."""
+
+
+def still_indexing(collections: Iterable[Collection]) -> list[str]:
+    """A warning for each of these collections in which chunks wait for their vectors."""
+    return [
+        f"Results are partial: {each.name!r} is still being indexed, and {each.unembedded:,} of its {each.chunks:,} "
+        "passages can only be found by their words so far. If `leadline add` was stopped, run it again."
+        for each in collections
+        if each.unembedded
+    ]
 
 
 class Phrase(Record, frozen=True):

@@ -169,7 +169,7 @@ class Files:
                 self.found[source] = file = file._replace(named=True)
             if not config.is_current(source, record) or (file.named and record.is_retried_by_name):
                 pending.append((source, file, SyncRecord()))
-            elif record.status == _status(file.status):
+            elif record.status == status_of(file.status):
                 yield Visit(source, record)
             else:
                 pending.append((source, file, record))
@@ -237,7 +237,7 @@ def _settled(source: str, file: File, last: SyncRecord, now: int) -> Visit | Non
 
 def _attempt(source: str, file: File, config: IngestConfig, outcome: Callable[[], Reading], now: int) -> Visit:
     """`now` is a time before the file was read."""
-    path, status = Path(file.path), _status(file.status)
+    path, status = Path(file.path), status_of(file.status)
     visit = config.attempt(source, outcome, file.named)
     visit = visit.replace(record=visit.record.replace(linked=_real(file.path) != source))
     # Only what was read is hashed, which spares a folder's photos and videos.
@@ -245,7 +245,7 @@ def _attempt(source: str, file: File, config: IngestConfig, outcome: Callable[[]
         return visit.replace(record=visit.record.replace(status=status))
     try:
         digest = file_digest(path)
-        if _status(path.stat()) != status:
+        if status_of(path.stat()) != status:
             return visit  # It changed meanwhile, so the next sync reads it again.
     except OSError as error:
         return _unopened(source, error)
@@ -261,10 +261,10 @@ def _unopened(source: str, error: OSError) -> Visit:
 
 
 def _trusted_status(file: File, now: int) -> str:
-    return _status(file.status) if abs(now - file.status.st_mtime_ns) > CLOCK_TICK_NS else ""
+    return status_of(file.status) if abs(now - file.status.st_mtime_ns) > CLOCK_TICK_NS else ""
 
 
-def _status(status: os.stat_result) -> str:
+def status_of(status: os.stat_result) -> str:
     # The change time gives away an edit that put the modification time back.
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 

@@ -68,6 +68,7 @@ def add(
         try:
             with closing(_visits(given, services.settings, metadata)) as visits:
                 writer.write(visits, choose_embedder=not target.embedder)
+            writer.catch_up()
             progress.finish()
         except Stopped:
             writer.warnings.append("Stopped before the end. Add the same records again to go on.")

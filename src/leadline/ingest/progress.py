@@ -29,6 +29,7 @@ class Progress:
     def __init__(self, listener: Listener, stop: threading.Event | None = None) -> None:
         self.documents = 0
         self.source = ""
+        self.unembedded = 0
         self._listener = listener
         self._stop = stop
         self._guesses: dict[str, int] = {}
@@ -54,6 +55,11 @@ class Progress:
             self._total += FILE_WORK + characters - self._guesses.pop(source, 0)
             self.advance(FILE_WORK)
 
+    def expect_vectors(self, chunks: int, characters: int) -> None:
+        """Every document is stored, and all that is left is to embed this much."""
+        self.unembedded, self._total = chunks, self._done + characters
+        self._send()
+
     def scanned(self, source: str, pages: tuple[int, int]) -> None:
         """OCR has read so many of a source's scanned pages, out of so many. Any thread may call this."""
         self._scans.put((source, *pages))
@@ -67,6 +73,7 @@ class Progress:
             self._total += 0 if done else total * SCAN_WORK
             self._done += SCAN_WORK if done else 0
         self._done += characters
+        self._total = max(self._total, self._done + 1) if self._total else 0  # Labels are embedded with the text.
         if time.monotonic() - self._sent >= _SECONDS_BETWEEN_EVENTS:
             self._send()
 
@@ -77,4 +84,4 @@ class Progress:
     def _send(self) -> None:
         if self._total:
             self._sent = time.monotonic()
-            self._listener(Indexing(self._done, self._total, self.documents, self.source))
+            self._listener(Indexing(self._done, self._total, self.documents, self.source, self.unembedded))

@@ -82,6 +82,7 @@ def sync(
                 remember()
             elif given != Options():
                 writer.warnings.append("Nothing was added, so there is no collection to remember the flags.")
+            writer.catch_up()
             progress.finish()
         except Stopped:
             writer.warnings.append("Stopped before the end. Add the same sources again to go on.")

@@ -37,6 +37,7 @@ def leave_out_keys(services: Services, listener: Listener) -> None:
             known = store.sources(name)
             writer = Writer(services, collection, True, known, Progress(ignore))
             writer.write(Upgrade(store, name, known, Manifest.take(known)).without_keys(()), False)
+            writer.catch_up()
         for warning in writer.warnings:
             listener(Warned(warning, "private_key"))
 

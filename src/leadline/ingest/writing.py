@@ -4,11 +4,11 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
 
 from leadline.core.records import Collection, Document
 from leadline.index.base import Entry, SourceState
+from leadline.ingest import backlog, stage
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.languages import Foreign, foreign_languages
 from leadline.ingest.progress import Progress
@@ -16,7 +16,7 @@ from leadline.ingest.result import AddResult, Problem
 from leadline.ingest.reuse import Reuse
 from leadline.ingest.services import Services
 from leadline.ingest.spool import spooled
-from leadline.ingest.stage import embed, fingerprint
+from leadline.ingest.stage import fingerprint
 from leadline.ingest.upkeep import rebuild
 from leadline.ingest.visit import SyncRecord, Visit
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
@@ -69,7 +69,8 @@ class Writer:
     ) -> None:
         """Store what has changed. The embedder is loaded only if something has.
 
-        `starting` is called before the first document is stored, when the collection exists.
+        `starting` is called before the first document is stored, when the collection exists. If there is much to embed,
+        that is left to `catch_up`.
         """
         changes: Iterator[_Change] = filter(None, map(self._compare, visits))
         with ExitStack() as stack:
@@ -84,10 +85,15 @@ class Writer:
                 self._services.store.save_collection(self.collection)
                 self.exists = True
             starting()
-            make = cluster.embed if cluster else partial(embed, earlier=self._reuse.vectors)
-            batches = make(chain([first], documents), embedder, self._progress.advance)
-            for entries in batches:
+            for entries in self._entries(chain([first], documents), embedder, cluster):
                 self._store(entries, embedder)
+
+    def catch_up(self) -> None:
+        """Make the vectors that this sync, or an earlier one that was cut short, has left for later."""
+        store, name = self._services.store, self.collection.name
+        count = sum(each.unembedded for each in store.collections() if each.name == name)
+        if count and (waiting := store.backlog(name)):
+            backlog.catch_up(waiting, count, self._services.models.embedder(self.collection.embedder), self._progress)
 
     def remove(self, sources: Iterable[str]) -> None:
         if stored := [source for source in sources if source in self._known]:
@@ -141,6 +147,16 @@ class Writer:
             self._open.append(change)
             self._finish_sources()
             yield from change.documents
+
+    def _entries(
+        self, documents: Iterable[Document], embedder: Embedder, cluster: Cluster | None
+    ) -> Iterator[list[Entry]]:
+        if cluster:
+            return cluster.embed(documents, embedder, self._progress.advance)
+        chunked = stage.chunked(documents, embedder, self._reuse.vectors)
+        if self._services.store.backlog(self.collection.name):
+            return backlog.entries(chunked, embedder, self._progress)
+        return stage.with_vectors(chunked, embedder, self._progress.advance)
 
     def _store(self, entries: list[Entry], embedder: Embedder) -> None:
         self._services.store.write(self.collection.name, entries)

@@ -72,7 +72,7 @@ def _report(state: ResearchState, asked: str, writer: str, checked: Checked) -> 
         run_id=state.run_id,
         question=asked,
         resolved_question=state.question,
-        status="no_evidence" if not checked.citations else "partial" if spent else "complete",
+        status="no_evidence" if not checked.citations else "partial" if spent or state.still_indexing else "complete",
         reasoner=writer,
         answer=checked.answer,
         markdown=checked.markdown,

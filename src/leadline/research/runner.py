@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import get_args
 
-from leadline.core.records import Collection, Record, Scope
+from leadline.core.records import Collection, Record, Scope, still_indexing
 from leadline.core.settings import Role
 from leadline.flow.flow import Flow
 from leadline.flow.result import SearchResult
@@ -74,6 +74,8 @@ async def attempt(
         emit=recording.emit,
         checkpoint=checkpoint,
     )
+    for warning in still_indexing(material.collections):
+        state.warn(warning, "still_indexing")
     for warning in material.warnings:
         state.warn(warning)
     metering = meter.set(state.budget.record)

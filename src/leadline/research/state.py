@@ -46,6 +46,11 @@ class ResearchState:
         return Corpus(self.services, self.scope, self.sieve)
 
     @property
+    def still_indexing(self) -> bool:
+        """Whether some chunks had no vectors when the run began, so that finding nothing proves nothing."""
+        return any(each.unembedded for each in self.collections)
+
+    @property
     def steps(self) -> list[Step]:
         return [step for steps in self.rounds for step in steps]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from leadline.app.client.arguments import Names, Sources, check_count, check_question, filter_of, listed
 from leadline.app.client.wiring import Wiring
 from leadline.core.errors import NotFoundError, UsageError
-from leadline.core.records import Hit, Scope
+from leadline.core.records import Hit, Scope, still_indexing
 from leadline.core.text.language import HAN
 from leadline.core.threads import run_blocking
 from leadline.core.where import conditions
@@ -73,6 +73,8 @@ class Searching(Wiring):
             sources = dict.fromkeys(hit.source for hit in result.hits[:_LOGGED])
             await self._audit("search", query=query, sources=list(sources))
             result = result.replace(query=query)
+            if partial := still_indexing(found):
+                result = result.replace(degraded=True, warnings=[*partial, *result.warnings])
             return await run_blocking(_finished, result, parsed.text, scope, services, exhaustive)
 
     async def get_passage(self, hit_id: str, *, context: int = 0) -> Hit:

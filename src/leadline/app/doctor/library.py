@@ -80,8 +80,17 @@ def store(settings: Settings, collections: list[Collection]) -> Iterator[Note]:
     if not faults:
         sizes = f"collections: {len(own):,}, documents: {sum(each.documents for each in own):,}"
         yield "ok", f"{file} is whole ({sizes})." if local else f"The server answers ({sizes})."
+    yield from (_unembedded(each) for each in own if each.unembedded)
     for name, sources in known.items():
         yield from _outdated(settings, name, sources)
+
+
+def _unembedded(collection: Collection) -> Note:
+    command = command_line("leadline", "add", "PATH", "-c", collection.name)
+    return "warning", (
+        f"{collection.unembedded:,} of the {collection.chunks:,} chunks in {collection.name!r} have no vectors yet, so "
+        f"only their words find them. Unless an `add` is still running, finish it: {command}"
+    )
 
 
 def _outdated(settings: Settings, collection: str, sources: Mapping[str, "SourceState"]) -> Iterator[Note]:

@@ -103,6 +103,9 @@ class _DeferredStore:
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
         self.entries += map(SavedEntry.of, entries)
 
+    def backlog(self, collection: str) -> None:
+        """An upload is committed whole, with its vectors."""
+
     def finish_source(self, collection: str, source: str, record: str, keep: list[str] | None = None) -> int:
         self.finished[source] = record, keep
         return 0 if keep is None else len(self.fingerprints(collection, source).keys() - keep)

@@ -51,9 +51,15 @@ class _Numbers(dict[int, int]):
 def check_citations(draft: Draft, state: ResearchState) -> Checked:
     """The report's Markdown, with its citations and claims. It blocks."""
     if not draft.passages:
-        return Checked(draft.text.strip() or phrase("no_evidence", state.question))
+        return _refusal(state, draft.text.strip())
     checked = _check_quoted(draft, state.question) if draft.quoted else _check_written(draft, state)
-    return _with_true_offsets(checked) if checked.citations else Checked(phrase("no_evidence", state.question))
+    return _with_true_offsets(checked) if checked.citations else _refusal(state)
+
+
+def _refusal(state: ResearchState, reason: str = "") -> Checked:
+    if state.still_indexing:
+        return Checked(phrase("no_evidence_yet", state.question))
+    return Checked(reason or phrase("no_evidence", state.question))
 
 
 def _with_true_offsets(checked: Checked) -> Checked:

@@ -144,7 +144,8 @@ class Tools:
         """Research a question over several rounds of search, and get a report that cites a passage for every claim.
 
         A factual question also gets a short answer, with its confidence. The status "no_evidence" means that the
-        documents do not answer it. If the status is "running", pass the run_id to get_run.
+        documents do not answer it, unless a warning says that they are still being indexed. If the status is
+        "running", pass the run_id to get_run.
         """
         with _explained():
             self._flows.named(flow)  # The client would first look whether the name is a file.

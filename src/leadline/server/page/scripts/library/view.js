@@ -39,6 +39,7 @@ function collectionParts({ name, ad_hoc, attached }) {
   function update(found) {
     if (field !== document.activeElement) field.value = found.description;
     const counts = [t("documents", { n: found.documents }), t("chunks", { n: found.chunks })];
+    if (found.unembedded) counts.push(t("unembedded", { n: found.unembedded }));
     facts.textContent = [...counts, found.embedder, ad_hoc && t("adHoc")].filter(Boolean).join(" · ");
   }
 

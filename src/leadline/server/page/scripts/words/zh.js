@@ -81,7 +81,7 @@ export default {
   downloading: "正在下载 {name}…",
   writing: "正在根据 {n} 个段落撰写…",
   stopped: "报告尚未完成，研究已停止。",
-  partial: "研究提前中止，报告可能不完整。",
+  partial: "研究提前中止或索引尚未完成，报告可能不完整。",
   answer: "答案",
   possibleAnswer: "可能的答案",
   confidence: "置信度 {n}%",
@@ -218,6 +218,7 @@ export default {
   adHoc: "仅在选中时检索",
   documents: "{n} 篇文档",
   chunks: "{n} 个段落",
+  unembedded: "{n} 个尚待索引，目前只能按关键词找到",
   documentsTitle: "文档",
   filter: "按标题或路径筛选",
   noMatches: "没有匹配的文档。",
@@ -310,7 +311,8 @@ export const causes = {
   timeout: "外部服务未在时限内响应。",
   service_unreachable: "无法连接外部服务。请确认它正在运行。",
   search_failed: "所有召回都失败了。",
-  degraded: "部分检索失败或超时，结果可能不全。",
+  degraded: "部分检索失败、超时，或索引尚未完成，结果可能不全。",
+  still_indexing: "文档仍在建立索引，部分段落目前只能按关键词找到。",
 
   // A flow's faults
   flow_too_large: "流程超出了允许的范围。",
