@@ -79,19 +79,30 @@ def test_a_services_own_batch_limit_is_learnt(server):
         Fail(400, "This model's maximum context length is 512 tokens."),
     ],
 )
-def test_a_text_that_is_too_long_loses_its_end_and_batches_keep_their_size(server, refusal):
+def test_a_text_that_is_too_long_is_embedded_whole_and_batches_keep_their_size(server, refusal):
     server.script["any"] = lambda request: refusal if max(map(len, request.body["input"])) > 500 else vectors(request)
     embedder = pool().embedder(server.model)
-    assert embedder.embed_passages(["tide " * 120, "ferry"]).argmax(axis=1).tolist() == [1, 0]
+    assert embedder.embed_passages(["gull " * 110 + "tide " * 10, "ferry"]).argmax(axis=1).tolist() == [1, 0]
     embedder.embed_passages(["ferry"] * 8)
     assert len(server.requests[-1].body["input"]) == 8
+
+
+def test_a_text_that_is_too_long_to_rank_scores_as_its_best_part(server):
+    def scores(request):
+        [text] = request.body["documents"]
+        return (
+            Fail(413) if len(text) > 500 else Raw({"results": [{"index": 0, "relevance_score": int("fare" in text)}]})
+        )
+
+    server.script["any"] = scores
+    assert pool().ranker(f"rerank:m@{server.url}").score("fare", ["tide " * 120 + "fare"]) == [1]
 
 
 def test_cutting_ends_when_it_does_not_help(server):
     server.script["any"] = Fail(413)
     with pytest.raises(ContextOverflowError):
         pool().ranker(f"rerank:m@{server.url}").score("fare", ["tide " * 30])
-    assert [len(request.body["documents"][0]) for request in server.requests] == [150, 112, 84]
+    assert [len(request.body["documents"][0]) for request in server.requests] == [150, 82]
 
 
 def test_passages_outwait_a_limit_by_the_minute_and_a_query_does_not(server, monkeypatch):

@@ -1,8 +1,8 @@
 """Embedders and rankers that a service runs.
 
 A collection keeps its embedder's whole name, so its queries go to the same server. A batch that the service rejects is
-halved until it passes. A text that it calls too long is cut, so its vector stands for its beginning. These requests are
-not counted in a run's usage.
+halved until it passes. So is a text that it calls too long, which gets the mean of its halves' vectors, or the higher
+of their scores. These requests are not counted in a run's usage.
 
 `cohere:MODEL` needs `CO_API_KEY`, and `jina:MODEL` needs `JINA_API_KEY`. `rerank:MODEL@URL` is any server with Cohere's
 `/rerank` format, such as vLLM or llama.cpp, and `tei:MODEL@URL` is Text Embeddings Inference. Those two are sent
@@ -55,12 +55,18 @@ class _Service:
         return True
 
     def _in_batches(
-        self, send: Send[T], texts: Sequence[str], most_tokens: float = math.inf, *, patient: bool = False
+        self,
+        send: Send[T],
+        join: Callable[[T, T], T],
+        texts: Sequence[str],
+        most_tokens: float = math.inf,
+        *,
+        patient: bool = False,
     ) -> list[T]:
         """A result for each text.
 
-        Services do not publish their limits alike, so a rejected batch is halved, and a text that is too long by
-        itself loses its end, as it would in a local model.
+        Services do not publish their limits alike, so a rejected batch is halved. So is a text that is too long by
+        itself, and `join` makes one result of those of its halves.
         """
         cuts = 0
 
@@ -73,7 +79,8 @@ class _Service:
                     if not isinstance(error, ContextOverflowError) or len(batch[0]) <= _SHORTEST_CUT:
                         raise
                     cuts += 1
-                    return await results([batch[0][: len(batch[0]) * 3 // 4]])
+                    first, second = [(await results([half]))[0] for half in _halves(batch[0])]
+                    return [join(first, second)]
             half, cuts_before = (len(batch) + 1) // 2, cuts
             both = await results(batch[:half]) + await results(batch[half:])
             if cuts == cuts_before:  # Otherwise a text was at fault, and not their number.
@@ -102,7 +109,7 @@ class _Service:
             if batch and (len(batch) >= self._batch_texts or tokens + size > most_tokens):
                 yield batch
                 batch, tokens = [], 0
-            batch.append(text if text.strip() else "-")  # Services refuse an empty text.
+            batch.append(_not_blank(text))
             tokens += size
         if batch:
             yield batch
@@ -138,7 +145,7 @@ class HostedEmbedder(_Service):
                 return list((await model.embed(batch, input_type=kind, settings={"truncate": True})).embeddings)
 
         # A search can go on without its query's vector. An `add` cannot go on without its passages'.
-        rows = self._in_batches(send, texts, self._hosted.batch_tokens, patient=kind == "document")
+        rows = self._in_batches(send, _mean, texts, self._hosted.batch_tokens, patient=kind == "document")
         self._dimension = self._dimension or len(rows[0])
         if not self._dimension or any(len(row) != self._dimension for row in rows):
             raise ModelError(f"{self._address} gave vectors that are empty or differ in length.")
@@ -168,7 +175,7 @@ class HostedRanker(_Service):
         self._gives_logits = False
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        scores = self._in_batches(lambda batch: self._send(query, batch), texts)
+        scores = self._in_batches(lambda batch: self._send(query, batch), max, texts)
         # llama.cpp gives logits. jina-reranker-v3 gives cosines, which are a little below 0 for unrelated text.
         self._gives_logits |= any(abs(score) > 1 for score in scores)
         return [(1 + math.tanh(score / 2)) / 2 if self._gives_logits else max(score, 0.0) for score in scores]
@@ -189,3 +196,18 @@ class HostedRanker(_Service):
         # JSON that was made from protobuf leaves out an index of 0.
         scores = {each.get("index", 0): float(each.get("relevance_score", each.get("score"))) for each in results}
         return [scores[at] for at in range(len(texts))]
+
+
+def _halves(text: str) -> list[str]:
+    """They overlap a little, so that the word in the middle is whole in one."""
+    middle, overlap = len(text) // 2, len(text) // 20
+    return [_not_blank(text[: middle + overlap]), _not_blank(text[middle - overlap :])]
+
+
+def _not_blank(text: str) -> str:
+    """Services refuse an empty text."""
+    return text if text.strip() else "-"
+
+
+def _mean(one: Sequence[float], other: Sequence[float]) -> Sequence[float]:
+    return [(a + b) / 2 for a, b in zip(one, other, strict=True)]
