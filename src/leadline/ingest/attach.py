@@ -14,17 +14,14 @@ from leadline.core.records import Collection, Hit, Record, Scope
 from leadline.core.sources import WEB
 from leadline.core.text.language import language
 from leadline.index.outside.attachments import Attachment, Attachments
-from leadline.index.outside.backend import cosine
-from leadline.index.outside.index import Index
+from leadline.index.outside.backend import likeness
+from leadline.index.outside.index import SAME_MODEL, SPECIMENS, Index
 from leadline.index.outside.layout import Fields, Schema, dig, unindexed_vector
 from leadline.index.outside.sources import INDEXES
 from leadline.ingest.services import Services
 from leadline.ingest.upkeep import check_text
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 
-SPECIMENS = 5
-SAME_MODEL = 0.7
-"""A text's stored vector is at least this like a fresh one from the same model, even if it was made with a title."""
 _DEFAULT_DIMENSIONS = 384
 
 Specimens = Sequence[tuple[Hit, Any]]
@@ -131,17 +128,15 @@ def _embedder(
                 f"{field} holds vectors of {size} numbers, and {name} gives {fresh.shape[1]}. "
                 "Name the model that made them with --embedder, or search by words alone with --no-vector."
             )
-        likeness = max(
-            (cosine(stored, unit) or 0.0 for (_, stored), unit in zip(known, fresh, strict=False)), default=1
-        )
+        alike = likeness((vector for _, vector in known), fresh)
         if specimens and not known:
             warnings.append(f"{field} does not show its vectors, so Leadline cannot check that {name} made them.")
-        if named and likeness < SAME_MODEL:
+        if named and alike < SAME_MODEL:
             warnings.append(
-                f"{field} does not seem to come from {name}: its vectors of the same texts are at best {likeness:.2f} "
+                f"{field} does not seem to come from {name}: its vectors of the same texts are at best {alike:.2f} "
                 "alike. If another model made them, searches by meaning will find the wrong rows."
             )
-        if named or likeness >= SAME_MODEL:
+        if named or alike >= SAME_MODEL:
             return name
     raise UsageError(
         f"{field} holds vectors{f' of {size} numbers' if size else ''} from a model that Leadline cannot tell. "

@@ -49,6 +49,9 @@ class AnnEs(Recall):
 
     The caller's filters are sent with the search. Sets the signal `dense`, the cosine, or `keyword` and `match`. For
     both kinds of search, give two nodes to `fuse`.
+
+    A few rows are embedded again to check the embedder. If their vectors differ, the node fails, or is degraded if it
+    names that embedder itself.
     """
 
     index: Annotated[str, Field(min_length=1), AfterValidator(_index)]
@@ -93,6 +96,13 @@ class AnnEs(Recall):
             ]
         if not fields.vector:
             raise SourceError(f"{index.label} has no vector field. Name an array of numbers as fields.vector.")
-        embedder = services.models.embedder(self.embedder or services.settings.embedder or ENGLISH_EMBEDDER)
+        model = self.embedder or services.settings.embedder or ENGLISH_EMBEDDER
+        embedder = services.models.embedder(model)
         vector = embedder.embed_query(ctx.query)
-        return index.dense(vector, ctx.scope, depth, warn, exact=self.mode == "exact", also=own)
+        found = index.dense(vector, ctx.scope, depth, warn, exact=self.mode == "exact", also=own)
+        if not index.may_be_from(model, embedder.embed_passages):
+            mismatch = f"The vectors in {fields.vector!r} of {index.label} do not seem to come from {model}."
+            if not self.embedder:  # One that is named may be right, for vectors that were made of another field.
+                raise SourceError(f"{mismatch} Name the model that made them as the node's embedder.")
+            warn(f"{mismatch} If another model made them, these are the wrong rows.")
+        return found

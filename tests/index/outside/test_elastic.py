@@ -203,3 +203,15 @@ def test_ann_es_needs_only_an_index_and_is_refused_to_a_requests_flow(serve):
         assert "Sigrid" in client.search("Who founded Orrin Marine?", flow=flow).hits[0].text
     with pytest.raises(FlowError, match="may not name an index"):
         Flow.load(flow, trusted=False)
+
+
+def test_ann_es_gives_no_hits_by_another_models_vectors_unless_it_names_its_own(serve, monkeypatch):
+    others = vectors()[:, ::-1]
+    monkeypatch.setattr("tests.index.outside.elastic_server.vectors", lambda: others)
+    with Leadline(connections=serve("opensearch").connections()) as client:
+        guessed, named = (
+            client.search("Orrin", flow=chain(("ann_es", {"index": "subs", "embedder": embedder})))
+            for embedder in (None, ENGLISH_EMBEDDER)
+        )
+    assert (guessed.hits, len(named.hits)) == ([], 2)
+    assert all(each.degraded and "do not seem to come from" in each.warnings[0] for each in (guessed, named))

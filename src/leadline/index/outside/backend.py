@@ -1,6 +1,6 @@
 """What the driver of one outside index offers. Methods block, and raise `SourceError`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -58,6 +58,11 @@ def direction(stored: Any) -> NDArray[np.float32] | None:
         return None
     vector = np.asarray(stored, np.float32)
     return vector / np.float32(np.linalg.norm(vector) or 1)
+
+
+def likeness(stored: Iterable[Any], fresh: NDArray[np.float32]) -> float:
+    """How alike some texts' stored and fresh vectors are at best. It is 1 if there are none to compare."""
+    return max((cosine(vector, unit) or 0.0 for vector, unit in zip(stored, fresh, strict=False)), default=1)
 
 
 def cosine(stored: Any, unit: NDArray[np.float32]) -> float | None:

@@ -31,7 +31,7 @@ from leadline.core.where import Condition, conditions
 from leadline.index import lexical
 from leadline.index.base import Warn, unheard
 from leadline.index.outside import words
-from leadline.index.outside.backend import UNDER, Backend, Row, Where, direction
+from leadline.index.outside.backend import UNDER, Backend, Row, Where, direction, likeness
 from leadline.index.outside.circuit_breaker import CircuitBreaker
 from leadline.index.outside.layout import Fields, Schema, dig, lay_out
 from leadline.index.outside.pieces import focused, pieces
@@ -43,6 +43,9 @@ HitWithVector = tuple[Hit, NDArray[np.float32] | None]
 
 FRESH_SECONDS = 60
 """How long an index's schema and its counts of terms are trusted."""
+SPECIMENS = 5
+SAME_MODEL = 0.7
+"""A text's stored vector is at least this like a fresh one from the same model, even if it was made with a title."""
 _COUNTED_TERMS = 100
 _REMEMBERED_TERMS = 10_000
 _ROWS_OF_A_SOURCE = 200
@@ -72,6 +75,7 @@ class Index:
         self._known: tuple[Schema, Fields, float] | None = None
         self._holders: dict[str, int] = {}
         self._total: int | None = None
+        self._made_by: dict[str, bool] = {}
 
     def layout(self) -> tuple[Schema, Fields]:
         return self._ask(lambda schema, fields: (schema, fields))
@@ -90,6 +94,13 @@ class Index:
             return [(hit, dig(row.values, fields.vector)) for row in rows for hit in self._hits([row], fields, [])]
 
         return self._ask(fetch)
+
+    def may_be_from(self, model: str, embed: Callable[[list[str]], NDArray[np.float32]]) -> bool:
+        """False if the model gives a few rows other vectors than they have. Many models give vectors of one length."""
+        if (verdict := self._made_by.get(model)) is None:
+            known = {hit.text: each for hit, each in self.specimens(SPECIMENS) if isinstance(each, list) and each}
+            verdict = self._made_by[model] = not known or likeness(known.values(), embed(list(known))) >= SAME_MODEL
+        return verdict
 
     def keyword(self, query: str, scope: Scope, k: int, warn: Warn = unheard, *, also: Where = ()) -> list[Hit]:
         """Hits in the server's order. Servers score on scales of their own, so the score is a share of a full match."""
@@ -182,7 +193,7 @@ class Index:
                 if not (known := self._known) or time.monotonic() > known[2]:
                     schema = self._backend.schema()
                     known = schema, lay_out(schema, self._given, self.label), time.monotonic() + FRESH_SECONDS
-                    self._known, self._holders, self._total = known, {}, None
+                    self._known, self._holders, self._total, self._made_by = known, {}, None, {}
                 return work(*known[:2])
             except SourceError:
                 self._known = None  # It may come back as another index.
