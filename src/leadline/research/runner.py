@@ -68,7 +68,6 @@ async def attempt(
         scope=scope,
         services=services,
         search=search,
-        screen=partial(sieve, flow, scope, services) if withholds(flow) else None,
         budget=Budget(settings.max_rounds, settings.token_budget, settings.time_budget),
         history=history,
         emit=recording.emit,
@@ -76,6 +75,8 @@ async def attempt(
     )
     for warning in still_indexing(material.collections):
         state.warn(warning, "still_indexing")
+    if withholds(flow):
+        state.screen = partial(sieve, flow, state)
     for warning in material.warnings:
         state.warn(warning)
     metering = meter.set(state.budget.record)

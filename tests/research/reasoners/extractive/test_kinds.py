@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from leadline import Leadline
+from leadline import Flow, Leadline, Transform
 from tests.models.scripted import ScriptedServer
 from tests.research.harbour import steps
 from tests.retrieval.library import chain
@@ -187,6 +187,42 @@ def test_what_a_flow_blocks_or_filters_is_neither_quoted_nor_named(ask, question
     report = ask(question, *nodes)
     assert "Berth Charter" in report.markdown
     assert "Lease" not in report.to_json()
+
+
+class Dropping(Transform):
+    def process(self, ctx, hits):
+        return [hit for hit in hits if hit.title != "Shed Lease"]
+
+
+class Masking(Transform):
+    async def process(self, ctx, hits):
+        return [hit.replace(text="x", title="x", source="x") if hit.title == "Shed Lease" else hit for hit in hits]
+
+
+class BestOne(Transform):
+    def process(self, ctx, hits):
+        return hits[:1]
+
+
+class NeedsSignals(Transform):
+    def process(self, ctx, hits):
+        return [hit for hit in hits if hit.signals["keyword"]]
+
+
+def through(plug_in):
+    return Flow.load(chain("keyword", "mine"), processors={"mine": plug_in})
+
+
+@pytest.mark.parametrize("plug_in", [Dropping, Masking])
+def test_what_a_plug_in_drops_or_masks_is_in_no_summary(shelf, plug_in):
+    report = shelf.ask("Summarise these documents", flow=through(plug_in))
+    assert "Berth Charter" in report.markdown and "Lease" not in report.markdown
+
+
+def test_a_plug_in_that_keeps_its_best_few_cuts_no_summary_and_one_that_fails_says_so(shelf, ask):
+    question = "Summarise these documents"
+    assert shelf.ask(question, flow=through(BestOne)).markdown == ask(question).markdown
+    assert "'mine' failed on passages beyond" in shelf.ask(question, flow=through(NeedsSignals)).warnings[0]
 
 
 def test_a_language_model_is_given_the_passages_and_the_rule_of_the_kind(ask):

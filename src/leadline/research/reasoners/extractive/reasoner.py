@@ -46,7 +46,7 @@ class ExtractiveReasoner:
     async def collect(self, state: ResearchState) -> Sequence[Hit]:
         if state.screen:  # A plain fact is not worth another run of the flow, and keeps to its hits.
             passes = await state.screen(state.question) if request(state.question).kind != "fact" else lambda _: []
-            state.sieve = partial(_sifted, state.evidence.ids(), passes)
+            state.sieve = partial(_sifted, state.evidence.best_first(), passes)
         self._shaped = await run_blocking(kinds.draft, state)
         return self._shaped.passages if self._shaped else ()
 
@@ -54,7 +54,7 @@ class ExtractiveReasoner:
         return self._shaped or await run_blocking(write, state, self._plan)
 
 
-def _sifted(found: set[str], passes: Sieve, hits: Sequence[Hit]) -> list[Hit]:
-    """A hit of the flow has passed already, and by scores that no other passage has."""
-    kept = found.union(hit.id for hit in passes(hits))
-    return [hit for hit in hits if hit.id in kept]
+def _sifted(found: Sequence[Hit], passes: Sieve, hits: Sequence[Hit]) -> list[Hit]:
+    """A hit of the flow has passed already, and by scores that no other passage has, unless its text was masked."""
+    texts = {hit.id: hit.text for hit in (*found, *passes(hits))}
+    return [hit for hit in hits if hit.text in texts.get(hit.id, "")]
