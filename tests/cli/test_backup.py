@@ -30,7 +30,6 @@ def test_a_backup_of_a_busy_server_comes_back_with_its_users_runs_and_files(libr
     assert (list(tmp_path.iterdir()), stat.S_IMODE(file.stat().st_mode)) == ([file], 0o600)
     assert "exists already" in run("backup", file).stderr
     assert "already has leadline.toml, library.db" in run("restore", file).stderr
-    assert "known by their paths" in run("restore", file, "--home", tmp_path / "elsewhere").stderr
     shutil.rmtree(library)
     assert run("restore", file).stderr == f"Restored {library}.\n"
     with serving() as http:
@@ -38,6 +37,20 @@ def test_a_backup_of_a_busy_server_comes_back_with_its_users_runs_and_files(libr
         [late] = http.get("/v1/documents?collection=boats&contains=late", headers=ana).json()["documents"]
         assert http.get(late["file"]).text == "The ferry is late."
     assert (library / "leadline.toml").read_text() == "max_rounds = 2"
+
+
+def test_uploads_that_were_restored_elsewhere_are_opened_replaced_and_removed(home, tmp_path):
+    with serving() as http:
+        upload(http, {"a/late.txt": b"The ferry is late."}, collection="notes")
+    run("backup", file := tmp_path / "copy.zip")
+    run("restore", file, "--home", elsewhere := tmp_path / "elsewhere")
+    with serving(home=elsewhere) as http:
+        assert upload(http, {"a/late.txt": b"It is early."}, collection="notes", replace=True).json()["updated"] == 1
+        [late] = http.get("/v1/documents?collection=notes").json()["documents"]
+        assert http.get(late["file"]).text == "It is early."
+        http.delete("/v1/documents", params={"collection": "notes", "source": late["source"]})
+    assert list(elsewhere.rglob("late.txt")) == []
+    assert [each.read_text() for each in home.rglob("late.txt")] == ["The ferry is late."]
 
 
 def test_a_damaged_backup_restores_nothing(library, tmp_path):

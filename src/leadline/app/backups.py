@@ -26,7 +26,6 @@ _FILES = ("leadline.toml", "attached.json", "flows", "runs")
 
 class _Manifest(Record, frozen=True):
     format: int
-    home: str
 
 
 def back_up(client: AsyncLeadline, file: Path) -> list[str]:
@@ -42,7 +41,7 @@ def back_up(client: AsyncLeadline, file: Path) -> list[str]:
         scratch = Path(folder)
         (draft := scratch / "draft.zip").touch(0o600)
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-            archive.writestr(_MANIFEST, _Manifest(FORMAT, str(home)).to_json())
+            archive.writestr(_MANIFEST, _Manifest(FORMAT).to_json())
             with _library_at_rest(services, scratch):
                 for uploads in (home / "uploads").glob("[!.]*"):
                     _pack(archive, uploads, home)
@@ -58,8 +57,8 @@ def back_up(client: AsyncLeadline, file: Path) -> list[str]:
     return [f"Not in the backup: the {what}, at {url}. Use its own tools." for what, url in elsewhere.items() if url]
 
 
-def restore(file: Path, home: Path) -> list[str]:
-    """Returns what the user should know. The whole backup is checked before any of it is put in place."""
+def restore(file: Path, home: Path) -> None:
+    """The whole backup is checked before any of it is put in place."""
     if taken := _contents(home):
         raise UsageError(f"{home} already has {', '.join(taken)}. Stop the server, and move the folder away first.")
     make_private(home)
@@ -74,12 +73,6 @@ def restore(file: Path, home: Path) -> list[str]:
     except (BadZipFile, EOFError, KeyError, ValueError, zlib.error) as error:
         raise UsageError(f"{file} is damaged, or is no backup of Leadline's: {error}. Nothing was restored.") from None
     make_private(home)
-    if manifest.home == str(home) or not (home / "uploads").exists():
-        return []
-    return [
-        f"Uploads are known by their paths under {manifest.home}. Their text can be searched here, but their files "
-        "can be opened and removed only if the home folder is at that path."
-    ]
 
 
 def _contents(home: Path) -> list[str]:

@@ -16,6 +16,5 @@ def command(file: Path) -> None:
     from leadline.core.settings import home_folder
 
     home = home_folder(options.library().get("home"))
-    for warning in restore(file, home):
-        click.echo(f"Warning: {warning}", err=True)
+    restore(file, home)
     click.echo(f"Restored {home}.", err=True)

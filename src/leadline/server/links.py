@@ -17,7 +17,7 @@ from filelock import FileLock
 from leadline.app.client import AsyncLeadline
 from leadline.core.errors import NotFoundError
 from leadline.core.threads import run_blocking
-from leadline.ingest.uploads.folder import Folder, uploads_root
+from leadline.ingest.uploads.folder import Folder, places, uploads_root
 from leadline.state.records import OWNER, User
 
 LINK_SECONDS = 3600
@@ -31,10 +31,9 @@ class Links:
 
     def to(self, source: str, client: AsyncLeadline) -> str | None:
         """Where an uploaded source can be had for an hour, or until the client's user loses its collection."""
-        if not (Path(source).is_relative_to(self._root) and Path(source).is_file()):
+        if not (path := next((each for each in places(source) if (self._root / each).is_file()), None)):
             return None
-        path, until = Path(source).relative_to(self._root).as_posix(), int(time.time()) + LINK_SECONDS
-        terms = f"{until}.{client._user.id}"
+        terms = f"{int(time.time()) + LINK_SECONDS}.{client._user.id}"
         return f"files/{terms}-{self._signature(terms, path)}/{quote(path)}"
 
     async def file(self, ticket: str, path: str) -> Path:

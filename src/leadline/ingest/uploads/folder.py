@@ -1,7 +1,11 @@
-"""Where a collection's uploads lie."""
+"""Where a collection's uploads lie.
+
+An upload's source is the path that it had when it came. It is still known once the home folder has moved.
+"""
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +16,11 @@ from leadline.core.sources import source_of
 
 def uploads_root(settings: Settings) -> Path:
     return Path(os.path.realpath(settings.home / "uploads"))
+
+
+def places(source: str) -> list[str]:
+    """Where under the uploads' root a source may lie: its path from each folder that is named as a collection's is."""
+    return [] if "://" in source else re.findall(r"/(?=([0-9a-f]{12}/.+))", source.replace("\\", "/"))
 
 
 def short_digest(text: str) -> str:
@@ -26,19 +35,21 @@ def file_digest(file: Path) -> str:
 
 
 class Folder:
-    """A file's name is its path from here, with forward slashes."""
+    """A file's name is its path from here, with forward slashes. `known` are the collection's sources."""
 
-    def __init__(self, settings: Settings, collection: str) -> None:
+    def __init__(self, settings: Settings, collection: str, known: Iterable[str] = ()) -> None:
         self.path = uploads_root(settings) / short_digest(collection)
         self.prefix = source_of(self.path) + os.sep
+        self._known = self.names_of(known)
 
     def source(self, name: str) -> str:
-        return self.prefix + name.replace("/", os.sep)
+        return self._known.get(name) or self.prefix + name.replace("/", os.sep)
 
     def names_of(self, sources: Iterable[str]) -> dict[str, str]:
         """Those of the sources that lie here, by name."""
-        here = (source for source in sources if source.startswith(self.prefix))
-        return {source.removeprefix(self.prefix).replace(os.sep, "/"): source for source in here}
+        own = f"{self.path.name}/"
+        found = ((source, [each for each in places(source) if each.startswith(own)]) for source in sources)
+        return {here[0].removeprefix(own): source for source, here in found if here}
 
     def on_disk(self) -> list[str]:
         return list(self.names_of(source_of(file) for file in self.path.rglob("*") if file.is_file()))

@@ -119,8 +119,9 @@ class Journal:
         self._commit.unlink(missing_ok=True)
 
     def _apply(self, commit: Commit) -> None:
-        store, name, folder = self._store, commit.collection, Folder(self._settings, commit.collection)
+        store, name = self._store, commit.collection
         found = self._collection(name)
+        folder = Folder(self._settings, name, store.sources(name) if found else ())
         if target := found or commit.created:  # Otherwise it has been removed since.
             if not found or commit.description is not None:
                 store.save_collection(target.replace(description=commit.description or ""))

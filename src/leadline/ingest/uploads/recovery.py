@@ -42,12 +42,12 @@ def _undo_unjournalled(services: Services, spare: Path) -> None:
             continue
         with Journal(services, folder.path.name).held(), services.store.syncing(collection.name):
             known = services.store.sources(collection.name)
-            if not folder.names_of(known):  # The home folder may have moved, so that no source matches its file.
+            if not (listed := folder.names_of(known)):  # The files are another store's.
                 continue
             for name in recent:
-                if not (state := known.get(folder.source(name))):
+                if name not in listed:
                     folder.delete(name)
-                elif earlier := replaced.get(SyncRecord.of(state).digest):
+                elif earlier := replaced.get(SyncRecord.of(known[listed[name]]).digest):
                     shutil.copy2(earlier, folder.path / name)
     shutil.rmtree(spare)
 

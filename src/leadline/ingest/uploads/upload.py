@@ -52,11 +52,11 @@ class Upload:
         ):
             self.begun = True
             try:
-                return self._add(services, folder, journal, Progress(self.listener, self.stop))
+                return self._add(services, journal, Progress(self.listener, self.stop))
             except Stopped:
                 raise StoppedError from None
 
-    def _add(self, services: Services, folder: Folder, journal: Journal, progress: Progress) -> AddResult:
+    def _add(self, services: Services, journal: Journal, progress: Progress) -> AddResult:
         progress.advance()
         target, exists = target_of(services, self.collection, None, None, False)
         if not (exists or self.create):
@@ -65,6 +65,7 @@ class Upload:
         store = _DeferredStore(services.store)
         deferring = cast(Services, SimpleNamespace(store=store, models=services.models, settings=services.settings))
         writer = Writer(deferring, target, exists, known, progress)
+        folder = Folder(services.settings, self.collection, known)
         staging = Staging(folder, journal.staged, known, self.listener)
 
         journal.begin()
