@@ -9,10 +9,12 @@ import threading
 import pytest
 from click.testing import CliRunner
 
+from leadline import Flow, Leadline, RunError
 from leadline.cli.main import leadline
 from tests.models.scripted import Fail, Say
 from tests.research import harbour
 from tests.research.harbour import FARE
+from tests.retrieval.library import chain
 
 library, server = harbour.library, harbour.server
 MAIN = "from leadline.cli.main import main; main()"
@@ -87,6 +89,18 @@ def test_a_run_is_resumed_after_a_crash_or_ctrl_c(library, server, crash):
     assert [request.duty for request in server.requests] == ["plan", "reflect", "write", "write"]
     assert "\tfinished\t" in run("runs", "list").stdout
     assert (run("runs", "remove", "last").exit_code, run("runs", "list", "--json").stdout) == (0, "[]\n")
+
+
+def test_a_follow_up_keeps_the_flow_with_its_blocks_unless_it_names_another(library, tmp_path):
+    guarded = chain(("intervene", {"rules": [{"block": ["fares.md"]}]}), "keyword")
+    (file := tmp_path / "guarded.json").write_text(json.dumps(guarded))
+    run("ask", "Who founded the Kestrel Line?", "--flow", file)
+    assert "12 euros" not in run("ask", FARE, "--after", "last", "--json").stdout
+    assert "12 euros" in run("ask", FARE, "--after", "last", "--flow", "keyword").stdout
+    with Leadline() as client:
+        client.ask(FARE, flow=Flow.load(guarded))
+        with pytest.raises(RunError, match="Flow object"):
+            client.ask(FARE, after="last")
 
 
 def test_after_continues_a_run_and_the_conversation_is_written_and_removed_as_one(library, tmp_path):

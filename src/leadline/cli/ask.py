@@ -68,12 +68,12 @@ def researching(**settings: Any) -> Iterator["Leadline"]:
 @click.option(
     "--from", "sources", metavar="PATH|URL", multiple=True, help="Research these, not the library. Repeatable."
 )
-@click.option("--after", metavar="RUN", help="Follow up this saved run, or `last`, within its scope.")
+@click.option("--after", metavar="RUN", help="Follow up this saved run, or `last`, in its scope and with its flow.")
 @options.collections
 @options.within
 @options.where
-@click.option("--flow", metavar="NAME|FILE", default="deep", show_default=True, help="The flow that each step runs.")
-@click.option("--web", is_flag=True, help="Search the web too. This sends queries to your search engine.")
+@click.option("--flow", metavar="NAME|FILE", help="The flow that each step runs. Unset, deep, or that of --after.")
+@click.option("--web", is_flag=True, help="Search the web too. Its queries can hold words from your documents.")
 @run_flags
 @output
 @options.as_json
@@ -85,7 +85,7 @@ def command(
     collections: tuple[str, ...],
     within: tuple[str | Path, ...],
     where: dict[str, Any],
-    flow: str,
+    flow: str | None,
     web: bool,
     output: Path | None,
     as_json: bool,

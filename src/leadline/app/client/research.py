@@ -51,7 +51,7 @@ class Research(Wiring):
         collections: Names = (),
         within: Sources | None = (),
         where: Mapping[str, Any] | None = None,
-        flow: FlowLike = "deep",
+        flow: FlowLike | None = None,
         web: bool = False,
         history: History | None = None,
         after: str | None = None,
@@ -62,18 +62,24 @@ class Research(Wiring):
 
         `sources` are synced into a collection of their own, and the run keeps to that and to `collections`. `within`
         keeps it to some of their documents or folders, by name or path, and `where` to those with some metadata. With
-        `web`, the run's queries also go to a search engine.
+        `web`, the run's queries also go to a search engine. Each step runs `flow`, which by default is `deep`.
 
         The `settings` of one run are `llm`, `llm_url`, `planner`, `reader`, `writer`, `context_window`,
         `evidence_tokens`, `max_rounds`, `token_budget` and `time_budget`.
 
         A follow-up gives the earlier turns as `history`, each with a `question` and an `answer`, or names the saved run
-        that it comes `after`. It then has that run's `where`, and its collections and sources unless it gives its own.
+        that it comes `after`. It then has that run's `where`, and its flow, collections and sources unless it gives its
+        own.
         """
         from leadline.research.runs.run import Request, new_run, saved_flow
         from leadline.research.turn import MOST_TURNS
 
         check_question(question, self.settings.limits)
+        if after is not None and history:
+            raise UsageError("Give history or after, and not both.")
+        earlier = None if after is None else await run_blocking(self._archive.own_run, after)
+        if flow is None:
+            flow = _flow_of(earlier) if earlier else "deep"
         loaded, names = await self._flow(flow), places(within)  # A refused flow must not be looked for as a file.
         request = Request(
             question=question.strip(),
@@ -85,11 +91,7 @@ class Research(Wiring):
             web=web,
             history=turns(history, self.settings.limits)[-MOST_TURNS:],
         )
-        earlier = None
-        if after is not None:
-            if history:
-                raise UsageError("Give history or after, and not both.")
-            earlier = await run_blocking(self._archive.own_run, after)
+        if earlier:
             request = request.following(earlier)
         found = await self._find(request.collections)
         if not request.sources:
@@ -169,9 +171,7 @@ class Research(Wiring):
     ) -> Report:
         """Run again with the same models and budgets, or these `settings`, and repeat no finished search or call."""
         run = await run_blocking(self._archive.own_run, run_id)
-        if (flow := flow or run.request.flow) is None:
-            raise RunError(f"The run {run.run_id} was given a Flow object. Pass it again: resume(run_id, flow=flow).")
-        return await self._attempt(run, flow, settings, listener)
+        return await self._attempt(run, flow or _flow_of(run), settings, listener)
 
     async def cancel(self, run_id: str) -> None:
         """Stop a run, whichever process has it, and wait until it has stopped. It can be resumed."""
@@ -268,6 +268,13 @@ class Research(Wiring):
             raise NotFoundError("\n".join([f"Nothing could be read in {', '.join(sources)}.", *problems[:10]]))
         warnings += [*result.warnings, *problems]
         return name
+
+
+def _flow_of(run: Run) -> FlowLike:
+    """No other flow may stand in for a run's own, whose blocks and filters it would lack."""
+    if run.request.flow is None:
+        raise RunError(f"The run {run.run_id} was given a Flow object. Pass it again, as flow=flow.")
+    return run.request.flow
 
 
 async def _cancelled(task: asyncio.Task[Report]) -> None:

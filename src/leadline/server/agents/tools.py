@@ -136,7 +136,7 @@ class Tools:
         collections: Names = None,
         within: Within = None,
         where: Where = None,
-        flow: FlowName = "deep",
+        flow: Annotated[FlowName | None, Field(description="A listed flow. Unset, deep, or that of `after`.")] = None,
         wait_seconds: Wait = WAIT_SECONDS,
         after: Annotated[str | None, Field(description="The run_id of an ask to follow up, within its scope.")] = None,
         history: Annotated[list[Turn] | None, Field(description="Or the earlier turns, oldest first.")] = None,
@@ -148,7 +148,6 @@ class Tools:
         "running", pass the run_id to get_run.
         """
         with _explained():
-            self._flows.named(flow)  # The client would first look whether the name is a file.
             turns = [turn.model_dump() for turn in history or ()]
             scope = {"collections": collections, "within": within, "where": where}
             job = self._jobs.begin(self._client, question, after=after, history=turns, flow=flow, **scope)

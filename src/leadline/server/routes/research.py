@@ -165,8 +165,6 @@ async def _reply(run: Attempt, body: RunBody) -> Response:
 
 
 async def _ask(body: AskBody, service: Service, client: AsyncLeadline, listener: Listener) -> Report:
-    if isinstance(flow := "deep" if body.flow is None else body.flow, str):
-        service.flows.named(flow)  # The client would first look whether the name is a file.
     asked = body.model_dump(include=set(BUDGETS), exclude_none=True)
     budgets = {name: min(value, getattr(service.settings, name) or value) for name, value in asked.items()}
     earlier = body.model_dump(include={"history", "after"})
@@ -175,7 +173,7 @@ async def _ask(body: AskBody, service: Service, client: AsyncLeadline, listener:
         collections=body.collections or (),
         within=body.within,
         where=body.where,
-        flow=flow,
+        flow=body.flow,
         listener=listener,
         **earlier,
         **budgets,
