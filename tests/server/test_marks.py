@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 from click.testing import CliRunner
 
@@ -42,3 +43,23 @@ def test_marks_become_questions_that_eval_reads(http, tmp_path):
 
     assert "Deleted 4 marks" in CliRunner().invoke(leadline, ["marks", "--clear"]).stderr
     assert http.get("/v1/marks").json() == []
+
+
+def test_a_marked_answer_goes_with_its_document_and_a_marked_hit_stays(http, library):
+    hits = http.post("/v1/search", json={"query": "ferry fare lighthouse", "flow": "keyword"}).json()["hits"]
+    fares, line, keeper = (
+        {Path(hit["source"]).stem: hit for hit in hits}[name] for name in ("fares", "line", "keeper")
+    )
+    for hit, answer in (fares, ""), (fares, "zanthoxylum"), (line, "Kestrel"), (keeper, "Ada"):
+        http.put("/v1/marks", json={"question": "fare", "hit": hit["id"], "right": True, "answer": answer})
+
+    def left():
+        return [mark["answer"] for mark in http.get("/v1/marks").json()]
+
+    assert "deleted too: 1" in CliRunner().invoke(leadline, ["remove", fares["source"]]).stderr
+    assert left() == ["", "Kestrel", "Ada"]
+    assert not any(b"zanthoxylum" in file.read_bytes() for file in library.glob("state.db*"))
+    http.delete("/v1/documents", params={"collection": "boats", "source": line["source"]})
+    assert left() == ["", "Ada"]
+    http.delete("/v1/collections/people")
+    assert left() == [""]

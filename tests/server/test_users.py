@@ -4,11 +4,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import create_mcp_http_client
 
 from leadline import AsyncLeadline, Flow, NotFoundError, Recall
+from leadline.cli.main import leadline
 from leadline.core.records import Scope
 from leadline.index.base import Store
 from leadline.index.granted import GrantedStore
@@ -32,7 +34,9 @@ def test_the_first_user_closes_a_running_server_and_removing_the_last_does_not_o
         assert http.get("/v1/about", headers=ana).json()["user"] == {"name": "ana", "admin": False, "write": ["notes"]}
         renewed = {"Authorization": f"Bearer {json.loads(users('rotate', 'ana', '--json'))['key']}"}
         assert [http.get("/v1/about", headers=each).status_code for each in (ana, renewed)] == [401, 200]
-        users("remove", "ana")
+        refused = CliRunner().invoke(leadline, ["users", "remove", "ana"])
+        assert (refused.exit_code, "last user" in refused.stderr, "ana" in users("list")) == (2, True, True)
+        users("remove", "ana", "--open-server")
         assert {http.get("/v1/about", headers=each).status_code for each in ({}, renewed)} == {401}
     assert Access.of("0.0.0.0", "", "docs.example", has_users=True).hosts == {"docs.example"}
 
@@ -72,6 +76,19 @@ def test_runs_are_their_askers_and_close_with_a_grant_as_do_their_follow_ups(lib
         assert len(http.get(f"/v1/conversations/{first}", headers=ana).json()["runs"]) == 2
         users("remove", "ana")
         assert http.get("/v1/runs", headers=signed_in("ana", "--read", "boats", "--read", "people")).json() == []
+
+
+def test_grants_end_with_their_collection_as_do_only_the_runs_that_quote_it(library):
+    ana, ben = (signed_in(name, "--write", "boats", "--read", "people") for name in ("ana", "ben"))
+    with serving() as http:
+        asked = [ASK, ASK | {"question": "Who keeps the lighthouse?", "within": ["keeper.md"]}]
+        _, unrelated = (http.post("/v1/ask", json=each, headers=ana).json()["run_id"] for each in asked)
+        http.delete("/v1/collections/boats", headers=ben).raise_for_status()
+        assert upload(http, NOTE, ben, collection="boats").json()["added"] == 1
+        assert [each["name"] for each in http.get("/v1/collections", headers=ana).json()] == ["people"]
+        assert [run["run_id"] for run in http.get("/v1/runs", headers=ana).json()] == [unrelated]
+    assert "held by ana, ben" in CliRunner().invoke(leadline, ["remove", "-c", "people"]).stderr
+    assert [each["read"] for each in json.loads(users("list", "--json"))] == [[], ["boats"]]
 
 
 def test_a_file_link_ends_with_its_grant_and_the_log_says_who_did_what(home):

@@ -71,7 +71,7 @@ class Uploads:
             runs = await run_blocking(client._archive.quoting, lambda _, quoted, text: quoted == source)
         else:
             runs = await client.runs_quoting(source)
-        removed = await run_blocking(removal.remove, services, collection, source)
+        removed = await client._remove(lambda: removal.remove(services, collection, source))
         await client._audit("remove", collection=collection, source=source)
         return removed, runs
 
@@ -80,7 +80,7 @@ class Uploads:
         services = await _changing(client, collection)
         doomed = [upload_id for upload_id, (upload, _) in self._under_way.items() if upload.collection == collection]
         await asyncio.gather(*map(self._halt, doomed))
-        await run_blocking(removal.drop, services, collection)
+        await client._remove(lambda: removal.drop(services, collection), dropped=collection)
         await client._audit("remove", collection=collection)
 
     async def close(self) -> None:

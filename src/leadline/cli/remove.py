@@ -18,11 +18,12 @@ def command(sources: tuple[str, ...], collection: str | None, yes: bool, as_json
     """Take sources, or a whole collection, out of the index.
 
     A folder or URL stands for everything under it too. The files themselves are never touched. Saved runs keep
-    the passages that they found, so those that have any are named.
+    the passages that they found, so those that have any are named. Marked answers go with their documents, and
+    grants with their collection.
     """
-    from leadline.cli.display import counted, printable
+    from leadline.cli.display import Display, counted, printable
 
-    with options.open_client() as client:
+    with Display() as display, options.open_client(listener=display) as client:
         runs = client.runs_quoting(sources, collection=None if sources else collection)
         if sources:
             removed = client.remove(sources, collection)

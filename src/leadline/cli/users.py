@@ -98,10 +98,17 @@ def rotate(name: str, as_json: bool) -> None:
 
 @command.command()
 @click.argument("name")
+@click.option("--open-server", is_flag=True, help="Remove even the last user, so that the server needs no key.")
 @options.home
-def remove(name: str) -> None:
+def remove(name: str, open_server: bool) -> None:
     """Remove a user. What they uploaded stays, and only admins can open their runs."""
     with options.open_state() as state:
+        if not open_server and [each.name for each in state.users.all()] == [name]:
+            raise click.UsageError(
+                f"{name!r} is the last user. With none, and no LEADLINE_API_KEY, the server's next start lets in "
+                "whoever can reach it, through a proxy too. Add another user first, or pass --open-server. "
+                "`leadline users rotate` ends their key at once."
+            )
         state.users.remove(name)
         _audit(state, "remove_user", name=name)
         if not state.users.any():

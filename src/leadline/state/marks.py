@@ -1,5 +1,7 @@
 """What users have marked as right or wrong."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import ColumnElement, select
 
 from leadline.state.database import Database
@@ -30,6 +32,12 @@ class MarkStore:
     def remove(self, owner: str, question: str, hit: str, answer: str) -> None:
         with self.database.writing() as db:
             db.execute(marks.delete().where(_is(owner, question, hit, answer)))
+
+    def erase_answers(self, like: Iterable[Mark]) -> int:
+        """Delete everyone's marks of these answers, and leave none of their text behind. Returns how many."""
+        same = ((marks.c.hit == mark.hit) & (marks.c.answer == mark.answer) for mark in like)
+        with self.database.erasing() as db:
+            return sum(db.execute(marks.delete().where(each)).rowcount for each in same)
 
     def clear(self) -> int:
         """Delete every mark, and leave none of their text behind. Returns how many there were."""

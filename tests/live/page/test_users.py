@@ -34,7 +34,7 @@ def test_each_user_signs_in_sees_only_their_own_and_leaves_nothing_for_the_next(
         page.get_by_role("link", name="Library").click()
         lists(page, "keeper.md", "marsh.md")
 
-        users("remove", "ben")
+        users("remove", "ben", "--open-server")
         sign_in(page, users("add", "guest"))
         reads(page, ".account span", "guest")
         shows(page, "main", "not been given any collection")

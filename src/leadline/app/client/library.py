@@ -185,14 +185,14 @@ class Library(Wiring):
         """Take files, folders, URLs or ids out of one collection, or of all. Returns how many documents went."""
         from leadline.ingest.upkeep import remove
 
-        return await run_blocking(remove, await self._open(), _names(sources), collection)
+        return await self._remove(partial(remove, await self._open(), _names(sources), collection))
 
     async def drop(self, collection: str) -> Collection:
-        """Remove a whole collection, and return what it was. Its files stay where they are."""
+        """Remove a whole collection with its grants, and return what it was. Its files stay where they are."""
         from leadline.ingest.upkeep import drop
 
         [found] = await self._find([collection])
-        await run_blocking(drop, await self._open(), collection)
+        await self._remove(partial(drop, await self._open(), collection), dropped=collection)
         return found
 
     async def reindex(

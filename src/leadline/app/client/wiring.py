@@ -171,6 +171,19 @@ class Wiring:
 
             await run_blocking(check_filter, (await self._open()).store, collections, where)
 
+    async def _remove(self, remove: Callable[[], T], dropped: str | None = None) -> T:
+        """Every removal that a user asks for goes through here. `dropped` is its collection, if it takes all of one."""
+
+        def work() -> T:
+            from leadline.app.removal import end_grants, erasing_answers
+
+            result = erasing_answers(remove, self._state, self._services.store, self._listener)
+            if dropped is not None:
+                end_grants(dropped, self._state, self._user, self._listener)
+            return result
+
+        return await run_blocking(work)
+
     async def _sync(self, sources: Sequence[str], collection: str, **options: Any) -> AddResult:
         def work(stop: threading.Event) -> AddResult:
             from leadline.ingest.sync import sync

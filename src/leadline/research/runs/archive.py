@@ -110,6 +110,16 @@ class Archive:
         """Delete all the runs of a conversation, or none if one is running, and return their ids."""
         return self._remove(self._thread(run_id)[1])
 
+    def forget_grant(self, collection: str) -> None:
+        """Keep the user's runs open to them without a grant, but for those that quote its collection."""
+        for saved in self._seen(self._store.newest(owner=self._user.id)):
+            run = _decoded(saved)
+            if collection in run.grants and all(name != collection for name, _, _ in self._quoted(run.run_id)):
+                freed = run.replace(grants=tuple(name for name in run.grants if name != collection))
+                with suppress(RunError), self._store.holding(saved.id):  # One that is running may yet quote it.
+                    if self._store.get(saved.id) == saved:
+                        self._store.save(saved._replace(record=formats.dump(freed)))
+
     @property
     def _store(self) -> RunStore:
         return self._state.runs
