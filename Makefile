@@ -20,7 +20,7 @@ test: $(READY)
 	$(PYTEST)
 
 test-live: live-programs live-packages
-	$(PYTEST) -m live tests/live
+	$(PYTEST) --no-loadscope-reorder -m live tests/live
 
 live-programs:
 	$(PYTHON) -m tests.live.programs

@@ -1,6 +1,7 @@
 import functools
 import math
 import os
+import ssl
 import tempfile
 from pathlib import Path
 
@@ -47,13 +48,23 @@ def new_workers(monkeypatch):
     monkeypatch.setattr("leadline.ingest.workers._Worker", kept_workers._Worker)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def certificates_load_once():
+    """Every HTTP client parses a whole file of them, and each call to a language model has a client of its own."""
+    create = ssl.create_default_context
+    once = functools.cache(create)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl, "create_default_context", lambda *a, **how: (once if "cafile" in how else create)(*a, **how))
+        yield
+
+
 @pytest.fixture(scope="session")
 def loaded_models():
     return {}
 
 
-@pytest.fixture(autouse=True)
-def default_models_load_once(request, monkeypatch, loaded_models):
+@pytest.fixture(scope="module", autouse=True)
+def default_models_load_once(request, loaded_models):
     """Each client loads its own models, at up to a second and a half each. Here all share the default ones.
 
     These also remember their output, which depends on nothing but the text, since many tests ask the same things.
@@ -79,5 +90,6 @@ def default_models_load_once(request, monkeypatch, loaded_models):
         return model
 
     kinds = (local, "LocalEmbedder"), (local, "LocalRanker"), (reader, "LocalReader"), (entailment, "LocalEntailer")
+    request.addfinalizer((patch := pytest.MonkeyPatch()).undo)
     for module, kind in kinds:
-        monkeypatch.setattr(module, kind, shared(getattr(module, kind)))
+        patch.setattr(module, kind, shared(getattr(module, kind)))

@@ -7,6 +7,13 @@ from leadline.index.milvus.connection import Address, connect
 from leadline.index.milvus.store import MilvusStore
 from tests.live.milvus import Milvus
 
+SLOWEST = ("test_ollama", "test_ray", "test_milvus", "test_opensearch", "test_openapi", "test_workers")
+
+
+def pytest_collection_modifyitems(items):
+    """A slow file that began last would leave the other cores idle."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+
 
 @pytest.fixture(scope="session")
 def milvus(tmp_path_factory):

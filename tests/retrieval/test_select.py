@@ -133,7 +133,7 @@ def test_editions_that_differ_only_in_a_figure_are_as_likely_to_answer(client):
 def test_one_edition_does_not_answer_for_two(client, question, figures):
     found = client.ask(question)
     assert found.answer is None
-    assert all(figure in found.markdown for figure in figures)
+    assert all(figure in found.markdown for figure in figures), (found.markdown, found.warnings)
 
 
 def test_a_list_answers_what_its_lead_in_announces_for_its_own_year_alone(client):

@@ -109,7 +109,8 @@ def test_a_collection_that_is_removed_during_an_upload_stays_removed(visit, home
         choose(page, many(tmp_path))
         if where == "here":
             press(page, "Remove collection")
-            press(page, "Remove")
+            with page.expect_response(lambda reply: reply.request.method == "DELETE"):
+                press(page, "Remove")  # The list may be empty before the last file has gone.
         else:
             eventually(lambda: page.title() and len(requests) == 2)
             http.delete("/v1/collections/default")
