@@ -1,29 +1,43 @@
-"""Passages embedded a second, beside fastembed with the same model on the same cores, and what int8 costs in recall.
+"""How fast `add` is beside fastembed with the same model, how soon it can be searched, and what int8 costs in recall.
 
     python benchmarks/indexing.py SET_FOLDER --peer PYTHON_WITH_FASTEMBED [--recall]
 
-fastembed needs an older `tokenizers` than Leadline does, so it runs in an environment of its own.
+`add` takes a folder of Markdown files with ten passages each. The embedders alone take a sample of those passages that
+is spread evenly over their lengths. fastembed runs in an environment of its own.
 """
 
 import argparse
+import compileall
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 SAME_MODEL_AS_ONNX = "Xenova/all-MiniLM-L6-v2"
+PER_FILE = 10
 
 
-def rate(count, work):
-    start = time.perf_counter()
+def clocks():
+    """Seconds on the clock, and of CPU in this process and its children."""
+    return time.perf_counter(), sum(os.times()[:4])
+
+
+def between(start, end):
+    return [after - before for before, after in zip(start, end, strict=True)]
+
+
+def rates(count, work):
+    start = clocks()
     work()
-    return count / (time.perf_counter() - start)
+    return [count / seconds for seconds in between(start, clocks())]
 
 
 def fastembed_rates(folder):
@@ -31,13 +45,18 @@ def fastembed_rates(folder):
     from fastembed import TextEmbedding
 
     texts = json.loads((folder / "texts.json").read_bytes())
-    model = TextEmbedding(MODEL, specific_model_path=str(folder), cache_dir=str(folder), local_files_only=True)
-    list(model.embed(texts[:4]))
-    by_length = sorted(texts, key=len)
-    return {
-        "fastembed, as it comes": rate(len(texts), lambda: list(model.embed(texts))),
-        "fastembed, sorted by length in batches of 8": rate(len(texts), lambda: list(model.embed(by_length, 8))),
-    }
+    local = {"specific_model_path": str(folder), "cache_dir": str(folder), "local_files_only": True}
+    model, on_one_core = TextEmbedding(MODEL, **local), TextEmbedding(MODEL, threads=1, **local)
+    for each in model, on_one_core:
+        list(each.embed(texts[:4]))
+    by_length = sorted(texts, key=len, reverse=True)
+    with ThreadPoolExecutor(os.cpu_count()) as cores:
+        works = {
+            "as it comes": lambda: list(model.embed(texts)),
+            "sorted by length in batches of 8": lambda: list(model.embed(by_length, 8)),
+            "one passage at a time on each core": lambda: list(cores.map(list, map(on_one_core.embed, by_length))),
+        }
+        return {f"fastembed, {label}": rates(len(texts), work) for label, work in works.items()}
 
 
 def peer_model(folder):
@@ -57,24 +76,51 @@ def peer_model(folder):
         (folder / file).write_text(json.dumps(json.loads((source / file).read_bytes()) | change))
 
 
-def speeds(records, peer):
-    from leadline import Leadline
+def add(records, folder):
+    """The seconds until every document can be searched by keyword, and those that the vectors then take."""
+    import leadline
+
+    compileall.compile_dir(Path(leadline.__file__).parent, quiet=1)  # as pip does
+    (docs := folder / "docs").mkdir()
+    for at in range(0, len(records), PER_FILE):
+        sections = (f"## {each['title']}\n\n{each['text']}\n\n" for each in records[at : at + PER_FILE])
+        (docs / f"{at // PER_FILE}.md").write_text("".join(sections), encoding="utf-8")
+    searchable = []
+
+    def note(event):
+        if getattr(event, "unembedded", 0):
+            searchable.append(clocks())
+
+    with leadline.Leadline(home=folder / "home") as client:
+        start = clocks()
+        client.add(docs, listener=note)
+        end = clocks()
+    if not searchable:
+        sys.exit("So few passages are stored together with their vectors. Give more --passages.")
+    return between(start, searchable[0]), between(searchable[0], end)
+
+
+def speeds(records, peer, sample):
     from leadline.models.local import LocalEmbedder
 
-    texts = [passage(record) for record in records]
+    by_length = sorted(map(passage, records), key=len)
+    texts = [by_length[(2 * at + 1) * len(by_length) // (2 * sample)] for at in range(sample)]
+    random.Random(0).shuffle(texts)
     embedder = LocalEmbedder(MODEL)
     embedder.embed_passages(texts[:4])
-    rates = {"Leadline, embedding": rate(len(texts), lambda: embedder.embed_passages(texts))}
+    found = {"Leadline, embedding": rates(len(texts), lambda: embedder.embed_passages(texts))}
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        corpus = folder / "corpus.jsonl"
-        corpus.write_text("".join(f"{json.dumps(record)}\n" for record in records))
-        with Leadline(home=folder / "home") as client:
-            rates["Leadline, all of add"] = rate(len(texts), lambda: client.add(corpus))
+        words, vectors = add(records, folder := Path(scratch))
+        found["Leadline, all of `add`"] = [len(records) / sum(both) for both in zip(words, vectors, strict=True)]
         peer_model(folder)
         (folder / "texts.json").write_text(json.dumps(texts))
         done = subprocess.run([peer, __file__, scratch, "--as-peer"], stdout=subprocess.PIPE, check=True)
-    return rates | json.loads(done.stdout)
+    print("| | Passages a second | Passages a CPU-second |\n|---|---|---|")
+    for label, (wall, cpu) in (found | json.loads(done.stdout)).items():
+        print(f"| {label} | {wall:.1f} | {cpu:.1f} |")
+    print(f"\n| `add` of {len(records):,} passages | Seconds | CPU seconds |\n|---|---|---|")
+    for label, (wall, cpu) in {"Until it can be searched by keyword": words, "Its vectors": vectors}.items():
+        print(f"| {label} | {wall:.1f} | {cpu:.1f} |")
 
 
 def recalls(records, folder):
@@ -104,7 +150,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="a set in BEIR's layout")
     parser.add_argument("--peer", help="the Python of an environment that has fastembed")
-    parser.add_argument("--passages", type=int, default=1000, help="how many to time")
+    parser.add_argument("--passages", type=int, default=5000, help="how many to add")
+    parser.add_argument("--sample", type=int, default=200, help="how many of them the embedders alone take")
     parser.add_argument("--recall", action="store_true", help="embed the whole set in int8 and in float32")
     parser.add_argument("--as-peer", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -115,8 +162,7 @@ def main():
         parser.error("give --peer, --recall or both")
     records = list(map(json.loads, (arguments.folder / "corpus.jsonl").read_bytes().splitlines()))
     if arguments.peer:
-        for label, speed in speeds(records[: arguments.passages], arguments.peer).items():
-            print(f"{label}: {speed:.1f} passages a second")
+        speeds(records[: arguments.passages], arguments.peer, arguments.sample)
     if arguments.recall:
         recalls(records, arguments.folder)
 
