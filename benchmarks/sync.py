@@ -1,12 +1,16 @@
 """How long `leadline add` takes on a folder in which nothing, or next to nothing, has changed.
 
-    python benchmarks/sync.py [--files 5000] [--keep FOLDER]
+    python benchmarks/sync.py SET_FOLDER [--files 100000] [--keep FOLDER]
 
-Each figure is the median of whole commands, start-up included. Beside them is `git status` on the same folder: it
-answers the same question from the same facts, in C, and so marks the floor.
+Each file holds the opening of a passage of the set. A first `add` of so many would take long, and is not what is
+measured, so one file is added and the others are written to the store with its vector and a record like its own.
+
+Each figure is the median of a few runs, taken in turns. Beside them is `find` with `stat`, which gathers the same facts
+in C and compares them with nothing.
 """
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -16,23 +20,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
+from itertools import cycle
 from pathlib import Path
+
+import leadline
+from leadline import parsers
+from leadline.core.records import Chunk, Scope
+from leadline.index.base import Entry
+from leadline.index.sqlite import SQLiteStore
+from leadline.ingest import chunking
+from leadline.ingest.stage import batched, fingerprint
+from leadline.ingest.visit import SyncRecord, file_digest
+from leadline.ingest.walk import status_of
 
 LEADLINE = shutil.which("leadline", path=Path(sys.executable).parent)
 RUNS = 3
-
-
-def measure(label, command, before=lambda run: None, expect=None):
-    walls, cpus = [], []
-    for run in range(RUNS):
-        before(run)
-        start, used = time.perf_counter(), os.times()
-        output = subprocess.run(command, check=True, capture_output=True).stdout
-        walls.append(time.perf_counter() - start)
-        cpus.append(sum(os.times()[2:4]) - sum(used[2:4]))
-        if expect and not expect.items() <= json.loads(output).items():
-            sys.exit(f"{label}: expected {expect}, and got {output}")
-    print(f"| {label} | {statistics.median(walls):.2f} | {statistics.median(cpus):.2f} |", flush=True)
+PER_FOLDER = 100
 
 
 def write(path, text):
@@ -42,35 +46,82 @@ def write(path, text):
     os.utime(path, (time.time() - 3600,) * 2)
 
 
-def run(folder, count):
-    docs = folder / "docs"
-    files = [docs / f"quay{n % 50}" / f"note{n}.md" for n in range(count)]
-    for n, file in enumerate(files):
-        if not file.exists():
-            write(file, f"Crane {n} lifted its load.")
-    add = [LEADLINE, "add", docs, "--home", folder / "home", "--json"]
-    subprocess.run(add, check=True, stdout=subprocess.DEVNULL)
+def fill(home, files, texts):
+    write(files[0], next(texts))
+    with leadline.Leadline(home) as client:
+        client.add(files[0])
+    with closing(SQLiteStore(home / "library.db")) as store:
+        [(model, _)], [hit] = store.documents("default"), store.chunks(str(files[0]), Scope(("default",)))
+        vectors = store.vectors([hit.id], Scope(("default",)))[hit.id][None]
+        record = SyncRecord.of(store.sources("default")[str(files[0])])
+        for batch in batched(files[1:], lambda _: 1, 2000):
+            entries = []
+            for file, text in zip(batch, texts, strict=False):
+                write(file, text)
+                document = model.replace(id=str(file), source=str(file), title=file.stem, text=text)
+                entries.append(
+                    Entry(document, [Chunk(text=text, start=0, end=len(text))], vectors, fingerprint(document))
+                )
+            store.write("default", entries)
+            for file in batch:
+                own = record.replace(status=status_of(file.stat()), digest=file_digest(file))
+                store.finish_source("default", str(file), own.to_json())
 
-    def touch_all(_):
-        for file in files:
-            write(file, file.read_text(encoding="utf-8"))
 
+def timed(work):
+    """Seconds on the clock, and of CPU in this process and its children."""
+    start, used = time.perf_counter(), sum(os.times()[:4])
+    work()
+    return time.perf_counter() - start, sum(os.times()[:4]) - used
+
+
+def run(folder, texts, count):
+    # Other versions would have every file read again.
+    docs, home = folder / "docs", folder / f"home-{parsers.VERSION}-{chunking.VERSION}"
+    files = [docs / f"shelf{n // PER_FOLDER**2}" / f"box{n // PER_FOLDER}" / f"note{n}.md" for n in range(count)]
+    if not home.exists():
+        fill(home, files, texts)
+    compileall.compile_dir(Path(leadline.__file__).parent, quiet=1)  # as pip does
+    client = leadline.Leadline(home)
+
+    def find(*action):
+        subprocess.run(["find", docs, "-type", "f", *action], check=True, stdout=subprocess.DEVNULL)
+
+    def add(unchanged):
+        done = subprocess.run([LEADLINE, "add", docs, "--home", home, "--json"], check=True, stdout=subprocess.PIPE)
+        assert json.loads(done.stdout)["unchanged"] == unchanged, done.stdout
+
+    def edit():
+        write(files[0], f"Edited at {time.time()}.")
+        add(count - 1)
+
+    works = {
+        "`find -exec stat {} +`": lambda: find("-exec", "stat", "-c", "%n %s %.Y %.Z", "{}", "+"),
+        "`find -printf`, which calls `stat` itself": lambda: find("-printf", r"%p %s %T@ %C@\n"),
+        "`leadline add`, nothing changed": lambda: add(count),
+        "`client.add` in a running program, nothing changed": lambda: client.add(docs),
+        "`leadline add`, one file edited": edit,
+    }
+    with client:
+        assert client.add(docs).unchanged == count
+        runs = [{label: timed(work) for label, work in works.items()} for _ in range(RUNS)]
     print(f"{count:,} files; {os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Command | Seconds | CPU seconds |\n|---|---|---|")
-    measure("`add`, nothing changed", add, expect={"unchanged": count})
-    measure("`add`, every file saved again unchanged", add, touch_all, {"unchanged": count})
-    measure("`add`, one file edited", add, lambda _: write(files[0], f"Edited at {time.time()}."), {"updated": 1})
-    if shutil.which("git"):
-        git = ["git", f"--git-dir={folder / 'git'}", f"--work-tree={docs}"]
-        for step in (["init", "--quiet"], ["add", "--all"]):
-            subprocess.run([*git, *step], check=True, capture_output=True)
-        measure("`git status`, nothing changed", [*git, "status", "--porcelain"])
+    for label in works:
+        wall, cpu = map(statistics.median, zip(*(each[label] for each in runs), strict=True))
+        print(f"| {label} | {wall:.2f} | {cpu:.2f} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--files", type=int, default=5000)
+    parser.add_argument("folder", type=Path, help="a set in BEIR's layout")
+    parser.add_argument("--files", type=int, default=100_000)
     parser.add_argument("--keep", type=Path, help="keep the files and their index in this folder, for the next run")
     arguments = parser.parse_args()
+    records = map(json.loads, (arguments.folder / "corpus.jsonl").read_bytes().splitlines())
     with tempfile.TemporaryDirectory() as scratch:
-        run((arguments.keep or Path(scratch)).resolve(), arguments.files)
+        run(
+            (arguments.keep or Path(scratch)).resolve(),
+            cycle(each["text"][:100].strip() for each in records),
+            arguments.files,
+        )

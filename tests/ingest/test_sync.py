@@ -12,7 +12,7 @@ import pytest
 from leadline import parsers
 from leadline.core.errors import ModelError, NotFoundError, StoreError, UsageError
 from leadline.core.records import Block, Document, Scope
-from leadline.ingest import chunking, files, tasks, workers
+from leadline.ingest import chunking, files, tasks, walk, workers
 from leadline.ingest.stage import embed, labelled
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 
@@ -61,7 +61,8 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(library, folder):
 
 
 def test_an_edit_within_one_tick_of_a_coarse_clock_is_noticed(library, folder, monkeypatch):
-    monkeypatch.setattr(files, "status_of", lambda status: "the same")
+    for module in files, walk:
+        monkeypatch.setattr(module, "status_of", lambda status: "the same")
     monkeypatch.setattr(files, "CLOCK_TICK_NS", 10**12)
     library.add(folder({"ferry.md": FERRY}))
     assert library.add(folder({"ferry.md": FERRY.replace("10", "20")})).updated == 1

@@ -26,6 +26,8 @@ def is_clutter(name: str) -> bool:
 
 def source_of(path: str | Path) -> str:
     """A path as text that can be stored: bytes of its name that are not UTF-8 are written as escapes."""
+    if isinstance(path, str) and path.isascii():
+        return path
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 

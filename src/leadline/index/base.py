@@ -55,7 +55,7 @@ class Backlog(Protocol):
         """Give these chunks their vectors, in one transaction. One that no longer waits is passed over."""
 
 
-class SourceState(Record, frozen=True):
+class SourceState(Record, frozen=True, gc=False):
     """What the store knows of a source. `record` is the sync's, as JSON, and empty until the source is finished."""
 
     record: str

@@ -19,7 +19,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from leadline.core.errors import did_you_mean
@@ -31,7 +31,7 @@ from leadline.ingest.manifest import Manifest
 from leadline.ingest.progress import Progress
 from leadline.ingest.result import Problem
 from leadline.ingest.visit import IngestConfig, SyncRecord, Visit, file_digest
-from leadline.ingest.walk import File, Listing, walk
+from leadline.ingest.walk import File, Listing, status_of, walk
 from leadline.ingest.workers import Workers, cores
 from leadline.parsers import Reading, read
 
@@ -64,13 +64,15 @@ class Files:
         self.failed: list[Problem] = []
         self.warnings: list[str] = []
         self.gone: set[str] = set()
+        self.unchanged = 0
+        """The documents of the files that get no visit."""
         self._known = known
         self._settings = settings
         self._manifest = manifest
         self._prune = prune
         for path in paths:
             self._look_at(path)
-        self.gone -= self.found.keys()
+        self.gone = {source for source in self.gone if source not in self.found}
         self._keep_one_name()
 
     def _keep_one_name(self) -> None:
@@ -88,7 +90,7 @@ class Files:
                 names[real] = source
             elif name != source:
                 file = self.found.pop(source)
-                self.found.setdefault(name, file._replace(path=name))
+                self.found.setdefault(name, file.replace(path=name))
 
     def _look_at(self, path: Path) -> None:
         root = source_of(path)
@@ -108,7 +110,7 @@ class Files:
         if stat.S_ISDIR(status.st_mode):
             self._compare(root, walk(path, self._manifest.globs(root), self._settings.home))
         elif stat.S_ISREG(status.st_mode):
-            self.found[root] = File(str(path), status, named=True)
+            self.found[root] = File.of(str(path), status).replace(named=True)
         else:
             self.skipped.append(Problem(root, "It is a pipe or a device. Save its text to a file, and add that."))
 
@@ -126,8 +128,8 @@ class Files:
             spared |= listing.hidden | listing.filtered
         absent = [
             source
-            for source in self._stored_under(root)
-            if source not in self.found and spared.isdisjoint((source, *folders_above(source)))
+            for source in self._known.keys() - self.found.keys()
+            if within(source, root) and spared.isdisjoint((source, *folders_above(source)))
         ]
         away = self._away(root, listing, absent)
         self.gone.update(source for source in absent if self._prune or source not in away)
@@ -161,28 +163,34 @@ class Files:
     def visits(
         self, config: IngestConfig, progress: Progress, cluster: Cluster | None = None
     ) -> Generator[Visit, None, None]:
-        """Every file: first those that need not be opened, then the others as they are read."""
+        """The files of which there is something to say: first those that need not be opened, then those that do."""
         pending: _Pending = deque()
+        version, options = cache(config.version), self._manifest.options
         for source, file in self.found.items():
-            record = SyncRecord.of(self._known.get(source))
+            record = SyncRecord.of(state := self._known.get(source))
+            # A folder's files share a version, but for one that was given flags of its own.
+            alike = "" if not options else source if source in options else os.path.dirname(source)  # noqa: PTH120
+            if state and record.status == file.status and record.version == version(alike):
+                self.unchanged += state.documents
+                continue
             if record.report:
-                self.found[source] = file = file._replace(named=True)
+                self.found[source] = file = file.replace(named=True)
             if not config.is_current(source, record) or (file.named and record.is_retried_by_name):
                 pending.append((source, file, SyncRecord()))
-            elif record.status == status_of(file.status):
+            elif record.status == file.status:
                 yield Visit(source, record)
             else:
                 pending.append((source, file, record))
 
         for source, file, _ in pending:
-            progress.expect(source, file.status.st_size)
+            progress.expect(source, file.size)
         if cluster:
             yield from self._read_on(cluster, pending, config, progress)
         else:
             yield from self._read_here(pending, config, progress)
 
     def _read_here(self, pending: _Pending, config: IngestConfig, progress: Progress) -> Generator[Visit, None, None]:
-        work = sum(max(file.status.st_size, BYTES_PER_WORKER // 20) for _, file, _ in pending)
+        work = sum(max(file.size, BYTES_PER_WORKER // 20) for _, file, _ in pending)
         threads = min(cores(), work // BYTES_PER_WORKER + 1)
         running: dict[Future[Visit], int] = {}
         with (
@@ -193,7 +201,7 @@ class Files:
                 while pending and len(running) < 2 * threads and sum(running.values()) < BYTES_AHEAD:
                     source, file, record = pending.popleft()
                     reader = partial(workers.call, read, on_scan=partial(progress.scanned, source))
-                    running[pool.submit(self._visit, source, file, record, config, reader)] = file.status.st_size
+                    running[pool.submit(self._visit, source, file, record, config, reader)] = file.size
                 done, _ = wait(running, 0.1, FIRST_COMPLETED)
                 progress.advance()
                 while done:
@@ -237,7 +245,7 @@ def _settled(source: str, file: File, last: SyncRecord, now: int) -> Visit | Non
 
 def _attempt(source: str, file: File, config: IngestConfig, outcome: Callable[[], Reading], now: int) -> Visit:
     """`now` is a time before the file was read."""
-    path, status = Path(file.path), status_of(file.status)
+    path, status = Path(file.path), file.status
     visit = config.attempt(source, outcome, file.named)
     visit = visit.replace(record=visit.record.replace(linked=_real(file.path) != source))
     # Only what was read is hashed, which spares a folder's photos and videos.
@@ -261,12 +269,7 @@ def _unopened(source: str, error: OSError) -> Visit:
 
 
 def _trusted_status(file: File, now: int) -> str:
-    return status_of(file.status) if abs(now - file.status.st_mtime_ns) > CLOCK_TICK_NS else ""
-
-
-def status_of(status: os.stat_result) -> str:
-    # The change time gives away an edit that put the modification time back.
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return file.status if abs(now - file.modified_ns) > CLOCK_TICK_NS else ""
 
 
 def _nearest(path: Path) -> str:

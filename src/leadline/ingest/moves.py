@@ -81,11 +81,18 @@ def _vacated(tops: list[str], known: Mapping[str, SourceState], manifest: Manife
     """The sources under each folder that is missing or empty, or whose name has passed to a new folder."""
     inodes, vacated = set(map(_inode, tops)), defaultdict(list)
 
+    def is_replaced(folder: str) -> bool:
+        inode = manifest.inodes.get(folder, -1)
+        return inode in inodes and inode != _inode(folder)
+
     @cache
     def is_vacated(folder: str) -> bool:
-        inode = manifest.inodes.get(folder, -1)
-        return not _names(folder) or (inode in inodes and inode != _inode(folder))
+        return not _names(folder) or is_replaced(folder)
 
+    # Sources are many and their folders few. One file that is still there shows that its folder is.
+    samples = {source.rpartition(os.sep)[0]: source for source in known}.values()
+    if all(_inode(each) and not is_replaced(next(folders_above(each))) for each in filter(os.path.isabs, samples)):
+        return {}
     for source, state in known.items():
         if state.documents and not is_url(source) and not source.startswith(MEMORY):
             for folder in takewhile(is_vacated, folders_above(source)):

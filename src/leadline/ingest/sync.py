@@ -89,7 +89,7 @@ def sync(
         writer.warnings += job.warnings
         if writer.foreign:
             writer.warnings.append(language_warning(writer.collection, list(writer.foreign)))
-        return writer.result(job.reminders)
+        return writer.result(job.reminders, job.files.unchanged)
 
 
 def _check(sources: Sequence[str], depth: int) -> None:

@@ -23,6 +23,7 @@ from leadline.ingest.writing import Writer
 from leadline.parsers.private_keys import KEY_LEFT_OUT, without_private_keys
 
 _READERS, _CHUNKER = ("4:", "4+ocr:"), 2
+_OLD_RECIPE = '"recipe":"4'
 _MOST_GUESSES = 100_000
 
 
@@ -45,7 +46,8 @@ def leave_out_keys(services: Services, listener: Listener) -> None:
 class Upgrade:
     def __init__(self, store: Writable, collection: str, known: Mapping[str, SourceState], manifest: Manifest) -> None:
         self._store, self._collection, self._known, self._manifest = store, collection, known, manifest
-        records = ((source, SyncRecord.of(state)) for source, state in known.items())
+        # A look at the JSON spares decoding nearly all of a later version's records.
+        records = ((source, SyncRecord.of(state)) for source, state in known.items() if _OLD_RECIPE in state.record)
         self._old = {source: record for source, record in records if record.version.startswith(_READERS)}
         self._metadata: dict[str, dict[str, Any]] = {short_hash(_CHUNKER, {}): {}}
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -47,15 +47,18 @@ class SyncRecord(Record, frozen=True, kw_only=True, omit_defaults=True):
     """The URL whose crawl found the page."""
 
     @classmethod
-    def of(cls, state: SourceState | None) -> Self:
+    def of(cls, state: SourceState | None) -> "SyncRecord":
         try:
-            return msgspec.json.decode(state.record if state and state.record else "{}", type=cls)
+            return _decode_record(state.record) if state else cls()
         except msgspec.DecodeError:
             return cls()
 
     @property
     def is_retried_by_name(self) -> bool:
         return bool(self.failed) or OWN_REPORT in (self.skipped, *self.warnings)
+
+
+_decode_record = msgspec.json.Decoder(SyncRecord).decode
 
 
 class Visit(Record, frozen=True):
@@ -79,6 +82,10 @@ class IngestConfig:
     def is_current(self, source: str, record: SyncRecord) -> bool:
         """Whether the same content would have the same outcome now."""
         return record.version == self._of(source, record)
+
+    def version(self, source: str) -> str:
+        """That of a source which is read in full, with no warning."""
+        return self._of(source, SyncRecord())
 
     def attempt(self, source: str, read: Callable[[], parsers.Reading], named: bool = True) -> Visit:
         """Read a source, and note the outcome, good or bad. One that is not `named` was found in a folder or site."""

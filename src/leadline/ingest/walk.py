@@ -19,19 +19,32 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from glob import escape
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Self
 
 from leadline.core.home import belongs_to_library
+from leadline.core.records import Record
 from leadline.core.sources import is_clutter, source_of, within
 from leadline.ingest.result import Problem
 
 
-class File(NamedTuple):
+class File(Record, frozen=True, gc=False):
     path: str
-    status: os.stat_result
+    status: str
+    size: int
+    modified_ns: int
     named: bool = False
     """Whether the user gave this very file, and not a folder that holds it."""
+
+    @classmethod
+    def of(cls, path: str, status: os.stat_result) -> Self:
+        return cls(path, status_of(status), status.st_size, status.st_mtime_ns)
+
+
+def status_of(status: os.stat_result) -> str:
+    """A file's size and times. The change time gives away an edit that put the modification time back."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def absolute(given: str) -> Path:
@@ -52,6 +65,9 @@ class Globs:
     def __init__(self, include: Iterable[str] = (), exclude: Iterable[str] = ()) -> None:
         self._include = [_compile(glob) for glob in include]
         self._exclude = [_compile(glob) for glob in exclude]
+
+    def __bool__(self) -> bool:
+        return bool(self._include or self._exclude)
 
     def excludes(self, relative: str) -> bool:
         return _matches(self._exclude, relative)
@@ -74,6 +90,9 @@ class NestedGlobs(Globs):
                 exclude = [glob for glob in exclude if not Globs(exclude=[glob]).excludes(_below(folder, top))]
             if include or exclude:
                 self._folders[folder] = Globs(include, exclude)
+
+    def __bool__(self) -> bool:
+        return bool(self._folders)
 
     def excludes(self, relative: str) -> bool:
         return any(globs.excludes(rest) for globs, rest in self._governing(relative))
@@ -147,60 +166,57 @@ class Listing:
 
 def walk(root: Path, globs: Globs, home: Path) -> Listing:
     """List a folder in a stable order. Links are followed, but nothing is listed twice and loops are passed over."""
-    listing = Listing()
+    listing, own, filtering = Listing(), str(home), bool(globs)
     trees = [str(root)]
     folders = [(str(root), "")]
     while folders:
         folder, prefix = folders.pop()
         try:
             with os.scandir(folder) as scan:
-                entries = sorted(scan, key=lambda entry: entry.name)
+                entries = sorted(scan, key=attrgetter("name"))
             listing.inodes[source_of(folder)] = Path(folder).stat().st_ino
         except OSError as error:
             listing.unreadable.append(Problem(source_of(folder), f"Cannot list the folder: {error.strerror}."))
             continue
         for entry in entries:
-            source, relative = source_of(entry.path), prefix + source_of(entry.name)
-            if _hidden(entry) or entry.path == str(home) or (folder == str(home) and belongs_to_library(entry.name)):
-                listing.hidden.add(source)
+            name, path = entry.name, entry.path
+            if is_clutter(name) or path == own or (folder == own and belongs_to_library(name)) or _is_hidden(entry):
+                listing.hidden.add(source_of(path))
                 continue
-            if globs.excludes(relative):
-                listing.filtered.add(source)
+            relative = prefix + source_of(name) if filtering else ""
+            if filtering and globs.excludes(relative):
+                listing.filtered.add(source_of(path))
                 continue
             try:
                 status = entry.stat()
             except OSError as error:
                 if entry.is_symlink():
-                    listing.broken_links.append(Problem(source, "The link leads nowhere."))
+                    listing.broken_links.append(Problem(source_of(path), "The link leads nowhere."))
                 elif not isinstance(error, FileNotFoundError):
-                    listing.unreadable.append(Problem(source, f"Cannot open it: {error.strerror}."))
+                    listing.unreadable.append(Problem(source_of(path), f"Cannot open it: {error.strerror}."))
                 continue
             is_folder = stat.S_ISDIR(status.st_mode)
-            if not is_folder and not globs.includes(relative):
-                listing.filtered.add(source)
-            elif _is_link(entry, status) and not _leads_somewhere_new(entry.path, trees):
+            if filtering and not is_folder and not globs.includes(relative):
+                listing.filtered.add(source_of(path))
+            elif (entry.is_symlink() or (is_folder and _is_junction(entry))) and not _leads_somewhere_new(path, trees):
                 continue
             elif is_folder:
-                folders.append((entry.path, relative + "/"))
+                folders.append((path, relative + "/"))
             elif stat.S_ISREG(status.st_mode):
-                listing.files.append(File(entry.path, status))
-    listing.files.sort(key=lambda file: file.path)
+                listing.files.append(File.of(path, status))
+    listing.files.sort(key=attrgetter("path"))
     return listing
 
 
-def _hidden(entry: os.DirEntry[str]) -> bool:
-    if is_clutter(entry.name):
-        return True
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
     return os.name == "nt" and bool(
         getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
     )
 
 
-def _is_link(entry: os.DirEntry[str], status: os.stat_result) -> bool:
-    """Windows has junctions too, which are not symbolic links and can loop as well."""
-    if entry.is_symlink():
-        return True
-    return os.name == "nt" and stat.S_ISDIR(status.st_mode) and bool(getattr(os.lstat(entry), "st_reparse_tag", 0))
+def _is_junction(folder: os.DirEntry[str]) -> bool:
+    """Windows has these too, which are not symbolic links and can loop as well."""
+    return os.name == "nt" and bool(getattr(os.lstat(folder), "st_reparse_tag", 0))
 
 
 def _leads_somewhere_new(link: str, trees: list[str]) -> bool:

@@ -99,11 +99,11 @@ class Writer:
         if stored := [source for source in sources if source in self._known]:
             self._counts["removed"] += self._services.store.remove_sources(self.collection.name, stored)
 
-    def result(self, remembered: tuple[str, ...] = ()) -> AddResult:
+    def result(self, remembered: tuple[str, ...] = (), unchanged: int = 0) -> AddResult:
+        """`unchanged` counts the documents of the sources that got no visit."""
+        counts = self._counts + Counter(unchanged=unchanged)
         skipped, failed = (tuple(sorted(set(problems), key=_source)) for problems in (self.skipped, self.failed))
-        return AddResult(
-            **self._counts, skipped=skipped, failed=failed, warnings=tuple(self.warnings), remembered=remembered
-        )
+        return AddResult(**counts, skipped=skipped, failed=failed, warnings=tuple(self.warnings), remembered=remembered)
 
     def _compare(self, visit: Visit) -> _Change | None:
         source, record = visit.source, visit.record

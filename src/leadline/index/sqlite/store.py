@@ -100,10 +100,12 @@ class SQLiteStore(ViewedStore[View]):
         with self._database.reading() as db:
             if not (stored := rows.find_collection(db, collection)):
                 return {}
-            records = dict(db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (stored.id,)).fetchall())
-            counted = db.execute("SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1", (stored.id,))
-            counts = dict(counted.fetchall())
-        return {source: SourceState(records.get(source, ""), counts.get(source, 0)) for source in records | counts}
+            sql = "SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1"
+            counts = dict(db.execute(sql, (stored.id,)))
+            records = db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (stored.id,))
+            finished = {source: SourceState(record, counts.pop(source, 0)) for source, record in records}
+        finished.update((source, SourceState("", count)) for source, count in counts.items())
+        return finished
 
     def fingerprints(self, collection: str, source: str) -> dict[str, str]:
         with self._database.reading() as db:
