@@ -3,8 +3,9 @@
     pip install langgraph haystack-ai apache-hamilton
     python benchmarks/scheduler.py
 
-Leadline records its trace, as it always does. The peers run with no tracing, each in both its blocking and its async
-mode, and are credited with the faster. Every engine's output is checked before it is timed.
+Leadline records its trace, as it always does. It is timed with processors that say `reads_node = False`, and with
+ones that do not, whose hits are copied at each node to name their parent. The peers run with no tracing, each in both
+its blocking and its async mode, and are credited with the faster. Every engine's output is checked before it is timed.
 """
 
 import argparse
@@ -17,10 +18,11 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from inspect import isawaitable
 from operator import attrgetter
-from typing import Any, TypedDict
+from typing import Any, ClassVar, TypedDict
 
 from leadline import Flow, Hit, Transform
 from leadline.flow.dag.graph import Graph
@@ -105,8 +107,9 @@ def joined(lists):
     return [hit for hits in lists for hit in hits]
 
 
-def leadline(steps):
+def leadline(steps, labels=False):
     class Work(Transform):
+        reads_node: ClassVar[bool] = labels
         step: str
 
         async def process(self, ctx, hits):
@@ -214,6 +217,7 @@ def hamilton(steps):
 
 ENGINES = {
     "Leadline": (leadline, our_hit),
+    "Leadline, reading `hit.node`": (partial(leadline, labels=True), our_hit),
     "LangGraph": (langgraph, our_hit),
     "Haystack": (haystack, haystack_hit),
     "Hamilton": (hamilton, our_hit),
@@ -259,11 +263,12 @@ async def measure(shape, seconds):
 async def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--seconds", type=float, default=1, help="for each graph in each mode of each engine")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--graph", default="", help="time only those whose names begin so")
+    arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     print(f"| Milliseconds a run | {' | '.join(ENGINES)} |\n|---|{'--:|' * len(ENGINES)}")
-    for shape in shapes(our_hit):
-        for row, (ours, *others) in (await measure(shape, seconds)).items():
+    for shape in (name for name in shapes(our_hit) if name.startswith(arguments.graph)):
+        for row, (ours, *others) in (await measure(shape, arguments.seconds)).items():
             cells = [f"{ours:.2f}", *(f"{ms:.2f} ({ms / ours:.1f}×)" for ms in others)]
             print(f"| {row} | {' | '.join(cells)} |")
     peers = ", ".join(f"{name} {version(name)}" for name in ("langgraph", "haystack-ai", "apache-hamilton"))

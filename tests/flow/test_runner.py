@@ -116,6 +116,29 @@ async def test_a_hit_names_the_parent_that_it_came_from():
     assert ids((await load(data, parents=kind).run("q")).hits) == "ab"
 
 
+async def test_a_node_that_reads_no_labels_gets_hits_uncopied_and_everyone_else_sees_the_labels():
+    found, seen = hits("12"), {}
+
+    class Find(Recall):
+        reads_node = False
+
+        async def process(self, ctx, given):
+            seen["given"] = given
+            return given or found
+
+    class Block(Find):
+        async def process(self, ctx, given):
+            ctx.block(lambda hit: seen.setdefault("labels", set()).add(hit.node))
+            return []
+
+    nodes = {"a": node("find"), "z": node("find")}
+    result = await load(spec(nodes, "a z"), find=Find).run("q")
+    assert seen["given"][0] is found[0]
+    assert [hit.node for some in (result.hits, *result.stages.values()) for hit in some] == list("zzaazz")
+    await load(spec(nodes | {"b": node("block")}, "a z", "b z"), find=Find, block=Block).run("q")
+    assert seen["labels"] == {"a", "z"}
+
+
 async def test_a_failing_rule_kills_its_edge_and_degrades_the_result():
     result = await load(spec({"a": give("1"), "z": JOIN}, "a z Hits[3].Score > 0")).run("q")
     assert (result.hits, result.degraded) == ([], True)

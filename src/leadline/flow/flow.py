@@ -20,7 +20,6 @@ from leadline.flow.registry import Registry
 from leadline.flow.result import SearchResult
 from leadline.flow.runner import Run
 from leadline.flow.source import Source
-from leadline.index.memo import one_search
 
 if TYPE_CHECKING:
     from leadline.flow.services import Services
@@ -97,8 +96,7 @@ class Flow:
             raise UsageError("Name the document or the hit to explain.")
         request = Request(k or DEFAULT_K, scope or Scope(), services)
         run = self._start(request, query, {**self.variables, **(variables or {})})
-        with one_search():
-            result = await run.result(k)
+        result = await run.result(k)
         if not explain:
             return result
         from leadline.flow.explaining.explanation import explanation

@@ -23,6 +23,8 @@ class Node:
     threaded: bool
     """Whether `process` blocks, and so runs on the pool."""
     children: tuple[str, ...]
+    labels: bool
+    """Whether a child reads `hit.node`."""
     conditions: Mapping[str, Rule]
     """The rule on the edge to each child that has one."""
 

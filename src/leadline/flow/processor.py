@@ -42,6 +42,8 @@ class Processor(Conf):
     """The variables that it may set."""
     instant: ClassVar[bool] = False
     """Whether it waits on no service or model. If so it still runs past the flow's deadline, and never on a thread."""
+    reads_node: ClassVar[bool] = True
+    """Whether it reads `hit.node`. If not, the hits that it is given are not copied to name their parent there."""
 
     def declared(self) -> Collection[str]:
         """The variables that this instance may set. Override it when they depend on the fields."""

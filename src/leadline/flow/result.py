@@ -1,9 +1,10 @@
 """What a run of a flow gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Record
@@ -28,6 +29,30 @@ class NodeTrace(Record, frozen=True):
     error: str | None = None
     reason: str | None = None
     live: tuple[str, ...] = ()
+
+
+def labelled(hits: Iterable[Hit], node: str) -> list[Hit]:
+    """These copies would be most of what a run costs, so they are made only for someone who can see the label."""
+    return [replace(hit, node=node) for hit in hits]
+
+
+class Stages(Mapping[str, Sequence[Hit]]):
+    """The hits that each node gave, labelled when they are read."""
+
+    def __init__(self, given: Mapping[str, Sequence[Hit]]) -> None:
+        self._given = given
+
+    def __getitem__(self, node: str) -> list[Hit]:
+        return labelled(self._given[node], node)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._given)
+
+    def __len__(self) -> int:
+        return len(self._given)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 class SearchResult(Record, frozen=True, kw_only=True):

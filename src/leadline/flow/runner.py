@@ -18,13 +18,13 @@ set is `nil`. A rewritten query travels in the same way.
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from inspect import isawaitable
+from operator import countOf
 from time import perf_counter
 from typing import Any
-
-from msgspec.structs import replace
 
 from leadline.core.errors import FlowError, LeadlineError, RuleError
 from leadline.core.records import Hit, Scope
@@ -34,7 +34,8 @@ from leadline.flow.deadline import Deadline, TooLateError
 from leadline.flow.inheritance import Block, Inheritance, merge
 from leadline.flow.plan import Node, Plan
 from leadline.flow.processor import QUERY, Context, Effects, Recall, Request
-from leadline.flow.result import NodeTrace, SearchResult, Status
+from leadline.flow.result import NodeTrace, SearchResult, Stages, Status, labelled
+from leadline.index.memo import one_search
 
 log = logging.getLogger(__name__)
 
@@ -61,26 +62,35 @@ class Run:
 
     async def result(self, k: int | None) -> SearchResult:
         plan = self.plan
-        with closing(self.deadline):
-            self.outcomes = outcomes = await schedule(plan.graph, self.visit)
+        try:
+            with one_search() if self.request.services else nullcontext():
+                self.outcomes = outcomes = await schedule(plan.graph, self.visit)
+        finally:
+            self.deadline.close()
         output = outcomes[plan.output]
-        hits = self.pin_and_block(output.hits) if self.effects else output.hits
         # Whatever is gathered from several nodes is in the graph's order, never in the order in which they ended.
-        trace = [outcomes[name].trace for name in plan.graph.order]
-        effects = [self.effects[name] for name in plan.graph.order if name in self.effects]
-        searches = [outcomes[name].trace.status for name, n in plan.nodes.items() if _searches(n, outcomes[name])]
-        answers = [each for effect in effects for each in effect.answers if any(h.id == each.hit for h in hits[:k])]
-        return SearchResult(
+        recalls = [(node, outcomes[node.name]) for node in plan.nodes.values() if node.recall]
+        searches = [outcome.trace.status for node, outcome in recalls if _searches(node, outcome)]
+        result = SearchResult(
             query=self.query,
             flow=plan.name,
-            hits=hits[:k],
+            hits=labelled(output.hits[:k], plan.output),
+            trace=[outcomes[name].trace for name in plan.graph.order],
+            variables={name: value for name, value in output.inheritance.values.items() if name != QUERY},
+            stages=Stages({name: outcomes[name].hits for name in plan.graph.order}),
+            recalls_failed="ok" not in searches and any(status != "skipped" for status in searches),
+        )
+        return self.with_effects(result, k) if self.effects else result
+
+    def with_effects(self, result: SearchResult, k: int | None) -> SearchResult:
+        hits = self.pin_and_block(result.stages[self.plan.output])[:k]
+        effects = [self.effects[name] for name in self.plan.graph.order if name in self.effects]
+        answers = [each for effect in effects for each in effect.answers if any(hit.id == each.hit for hit in hits)]
+        return result.replace(
+            hits=hits,
             answers=sorted(answers, key=lambda each: -each.confidence),
             degraded=any(effect.degraded for effect in effects),
             warnings=list(dict.fromkeys(warning for effect in effects for warning in effect.warnings)),
-            trace=trace,
-            variables={name: value for name, value in output.inheritance.values.items() if name != QUERY},
-            stages={name: outcomes[name].hits for name in plan.graph.order},
-            recalls_failed="ok" not in searches and any(status != "skipped" for status in searches),
         )
 
     async def visit(self, name: str, outcomes: Mapping[str, Outcome]) -> Outcome:
@@ -92,8 +102,11 @@ class Run:
             return Outcome(
                 [], inheritance, NodeTrace(name, node.processor_name, "skipped", start_ms, 0, 0, 0, None, reason)
             )
+        given = arrived
+        blocked: list[Hit] = []
         # A lone parent's hits have already passed the same blocks.
-        given, blocked = inheritance.sift(arrived) if len(self.plan.graph.parents[name]) > 1 else (arrived, [])
+        if inheritance.blocks and len(self.plan.graph.parents[name]) > 1:
+            given, blocked = inheritance.sift(arrived)
         context = Context(self.request, inheritance.values, node.declared)
         status: Status = "ok"
         error = None
@@ -101,19 +114,23 @@ class Run:
             hits = await self.call(node, context, given.copy())
         except Exception as cause:
             status, error = self.fail(node, context, cause)
-            hits = [] if node.recall or node.on_error == "drop" else [replace(hit, node=name) for hit in given]
+            hits = [] if node.recall or node.on_error == "drop" else given
         else:
             if effects := context.effects:
                 effects.blocks = [self.fail_closed(name, block) for block in effects.blocks]
                 self.effects[name] = effects
                 inheritance = inheritance.extend(name, effects.writes, effects.blocks)
-        hits, lost = inheritance.sift(hits)
+        if inheritance.blocks:
+            hits, lost = inheritance.sift(labelled(hits, name))
+            blocked += lost
+        elif node.labels:
+            hits = labelled(hits, name)
         live = node.children
         if node.conditions:
             live = tuple(child for child in live if self.is_live(node, child, inheritance, hits))
         ms = (perf_counter() - began) * 1000
         trace = NodeTrace(name, node.processor_name, status, start_ms, ms, len(given), len(hits), error, None, live)
-        return Outcome(hits, inheritance, trace, context, given, blocked + lost)
+        return Outcome(hits, inheritance, trace, context, given, blocked)
 
     def gather(self, name: str, outcomes: Mapping[str, Outcome]) -> tuple[list[Hit] | None, Inheritance]:
         """A node's input, which is None if no edge to it is live."""
@@ -125,8 +142,12 @@ class Run:
             return parent.hits if name in parent.trace.live else None, parent.inheritance
         parents = [outcomes[parent] for parent in names]
         inheritance = merge([parent.inheritance for parent in parents], self.plan.graph)
-        live = [parent.hits for parent in parents if name in parent.trace.live]
-        return [hit for hits in live for hit in hits] if live else None, inheritance
+        if not (live := [parent for parent in parents if name in parent.trace.live]):
+            return None, inheritance
+        arrived: list[Hit] = []
+        for parent in live:  # Another parent's block may read the label.
+            arrived += labelled(parent.hits, parent.trace.node) if inheritance.blocks else parent.hits
+        return arrived, inheritance
 
     async def call(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
         task = asyncio.current_task()
@@ -191,7 +212,7 @@ class Run:
 
         return blocked
 
-    def pin_and_block(self, hits: list[Hit]) -> list[Hit]:
+    def pin_and_block(self, hits: Sequence[Hit]) -> list[Hit]:
         effects = [(name, self.effects[name]) for name in self.plan.graph.order if name in self.effects]
         found = {hit.id: hit for hit in reversed(hits)}
         top = max((hit.score for hit in hits), default=1.0)
@@ -217,14 +238,15 @@ async def _process_in_time(node: Node, context: Context, hits: list[Hit]) -> lis
 
 
 async def _process(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
-    process, name = node.processor.process, node.name
+    process = node.processor.process
     found = await run_blocking(process, context, hits) if node.threaded else process(context, hits)
-    if isinstance(found, Awaitable):
+    if isawaitable(found):
         found = await found
-    try:
-        return [replace(hit, node=name) for hit in found]
-    except TypeError as error:
-        raise FlowError(f"`process` must return a list of Hit, not {found!r:.60}.") from error
+    output: list[Any] = list(found) if isinstance(found, (list, Iterable)) else [None]
+    # Counting is the quickest way to see that all are plain hits.
+    if countOf(map(type, output), Hit) < len(output) and not all(isinstance(each, Hit) for each in output):
+        raise FlowError(f"`process` must return a list of Hit, not {found!r:.60}.")
+    return output
 
 
 def _searches(node: Node, outcome: Outcome) -> bool:

@@ -48,6 +48,8 @@ class Answer(Transform):
     answer's cells come first. It does nothing if the flow's variable `answer` is false.
     """
 
+    reads_node = False
+
     model: ModelName | None = None
     """The question-answering model, by hub name or folder. Unset, it is the `qa_model` setting."""
     top: int = Field(4, ge=1, le=20)

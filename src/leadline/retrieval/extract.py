@@ -21,6 +21,8 @@ class Extract(Transform):
     query gets no span. For a hit that `follow` found, the name that led to it counts as part of the query.
     """
 
+    reads_node = False
+
     sentences: PositiveInt = 2
     """The most sentences to mark in one hit."""
     top: PositiveInt | None = None
@@ -52,6 +54,8 @@ class Expand(Transform):
 
     A hit never grows into a better one, so no text appears twice. One from outside the library is left as it is.
     """
+
+    reads_node = False
 
     before: int = Field(400, ge=0, le=20_000)
     """The most characters to add before a hit."""

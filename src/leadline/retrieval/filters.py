@@ -24,6 +24,7 @@ _WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 class Limit(Transform):
     """Keeps the first hits, in the order in which they came."""
 
+    reads_node = False
     instant: ClassVar[bool] = True
 
     k: PositiveInt | None = None
@@ -42,6 +43,7 @@ class Filter(Transform):
     A hit on which the rule fails is dropped, and the result is degraded.
     """
 
+    reads_node = False
     instant: ClassVar[bool] = True
 
     rule: HitCondition
@@ -74,6 +76,7 @@ class Diversify(Transform):
     Texts that differ in a figure or a negation are never duplicates.
     """
 
+    reads_node = False
     instant: ClassVar[bool] = True
 
     similarity: float | None = Field(0.9, gt=0, le=1)

@@ -33,6 +33,8 @@ class Follow(Transform):
     the estimated chance that the question needs the hit. Hits from `ann_es` or the web keep their places.
     """
 
+    reads_node = False
+
     seeds: Annotated[int, Tunable(1, 2, 3, 5, 8)] = Field(5, ge=1, le=20)
     """How many hits are chosen one by one, and followed."""
     hops: Annotated[PositiveInt, Tunable(1, 2, 3)] = 3

@@ -30,6 +30,8 @@ class Locate(Transform):
     `located`.
     """
 
+    reads_node = False
+
     passages: PositiveInt = 2
     """The most passages from each page or section."""
 

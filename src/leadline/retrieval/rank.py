@@ -28,6 +28,8 @@ class Rank(Transform):
     that one long table cannot crowd out all else, the model reads six parts of it, and the sixth stands for the rest.
     """
 
+    reads_node = False
+
     model: ModelName | None = None
     """The ranker, by hub name or folder. Unset, it is the `ranker` setting, or a multilingual ranker for a query
     which that cannot read."""
