@@ -186,6 +186,8 @@ class Settings(Section):
     """The extractive question-answering model of the `answer` processor, by hub name or folder."""
     entailment_model: str | None = None
     """The model that checks claims against their sources, by hub name or folder. Unset, it is chosen by language."""
+    device: str = "cpu"
+    """Where local models run: `cpu`, or a GPU by `cuda` or `directml`, with `:1` for the second. Ray uses CPUs."""
     llm: str | None = None
     """The language model, as `PROVIDER:MODEL`. Unset, none is used."""
     llm_url: str | None = None
@@ -223,6 +225,13 @@ class Settings(Section):
                 "write it as postgresql://USER@HOST:PORT/NAME, and the password in LEADLINE_STATE_PASSWORD"
             )
         return url
+
+    @field_validator("device")
+    @classmethod
+    def _is_a_device(cls, device: str) -> str:
+        if not re.fullmatch(r"cpu|(cuda|directml)(:[0-9]{1,3})?", device):
+            raise ValueError("write cpu, cuda or directml, or name one of several GPUs as in cuda:1")
+        return device
 
     @field_validator("llm_url")
     @classmethod

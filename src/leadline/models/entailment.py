@@ -15,8 +15,8 @@ _REMEMBERED = 256
 class LocalEntailer(Encoder):
     """A model that was trained on MultiNLI or the like, by hub name or folder."""
 
-    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
-        super().__init__(name, listener, int8=int8)
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True, device: str = "cpu") -> None:
+        super().__init__(name, listener, int8=int8, device=device)
         if sorted(self._card.labels) != sorted(Inference._fields):
             raise ModelError(f"{name} is not an entailment model: its labels are not {', '.join(Inference._fields)}.")
         # A report's claims are judged for its writer to mend, and again as they finally stand.

@@ -17,15 +17,17 @@ from numpy.typing import NDArray
 from leadline.core.errors import ModelError
 from leadline.core.events import Listener, ignore
 from leadline.models.cache import prepare
+from leadline.models.devices import Session
 from leadline.models.tokenizer import Tokenizer, Tokens
 
 T = TypeVar("T")
 
 
 class Encoder:
-    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
-        self.name = name
-        self._files = prepare(name, listener, int8=int8)
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True, device: str = "cpu") -> None:
+        self.name, self._device = name, device
+        # A GPU gets float32, since CUDA lacks the 8-bit operator.
+        self._files = prepare(name, listener, int8=int8 and device == "cpu")
         self._card = self._files.card
         try:
             self._tokenizer = Tokenizer(self._files.tokenizer, self._card.max_tokens)
@@ -54,7 +56,7 @@ class Encoder:
         if self._table is not None:
             offered["word_vectors"] = self._table[ids].astype(np.float32)
         try:
-            outputs = self._session.run(None, {name: offered[name] for name in self._inputs})
+            outputs = self._session.run(offered)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"The model {self.name} cannot be run: {error!r}") from error
         return [output[0] for output in outputs]
@@ -64,23 +66,13 @@ class Encoder:
         with self._opening:
             if self._session is not None:
                 return
-            os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
-            import onnxruntime
-
-            onnxruntime.disable_telemetry_events()
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = 1
-            options.log_severity_level = 4
-            options.enable_mem_pattern = False  # it would keep a plan for each length of sequence
-            if self._files.table:  # built here, with just the fusions that help
-                options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             try:
                 self._table = np.asarray(np.load(self._files.table, mmap_mode="r")) if self._files.table else None
-                session = onnxruntime.InferenceSession(self._files.graph, options, ["CPUExecutionProvider"])
+                self._session = Session(self._files.graph, self._device, tuned=bool(self._files.table))
+            except ModelError:
+                raise
             except Exception as error:  # as above
                 raise self._unloadable(error) from error
-            self._inputs = [given.name for given in session.get_inputs()]
-            self._session = session
 
     def _unloadable(self, error: Exception) -> ModelError:
         folder = self._files.tokenizer.parent
@@ -90,8 +82,8 @@ class Encoder:
 class LocalEmbedder(Encoder):
     """A sentence embedder, by hub name or folder."""
 
-    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
-        super().__init__(name, listener, int8=int8)
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True, device: str = "cpu") -> None:
+        super().__init__(name, listener, int8=int8, device=device)
         if self._card.task != "embed":
             raise ModelError(f"{name} is a {'ranker' if self._card.task == 'rank' else 'reader'}, not an embedder.")
         self.max_tokens = self._card.max_tokens - len(self._tokenizer.encode(self._card.passage_prompt).ids)
@@ -125,8 +117,8 @@ class LocalEmbedder(Encoder):
 class LocalRanker(Encoder):
     """A cross-encoder, by hub name or folder."""
 
-    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
-        super().__init__(name, listener, int8=int8)
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True, device: str = "cpu") -> None:
+        super().__init__(name, listener, int8=int8, device=device)
         if self._card.task != "rank":
             raise ModelError(f"{name} is not a ranker: it has no classification head. Name a cross-encoder.")
 

@@ -34,7 +34,7 @@ class ModelPool:
     """Loads a model when it is first asked for. Threads that want the same one wait; others go on."""
 
     def __init__(self, settings: Settings, listener: Listener = ignore) -> None:
-        self._settings = settings
+        self._settings, self._device = settings, settings.device
         self._listener = listener
         self._models: dict[tuple[str, str], Any] = {}
         self._loading: dict[tuple[str, str], threading.Lock] = {}
@@ -49,7 +49,7 @@ class ModelPool:
             return self._once("embedder", name, lambda: HostedEmbedder(name, self._settings))
         from leadline.models.local import LocalEmbedder
 
-        return self._once("embedder", name, lambda: LocalEmbedder(name, self._listener))
+        return self._once("embedder", name, lambda: LocalEmbedder(name, self._listener, device=self._device))
 
     def ranker(self, name: str | None = None) -> Ranker:
         """The ranker with this name, or the one in the settings. Raises `ModelError`."""
@@ -60,7 +60,7 @@ class ModelPool:
             return self._once("ranker", chosen, lambda: HostedRanker(chosen, self._settings))
         from leadline.models.local import LocalRanker
 
-        return self._once("ranker", chosen, lambda: LocalRanker(chosen, self._listener))
+        return self._once("ranker", chosen, lambda: LocalRanker(chosen, self._listener, device=self._device))
 
     def ranker_for(self, *languages: str, name: str | None = None) -> Ranker:
         """That ranker if it reads these languages, or else the multilingual one, which is not fetched until then."""
@@ -72,7 +72,7 @@ class ModelPool:
         from leadline.models.reader import LocalReader
 
         chosen = name or self._settings.qa_model
-        return self._once("reader", chosen, lambda: LocalReader(chosen, self._listener))
+        return self._once("reader", chosen, lambda: LocalReader(chosen, self._listener, device=self._device))
 
     def entailer(self, *languages: str) -> Entailer:
         """The entailment model in the settings, or the default for texts in these languages. Raises `ModelError`."""
@@ -80,7 +80,7 @@ class ModelPool:
 
         default = ENGLISH_ENTAILER if set(languages) <= {"en"} else MULTILINGUAL_ENTAILER
         chosen = self._settings.entailment_model or default
-        model = self._once("entailer", chosen, lambda: LocalEntailer(chosen, self._listener))
+        model = self._once("entailer", chosen, lambda: LocalEntailer(chosen, self._listener, device=self._device))
         if not all(map(model.reads, languages)):
             raise ModelError(f"The entailment model {chosen} does not read this language. Name a multilingual one.")
         return model

@@ -21,8 +21,8 @@ _PER_PASSAGE = 3
 class LocalReader(Encoder):
     """A model that was trained on SQuAD 2.0 or the like, by hub name or folder."""
 
-    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True) -> None:
-        super().__init__(name, listener, int8=int8)
+    def __init__(self, name: str, listener: Listener = ignore, *, int8: bool = True, device: str = "cpu") -> None:
+        super().__init__(name, listener, int8=int8, device=device)
         if self._card.task != "answer":
             raise ModelError(f"{name} is not a question-answering model: it has no head that points at a span.")
 
