@@ -7,11 +7,12 @@ import json
 import random
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import yaml
 
-from leadline import Flow
+from leadline import Flow, FlowError
 
 SIZE = 1_000_000
 draw = random.Random(0)
@@ -56,8 +57,19 @@ def filled(make, write):
     return write(make(int(0.97 * 500 * (SIZE - empty) / (some - empty))))
 
 
+def outcome(file):
+    try:
+        Flow.load(file)
+    except FlowError as error:
+        if "limits.compiled_chars" not in str(error):
+            raise
+        return ", refused"
+    return ""
+
+
 def main():
-    forms = {"json": json.dumps, "jsonc": lambda data: "// A comment\n" + json.dumps(data), "yaml": yaml.safe_dump}
+    to_yaml = partial(yaml.dump, Dumper=yaml.CSafeDumper)
+    forms = {"json": json.dumps, "jsonc": lambda data: "// A comment\n" + json.dumps(data), "yaml": to_yaml}
     print(f"| Flow | {' | '.join(forms)} |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         Flow.load(pins(1))
@@ -66,8 +78,8 @@ def main():
             for suffix, write in forms.items():
                 (file := Path(folder, f"flow.{suffix}")).write_text(filled(make, write), encoding="utf-8")
                 began = time.process_time()
-                Flow.load(file)
-                seconds.append(f"{time.process_time() - began:.2f} s")
+                verdict = outcome(file)
+                seconds.append(f"{time.process_time() - began:.2f} s{verdict}")
             print(f"| {make.__name__.replace('_', ' ')} | {' | '.join(seconds)} |", flush=True)
 
 

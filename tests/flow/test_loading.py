@@ -181,6 +181,31 @@ def test_a_rule_in_a_dict_is_shown_with_a_caret():
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
 
 
+def editor(rules):
+    return {"nodes": [{"name": "a", "processor": "intervene", "processor_conf": {"rules": list(rules)}}]}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda n: {"when": "Query == ''" + " || false" * n},
+        lambda n: {"when": f"Query matches 'code {n}'"},
+        lambda n: {"when": f"Query matches `\\pL{{{n % 2 + 9}}}`"},
+        lambda n: {"rewrite": {"pattern": f"code {n}", "replacement": ""}},
+    ],
+    ids=["forms", "patterns", "large patterns", "replacements"],
+)
+def test_a_flow_with_too_much_to_compile_is_refused_once(rule):
+    with pytest.raises(InvalidFlowError, match=r"limits\.compiled_chars") as refusal:
+        Flow.load(editor(map(rule, range(50))), limits=Limits(compiled_chars=200))
+    assert len(refusal.value.faults) == 1
+
+
+def test_rules_that_differ_only_in_strings_and_numbers_count_once_towards_the_limit():
+    rules = ({"when": f"Query contains 'topic {n}' && len(Hits) < {n}"} for n in range(50))
+    assert Flow.load(editor(rules), limits=Limits(compiled_chars=40))
+
+
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [

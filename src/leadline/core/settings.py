@@ -64,6 +64,8 @@ class Limits(Section):
     """The length of one rule."""
     rule_depth: PositiveInt = 32
     """How deeply a rule may nest."""
+    compiled_chars: PositiveInt = 30_000
+    """The length of all of a flow's rules and patterns. Rules that differ only in strings and numbers count once."""
     json_depth: PositiveInt = 200
     """How deeply JSON or YAML may nest."""
 

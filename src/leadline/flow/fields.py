@@ -12,6 +12,7 @@ from leadline.core.errors import RuleError
 from leadline.core.settings import Limits
 from leadline.flow.faults import InvalidFlowError
 from leadline.flow.parsing import read_source
+from leadline.flow.rules.compiled import Compiled
 from leadline.flow.rules.rule import Rule
 from leadline.flow.source import Source
 from leadline.flow.validation import M, validate
@@ -30,13 +31,24 @@ class Loading:
     named_parents: list[str] = field(default_factory=list)
     included: list[tuple[Source, BaseModel | None]] = field(default_factory=list)
     """The files that settings name, each with its contents if they are valid."""
+    compiled: Compiled = field(default_factory=Compiled)
 
     @classmethod
     def of(cls, info: ValidationInfo) -> "Loading":
         return info.context if isinstance(info.context, cls) else cls()
 
+    @property
+    def has_too_many_rules(self) -> bool:
+        """If so the loader refuses the flow, and no more is compiled meanwhile."""
+        return self.compiled.chars > self.limits.compiled_chars
+
     def compile(self, text: str, *, each_hit: bool = False) -> Rule:
-        return Rule(text, each_hit=each_hit, max_chars=self.limits.rule_chars, max_depth=self.limits.rule_depth)
+        text, chars, depth = "true" if self.has_too_many_rules else text, self.limits.rule_chars, self.limits.rule_depth
+        return Rule(text, each_hit=each_hit, max_chars=chars, max_depth=depth, shared=self.compiled)
+
+    def check_pattern(self, source: str) -> None:
+        if not self.has_too_many_rules:
+            self.compiled.check_pattern(source)
 
     def include(self, path: Path, model: type[M]) -> M:
         """Load a JSON or YAML file that a setting names. Its faults join the flow's, with their own lines."""

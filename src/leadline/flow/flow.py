@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import gc
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -49,12 +51,13 @@ class Flow:
         outside `models`.
         """
         limits = limits or Limits()
-        if isinstance(source, Mapping):
-            source = Source.from_data(source, limits)
-        elif not isinstance(source, Source):
-            source = read_source(Path(source).expanduser(), limits)
-        folder = Path(source.file or "").parent
-        return cls(load(source, Registry(processors), Loading(limits, folder, trusted, models)))
+        with _collecting_no_garbage():
+            if isinstance(source, Mapping):
+                source = Source.from_data(source, limits)
+            elif not isinstance(source, Source):
+                source = read_source(Path(source).expanduser(), limits)
+            folder = Path(source.file or "").parent
+            return cls(load(source, Registry(processors), Loading(limits, folder, trusted, models)))
 
     @property
     def name(self) -> str:
@@ -122,3 +125,15 @@ class Flow:
 
     def __repr__(self) -> str:
         return f"<Flow {self.name!r}: {', '.join(self.plan.graph.order)}>"
+
+
+@contextmanager
+def _collecting_no_garbage() -> Iterator[None]:
+    """Loading keeps nearly all that it makes, and the collector would spend a third of the time looking at it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

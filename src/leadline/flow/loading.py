@@ -22,6 +22,7 @@ from leadline.flow.spec import FlowSpec, NodeSpec
 from leadline.flow.validation import validate
 
 Edge = tuple[str, str]
+_PLAIN = {str, bool, int, float, type(None)}
 
 
 def load(source: Source, registry: Registry, loading: Loading) -> Plan:
@@ -61,6 +62,12 @@ class _Loader:
             self._node(address)
         for address in self._objects("edges"):
             self._edge(address)
+        if self.loading.has_too_many_rules:
+            self.source.give_up(
+                f"The flow's rules and patterns come to more than {self.loading.limits.compiled_chars:,} characters "
+                "(limits.compiled_chars). Rules that differ only in their strings and numbers count once.",
+                code="flow_too_large",
+            )
         graph = self._graph()
         output = self._output(graph)
         self._check_names(graph)
@@ -265,7 +272,7 @@ def _rules(value: Any, address: Address) -> Iterator[tuple[Address, Rule]]:
         yield from _rules(value.root, address)
     else:
         for key, child in _members(value):
-            if child is not None and type(child) not in (str, bool, int, float):
+            if type(child) not in _PLAIN:
                 yield from _rules(child, (*address, key))
 
 

@@ -31,9 +31,7 @@ def parse_source(text: str, file: str, limits: Limits) -> Source:
         if is_json(text, file):
             _read_json(source, text)
         else:
-            from leadline.flow.yaml_syntax import parse_yaml
-
-            parse_yaml(source)
+            _read_yaml(source, text)
     except RecursionError:
         source.give_up("The flow nests too deeply (limits.json_depth).", code="flow_too_large")
     return source
@@ -51,6 +49,15 @@ def _read_json(source: Source, text: str) -> None:
     except (ValueError, RecursionError):
         _parse_json(source)
     source.check_nesting(source.data)
+
+
+def _read_yaml(source: Source, text: str) -> None:
+    from leadline.flow.yaml_syntax import parse_yaml, read_yaml
+
+    try:
+        source.data, source.locate = read_yaml(text, source.limits.json_depth), parse_yaml
+    except ValueError:
+        parse_yaml(source)
 
 
 def _parse_json(source: Source) -> None:

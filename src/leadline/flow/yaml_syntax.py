@@ -1,4 +1,4 @@
-"""YAML, read with positions and with JSON's types: `no` and `2024-01-01` stay strings."""
+"""YAML, read with JSON's types: `no` and `2024-01-01` stay strings."""
 
 import re
 from typing import Any
@@ -8,7 +8,41 @@ import yaml
 from leadline.flow.source import Address, Source
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_STARTS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
+_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{,99})(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+
+
+def read_yaml(text: str, max_depth: int) -> Any:
+    """It is fast, but gives no positions. Raises `ValueError` for whatever may be a slip, and for an alias or a tag."""
+    # The items so far of the stream and of each list or mapping that is open. A mapping's are keys and values in turn.
+    stack: list[list[Any]] = [[]]
+    is_mapping = [False]
+    try:
+        for event in iter(yaml.CBaseLoader(text).get_event, None):
+            kind: Any = type(event)
+            if kind is yaml.ScalarEvent and not (event.tag or event.anchor):
+                is_key = is_mapping[-1] and not len(stack[-1]) % 2
+                stack[-1].append(event.value if is_key or event.style else _plain(event.value))
+            elif kind in _STARTS and not (event.tag or event.anchor) and len(stack) <= max_depth:
+                stack.append([])
+                is_mapping.append(kind is yaml.MappingStartEvent)
+            elif kind in _ENDS:
+                items = stack.pop()
+                stack[-1].append(_mapping(items) if is_mapping.pop() else items)
+            elif isinstance(event, yaml.NodeEvent):
+                raise ValueError("It needs a closer reading.")
+    except (yaml.YAMLError, TypeError) as error:  # A list or a mapping cannot be a key.
+        raise ValueError(str(error)) from None
+    [data] = stack[0]
+    return data
+
+
+def _mapping(items: list[Any]) -> dict[str, Any]:
+    members = dict(zip(items[::2], items[1::2], strict=True))
+    if 2 * len(members) < len(items) or "<<" in members:
+        raise ValueError("A key is repeated, or merges another mapping in.")
+    return members
 
 
 def parse_yaml(source: Source) -> None:

@@ -75,9 +75,9 @@ class Replacement(Conf):
 
     @field_validator("pattern")
     @classmethod
-    def _compiles(cls, source: str) -> str:
+    def _compiles(cls, source: str, info: ValidationInfo) -> str:
         try:
-            pattern(source)
+            Loading.of(info).check_pattern(source)
         except RuleError as error:
             raise ValueError(str(error)) from None
         return source

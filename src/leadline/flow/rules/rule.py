@@ -21,6 +21,7 @@ from typing import Any
 
 from leadline.core.errors import RuleError, did_you_mean
 from leadline.core.records import Hit
+from leadline.flow.rules.compiled import Compiled
 from leadline.flow.rules.values import HIT_FIELDS, Budget, Frame
 
 BUILT_IN_NAMES = ("Hits", "Query", "Lang")
@@ -30,13 +31,21 @@ FROM_OTHER_LANGUAGES = {"null": "nil", "none": "nil", "true": "true", "false": "
 class Rule:
     """Raises `RuleError` with a column. A rule over `each_hit` also sees one hit's fields, as `Score` or `.Score`."""
 
-    def __init__(self, text: str, *, each_hit: bool = False, max_chars: int = 2000, max_depth: int = 32) -> None:
+    def __init__(
+        self,
+        text: str,
+        *,
+        each_hit: bool = False,
+        max_chars: int = 2000,
+        max_depth: int = 32,
+        shared: Compiled | None = None,
+    ) -> None:
         from leadline.flow.rules.templates import compiled  # A flow without rules need not import lark.
 
         if len(text) > max_chars:
             raise RuleError(f"The rule is longer than {max_chars:,} characters (limits.rule_chars).", 1)
         try:
-            self._template, self._literals = compiled(text, each_hit, max_depth)
+            self._template, self._literals = compiled(text, each_hit, max_depth, shared or Compiled())
         except (RecursionError, ValueError) as error:  # Python's own limits, if ours have been set higher.
             raise RuleError("The rule is too deep, or a number in it too long.", 1) from error
         self.text = text

@@ -57,7 +57,7 @@ def column(node: Tree[Token] | Token) -> int:
 
 def unquote(token: str, start: int) -> str:
     """`start` is the column of its opening quote."""
-    if token[0] == "`":
+    if token[0] == "`" or "\\" not in token:
         return token[1:-1]
 
     def unescape(match: re.Match[str]) -> str:

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from leadline.core.errors import RuleError
+from leadline.flow.rules.compiled import Compiled
 from leadline.flow.rules.compiler import Compiler
 from leadline.flow.rules.syntax import parse, unquote
-from leadline.flow.rules.values import Frame, pattern
+from leadline.flow.rules.values import Frame
 
 _LITERAL = re.compile(
     r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`|(?<![\w.])(?<![eE][+-])[0-9]{1,15}(?:\.[0-9]+)?(?![\w.]))"""
@@ -22,15 +23,19 @@ class Template(NamedTuple):
     """Which of a rule's literals are patterns."""
 
 
-def compiled(text: str, each_hit: bool, max_depth: int) -> tuple[Template, list[Any]]:
+def compiled(text: str, each_hit: bool, max_depth: int, shared: Compiled) -> tuple[Template, list[Any]]:
     """A rule's template, and the literals to evaluate it with. Raises `RuleError`."""
     pieces = _LITERAL.split(text)
     try:
         literals = [_value(written) for written in pieces[1::2]]
-        template = _template(tuple(pieces[::2]), tuple(map(type, literals)), each_hit, max_depth)
+        form = tuple(pieces[::2]), tuple(map(type, literals)), each_hit, max_depth
+        if not (template := shared.templates.get(form)):
+            shared.chars += sum(map(len, form[0])) + 2 * len(literals)
+            template = shared.templates[form] = _template(*form)
         for index in template.patterns:
-            pattern(literals[index])
+            shared.check_pattern(literals[index])
     except RuleError:  # Only the rule as it was written gives the right column, and a template may be at fault alone.
+        shared.chars += len(text)
         return as_written(text, each_hit, max_depth), []
     return template, literals
 
