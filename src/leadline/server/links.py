@@ -17,7 +17,7 @@ from filelock import FileLock
 from leadline.app.client import AsyncLeadline
 from leadline.core.errors import NotFoundError
 from leadline.core.threads import run_blocking
-from leadline.ingest.uploads.folder import Folder, places, uploads_root
+from leadline.ingest.uploads.folder import Folder, places, shared_home, uploads_root
 from leadline.state.records import OWNER, User
 
 LINK_SECONDS = 3600
@@ -57,11 +57,11 @@ class Links:
 
     @cached_property
     def _secret(self) -> bytes:
-        """It is kept in the home folder if it can be, for other workers and restarts.
+        """It is kept in a file if it can be, for other workers and replicas, and for restarts.
 
         The server's key alone will not do, since a user could test guesses of it against their own links.
         """
-        secret, home = secrets.token_bytes(), self._settings.home
+        secret, home = secrets.token_bytes(), shared_home(self._settings)
         with suppress(OSError), FileLock(home / "locks" / "links.lock", mode=0o600):
             (kept := home / "links.key").touch(0o600)
             if len(saved := kept.read_bytes()) == len(secret):

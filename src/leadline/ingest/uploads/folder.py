@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from leadline.core.errors import SettingsError
 from leadline.core.settings import Settings
 from leadline.core.sources import source_of
 
@@ -21,6 +22,11 @@ def uploads_root(settings: Settings) -> Path:
 def places(source: str) -> list[str]:
     """Where under the uploads' root a source may lie: its path from each folder that is named as a collection's is."""
     return [] if "://" in source else re.findall(r"/(?=([0-9a-f]{12}/.+))", source.replace("\\", "/"))
+
+
+def shared_home(settings: Settings) -> Path:
+    """For the locks on uploads and the secret of their links. Replicas share no folder but that of the uploads."""
+    return uploads_root(settings) / ".shared" if settings.state else settings.home
 
 
 def short_digest(text: str) -> str:
@@ -50,6 +56,14 @@ class Folder:
         own = f"{self.path.name}/"
         found = ((source, [each for each in places(source) if each.startswith(own)]) for source in sources)
         return {here[0].removeprefix(own): source for source, here in found if here}
+
+    def check_is_shared(self) -> None:
+        """If a replica replaced a file in a folder of its own, the others would go on giving out the old one."""
+        if self._known and not any((self.path / name).is_file() for name in self._known):
+            raise SettingsError(
+                "This server does not have the files that were uploaded to the collection. Mount their folder at the "
+                "same path on every replica, and make `uploads` in each home folder a link to it."
+            )
 
     def on_disk(self) -> list[str]:
         return list(self.names_of(source_of(file) for file in self.path.rglob("*") if file.is_file()))

@@ -19,7 +19,7 @@ from leadline.core.events import Listener, Warned, ignore
 from leadline.core.records import Chunk, Collection, Document, Record
 from leadline.index.base import Entry
 from leadline.ingest.services import Services
-from leadline.ingest.uploads.folder import Folder, short_digest, uploads_root
+from leadline.ingest.uploads.folder import Folder, shared_home, short_digest, uploads_root
 
 WAITING = Warned("Waiting for another upload to this collection to finish.", "waiting")
 
@@ -62,7 +62,7 @@ class Journal:
         self.path = uploads_root(settings) / f".{folder_name}.{short_digest(settings.store or 'sqlite')}"
         self.staged, self._commit = self.path / "files", self.path / "commit.json"
         self._settings = settings
-        self._lock = FileLock(settings.home / "locks" / f"uploads-{folder_name}.lock", thread_local=False)
+        self._lock = FileLock(shared_home(settings) / "locks" / f"uploads-{folder_name}.lock", thread_local=False)
 
     @contextmanager
     def held(self, listener: Listener = ignore) -> Iterator[Self]:

@@ -66,6 +66,8 @@ class Upload:
         deferring = cast(Services, SimpleNamespace(store=store, models=services.models, settings=services.settings))
         writer = Writer(deferring, target, exists, known, progress)
         folder = Folder(services.settings, self.collection, known)
+        if services.settings.state:
+            folder.check_is_shared()
         staging = Staging(folder, journal.staged, known, self.listener)
 
         journal.begin()
