@@ -259,7 +259,6 @@ class _Loader:
             recall=isinstance(processor, Recall),
             threaded=not processor.instant and not iscoroutinefunction(processor.process),
             children=tuple(children),
-            labels=any(self.processors[child].reads_node for child in children),
             conditions={child: rule for child in children if (rule := self.conditions.get((spec.name, child)))},
         )
 

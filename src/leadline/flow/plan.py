@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,11 @@ class Node:
     threaded: bool
     """Whether `process` blocks, and so runs on the pool."""
     children: tuple[str, ...]
-    labels: bool
-    """Whether a child reads `hit.node`."""
     conditions: Mapping[str, Rule]
     """The rule on the edge to each child that has one."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Plan:
     name: str
     description: str
@@ -46,3 +45,9 @@ class Plan:
     """The flow as it was written."""
     folder: Path
     """Where its relative paths start."""
+
+    @cached_property
+    def labelling(self) -> frozenset[str]:
+        """The nodes that have a child which reads `hit.node`."""
+        readers = (name for name, node in self.nodes.items() if node.processor.reads_node)
+        return frozenset(parent for name in readers for parent in self.graph.parents[name])

@@ -68,9 +68,9 @@ class Run:
         finally:
             self.deadline.close()
         output = outcomes[plan.output]
-        # Whatever is gathered from several nodes is in the graph's order, never in the order in which they ended.
         recalls = [(node, outcomes[node.name]) for node in plan.nodes.values() if node.recall]
         searches = [outcome.trace.status for node, outcome in recalls if _searches(node, outcome)]
+        # Whatever is gathered from several nodes is in the graph's order, never in the order in which they ended.
         result = SearchResult(
             query=self.query,
             flow=plan.name,
@@ -123,7 +123,7 @@ class Run:
         if inheritance.blocks:
             hits, lost = inheritance.sift(labelled(hits, name))
             blocked += lost
-        elif node.labels:
+        elif name in self.plan.labelling:
             hits = labelled(hits, name)
         live = node.children
         if node.conditions:

@@ -1,6 +1,7 @@
 """YAML, read with JSON's types: `no` and `2024-01-01` stay strings."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -18,9 +19,10 @@ def read_yaml(text: str, max_depth: int) -> Any:
     # The items so far of the stream and of each list or mapping that is open. A mapping's are keys and values in turn.
     stack: list[list[Any]] = [[]]
     is_mapping = [False]
+    events: Iterator[Any] = iter(yaml.CBaseLoader(text).get_event, None)
     try:
-        for event in iter(yaml.CBaseLoader(text).get_event, None):
-            kind: Any = type(event)
+        for event in events:
+            kind = type(event)
             if kind is yaml.ScalarEvent and not (event.tag or event.anchor):
                 is_key = is_mapping[-1] and not len(stack[-1]) % 2
                 stack[-1].append(event.value if is_key or event.style else _plain(event.value))
