@@ -39,6 +39,7 @@ from leadline import evaluation
 from leadline.cli.main import leadline
 from leadline.core import settings
 from leadline.core.records import Record
+from leadline.core.sources import CLUTTER, HIDDEN_PREFIXES
 from leadline.evaluation import rows as question_files
 from leadline.flow import spec
 from leadline.flow.faults import Fault
@@ -370,6 +371,11 @@ def indexing() -> Blocks:
         {
             "What a second add does": "ingest.files ingest.watching",
             "Folders and globs": "ingest.walk",
+        }
+    )
+    yield f"Clutter is {codes(sorted(CLUTTER))}, and any name that begins with one of {codes(HIDDEN_PREFIXES)}."
+    yield from sections(
+        {
             "Remembered flags": "ingest.manifest",
             "Leadline's own reports": "parsers.reports",
             "Web pages": "ingest.crawl",

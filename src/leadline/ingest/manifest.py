@@ -3,8 +3,6 @@
 Each source remembers its `--meta`, `--include` and `--exclude`. Giving one again replaces its old values, and `--reset`
 clears all three. They also hold when a folder above or within that source is added. Every `--exclude` then applies,
 except to the very path that you name, and for the other two the nearest folder decides.
-
-They are stored as the sync record of a source that no path or URL can equal, so every store can keep them.
 """
 
 import os
@@ -41,6 +39,7 @@ class Options(Record, frozen=True, omit_defaults=True):
         return Options(self.metadata, tuple(anchored(self.include, source)), tuple(anchored(self.exclude, source)))
 
 
+# It is stored as the sync record of a source that no path or URL can equal, so every store can keep it.
 class Manifest(msgspec.Struct, omit_defaults=True, dict=True):
     stored = "{}"
     """What the store holds. It is no field."""

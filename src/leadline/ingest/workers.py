@@ -1,10 +1,8 @@
 """Processes that run parsers, so that one that crashes or hangs costs a single file.
 
-There is up to one for each core. Only a few files are held at once, so memory follows the largest file and not the size
-of the folder. Workers end with their parent, even if it is killed.
-
-They are plain subprocesses. `multiprocessing` would import the caller's script again, which needs a `__main__` guard
-and fails in a notebook, and its pools cannot end one stuck task.
+Files are read in worker processes, up to one for each core, so a parser that crashes or hangs fails only its own file.
+Only a few files are held at once, so memory follows the largest file and not the size of the folder. Workers end with
+their parent, even if it is killed.
 """
 
 import os
@@ -40,6 +38,8 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+# They are plain subprocesses. `multiprocessing` would import the caller's script again, which needs a `__main__` guard
+# and fails in a notebook, and its pools cannot end one stuck task.
 class Workers:
     """Runs calls in other processes, one for each thread that is calling. None is started until it is needed."""
 

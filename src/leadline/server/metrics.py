@@ -28,10 +28,10 @@ class Metrics:
             multiprocess_mode="livesum",
         )
         self._requests = Histogram(
-            "leadline_request_seconds", "Requests.", ["operation", "status"], registry=registry, buckets=SECONDS
+            "leadline_request_seconds", "Time per request.", ["operation", "status"], registry=registry, buckets=SECONDS
         )
         self._nodes = Histogram(
-            "leadline_node_seconds", "Nodes that ran.", ["flow", "node"], registry=registry, buckets=SECONDS
+            "leadline_node_seconds", "Time per node that ran.", ["flow", "node"], registry=registry, buckets=SECONDS
         )
         self._failures = Counter(
             "leadline_node_failures", "Nodes that failed or timed out.", ["flow", "node", "status"], registry=registry
