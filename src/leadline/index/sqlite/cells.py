@@ -15,7 +15,7 @@ _CELLS_PER_ROOT = 2
 _SAMPLE_PER_CELL = 32
 _GROWTH = 1.5
 """The centroids are chosen again when there are so many times the vectors that they were chosen for."""
-_SCANNED_PER_ROOT = 80
+_SCANNED_PER_ROOT = 150
 """A query scans this many codes, times the root of how many it may see. See benchmarks/search.py for the recall."""
 _SCANNED_PER_WANTED = 50
 _ALL = "SELECT id FROM chunks WHERE collection = ?"
@@ -63,12 +63,11 @@ class Cells:
         order, sizes = np.argsort(-with_centroids), np.diff(among.bounds)
         enough = max(_SCANNED_PER_ROOT * math.isqrt(len(among.positions)), _SCANNED_PER_WANTED * wanted)
         chosen = np.sort(order[: np.searchsorted(np.cumsum(sizes[order]), enough) + 1])
-        spans = zip(among.bounds[chosen].tolist(), among.bounds[chosen + 1].tolist(), strict=True)
-        positions = np.concatenate([among.positions[start:end] for start, end in spans], dtype=np.intp)
-        estimates = quantising.estimate(
-            self._codes.at(positions), query, np.repeat(with_centroids[chosen], sizes[chosen])
-        )
-        return self.ids[positions[np.argpartition(estimates, -wanted)[-wanted:]]]
+        spans = list(map(slice, among.bounds[chosen].tolist(), among.bounds[chosen + 1].tolist()))
+        positions = np.concatenate([among.positions[span] for span in spans], dtype=np.intp)
+        codes = self._codes.within(spans) if len(among.positions) == len(self.ids) else self._codes.at(positions)
+        best = quantising.likeliest(codes, query, np.repeat(with_centroids[chosen], sizes[chosen]), wanted)
+        return self.ids[positions[best]]
 
 
 def update(db: sqlite3.Connection, collection: CollectionRow, trained: int, removed: Ids) -> int:

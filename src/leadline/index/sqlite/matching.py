@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from leadline.core.bm25 import K1, saturated_tf
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.part import Allowed
+from leadline.index.sqlite.quantising import highest
 from leadline.index.sqlite.segments import Places, Postings
 
 Scores = NDArray[np.float32]
@@ -50,7 +51,7 @@ class Matcher:
             weight, postings = left.pop(0)
             places, counts = allowed.of(postings)
             sums[places] = summed = sums.take(places) + self._gains(weight, places, counts)
-            leaders = np.union1d(leaders, places[_highest(summed, 2 * k)])
+            leaders = np.union1d(leaders, places[highest(summed, 2 * k)])
         floor = max(floor, _kth(sums[leaders], k))
         places = np.flatnonzero(sums > max(floor / _ROUNDING - _ceiling(left), 0))
         scores = sums[places]
@@ -84,10 +85,6 @@ def top(scores: Scores, k: int) -> Places:
         return np.empty(0, np.intp)
     contenders = np.flatnonzero(scores >= np.partition(scores, -k)[-k]) if k < len(scores) else np.arange(len(scores))
     return contenders[np.argsort(-scores[contenders], kind="stable")[:k]]
-
-
-def _highest(scores: Scores, k: int) -> Places:
-    return np.argpartition(scores, -k)[-k:] if 0 < k < len(scores) else np.arange(len(scores))
 
 
 def _kth(scores: Scores, k: int) -> float:

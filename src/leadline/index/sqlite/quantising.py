@@ -3,6 +3,7 @@
 A vector is its projection on its centroid plus a residual, of which only the signs and a scale are kept.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ _ITERATIONS = 5
 _PER_PRODUCT = 1024
 _QUERY_BITS = 3
 """With fewer, rounding the query adds to the error. More cost time and gain nothing."""
+_KEPT_PER_WANTED = 25
 
 
 class Codes(NamedTuple):
@@ -26,6 +28,10 @@ class Codes(NamedTuple):
     def at(self, columns: NDArray[np.intp]) -> "Codes":
         # Any other mode checks each index, which takes longer than the copying.
         return Codes(self.signs.take(columns, axis=1, mode="clip"), self.factors.take(columns, axis=1, mode="clip"))
+
+    def within(self, spans: Sequence[slice]) -> "Codes":
+        signs, factors = ([each[:, span] for span in spans] for each in self)
+        return Codes(np.concatenate(signs, axis=1), np.concatenate(factors, axis=1))
 
 
 def train(sample: Floats, count: int) -> Floats:
@@ -62,16 +68,28 @@ def encode(vectors: Floats, centre: Floats) -> Codes:
     return Codes(_words(residuals > 0).T, np.stack([along, scales]))
 
 
-def estimate(codes: Codes, query: Floats, with_centroids: Floats) -> Floats:
-    """The query's product with each vector, given that with each one's centroid."""
-    with_signs = np.zeros(len(with_centroids), np.float32)
-    for _ in range(_QUERY_BITS):  # The query as a sum of vectors of signs, whose products are counts of bits.
-        size = np.abs(query).mean()
+def likeliest(codes: Codes, query: Floats, with_centroids: Floats, wanted: int) -> NDArray[np.intp]:
+    """The vectors that seem nearest, given the query's product with each one's centroid. A rough look comes first."""
+    kept = highest(_estimates(codes, query, with_centroids, 1), _KEPT_PER_WANTED * wanted)
+    return kept[highest(_estimates(codes.at(kept), query, with_centroids[kept], _QUERY_BITS), wanted)]
+
+
+def highest(scores: Floats, k: int) -> NDArray[np.intp]:
+    """Where the `k` highest scores are, in no order."""
+    return np.argpartition(scores, -k)[-k:] if 0 < k < len(scores) else np.arange(len(scores))
+
+
+def _estimates(codes: Codes, query: Floats, with_centroids: Floats, bits: int) -> Floats:
+    """The query is rounded to a sum of vectors of signs, whose products with the codes are counts of bits."""
+    with_signs, rest = np.zeros(len(with_centroids), np.float32), query
+    for _ in range(bits):
+        size = np.abs(rest).mean()
         differing = np.zeros(len(with_signs), np.uint16)
-        for words, word in zip(codes.signs, _words(query > 0), strict=True):
+        for words, word in zip(codes.signs, _words(rest > 0), strict=True):
             differing += np.bitwise_count(words ^ word)
-        with_signs += size * (len(query) - 2 * differing.astype(np.float32))
-        query = query - np.where(query > 0, size, -size)
+        with_signs += size * len(query) - 2 * size * differing
+        rest = rest - np.where(rest > 0, size, -size)
+    with_signs *= np.vecdot(query, query) / (np.vecdot(query, query - rest) or 1)  # Rounding has shortened it.
     estimates: Floats = codes.factors[0] * with_centroids + codes.factors[1] * with_signs
     return estimates
 
