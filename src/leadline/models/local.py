@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +21,8 @@ from leadline.models.devices import Session
 from leadline.models.tokenizer import Tokenizer, Tokens
 
 T = TypeVar("T")
+_KEPT_QUERIES = 64
+"""Several stages of one search need its query's vector."""
 
 
 class Encoder:
@@ -87,6 +89,7 @@ class LocalEmbedder(Encoder):
         if self._card.task != "embed":
             raise ModelError(f"{name} is a {'ranker' if self._card.task == 'rank' else 'reader'}, not an embedder.")
         self.max_tokens = self._card.max_tokens - len(self._tokenizer.encode(self._card.passage_prompt).ids)
+        self._embed_once = lru_cache(_KEPT_QUERIES)(self._embed)
 
     def count_tokens(self, text: str) -> int:
         return self._tokenizer.count(text)
@@ -97,7 +100,7 @@ class LocalEmbedder(Encoder):
         return np.stack(on_all_cores(lambda text: self._embed(self._card.passage_prompt + text), texts))
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
-        return self._embed(self._card.query_prompt + text)
+        return self._embed_once(self._card.query_prompt + text).copy()
 
     def _embed(self, text: str) -> NDArray[np.float32]:
         output = self._run(text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from leadline.core.text.editions import Edition, version, version_words, without_edition
@@ -84,11 +85,11 @@ def _edition_words(question: str, asked: Edition, document: Labelled) -> list[st
 def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Mention], frozenset[Labelled]]:
     """Every run of the question's words that labels documents, and the documents that are of its edition."""
     units, names = list(UNIT.finditer(question)), name_spans(question)
-    runs = {}
+    telling, runs = {unit for unit in units if content_words(unit[0])}, {}
     for at, first in enumerate(units):
-        for last in units[at : at + _LONGEST_RUN]:
+        for last in units[at : at + _LONGEST_RUN] if first in telling else ():
             words = question[first.start() : last.end()]
-            if any(map(str.isalpha, without_edition(words))) and content_words(first[0]) and content_words(last[0]):
+            if last in telling and any(map(str.isalpha, without_edition(words) if asked else words)):
                 is_name = any(start <= first.start() and last.end() <= end for start, end in names) or _is_code(words)
                 runs[name_key(words).replace(" ", "")] = first.start(), last.end(), is_name
     versions, years = list(map(version_key, asked.versions)), list(map(label_key, asked.years))
@@ -108,10 +109,10 @@ def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Menti
 def _anchors(mentions: Sequence[Mention], asked: Edition) -> list[Mention]:
     """For each thing that the question names, the words that name it best."""
     naming = {}
-    for mention in mentions:
+    for mention in (each for each in mentions if each.total <= MOST):
         if sure := [each for each in mention.documents if mention.is_name or _is_spelled_out(each, mentions, asked)]:
             tier = min(each.tier(mention.run) for each in sure)
-            if mention.total <= MOST and (mention.is_name or tier != COVER):
+            if mention.is_name or tier != COVER:
                 naming[mention] = (
                     not mention.is_name or tier == COVER,
                     tier,
@@ -130,12 +131,17 @@ def _is_spelled_out(document: Labelled, mentions: Sequence[Mention], asked: Edit
     """Words in lower case name a document only if they are most of its name, and more than a word or a year."""
     held = {each.run for each in mentions if document in each.documents}
     for label in (*document.path[:2], document.hit.title):
-        words = [word for word in spelling(without_edition(label)) if word.isalpha() and content_words(word)]
-        met = sum(any(word in run for run in held) for word in words)
-        dated = bool(asked.years & Edition.named_in(label).years or asked.versions)
-        if 2 * met > len(words) and met + dated >= (2 if "".join(words).isascii() else 4):
-            return True
+        words = _telling_words(label)
+        if 2 * (met := sum(any(word in run for run in held) for word in words)) > len(words):
+            dated = bool(asked.years & Edition.named_in(label).years or asked.versions)
+            if met + dated >= (2 if "".join(words).isascii() else 4):
+                return True
     return False
+
+
+@lru_cache(maxsize=4096)  # Every question with a common word meets the same labels.
+def _telling_words(label: str) -> tuple[str, ...]:
+    return tuple(word for word in spelling(without_edition(label)) if word.isalpha() and content_words(word))
 
 
 def by_edition(question: str, asked: Edition, family: Iterable[Labelled]) -> dict[Labelled, float]:

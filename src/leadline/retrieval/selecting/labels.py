@@ -1,7 +1,7 @@
 """What a file's name, title and cover say of it, and which passages are the same in two editions."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from leadline.core.records import Hit
 from leadline.core.sources import path_words
@@ -49,10 +49,9 @@ class Labelled:
 
     def tier(self, run: str) -> int:
         """Where it has a run of words that is known to label it."""
-        labels = ((PATH, self.path), (TITLE, [self.hit.title]))
-        return next(
-            (tier for tier, texts in labels if any(run in word_runs(spelling(each), 2) for each in texts)), COVER
-        )
+        if any(run in _runs(label) for label in self.path):
+            return PATH
+        return TITLE if run in _runs(self.hit.title) else COVER
 
     def is_twin_of(self, other: "Labelled") -> bool:
         """Whether it is the same passage in another edition."""
@@ -67,6 +66,11 @@ class Labelled:
             and bool(self.edition and other.edition if same_name else self.edition.versions and other.edition.versions)
             and self.edition.order != other.edition.order
         )
+
+
+@lru_cache(maxsize=4096)  # Every question with a common word meets the same labels.
+def _runs(label: str) -> frozenset[str]:
+    return frozenset(word_runs(spelling(label), 2))
 
 
 def _series(label: str) -> str:
