@@ -1,7 +1,7 @@
 import pytest
 
 from leadline.core.sources import path_words
-from leadline.core.text.editions import Edition, cover
+from leadline.core.text.editions import Edition, cover, years
 
 
 def edition(**parts):
@@ -63,3 +63,7 @@ def test_editions_sort_by_version_and_then_by_period(earlier, later):
 )
 def test_a_path_is_read_as_words(source, words):
     assert path_words(source) == words
+
+
+def test_a_year_is_found_after_a_chinese_comma_and_not_within_a_figure():
+    assert years("曾专设短兵项目，2009年再设。1,2010 or 3.2011") == {"2009"}

@@ -22,7 +22,7 @@ VERSION = re.compile(
     r"|第([\d一二三四五六七八九十]+)版|(\d{1,2}\.[\d.]+|\b[a-z]) ?版|版本 ?:? ?(\d[\d.]*|[a-z]\b)",
     re.IGNORECASE,
 )
-_YEAR = re.compile(r"(?<![\d,.$])(?:1[5-9]|20)\d\d(?!\d|[,.]\d)")
+_YEAR = re.compile(r"(?<![\d$])(?<!\d[,.])(?:1[5-9]|20)\d\d(?!\d|[,.]\d)")
 """Wider than a table's periods, among which 1854 is likelier to be an amount."""
 _HALF = re.compile(r"\bh([12])\b")
 _SPACED_MONTH = re.compile(r"(?<=\b\d{4}) (?=(?:0[1-9]|1[0-2])\b)")
