@@ -9,7 +9,8 @@ from pydantic import Field, PositiveInt
 
 from leadline.core.records import Hit
 from leadline.core.text.language import language
-from leadline.core.text.words import terms
+from leadline.core.text.sentences import sentence_spans
+from leadline.core.text.words import content_terms, terms
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.flow.tunable import Tunable
@@ -38,7 +39,8 @@ class Rank(Transform):
     weight: Annotated[float, Tunable(0.2, 0.4, 0.6, 0.8, 1)] = Field(0.6, ge=0, le=1)
     """The model's share of the new order. The rest is the incoming score's, so 1 ignores that."""
     chars: Annotated[PositiveInt | None, Tunable(120, 200, 300, 450)] = None
-    """The most characters of a passage that the model reads, which saves time. Unset, as many as it can."""
+    """The most characters of a passage that the model reads, which saves time. It reads the part with most of the
+    query's words. Unset, it reads as many as it can."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if not hits:
@@ -81,7 +83,7 @@ def judged(ctx: Context, model: str | None, hits: Sequence[Hit], chars: int | No
     if not ranker.reads(language(query)):
         return list(hits)
     texts = {
-        place: labelled(as_named(hit, ctx.variables).replace(text=hit.text[:chars]))
+        place: labelled(as_named(hit, ctx.variables).replace(text=_excerpt(hit.text, query, chars)))
         for place, hit in enumerate(hits)
         if ranker.reads(language(hit.text))
     }
@@ -90,6 +92,15 @@ def judged(ctx: Context, model: str | None, hits: Sequence[Hit], chars: int | No
         hit.replace(signals={**hit.signals, "rank": scores[place]}) if place in scores else hit
         for place, hit in enumerate(hits)
     ]
+
+
+def _excerpt(text: str, query: str, chars: int | None) -> str:
+    """The stretch with most of the query's words, from the start of a sentence."""
+    if chars is None or len(text) <= chars:
+        return text
+    wanted = set(content_terms(query))
+    stretches = (text[start : start + chars] for start, _ in sentence_spans(text))
+    return max(stretches, key=lambda each: len(wanted.intersection(content_terms(each))), default=text[:chars])
 
 
 def as_named(hit: Hit, variables: Mapping[str, object]) -> Hit:

@@ -33,7 +33,8 @@ class Search:
         self._finished: dict[Choice, Trial] = {}
         self.current: Choice = tuple(each.current for each in settings)
         self.defaults: Choice = tuple(each.default for each in settings)
-        self.tried: set[Choice] = set()
+        self.tried: dict[Choice, float] = {}
+        """The median milliseconds of each, as far as it was run."""
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.TPESampler(seed=0)
         self._study = optuna.create_study(direction="maximize", sampler=sampler, pruner=optuna.pruners.MedianPruner())
@@ -44,11 +45,13 @@ class Search:
         return self._finished[self.current]
 
     def seed(self) -> None:
-        """Try the defaults, and then less and less work until that is within the limit."""
+        """Try the defaults. Then, if time is short, cut each kind of work alone until it fits, and all together."""
         self._try(self.defaults)
-        choice = self.current
-        while not self._fits(self.best()) and (less := self._with_less_work(choice)) != choice:
-            self._try(choice := less)
+        work = [at for at, each in enumerate(self._settings) if each.counts_work]
+        for cut in () if self._fits(self.best()) else (*({at} for at in work), set(work)):
+            choice = self.current
+            while not self._is_fast(choice) and (less := self._with_less_work(choice, cut)) != choice:
+                self._try(choice := less)
 
     def step(self) -> None:
         """Try the values that the sampler proposes."""
@@ -94,24 +97,28 @@ class Search:
             self._study.enqueue_trial({str(at): index for at, index in enumerate(indexes)})
             self.step()
 
-    def _with_less_work(self, choice: Choice) -> Choice:
+    def _with_less_work(self, choice: Choice, cut: set[int]) -> Choice:
         return tuple(
-            each.values[max(each.values.index(value) - 1, 0)] if each.counts_work else value
-            for each, value in zip(self._settings, choice, strict=True)
+            each.values[max(each.values.index(value) - 1, 0)] if at in cut else value
+            for at, (each, value) in enumerate(zip(self._settings, choice, strict=True))
         )
+
+    def _is_fast(self, choice: Choice) -> bool:
+        return self.tried[choice] <= self._max_ms
 
     def _run(self, choice: Choice, is_poor: Callable[[Trial], bool]) -> Trial | None:
         if choice in self._finished:
             return self._finished[choice]
-        self.tried.add(choice)
+        self.tried[choice] = math.inf
         scores, times, stage = [], [], math.ceil(self._questions / _STAGES)
         for score, ms in self._attempt(choice):
             scores.append(score)
             times.append(ms)
+            self.tried[choice] = median(times)
             if len(scores) == self._questions:
-                return self._finished.setdefault(choice, Trial(choice, scores, median(times)))
+                return self._finished.setdefault(choice, Trial(choice, scores, self.tried[choice]))
             if len(scores) % stage == 0:
-                so_far = Trial(choice, scores, median(times))
+                so_far = Trial(choice, scores, self.tried[choice])
                 if (is_poor(so_far) or so_far.ms > self._max_ms / _HEADROOM) and choice != self.current:
                     break
         return None
