@@ -53,6 +53,10 @@ class Processor(Conf):
     def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit] | Awaitable[Sequence[Hit]]:
         """The node's hits, best first. Write it as `async def`, or as a plain `def`, which runs on a thread."""
 
+    def allowed(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit]:
+        """Of passages that a later node has fetched for itself, those that this one lets it use. By default, all."""
+        return hits
+
     def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
         """For `search --explain`: why these passages of one document were missed, dropped, blocked or moved down.
 
@@ -102,9 +106,16 @@ class Effects:
 class Context:
     """One node's view of one run."""
 
-    __slots__ = ("_declared", "_request", "_values", "effects")
+    __slots__ = ("_declared", "_request", "_sieve", "_values", "effects")
 
-    def __init__(self, request: Request, values: Mapping[str, Any], declared: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        request: Request,
+        values: Mapping[str, Any],
+        declared: Collection[str] = (),
+        sieve: Callable[[Sequence[Hit]], Sequence[Hit]] = list,
+    ) -> None:
+        self._sieve = sieve
         self._request = request
         self._values = values
         self._declared = declared
@@ -168,6 +179,10 @@ class Context:
         if source is not None:
             return self.services.store.chunks(source, self.scope, document_id)
         return self.services.store.passages([ids] if isinstance(ids, str) else ids, self.scope)
+
+    def allowed(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Of passages that the node has fetched for itself, those that its ancestors' blocks and filters let pass."""
+        return list(self._sieve(hits))
 
     def embed(self, text: str, *, as_passage: bool = False, collections: Iterable[str] | None = None) -> Vector:
         """A text's unit vector, from the embedder that the scope's collections, or these of them, share. It blocks."""

@@ -21,6 +21,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from inspect import isawaitable
 from operator import countOf
 from time import perf_counter
@@ -107,7 +108,7 @@ class Run:
         # A lone parent's hits have already passed the same blocks.
         if inheritance.blocks and len(self.plan.graph.parents[name]) > 1:
             given, blocked = inheritance.sift(arrived)
-        context = Context(self.request, inheritance.values, node.declared)
+        context = Context(self.request, inheritance.values, node.declared, partial(self.sift, name, outcomes))
         status: Status = "ok"
         error = None
         try:
@@ -148,6 +149,13 @@ class Run:
         for parent in live:  # Another parent's block may read the label.
             arrived += labelled(parent.hits, parent.trace.node) if inheritance.blocks else parent.hits
         return arrived, inheritance
+
+    def sift(self, name: str, outcomes: Mapping[str, Outcome], hits: Sequence[Hit]) -> Sequence[Hit]:
+        """Hits that came by no edge, as the node's ancestors would have left them."""
+        for other, node in self.plan.nodes.items():
+            if other != name and self.plan.graph.leads_to(other, name) and (context := outcomes[other].context):
+                hits = outcomes[other].inheritance.sift(list(node.processor.allowed(context, hits)))[0]
+        return hits
 
     async def call(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
         task = asyncio.current_task()

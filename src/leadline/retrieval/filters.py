@@ -50,6 +50,9 @@ class Filter(Transform):
     """A rule over one hit's fields, such as `Kind == 'prose' && (Meta.year ?? 0) >= 2020`. `Hits` is all the input."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit]:
+        return self.allowed(ctx, hits)
+
+    def allowed(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit]:
         kept, errors = [], []
         for hit in hits:
             try:
