@@ -27,7 +27,7 @@ from leadline.retrieval.tables.solution import DoubtError
 from leadline.retrieval.tables.solving import solve
 
 RIDGE = 0.1
-NEAR_MISS_WEIGHT = 0.5
+NEAR_MISS_WEIGHT = 0.75
 LEAST_DOUBT = 0.2
 """Some doubts are too rare among labelled questions to be weighed by them."""
 

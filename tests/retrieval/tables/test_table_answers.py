@@ -40,6 +40,10 @@ FILES = {
     "times.md": "| Service | Varde | Hesk | Orsa |\n|-|-|-|-|\n| F1 | 06:30 | 07:10 | 08:05 |\n| F3 | 12:00 || 13:20 |",
     "drills.md": "| Drill | X100 | X200 |\n|-|-|-|\n| Weight | 1.2 kg | 1.6 kg |\n| Battery voltage | 12 V | 18 V |",
     "fuel.md": "The fuel bill was €4.2 million and €5.1 million in 2022 and 2023, respectively. Dues rose 3% to €80.",
+    "plants.md": "We have plants in Norway, Chile and Korea. Their assets were:\n\n| | 2019 | 2018 |\n|-|-|-|\n"
+    "| Assets: |\n| Norway | 40 | 30 |\n| Chile | 20 | 10 |\n| | 60 | 40 |",
+    "march.csv": "Order ID,Region,Sales\n1,North,10\n2,North,20\n3,South,5\n",
+    "april.csv": "Order ID,Region,Sales\n4,North,7\n5,North,8\n6,South,5\n",
     "年报.md": "单位：万元\n\n|项目|2023年|2022年|\n|-|-|-|\n|营业收入|12,500|10,000|\n|净利润|1,800|1,200|",
     "销售.csv": "订单编号,日期,地区,销售额（元）\nD1,2024/3/1,华北,100\nD2,2024/3/9,华北,250\nD3,2024/4/2,华北,70\n"
     "D4,2024/3/5,华东,400\n",
@@ -48,7 +52,7 @@ FILES = {
 
 @cache
 def chunks(name):
-    return [hit.replace(id=str(n), source=name) for n, hit in enumerate(hits(name, FILES[name]))]
+    return [hit.replace(id=f"{name}{n}", source=name) for n, hit in enumerate(hits(name, FILES[name]))]
 
 
 def consult(name, question, read=()):
@@ -189,6 +193,19 @@ def test_a_period_is_read_however_it_is_written(text, period):
     assert str(period_of(text)) == period
 
 
+def test_the_total_is_not_given_for_a_row_that_is_not_there():
+    assert answer("plants.md", "What is the change in the assets in Chile from 2018 to 2019?").text == "10"
+    assert answer("plants.md", "What is the change in the assets in Korea from 2018 to 2019?") is None
+
+
+def test_a_sum_is_not_given_from_one_of_two_files_that_both_have_such_rows():
+    question = "What are the total sales in the North?"
+    library = SimpleNamespace(chunks=lambda _, name, __: chunks(name), opening=lambda _: "")
+    both = chunks("march.csv") + chunks("april.csv")
+    assert answer("march.csv", question).text == "30"
+    assert with_tables(question, both, (), library)[1] == []
+
+
 def test_the_chunks_with_the_cells_come_first_and_mark_them():
     found, [best] = consult("orders.csv", "What were the sales of order 1595?")
     [span] = found[0].spans
@@ -207,5 +224,5 @@ def test_the_chunks_with_the_cells_come_first_and_mark_them():
 )
 def test_a_mere_figure_is_no_answer_to_a_question_that_needs_arithmetic(question, words, kept):
     start = FILES["fuel.md"].index(words)
-    span = Candidate(text=words, confidence=0.9, hit="0", start=start, end=start + len(words))
+    span = Candidate(text=words, confidence=0.9, hit=chunks("fuel.md")[0].id, start=start, end=start + len(words))
     assert consult("fuel.md", question, [span])[1] == [span] * kept

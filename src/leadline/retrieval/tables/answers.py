@@ -11,7 +11,7 @@ from leadline.core.sources import path_words
 from leadline.core.tables import rows
 from leadline.core.text.editions import Edition, years
 from leadline.core.text.periods import undated
-from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.corpus import Corpus, Sieve
 from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.tables.confidence import chance, doubts, is_on_topic
 from leadline.retrieval.tables.cues import cue, shows
@@ -44,7 +44,7 @@ class Outcome:
 
 
 def with_tables(
-    query: str, hits: Sequence[Hit], read: Sequence[Candidate], corpus: Corpus
+    query: str, hits: Sequence[Hit], read: Sequence[Candidate], corpus: Corpus, allowed: Sieve = list
 ) -> tuple[Sequence[Hit], list[Candidate]]:
     """The hits and the candidates, once tables have had their say. The chunks with an answer's cells come first."""
     request = read_request(query)
@@ -58,6 +58,7 @@ def with_tables(
         found
         for grid, context in grids(request, _of_the_version_asked(query, hits[:_HITS], corpus), corpus)
         if grid.rows and (found := _work_out(Operands(grid, request, context), prose))
+        if not _is_withheld(found, hits, allowed)
     ]
     best = _likeliest(outcomes)
     stated = max((each.confidence for each in kept), default=0.0)
@@ -90,6 +91,13 @@ def _work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
     if found and (confidence := chance(found)) >= LIKELY:
         return Outcome(operands.grid, solution.spots, solution, confidence)
     return None
+
+
+def _is_withheld(outcome: Outcome, hits: Sequence[Hit], allowed: Sieve) -> bool:
+    """Whether it rests on rows that the flow keeps back. A sum without them would be wrong, so there is none."""
+    found = {hit.id for hit in hits}
+    others = {spot.row.chunk.id: spot.row.chunk for spot in outcome.spots if spot.row.chunk.id not in found}
+    return len(allowed(list(others.values()))) < len(others)
 
 
 def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
@@ -131,9 +139,10 @@ def _likeliest(outcomes: Sequence[Outcome]) -> Outcome | None:
     if not top:
         return next(iter(near), None)
     own = [each for each in near if each.grid.chunks[0].source == near[0].grid.chunks[0].source]
-    # The rows of a list may go on in another file, such as next month's.
-    if own[0].grid.is_list and len(own[0].spots) > 1 and len(own) < len(near):
-        return replace(own[0], confidence=LIKELY)
+    # The rows of a list may go on in another file, such as next month's, or that may be a copy. Neither sum is sure.
+    differ = len({each.solution.text for each in near if each.solution}) > 1
+    if own[0].grid.is_list and len(own[0].spots) > 1 and len(own) < len(near) and differ:
+        return Outcome(own[0].grid, own[0].spots)
     said = [re.sub(r"\D", "", each.solution.text) or each.solution.text for each in own if each.solution]
     [(commonest, votes)] = Counter(said).most_common(1)
     best = own[said.index(commonest)]

@@ -44,6 +44,8 @@ class Doubts(NamedTuple):
     """How near the next best cells came."""
     no_total: bool
     """It asks for a total, and the cell is not called one."""
+    unasked_total: bool
+    """A total was taken for want of a named row, and the question has a term left that may be that row's name."""
     assumed_period: bool
     looked_up: bool
     """Prose may answer what a cell can, but seldom what takes arithmetic."""
@@ -86,6 +88,7 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
         scattered=missing > 0 and any(_scatters(key.label, operands.terms) for each in used for key in each.keys),
         close=max(0.0, 1 - 2 * min(each.margin for each in used)) if any(each.keys for each in used) else 0.0,
         no_total=not solution.working and TOTAL in operands.terms and TOTAL not in covered,
+        unasked_total=bool(left) and TOTAL not in operands.terms and any(map(_is_an_unnamed_total, used)),
         assumed_period=operands.assumed_period,
         looked_up=not solution.working,
         stated=bool(left or missing) and not is_sentence and any(_states(text, asked, left) for text in prose),
@@ -121,10 +124,14 @@ def _weights() -> dict[str, float]:
     return weights
 
 
+def _is_an_unnamed_total(selection: Selection) -> bool:
+    return selection.spots[0].row.is_total and not selection.has("row")
+
+
 def _missing(selection: Selection, operands: Operands) -> float:
     """A total that was taken for want of a named row may be of something else."""
     row = selection.spots[0].row
-    name = label(row.texts[0]).needed if row.is_total and not selection.has("row") else frozenset()
+    name = label(row.texts[0]).needed if _is_an_unnamed_total(selection) else frozenset()
     unsaid = name - {TOTAL, *operands.terms, *terms(" ".join((*row.sections, operands.grid.caption)))}
     # A section's title need not be repeated, unless nothing else names the row.
     alone = all(key.label.needed <= {TOTAL} for key in selection.keys if key.role == "row")
