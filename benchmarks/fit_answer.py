@@ -30,6 +30,7 @@ from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.features import FEATURES, Asked, InPassage, rows
 from leadline.retrieval.answering.judging import judge
 from leadline.retrieval.answering.question import analyse
+from leadline.retrieval.answering.rewording import reworded
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
 from leadline.retrieval.rank import as_named
@@ -52,7 +53,7 @@ ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
 UNREAD = 0.35
 _MISLEADING = {"follow", "absent", "asked_coverage", "rarest_lacking", "foreign"}
-PLAIN = sorted({*Asked._fields, *InPassage._fields} - _MISLEADING)
+PLAIN = sorted({*Asked._fields, *InPassage._fields, "own_coverage", "sentence_rank", "word_pairs"} - _MISLEADING)
 """With no reader, a passage is weighed by a plain sum of these. The Chinese questions copy their passages' words, and
 a richer model learns to refuse every paraphrase. With `foreign` it learns to accept any passage in another language."""
 UNITS, MEMBERS, DECAY = 4, 6, 3e-4
@@ -73,7 +74,7 @@ class Case:
 
 def case(example, source, hits, services, ablated, read):
     corpus = Corpus(services, example.scope)
-    question = analyse(example.question, corpus)
+    question = analyse(reworded(example.question, hits[: Answer().top], corpus), corpus)
     ranker = services.models.ranker(None if question.language == "en" else MULTILINGUAL_RANKER)
     judged = judge(question, hits, Answer().top, corpus, ranker, services.models.reader() if read else None)
     labels, texts = [], []

@@ -68,3 +68,72 @@ def test_a_role_in_a_documents_opening_does_not_speak_for_another_firm(tmp_path)
     with Leadline(tmp_path / "home") as client:
         client.add(tmp_path / "line.md")
         assert client.ask("Who is the CEO of Tidewell?").status == "no_evidence"
+
+
+def asked_of(files, tmp_path, *questions):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    with Leadline(tmp_path / "home") as client:
+        client.add([tmp_path / name for name in files])
+        return [client.ask(question) for question in questions]
+
+
+def test_a_question_is_read_in_the_documents_words_and_without_its_slips(tmp_path):
+    text = "# Accounts\n\nEarnings per share were $1.42 in 2019.\n\n## Costs\n\nAdvertising expenses were $7 million."
+    reports = asked_of({"accounts.md": text}, tmp_path, "What was EPS in 2019?", "What were the advertsing expenses?")
+    assert [report.answer.text for report in reports] == ["$1.42", "$7 million"]
+
+
+@pytest.mark.parametrize(
+    "question", ["Who is the chief executive officer of Tidewell?", "Who is Tidewell's CEO?", "Who's CEO at Tidewell?"]
+)
+def test_a_role_is_tied_to_its_firm_however_it_is_asked_for(tmp_path, question):
+    deals = "Kestrel Line bought a stake in a booking site, which will replace Tidewell as the seller of its tickets."
+    [report] = asked_of({"line.md": f"# Kestrel Line\n\nCEO: Odile Marsh\n\n## Deals\n\n{deals}"}, tmp_path, question)
+    assert report.status == "no_evidence"
+
+
+def test_one_kind_of_a_thing_does_not_answer_for_another(tmp_path):
+    text = "# Workshop manual\n\n## Fitting\n\nTighten the brake bolts to a torque of 35 Nm. Then bleed the lines."
+    questions = (f"What torque should the {kind} bolts be tightened to?" for kind in ("brake", "flange"))
+    brake, flange = asked_of({"manual.md": text, "parts.md": "The kit has six flange bolts."}, tmp_path, *questions)
+    assert (brake.answer.text, flange.status) == ("35 Nm", "no_evidence")
+
+
+def test_a_chinese_name_one_character_away_is_anothers(tmp_path):
+    text = "# 临海南站\n\n临海南站是沿海客运专线的一个车站，属临江车务段管辖。车站共有四条股道，于2010年启用。"
+    own, other = asked_of({"站.md": text}, tmp_path, "临海南站有几条股道？", "临江南站有几条股道？")
+    assert ("四条股道" in own.markdown, other.status) == (True, "no_evidence")
+
+
+@pytest.mark.parametrize(
+    ("clause", "status"),
+    [
+        ("The tenant must move out of the flat within 21 days after the lease ends.", "complete"),
+        ("The tenant must report a broken window within 21 days after it breaks.", "no_evidence"),
+    ],
+)
+def test_a_clause_is_found_by_another_documents_words_for_it(tmp_path, clause, status):
+    files = {
+        "Harbour Agreement.md": f"# Harbour Agreement\n\n{clause}",
+        "model.md": "# Model\n\nThe tenant must vacate the premises within 21 days after the expiry of the lease.",
+    }
+    question = "How many days are there to vacate the premises after expiry under the Harbour Agreement?"
+    [report] = asked_of(files, tmp_path, question)
+    assert (report.status, clause in report.markdown) == (status, status == "complete")
+
+
+def test_rows_that_a_filter_keeps_back_are_neither_added_up_nor_shown(tmp_path):
+    rows = [f"{n},North,{'secret' if n == 299 else 'usual'},10\n" for n in range(300)]
+    (tmp_path / "orders.csv").write_text("Order ID,Region,Terms,Sales\n" + "".join(rows), encoding="utf-8")
+
+    def total(rule):
+        nodes = [{"name": name, "processor": name} for name in ("keyword", "filter", "answer")]
+        nodes[1]["processor_conf"] = {"rule": rule}
+        edges = [{"source": "keyword", "target": "filter"}, {"source": "filter", "target": "answer"}]
+        result = client.search("What are the total sales in the North?", flow={"nodes": nodes, "edges": edges})
+        return [each.text for each in result.answers]
+
+    with Leadline(tmp_path / "home") as client:
+        client.add(tmp_path / "orders.csv")
+        assert (total('!(Text contains "private")'), total('!(Text contains "secret")')) == (["3,000"], [])

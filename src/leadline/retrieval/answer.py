@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -24,8 +25,10 @@ from leadline.retrieval.answering.editions import pooled
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
 from leadline.retrieval.answering.judging import judge
 from leadline.retrieval.answering.near_misses import is_near_miss, of_the_version_asked
+from leadline.retrieval.answering.parallels import PARALLEL, parallel
 from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.reading import Found
+from leadline.retrieval.answering.rewording import reworded
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
 from leadline.retrieval.rank import as_named
@@ -62,18 +65,19 @@ class Answer(Transform):
             ctx.answer(defined[1:])
             return [defined[0] if hit.id == defined[0].id else hit for hit in hits]
         corpus = Corpus(ctx.services, ctx.scope)
-        question = analyse(ctx.query, corpus)
-        judged, was_read = self._judged(
-            ctx,
-            question,
-            of_the_version_asked(ctx.query, [as_named(hit, ctx.variables) for hit in hits], corpus),
-            corpus,
-        )
+        readable = of_the_version_asked(ctx.query, [as_named(hit, ctx.variables) for hit in hits], corpus)
+        query = reworded(ctx.query, readable[: self.top], corpus)
+        question = analyse(query, corpus)
+        judged, was_read = self._judged(ctx, question, readable, corpus)
         table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
         heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
         chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
         known, read, candidates = {hit.id: hit for hit in hits}, {}, []
         estimates = [{quotation: next(chances) for quotation in each.sentences} for each in judged]
+        if judged and max(chance for each in estimates for chance, _, _ in each.values()) < PARALLEL:
+            with suppress(ModelError):  # Without the entailment model, the hit stays the near miss that it seems.
+                if sentence := parallel(ctx.query, judged[0], hits[: self.top], corpus, ctx.services.models):
+                    estimates[0][sentence] = PARALLEL, 1.0, 0.0
         for each, own in zip(judged, pooled(estimates, question, corpus), strict=True):
             hit = known[each.reading.hit.id]
             answers, origin = max(passage for passage, _, _ in own.values()), hit.start or 0
@@ -92,7 +96,7 @@ class Answer(Transform):
             ]
         guessed = shows("yes_or_no", question.text) or shows("comparative", question.text)
         hits = [read.get(hit.id, hit) for hit in hits]
-        hits, candidates = with_tables(ctx.query, hits, [] if guessed else _distinct(candidates), corpus)
+        hits, candidates = with_tables(query, hits, [] if guessed else _distinct(candidates), corpus, ctx.allowed)
         ctx.answer(candidates)
         return hits
 

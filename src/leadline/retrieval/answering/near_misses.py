@@ -6,16 +6,20 @@ does one that lacks the word which the question turns on, such as "die", unless 
 passages are too rare among labelled questions for fitted weights to learn, so these are rules.
 """
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from operator import ne
 
 from leadline.core.records import Hit
-from leadline.core.text.editions import Edition, years
+from leadline.core.text.editions import Edition, version, years
 from leadline.core.text.language import language
-from leadline.core.text.words import content_terms, family, fold, fragments, spelling
-from leadline.retrieval.answering.cues import shows
+from leadline.core.text.names import mentions
+from leadline.core.text.words import content_terms, family, fold, fragments, spelling, stem
+from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
+from leadline.retrieval.answering.quotations import topics
 from leadline.retrieval.answering.reading import Reading
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
@@ -24,6 +28,10 @@ from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.selecting.places import pages
 from leadline.retrieval.selecting.synonyms import synonyms
 
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_TWO_WORDS = re.compile(r"\b(?=([a-z]+) ([a-z]+)\b)")
+_NAMESAKE_CHARS = 3
+_CUT_OFF_CHARS = 300
 _TURNS_ON = 0.3
 _SLIP = 0.85
 """Two letters swapped in seven."""
@@ -36,15 +44,20 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         return True
     if language(reading.hit.text) != question.language:  # Across languages, words prove nothing.
         return False
-    if _lacks_the_role(question, reading):
-        return True
-    return _is_about_another(question, reading.hit, near, corpus) or _tells_something_else(question, judged)
+    return (
+        _lacks_the_role(query, reading)
+        or _is_a_namesake(question, reading.hit, near)
+        or _is_about_another(question, reading.hit, near, corpus)
+        or _tells_something_else(question, judged)
+        or _is_of_another_kind(question, judged, near, corpus)
+    )
 
 
 def of_the_version_asked(query: str, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
     """Where the query names a file with its version, no file of another version is read, not even as a step to it."""
     named = (Labelled(hit, corpus).stated.versions for hit in hits if hit.signals.get("named") == 1)
-    if not (versions := {each for some in named for each in some if each in query}):
+    asked = Edition.named_in(query).versions | set(map(version, _NUMBER.findall(query)))
+    if not (versions := asked & frozenset[str]().union(*named)):
         return hits
     files = [Labelled(hit, corpus) for hit in hits]
     return [each.hit for each in files if "named" in each.hit.signals or each.stated.versions <= versions]
@@ -65,23 +78,43 @@ def _is_elsewhere(question: str, hit: Hit, near: str, corpus: Corpus) -> bool:
 def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -> bool:
     """Whether one of the question's names is nowhere near the hit, or the hit has years and none of the question's.
 
-    A document's opening counts as near, since a company's report need not repeat the company's name.
+    A document's opening counts as near, since a company's report need not repeat the company's name. So does the start
+    of a paragraph that was cut into several chunks.
     """
     lacking = [name for name in question.names if not years(name) and _lacks(near, name)]
     wanted, given = years(question.text), years(near)
     other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
     if not (lacking or other_years):
         return False
-    opening = corpus.opening(hit)
+    opening = f"{corpus.opening(hit)} {_paragraph_so_far(hit, corpus)}"
     lacking = [name for name in lacking if not _is_misspelt(name, opening, question)]
     return any(_lacks(opening, name) for name in lacking) or (other_years and wanted.isdisjoint(years(opening)))
 
 
-def _lacks_the_role(question: Question, reading: Reading) -> bool:
-    """Asked only who is "the CEO of Acme", one sentence with its labels must have both the role and the firm."""
-    if question.asked or not any(f"the {name} of " in question.text for name in question.names):
+def _paragraph_so_far(hit: Hit, corpus: Corpus) -> str:
+    start = hit.start or 0
+    return (corpus.text(hit) or "")[max(start - _CUT_OFF_CHARS, 0) : start].rpartition("\n")[2] if start else ""
+
+
+def _is_a_namesake(question: Question, hit: Hit, near: str) -> bool:
+    """Whether a Chinese name is missing, and the hit is on one that differs by a character, as 东站 does from 西站."""
+    lacking = [fold(name) for name in question.names if not name.isascii() and not mentions(near, name)]
+    return any(
+        len(name) == len(topic) >= _NAMESAKE_CHARS and sum(map(ne, name, topic)) == 1
+        for name in lacking
+        for topic in map(fold, topics(hit))
+    )
+
+
+def _lacks_the_role(query: str, reading: Reading) -> bool:
+    """Asked only who is "the CEO of Acme", one sentence with its labels must have both the role and the firm.
+
+    A role that goes by no known name, as "the author" does, may be told in any words.
+    """
+    asked = cue("office").fullmatch(query.strip())
+    if not asked or not (asked["role"].isupper() or synonyms(asked["role"])):
         return False
-    spellings = [(name, *synonyms(name)) for name in question.names]
+    spellings = [(asked["role"], *synonyms(asked["role"])), (asked["firm"] or asked["owner"],)]
     sentences = (f"{reading.label} {each.text}" for each in reading.quotations)
     return all(any(all(_lacks(text, each) for each in ways) for ways in spellings) for text in sentences)
 
@@ -98,6 +131,26 @@ def _tells_something_else(question: Question, judged: Judged) -> bool:
     # With no reader to ask, a missing word counts only if it is most of what is asked.
     doubted = judged.margin < 0 if question.language == "en" else coverage(question.asked, question.focus) >= _TURNS_ON
     return factual and not question.focus <= held and (doubted or borrowed)
+
+
+def _is_of_another_kind(question: Question, judged: Judged, near: str, corpus: Corpus) -> bool:
+    """Whether its likeliest sentence has "brake bolts", where the question and some other passage have "flange bolts".
+
+    Without that other passage, the word that it lacks is more often just another way to put it.
+    """
+    held = alike(question, frozenset(content_terms(near)))
+    sentence = max(judged.sentences, key=judged.sentences.__getitem__)
+    heads = {stem(head) for kind, head in _compounds(sentence.text.lower()) if stem(kind) not in question.weights}
+    lacking = question.asked.keys() - held
+    phrases = (
+        f"{kind} {head}" for kind, head in _compounds(question.text) if stem(kind) in lacking and stem(head) in heads
+    )
+    return any(mentions(hit.text, phrase) for phrase in phrases for hit in corpus.mentioning(phrase, phrase))
+
+
+def _compounds(text: str) -> list[tuple[str, str]]:
+    """Each two words in lower case that stand side by side, unless one is a stop word."""
+    return [pair for pair in _TWO_WORDS.findall(text) if all(map(content_terms, pair))]
 
 
 def _is_misspelt(name: str, opening: str, question: Question) -> bool:

@@ -1,5 +1,6 @@
 """Other names for what a query asks about, which a small embedder does not know to be the same."""
 
+import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -18,6 +19,22 @@ def synonyms(text: str) -> list[str]:
 
 def with_synonyms(query: str) -> str:
     return f"{query} ({', '.join(others)})" if (others := synonyms(query)) else query
+
+
+def in_the_words_of(text: str, query: str) -> str:
+    """The query, with each name that the text lacks exchanged for the one that the text has for the same thing."""
+    for names, others in _lines():
+        for name in names if names == others else ():
+            if _written(name).search(query) and _key(name) not in (held := _key(text)):
+                if own := next((each for each in names if _key(each) in held), None):
+                    query = _written(name).sub(own, query)
+                break
+    return query
+
+
+@cache
+def _written(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{re.escape(name)}s?\b", re.NOFLAG if name.isupper() else re.IGNORECASE)
 
 
 @cache

@@ -111,6 +111,8 @@ def _write_findings(page: Page, state: ResearchState, found: Sequence[Finding], 
         page.passage(items, _BRANCH_WORDS)
     elif explains:
         likely = [each for each, share in shares.items() if share >= _EXPLAINS or each is first.best]
+        if request(question).kind == "definition":  # What leads up to a definition only delays it.
+            likely = [each for each in likely if each.start >= first.best.start]
         # An explanation runs on, in its own order, to the end of its paragraph or of the list items under it.
         for each in first.quotations:
             if each not in likely and (each.before in likely or any(one.text in each.outline for one in likely)):
