@@ -131,7 +131,7 @@ def batched(items: Iterable[T], size: Callable[[T], int], enough: int) -> Iterat
 
 def blank(embedder: Embedder) -> NDArray[np.float32]:
     """Zeros, as many as the embedder gives numbers."""
-    return np.zeros_like(embedder.embed_passages(["width"])[0])
+    return np.zeros(embedder.embed_passages(["width"]).shape[1], np.float32)
 
 
 def stacked(inputs: Sequence[_Input], zeros: NDArray[np.float32], embedder: Embedder) -> NDArray[np.float32]:
