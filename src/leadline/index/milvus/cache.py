@@ -30,9 +30,9 @@ log = logging.getLogger(__name__)
 
 MOST_BYTES = 256 * 2**20
 """For all collections together."""
-_USUAL_BYTES = 5000
-"""What a chunk takes besides its vector, with its share of the text and of the postings."""
-_ROW_BYTES = 1500
+_USUAL_BYTES = 7000
+"""What a chunk takes besides its vector, with its share of the text and of the postings. Measured on 2Wiki."""
+_ROW_BYTES = 4000
 """Of that, what does not depend on the text."""
 _INDEXED = ("terms", "tags", "source", "document")
 
