@@ -23,7 +23,7 @@ test-live: live-programs live-packages
 	$(PYTEST) --no-loadscope-reorder -m live tests/live
 
 live-programs:
-	$(PYTHON) -m tests.live.programs
+	$(PYTHON) tests/live/programs.py
 
 live-packages: $(READY).live
 

@@ -2,7 +2,7 @@
 
 They come from Debian, or go into `.live/`. This needs no package, so it can run while `.venv` is being built:
 
-    python3 -m tests.live.programs
+    python3 tests/live/programs.py
 """
 
 import os
