@@ -1,6 +1,7 @@
 """Whether a hit is evidence at all. A search always has a best hit, so this reads raw signals and never the score."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import fsum
 
 from leadline.core.records import Hit
 from leadline.core.text.language import language
@@ -26,8 +27,8 @@ def relevant(query: str, hits: Sequence[Hit], corpus: Corpus) -> list[Hit]:
 
 def coverage(weights: Mapping[str, float], terms: Iterable[str]) -> float:
     """The share of the weight that these terms hold."""
-    total = sum(weights.values())
-    return sum(weights.get(term, 0.0) for term in set(terms)) / total if total else 0.0
+    total = fsum(weights.values())  # An exact sum, or the order of a set would break ties between sentences.
+    return fsum(weights.get(term, 0.0) for term in set(terms)) / total if total else 0.0
 
 
 def setting(hit: Hit) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from math import fsum
 from typing import NamedTuple
 
 from leadline.core.bm25 import idf
@@ -29,7 +30,7 @@ class Question:
 
     def share(self, held: Iterable[str]) -> float:
         """How much of the question these terms, which must be its own and distinct, amount to."""
-        return sum(map(self.shares.__getitem__, held))
+        return fsum(map(self.shares.__getitem__, held))
 
     def held_by(self, text: str) -> frozenset[str]:
         """The question's terms that a text holds."""
