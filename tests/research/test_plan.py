@@ -17,6 +17,11 @@ def test_no_collection_gets_a_question_twice():
     assert route([again], ASKED, ("boats",), 4) == []
 
 
+def test_the_same_question_of_another_edition_is_no_repeat():
+    both = Step(id=0, question="What is the torque in revision A and in revision B?", collections=("boats",))
+    assert route([Step(id=1, question="What is the torque in revision B?")], [both], ("boats",), 4)
+
+
 def test_a_repeat_is_kept_if_another_step_needs_its_answer():
     proposed = [Step(id=1, question=ASKED[0].question), Step(id=2, question="Where was #1 born?", after=(1,))]
     assert [step.id for step in route(proposed, ASKED, ("boats",), 4)] == [1, 2]

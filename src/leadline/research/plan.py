@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from leadline.core.records import Record
+from leadline.core.text.editions import Edition
 from leadline.core.text.words import content_terms
 
 FIRST_STEPS = 4
@@ -65,5 +66,7 @@ def route(proposed: Sequence[Step], earlier: Sequence[Step], allowed: Sequence[s
 def _repeats(step: Step, other: Step, collection: str) -> bool:
     if collection not in other.collections:
         return False
-    new, old = (set(content_terms(each.wording(collection))) for each in (step, other))
-    return len(new & old) >= SAME_QUESTION * len(new | old)
+    wordings = step.wording(collection), other.wording(collection)
+    new, old = (set(content_terms(each)) for each in wordings)
+    same_edition = len(set(map(Edition.named_in, wordings))) == 1
+    return same_edition and len(new & old) >= SAME_QUESTION * len(new | old)

@@ -28,6 +28,9 @@ CONVERSATIONS = {
         Thanks! |
         Where was she born? | Lowmarket | Where was Edith Quarrendon born?
         Who else was born there? | | Who else was born in Lowmarket?""",
+    "who someone is makes nobody else the subject": """
+        Who is Odile Marsh? | Odile Marsh was born in Varde.
+        Where was she born? | | Where was Odile Marsh born?""",
     "a fragment changes one thing": """
         How many passengers does the Marigold carry? | 240
         And cars? | 32 | How many cars does the Marigold carry?

@@ -167,6 +167,8 @@ def _answering(question: str, short: str, answer: str, corpus: Corpus) -> Subjec
     roles: tuple[Role, ...] = ("person", "place", "thing")
     if not (role := next((each for each in roles if shows(f"wants_{each}", question)), None)):
         return None
+    if role == "person" and shows("who_is", question):  # The answer describes them, and names nobody else.
+        return None
     if re.fullmatch(f"[{HAN}·]{{2,{LONGEST_NAME}}}", short) and not re.search("[是的了在于由]", short):
         return Subject(short, "", True, role)
     name = _new_name(short, names_in(short, corpus) if is_chinese(short) else name_spans(short), question)
