@@ -55,11 +55,9 @@ def test_only_the_top_is_read(rank):
     assert rank(HITS, top=2, weight=1)[2:] == HITS[2:]
 
 
-def test_only_the_likeliest_part_of_a_passage_is_read_and_its_text_stays_whole(rank):
-    late = Hit(id="late", text=f"{TEXTS['tide']} {TEXTS['answer']}")
-    [sentence], [words] = rank([late], chars=len(TEXTS["answer"])), rank([late], chars=8)
-    assert sentence.signals["rank"] > 0.5 > words.signals["rank"]
-    assert sentence.text == words.text == late.text
+def test_hits_far_behind_the_best_are_left_unread(rank):
+    hits = [Hit(id=str(score), text=TEXTS["tide"], score=score) for score in (9.0, 8.0, 1.0)]
+    assert ["rank" in hit.signals for hit in rank(hits, within=50)] == [True, True, False]
 
 
 def test_a_weight_of_nothing_adds_the_signal_and_keeps_the_order(rank):

@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
 from leadline.core.records import Hit
 from leadline.core.text.language import language
-from leadline.core.text.sentences import sentence_spans
-from leadline.core.text.words import content_terms, terms
+from leadline.core.text.words import terms
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.flow.tunable import Tunable
@@ -38,19 +37,20 @@ class Rank(Transform):
     """How many hits the model reads. The rest follow them, in the order in which they came."""
     weight: Annotated[float, Tunable(0.2, 0.4, 0.6, 0.8, 1)] = Field(0.6, ge=0, le=1)
     """The model's share of the new order. The rest is the incoming score's, so 1 ignores that."""
-    chars: Annotated[PositiveInt | None, Tunable(120, 200, 300, 450)] = None
-    """The most characters of a passage that the model reads, which saves time. It reads the part with most of the
-    query's words. Unset, it reads as many as it can."""
+    within: Annotated[int, Tunable(30, 40, 45, 50, 55, 60, 65, 70, 80, 100)] = Field(100, ge=0, le=100)
+    """Of those, it reads the ones whose incoming score is within this percentage of the way from the best to the worst.
+    A lower value saves time on queries whose best hits stand out, and costs less quality than a lower `top`."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if not hits:
             return []
-        stand_ins = list(_stand_ins(hits, self.top))
+        incoming = scaled([hit.score for hit in hits])
+        close = sum(score >= 1 - self.within / 100 for score in incoming) if self.within < 100 else len(hits)
+        stand_ins = list(_stand_ins(hits[:close], self.top))
         chosen = sorted(set(stand_ins))
-        read = dict(zip(chosen, judged(ctx, self.model, [hits[place] for place in chosen], self.chars), strict=True))
+        read = dict(zip(chosen, judged(ctx, self.model, [hits[place] for place in chosen]), strict=True))
         ranked = [read.get(place, hit) for place, hit in enumerate(hits)]
         places = [place for place, stand_in in enumerate(stand_ins) if read[stand_in] is not hits[stand_in]]
-        incoming = scaled([hit.score for hit in hits])
         blended = {
             place: (1 - self.weight) * incoming[place]
             + self.weight * log_odds(read[stand_ins[place]].signals["rank"]) / LOG_ODDS_RANGE
@@ -76,14 +76,14 @@ def _stand_ins(hits: Sequence[Hit], top: int) -> Iterator[int]:
             return
 
 
-def judged(ctx: Context, model: str | None, hits: Sequence[Hit], chars: int | None = None) -> list[Hit]:
+def judged(ctx: Context, model: str | None, hits: Sequence[Hit]) -> list[Hit]:
     """The hits with the signal `rank`. One that the ranker cannot read comes back as the same object."""
     models, query = ctx.services.models, ctx.query
     ranker = models.ranker(model) if model else models.ranker_for(language(query))
     if not ranker.reads(language(query)):
         return list(hits)
     texts = {
-        place: labelled(as_named(hit, ctx.variables).replace(text=_excerpt(hit.text, query, chars)))
+        place: labelled(as_named(hit, ctx.variables))
         for place, hit in enumerate(hits)
         if ranker.reads(language(hit.text))
     }
@@ -92,15 +92,6 @@ def judged(ctx: Context, model: str | None, hits: Sequence[Hit], chars: int | No
         hit.replace(signals={**hit.signals, "rank": scores[place]}) if place in scores else hit
         for place, hit in enumerate(hits)
     ]
-
-
-def _excerpt(text: str, query: str, chars: int | None) -> str:
-    """The stretch with most of the query's words, from the start of a sentence."""
-    if chars is None or len(text) <= chars:
-        return text
-    wanted = set(content_terms(query))
-    stretches = (text[start : start + chars] for start, _ in sentence_spans(text))
-    return max(stretches, key=lambda each: len(wanted.intersection(content_terms(each))), default=text[:chars])
 
 
 def as_named(hit: Hit, variables: Mapping[str, object]) -> Hit:
