@@ -10,6 +10,6 @@ less the earlier, and a change in a percentage is given in points. "March" with 
 
 No figure is given if several cells fit equally, if units differ, or if dates are ambiguous. Nor is one given if the
 question leaves rows out ("excluding"), asks for each group ("by region"), or needs a formula that it does not spell
-out. A figure comes from one table, so rows in several files are not added together. A flow's `filter` chooses which
-tables are read, and not which of their rows count.
+out. A figure comes from one table, so rows in several files are not added together. If a list goes on in a second file
+that was also found, or a flow's filter or block keeps some of its rows back, there is no sum.
 """
