@@ -129,7 +129,8 @@ def agree(db: sqlite3.Connection, collection: CollectionRow, last: int, removed:
         blobs = db.execute("SELECT pairs FROM postings WHERE segment = ?", (first,))
         pairs = rows.unpacked([blob for (blob,) in blobs], "<2u2")
         counted.append(np.bincount(pairs[:, 0], pairs[:, 1], size))
-    same = map(np.array_equal, (column[present] for column in packed), _columns(db, collection, 0, last))
+    stored = _columns(db, collection, 0, last)
+    same = (np.array_equal(getattr(packed, name)[present], getattr(stored, name)) for name in Columns._fields)
     return all(same) and np.array_equal(np.concatenate(counted), packed.lengths)
 
 
