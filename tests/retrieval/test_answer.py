@@ -137,3 +137,10 @@ def test_rows_that_a_filter_keeps_back_are_neither_added_up_nor_shown(tmp_path):
     with Leadline(tmp_path / "home") as client:
         client.add(tmp_path / "orders.csv")
         assert (total('!(Text contains "private")'), total('!(Text contains "secret")')) == (["3,000"], [])
+
+
+def test_a_former_holder_is_not_the_present_one(tmp_path):
+    text = "# Port Hesk\n\nPort Hesk became a town in 1871. Its first mayor was Ivo Brandt, a ship's chandler."
+    questions = "Who was the first mayor of Port Hesk?", "Who is the mayor of Port Hesk?"
+    first, present = asked_of({"town.md": text}, tmp_path, *questions)
+    assert (first.answer.text, present.status) == ("Ivo Brandt", "no_evidence")

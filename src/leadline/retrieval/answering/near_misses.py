@@ -46,6 +46,7 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         return False
     return (
         _lacks_the_role(query, reading)
+        or _has_another_holder(query, reading)
         or _is_a_namesake(question, reading.hit, near)
         or _is_about_another(question, reading.hit, near, corpus)
         or _tells_something_else(question, judged)
@@ -117,6 +118,16 @@ def _lacks_the_role(query: str, reading: Reading) -> bool:
     spellings = [(asked["role"], *synonyms(asked["role"])), (asked["firm"] or asked["owner"],)]
     sentences = (f"{reading.label} {each.text}" for each in reading.quotations)
     return all(any(all(_lacks(text, each) for each in ways) for ways in spellings) for text in sentences)
+
+
+def _has_another_holder(query: str, reading: Reading) -> bool:
+    """Asked who is "the mayor", it speaks only of a first, a former or a deputy mayor."""
+    asked = cue("office").fullmatch(query.strip())
+    if not asked or asked["past"]:
+        return False
+    role = rf"\b{re.escape(asked['role'])}\b"
+    others = re.findall(rf"(?:{cue('not_the_holder').pattern}){role}", reading.hit.text, re.IGNORECASE)
+    return 0 < len(others) == len(re.findall(role, reading.hit.text, re.IGNORECASE))
 
 
 def _tells_something_else(question: Question, judged: Judged) -> bool:
