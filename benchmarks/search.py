@@ -17,6 +17,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from statistics import mean, median, quantiles
@@ -38,11 +39,10 @@ TWO_RECALLS = {
     "edges": [{"source": name, "target": "fuse"} for name in ("keyword", "dense")],
 }
 """What LanceDB's hybrid search does. Leadline's also searches the files that a query names."""
-PROBES = (32, 48, 64, 80, 96, 128, 192)
 PEER_SETTINGS = {
-    "IvfRq": [{"nprobes": n, "refine_factor": refine} for n in PROBES for refine in (None, 2)],
-    "IvfSq": [{"nprobes": n, "refine_factor": refine} for n in PROBES for refine in (None, 2)],
-    "HnswSq": [{"ef": ef, "refine_factor": refine} for ef in (32, 64, 96, 128, 192, 256, 512) for refine in (None, 2)],
+    "IvfRq": [{"nprobes": n, "refine_factor": 2} for n in (32, 48, 64, 80, 96, 128, 192)],
+    "IvfSq": [{"nprobes": n, "refine_factor": 2} for n in (8, 16, 24, 32, 48, 64)],
+    "HnswSq": [{"ef": ef, "refine_factor": 2} for ef in (32, 64, 96, 128, 192, 256, 512)],
 }
 
 
@@ -98,7 +98,12 @@ class Product:
 
         self._client = Leadline(home=folder)
 
+    @cached_property
+    def _two_recalls(self):
+        return self._client.flows.get(TWO_RECALLS)
+
     def search(self, query, team=None, flow="hybrid"):
+        flow = self._two_recalls if flow == TWO_RECALLS["name"] else flow
         return [hit.id for hit in self._client.search(query["text"], flow=flow, where=team and {"team": team}).hits]
 
 
@@ -141,7 +146,7 @@ class Peer:
         else:
             search = self._table.search(query["vector"], vector_column_name=kind)
         for name, value in settings.items():
-            search = getattr(search, name)(value) if value else search
+            search = getattr(search, name)(value)
         search = search.where(f"team = '{team}'", prefilter=True) if team else search
         return search.distance_type("dot").select(["id", "text"]).limit(10).to_arrow()["id"].to_pylist()
 
@@ -175,6 +180,14 @@ def started(python, name, folder):
 
 
 # Measuring
+
+
+def read_through(folder):
+    """Have the system cache both engines' files, so that no search waits for the disk."""
+    for file in filter(Path.is_file, folder.rglob("*")):
+        with file.open("rb") as opened:
+            while opened.read(2**22):
+                pass
 
 
 def recall(found, exact):
@@ -212,7 +225,7 @@ def own_recalls(folder, queries, name):
 
     def watched(store, vector, scope, *rest):
         hits = dense(store, vector, scope, *rest)
-        if scope.sources:  # the few chunks of the files that the query names, which are all compared
+        if scope.sources:  # the few chunks of the files that the query names
             return hits
         found[query["text"]] = [hit.id for hit in hits]
         cosines = {passage: cosine for cosine, passage in query["nearest"][name]}
@@ -249,7 +262,7 @@ def compare(product, plain, peer, kinds, embedder, folder, queries):
         engines = [
             lambda query: timed(embedder.embed_query, query["text"]),
             lambda query, team=team: product("search", query, team),
-            lambda query, team=team: plain("search", query, team, TWO_RECALLS),
+            lambda query, team=team: plain("search", query, team, TWO_RECALLS["name"]),
             *(lambda query, rest=(team, *rival[:2]): peer("search", query, *rest) for rival in rivals),
         ]
         replies = [[] for _ in engines]
@@ -263,7 +276,7 @@ def compare(product, plain, peer, kinds, embedder, folder, queries):
         row(name, "Leadline, without `select`", f"{of_dense:.3f}", *costs(unselected))
         for (kind, settings, reached), own in zip(rivals, theirs, strict=True):
             whole = [{key: a[key] + b[key] for key in ("wall", "cpu")} for a, b in zip(own, embedding, strict=True)]
-            told = ", ".join(f"{key} {value}" for key, value in settings.items() if value)
+            told = ", ".join(f"{key} {value}" for key, value in settings.items())
             row(name, f"LanceDB {kind}, {told}", f"{reached:.3f}", *costs(whole))
         row(name, "Of each, embedding the query", "", *costs(embedding))
 
@@ -323,6 +336,7 @@ def main():
             ask_exactly(random.Random(0).sample(blender.questions, 2 * (WARMING + QUERIES) + 50), embedder, each)
     queries = iter(json.loads((folder / "queries.json").read_bytes()))
     by_filter, others = {name: list(islice(queries, WARMING + QUERIES)) for name in FILTERS}, list(queries)
+    read_through(folder)
     with started(sys.executable, "Product", folder) as product:
         with started(sys.executable, "Product", folder) as plain, started(arguments.peer, "Peer", folder) as peer:
             compare(product, plain, peer, arguments.kinds, embedder, folder, by_filter)
