@@ -159,6 +159,13 @@ def test_a_collection_that_shrinks_or_empties_loses_its_pack(file):
         assert len(store.dense(unit(1, 0, 0), SCOPE, 5)) == 1
 
 
+def test_a_rebuild_may_change_the_size_of_the_vectors(file):
+    with closing(SQLiteStore(file)) as store:
+        store.dense(vector(1), SCOPE, 5)
+        store.rebuild(Collection(name="port", embedder="another"), [entry(str(n), "Tides.") for n in range(50)])
+        assert (len(store.dense(unit(1, 0, 0), SCOPE, 5)), count(file, "packs")) == (5, 1)
+
+
 def test_a_process_that_is_killed_while_it_packs_changes_nothing(file):
     script = (
         "import os, sys; from leadline.index.sqlite import SQLiteStore, cells, packing\n"

@@ -24,7 +24,7 @@ class Vectors:
         self._ids = ids
         self._unclaimed = threading.Lock()
         missing = np.arange(len(ids))
-        if earlier and earlier._hands_room_to(ids):
+        if earlier and earlier.matrix.shape[1] == size and earlier._hands_room_to(ids):
             self._room: NDArray[np.float32] = earlier._room
             missing = missing[len(earlier._ids) :]
         else:
