@@ -81,11 +81,12 @@ class Search:
         if defaults and self._merit(defaults) > self._merit(self._finished[self.current]) and self._fits(defaults):
             best = chosen = best if difference(best.scores, defaults.scores).significant else defaults
         for at, setting in enumerate(self._settings):
-            for value in setting.current, setting.default:
+            for value in (setting.current, setting.default, *_more_work(setting, chosen.choice[at])):
                 if chosen.choice[at] == value:
                     break
                 other = self._run((*chosen.choice[:at], value, *chosen.choice[at + 1 :]), lambda so_far: False)
-                if other and self._fits(other) and _is_as_good(other, best, leniently=value == setting.default):
+                leniently = value == setting.default or value != setting.current
+                if other and self._fits(other) and _is_as_good(other, best, leniently):
                     chosen = other
                     break
         return chosen
@@ -134,6 +135,12 @@ class Search:
 def _index(asked: optuna.Trial, name: str, setting: Setting) -> int:
     last = len(setting.values) - 1
     return asked.suggest_int(name, 0, last) if setting.is_ordered else asked.suggest_categorical(name, range(last + 1))
+
+
+def _more_work(setting: Setting, value: object) -> tuple[object, ...]:
+    """The values on the way back to the current one, the nearest to it first. Less work seldom truly scores better."""
+    between = setting.values[setting.values.index(value) + 1 : setting.values.index(setting.current)]
+    return between[::-1] if setting.counts_work else ()
 
 
 def _is_as_good(trial: Trial, best: Trial, leniently: bool) -> bool:
