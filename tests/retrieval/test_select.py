@@ -181,3 +181,12 @@ def test_explaining_a_file_that_the_query_does_not_name_says_which_it_does(clien
     journey = client.search("Tidewell sales in 2022", explain="NORTHQUAY_2022.md").explanation.sought
     [step] = [step for step in journey.steps if step.node == "select"]
     assert (step.verdict, step.reason) == ("missed", "The query names other files, such as Tidewell2022.md.")
+
+
+def test_a_shared_given_name_names_no_file(tmp_path):
+    for name in ("Ada Marsh", "Kestrel"):
+        (tmp_path / f"{name}.md").write_text(f"# {name}\n\nBased in Varde since 1961.", encoding="utf-8")
+    with Leadline(tmp_path / "home") as client:
+        client.add([tmp_path / "Ada Marsh.md", tmp_path / "Kestrel.md"])
+        other, own = (client.search(f"Where is {name} based?").hits for name in ("Ada Quill", "Kestrel Ferries"))
+    assert [[hit.title for hit in hits if "named" in hit.signals] for hits in (other, own)] == [[], ["Kestrel"]]

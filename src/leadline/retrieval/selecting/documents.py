@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from leadline.core.text.editions import Edition, version, version_words, without_edition
-from leadline.core.text.names import name_key, name_spans
+from leadline.core.text.names import is_inside, name_key, name_spans
 from leadline.core.text.words import UNIT, content_words, normalize, spelling
 from leadline.index.lexical import label_key, version_key
 from leadline.retrieval.corpus import Corpus
@@ -32,6 +32,8 @@ class Mention(NamedTuple):
     end: int
     run: str
     is_name: bool
+    is_part: bool
+    """Whether the question has them within a longer name."""
     documents: frozenset[Labelled]
     total: int
 
@@ -100,7 +102,8 @@ def _mentions(question: str, asked: Edition, corpus: Corpus) -> tuple[list[Menti
     for run, (start, end, is_name) in runs.items():
         if (key := label_key(run)) in found:
             unlisted = (each for each in documents.values() if found[key].total > MOST and each.tier(run) != COVER)
-            mentions.append(Mention(start, end, run, is_name, having[key].union(unlisted), found[key].total))
+            is_part = is_inside((start, end), names)
+            mentions.append(Mention(start, end, run, is_name, is_part, having[key].union(unlisted), found[key].total))
     # A year in one file's name is no reason to prefer it to a file on something else.
     years = [key for key in years if key in found and found[key].total == corpus.size()]
     return mentions, frozenset(each for key in (*versions, *years) for each in having.get(key, ()))
@@ -110,7 +113,7 @@ def _anchors(mentions: Sequence[Mention], asked: Edition) -> list[Mention]:
     """For each thing that the question names, the words that name it best."""
     naming = {}
     for mention in (each for each in mentions if each.total <= MOST):
-        if sure := [each for each in mention.documents if mention.is_name or _is_spelled_out(each, mentions, asked)]:
+        if sure := [each for each in mention.documents if _is_named(each, mention, mentions, asked)]:
             tier = min(each.tier(mention.run) for each in sure)
             if mention.is_name or tier != COVER:
                 naming[mention] = (
@@ -125,6 +128,13 @@ def _anchors(mentions: Sequence[Mention], asked: Edition) -> list[Mention]:
         if not taken or (apart and naming[mention][:2] == naming[taken[0]][:2] and not _is_code(mention.run)):
             taken.append(mention)
     return taken
+
+
+def _is_named(document: Labelled, mention: Mention, mentions: Sequence[Mention], asked: Edition) -> bool:
+    """The "Ada" of "Ada Quill" names no file on Ada Marsh."""
+    if mention.is_name and (not mention.is_part or document.goes_by(mention.run)):
+        return True
+    return _is_spelled_out(document, mentions, asked)
 
 
 def _is_spelled_out(document: Labelled, mentions: Sequence[Mention], asked: Edition) -> bool:

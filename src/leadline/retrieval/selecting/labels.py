@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from leadline.core.records import Hit
 from leadline.core.sources import path_words
 from leadline.core.text.editions import Edition, cover, without_edition
+from leadline.core.text.names import names
 from leadline.core.text.words import content_terms, spelling
 from leadline.index.lexical import word_runs
 from leadline.retrieval.corpus import Corpus
@@ -53,6 +54,10 @@ class Labelled:
             return PATH
         return TITLE if run in _runs(self.hit.title) else COVER
 
+    def goes_by(self, run: str) -> bool:
+        """Whether its path or its title has a run of words other than as a part of a longer name."""
+        return any(run in _runs(label) and run not in _parts_of_names(label) for label in (*self.path, self.hit.title))
+
     def is_twin_of(self, other: "Labelled") -> bool:
         """Whether it is the same passage in another edition."""
         return len(self._words & other._words) > _TWINS * len(self._words | other._words) and self.is_edition_of(other)
@@ -71,6 +76,11 @@ class Labelled:
 @lru_cache(maxsize=4096)  # Every question with a common word meets the same labels.
 def _runs(label: str) -> frozenset[str]:
     return frozenset(word_runs(spelling(label), 2))
+
+
+@lru_cache(maxsize=4096)
+def _parts_of_names(label: str) -> frozenset[str]:
+    return frozenset(run for name in names(label) for run in _runs(name) if run != "".join(spelling(name)))
 
 
 def _series(label: str) -> str:
