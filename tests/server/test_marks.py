@@ -63,3 +63,19 @@ def test_a_marked_answer_goes_with_its_document_and_a_marked_hit_stays(http, lib
     assert left() == ["", "Ada"]
     http.delete("/v1/collections/people")
     assert left() == [""]
+
+
+def test_an_exclude_takes_a_files_marked_answers_and_spares_the_uploads_in_the_home_folder(http, tmp_path):
+    (secret := tmp_path / "secret.txt").write_text("The pilot is paid in zanthoxylum.")
+    assert http.post("/v1/uploads", files={"file": ("tide.txt", b"Tides.")}, data={"collection": "port"}).is_success
+    assert CliRunner().invoke(leadline, ["add", str(secret), "-c", "port"]).exit_code == 0
+    [hit] = http.post("/v1/search", json={"query": "zanthoxylum", "flow": "keyword"}).json()["hits"]
+    http.put("/v1/marks", json={"question": "pay", "hit": hit["id"], "right": True, "answer": "zanthoxylum"})
+    query = {"query": "tides", "flow": "keyword", "collections": ["port"]}
+    [upload] = http.post("/v1/search", json=query).json()["hits"]
+    home = Path(upload["source"]).parents[2]
+
+    arguments = ["add", str(tmp_path), str(home), "-c", "port", "--include", "none", "--exclude", "*.txt"]
+    CliRunner().invoke(leadline, arguments)
+    left = http.get("/v1/documents", params={"collection": "port"}).text
+    assert ("tide.txt" in left, "secret.txt" in left, http.get("/v1/marks").json()) == (True, False, [])

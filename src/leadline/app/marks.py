@@ -1,7 +1,8 @@
 """Marking hits and answers as right or wrong, and turning the marks into questions for `eval` and `tune`.
 
 A document is relevant to a question if any hit or answer from it was marked right, and a right answer becomes a gold
-answer. Marks are kept in `state.db`. Removing a document deletes the marked answers that came from it.
+answer. Marks are kept in `state.db`. Removing or excluding a document deletes the marked answers that came from it.
+Those from a file that is merely gone stay, since it may have moved.
 """
 
 import json

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from leadline.core.records import Collection
-from leadline.core.sources import is_url, source_of
+from leadline.core.sources import is_url, source_of, within
 from leadline.index.base import SourceState
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.files import Files
@@ -16,6 +16,7 @@ from leadline.ingest.moves import moved_files, renamed_folders
 from leadline.ingest.progress import Progress
 from leadline.ingest.services import Services
 from leadline.ingest.upgrade import Upgrade
+from leadline.ingest.uploads.folder import uploads_root
 from leadline.ingest.visit import IngestConfig, SyncRecord, Visit
 from leadline.ingest.walk import Globs, absolute, excluded
 
@@ -61,7 +62,10 @@ class Job:
         for folder in () if reset or collection.ad_hoc else folders:
             self.warnings += upgrade.newcomers(folder, self.files.found)
         self.gone = self.files.gone | {source for rename in renames for source in rename.superseded}
-        matched = {source for folder in folders for source in excluded(known, folder, flags[folder].exclude)}
+        # The home folder may lie within one that is added. Its uploads are no files of that folder.
+        uploads = source_of(uploads_root(self._settings))
+        own = [source for source in known if not within(source, uploads)] if given.exclude else []
+        matched = {source for folder in folders for source in excluded(own, folder, flags[folder].exclude)}
         self.excluded = matched - self.files.found.keys()
         """The stored files that this add's own `--exclude` matches. What a remembered one matches was named since."""
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.core.text.words import content_terms, fold, fragments, normalize, spelling, terms
+from leadline.core.text.words import content_terms, fold, fragments, mended, normalize, spelling, terms
 
 
 @pytest.mark.parametrize(
@@ -80,3 +80,10 @@ def test_two_spellings_of_one_thing_have_the_same_terms(one, other):
 def test_a_version_is_one_term_and_is_found_by_its_series():
     assert terms("2.4.1 and 1.4.2") == ["2.4.1", "and", "1.4.2"]
     assert fragments("v2.4.1") == ["2.4"]
+
+
+def test_a_slip_is_mended_and_a_word_of_another_meaning_is_not():
+    known = {"advertising", "hyperthyroidism", "interstate", "employees", "symptomatic"}
+    assert {mended(word, known) for word in ("advertsing", "advertisiing", "advertisnig")} == {"advertising"}
+    others = ["hypothyroidism", "intrastate", "employers", "asymptomatic"]
+    assert [mended(word, known) for word in others] == others

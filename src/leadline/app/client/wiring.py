@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import iscoroutinefunction
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -188,7 +188,12 @@ class Wiring:
         def work(stop: threading.Event) -> AddResult:
             from leadline.ingest.sync import sync
 
-            return sync(self._services, sources, collection, stop=stop, **options)
+            add = partial(sync, self._services, sources, collection, stop=stop, **options)
+            if not options.get("exclude"):  # A file that is gone may only have moved, so its marks stay.
+                return add()
+            from leadline.app.removal import erasing_answers
+
+            return erasing_answers(add, self._state, self._services.store, self._listener)
 
         return await stoppable(work)
 

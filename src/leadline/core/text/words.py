@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from importlib import metadata
 
@@ -106,6 +106,22 @@ def spelling(text: str) -> list[str]:
     """Folded words, neither stemmed nor segmented: each Chinese character stands alone."""
     folded = fold(text)
     return (_ASCII_WORD if folded.isascii() else UNIT).findall(folded)
+
+
+def mended(word: str, known: Iterable[str]) -> str:
+    """The known word of which this is a slip: one letter is missing, extra or swapped with the next. Else the word.
+
+    A changed letter or a changed opening is no slip, since "employer" and "employee" differ by no more.
+    """
+    slips = (each for each in known if each[:2] == word[:2] and _is_one_slip(*sorted((word, each), key=len)))
+    return min(slips, default=word)
+
+
+def _is_one_slip(shorter: str, longer: str) -> bool:
+    at = next((at for at, letter in enumerate(shorter) if letter != longer[at]), len(shorter))
+    if len(shorter) < len(longer):
+        return shorter[at:] == longer[at + 1 :]
+    return shorter != longer and shorter == longer[:at] + longer[at : at + 2][::-1] + longer[at + 2 :]
 
 
 def negations(text: str) -> int:

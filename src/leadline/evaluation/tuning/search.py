@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from statistics import fmean, median, stdev
 from typing import NamedTuple
 
@@ -44,14 +45,14 @@ class Search:
         self._try(self.current)
         return self._finished[self.current]
 
-    def seed(self) -> None:
-        """Try the defaults. Then, if time is short, cut each kind of work alone until it fits, and all together."""
+    def seed(self, has_time: Callable[[], bool]) -> None:
+        """Try the defaults. If that is too slow, cut all kinds of work together, and then each alone."""
         self._try(self.defaults)
-        work = [at for at, each in enumerate(self._settings) if each.counts_work]
-        for cut in () if self._fits(self.best()) else (*({at} for at in work), set(work)):
-            choice = self.current
-            while not self._is_fast(choice) and (less := self._with_less_work(choice, cut)) != choice:
-                self._try(choice := less)
+        if not self._fits(self.best()):
+            work = [at for at, each in enumerate(self._settings) if each.counts_work]
+            self._cut_until_fast(set(work))
+            for at in takewhile(lambda _: has_time(), reversed(work)):  # The later nodes are the costly ones.
+                self._cut_until_fast({at})
 
     def step(self) -> None:
         """Try the values that the sampler proposes."""
@@ -104,8 +105,10 @@ class Search:
             for at, (each, value) in enumerate(zip(self._settings, choice, strict=True))
         )
 
-    def _is_fast(self, choice: Choice) -> bool:
-        return self.tried[choice] <= self._max_ms
+    def _cut_until_fast(self, cut: set[int]) -> None:
+        choice = self.current
+        while self.tried[choice] > self._max_ms and (less := self._with_less_work(choice, cut)) != choice:
+            self._try(choice := less)
 
     def _run(self, choice: Choice, is_poor: Callable[[Trial], bool]) -> Trial | None:
         if choice in self._finished:

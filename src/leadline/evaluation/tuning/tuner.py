@@ -114,7 +114,7 @@ class Tuner:
         ends = self._clock() + _SEARCH_SHARE * (ends - checking - self._clock())
         choices = math.prod(len(each.values) for each in self._settings)
         with suppress(KeyboardInterrupt):
-            search.seed()
+            search.seed(lambda: self._clock() < ends)
             for _ in range(_MOST_STEPS):
                 if len(search.tried) == choices:
                     break

@@ -8,14 +8,13 @@ passages are too rare among labelled questions for fitted weights to learn, so t
 
 import re
 from collections.abc import Sequence
-from difflib import get_close_matches
 from operator import ne
 
 from leadline.core.records import Hit
 from leadline.core.text.editions import Edition, version, years
 from leadline.core.text.language import language
 from leadline.core.text.names import mentions
-from leadline.core.text.words import content_terms, family, fold, fragments, spelling, stem
+from leadline.core.text.words import content_terms, family, fold, fragments, mended, spelling, stem
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
@@ -33,8 +32,6 @@ _TWO_WORDS = re.compile(r"\b(?=([a-z]+) ([a-z]+)\b)")
 _NAMESAKE_CHARS = 3
 _CUT_OFF_CHARS = 300
 _TURNS_ON = 0.3
-_SLIP = 0.85
-"""Two letters swapped in seven."""
 
 
 def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus) -> bool:
@@ -167,7 +164,7 @@ def _compounds(text: str) -> list[tuple[str, str]]:
 def _is_misspelt(name: str, opening: str, question: Question) -> bool:
     """Whether no passage has the name, and the document's opening has one that is a slip of the hand away."""
     unknown = name.isalpha() and question.absent.issuperset(content_terms(name))
-    return unknown and bool(get_close_matches(fold(name), spelling(opening), 1, _SLIP))
+    return unknown and mended(fold(name), spelling(opening)) != fold(name)
 
 
 def _lacks(text: str, name: str) -> bool:

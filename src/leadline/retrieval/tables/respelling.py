@@ -1,16 +1,13 @@
 """A question in a table's own spelling: its abbreviations written out as the table has them, and its slips mended."""
 
 import re
-from difflib import get_close_matches
 
-from leadline.core.text.words import stem
+from leadline.core.text.words import mended, stem
 from leadline.retrieval.tables.grid import SAMPLE, Grid
 
 _WORD = re.compile(r"[A-Za-z]+")
 _INITIALS = re.compile(r"\b[A-Z](?:&?[A-Z]){1,4}\b")
 _GAP = ",? (?:(?:and|of|the|&) )?"
-_ALIKE = 0.88
-"""Enough for one slip in a word of six letters, and not for "Austria" and "Australia"."""
 
 
 def respelt(question: str, grid: Grid) -> str:
@@ -23,13 +20,11 @@ def respelt(question: str, grid: Grid) -> str:
         found = {long[0].lower() for name in names for long in _spelling_out(short[0]).finditer(name)}
         return found.pop() if len(found) == 1 and short[0] not in held else short[0]
 
-    def mended(word: re.Match[str]) -> str:
-        if len(word[0]) < 6 or not word[0].islower() or stem(word[0]) in stems:
-            return word[0]
-        alike = sorted(each for each in words if each[:3] == word[0][:3])
-        return next(iter(get_close_matches(word[0], alike, 1, _ALIKE)), word[0])
+    def spelt(word: re.Match[str]) -> str:
+        is_known = len(word[0]) < 6 or not word[0].islower() or stem(word[0]) in stems
+        return word[0] if is_known else mended(word[0], words)
 
-    question = _WORD.sub(mended, _INITIALS.sub(written_out, question))
+    question = _WORD.sub(spelt, _INITIALS.sub(written_out, question))
     for short in dict.fromkeys(_INITIALS.findall(held)):
         long = _spelling_out(short)
         if "&" in short and not long.search(held):
