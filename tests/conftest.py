@@ -77,9 +77,9 @@ def default_models_load_once(request, loaded_models):
     from leadline.models.tokenizer import Tokens
 
     def shared(load):
-        def model(name, *arguments, **options):
-            if options or name not in base.REVISIONS:
-                return load(name, *arguments, **options)
+        def model(name, *arguments, device="cpu", **options):
+            if options or device != "cpu" or name not in base.REVISIONS:
+                return load(name, *arguments, device=device, **options)
             if (key := (load, name, constants.HF_ASSETS_CACHE)) not in loaded_models:
                 loaded_models[key] = encoder = load(name)
                 outputs = encoder._outputs

@@ -9,7 +9,7 @@ from leadline.models import local, pool
 def test_only_a_download_that_was_slow_to_fail_is_not_tried_again_at_once(monkeypatch, slow_seconds, attempts):
     asked = []
 
-    def out_of_reach(name, listener):
+    def out_of_reach(name, listener, device):
         asked.append(name)
         raise DownloadError("No route.")
 

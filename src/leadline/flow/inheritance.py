@@ -18,10 +18,17 @@ class Inheritance:
     writes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For each variable, the value from each writer that no descendant has overwritten. The last is in force."""
     blocks: tuple[Block, ...] = ()
+    sieves: tuple[Callable[[Sequence[Hit]], Sequence[Hit]], ...] = ()
+    """The ancestors' filters. Unlike blocks, they are applied only to what a node fetches for itself."""
 
     def extend(self, node: str, writes: Mapping[str, Any], blocks: Sequence[Block]) -> "Inheritance":
         own = {name: {node: value} for name, value in writes.items()}
-        return Inheritance({**self.values, **writes}, {**self.writes, **own}, (*self.blocks, *blocks))
+        return Inheritance({**self.values, **writes}, {**self.writes, **own}, (*self.blocks, *blocks), self.sieves)
+
+    def allowed(self, hits: Sequence[Hit]) -> Sequence[Hit]:
+        for sieve in self.sieves:
+            hits = sieve(hits)
+        return self.sift(list(hits))[0]
 
     def sift(self, hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
         """The hits that may pass, and those that are blocked."""
@@ -49,4 +56,6 @@ def merge(parents: Sequence[Inheritance], graph: Graph[str]) -> Inheritance:
         for writer in overwritten:
             del by_writer[writer]
         values[name] = next(reversed(by_writer.values()))
-    return Inheritance(values, writes, tuple(dict.fromkeys(block for parent in parents for block in parent.blocks)))
+    blocks = dict.fromkeys(block for parent in parents for block in parent.blocks)
+    sieves = dict.fromkeys(sieve for parent in parents for sieve in parent.sieves)
+    return Inheritance(values, writes, tuple(blocks), tuple(sieves))

@@ -20,7 +20,7 @@ import asyncio
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from inspect import isawaitable
 from operator import countOf
@@ -34,7 +34,7 @@ from leadline.flow.dag.scheduler import schedule
 from leadline.flow.deadline import Deadline, TooLateError
 from leadline.flow.inheritance import Block, Inheritance, merge
 from leadline.flow.plan import Node, Plan
-from leadline.flow.processor import QUERY, Context, Effects, Recall, Request
+from leadline.flow.processor import QUERY, Context, Effects, Processor, Recall, Request
 from leadline.flow.result import NodeTrace, SearchResult, Stages, Status, labelled
 from leadline.index.memo import one_search
 
@@ -108,7 +108,7 @@ class Run:
         # A lone parent's hits have already passed the same blocks.
         if inheritance.blocks and len(self.plan.graph.parents[name]) > 1:
             given, blocked = inheritance.sift(arrived)
-        context = Context(self.request, inheritance.values, node.declared, partial(self.sift, name, outcomes))
+        context = Context(self.request, inheritance.values, node.declared, inheritance.allowed)
         status: Status = "ok"
         error = None
         try:
@@ -121,6 +121,8 @@ class Run:
                 effects.blocks = [self.fail_closed(name, block) for block in effects.blocks]
                 self.effects[name] = effects
                 inheritance = inheritance.extend(name, effects.writes, effects.blocks)
+        if type(node.processor).allowed is not Processor.allowed:
+            inheritance = replace(inheritance, sieves=(*inheritance.sieves, partial(node.processor.allowed, context)))
         if inheritance.blocks:
             hits, lost = inheritance.sift(labelled(hits, name))
             blocked += lost
@@ -149,13 +151,6 @@ class Run:
         for parent in live:  # Another parent's block may read the label.
             arrived += labelled(parent.hits, parent.trace.node) if inheritance.blocks else parent.hits
         return arrived, inheritance
-
-    def sift(self, name: str, outcomes: Mapping[str, Outcome], hits: Sequence[Hit]) -> Sequence[Hit]:
-        """Hits that came by no edge, as the node's ancestors would have left them."""
-        for other, node in self.plan.nodes.items():
-            if other != name and self.plan.graph.leads_to(other, name) and (context := outcomes[other].context):
-                hits = outcomes[other].inheritance.sift(list(node.processor.allowed(context, hits)))[0]
-        return hits
 
     async def call(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
         task = asyncio.current_task()
