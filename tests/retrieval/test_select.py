@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -190,3 +191,34 @@ def test_a_shared_given_name_names_no_file(tmp_path):
         client.add([tmp_path / "Ada Marsh.md", tmp_path / "Kestrel.md"])
         other, own = (client.search(f"Where is {name} based?").hits for name in ("Ada Quill", "Kestrel Ferries"))
     assert [[hit.title for hit in hits if "named" in hit.signals] for hits in (other, own)] == [[], ["Kestrel"]]
+
+
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("crowded")
+    (folder / "files").mkdir()
+    for title in (
+        "English Reformed Church in Varde",
+        "Leeds High School",
+        "Inspection of the roof and gutters at Pellworth",
+    ):
+        (folder / "files" / f"{title}.md").write_text(f"# {title}\n\nBuilt in 1961.", encoding="utf-8")
+    rows = (json.dumps({"id": str(n), "text": f"Pupil {n} learns English at a high school."}) for n in range(40))
+    (folder / "files" / "pupils.jsonl").write_text("\n".join(rows), encoding="utf-8")
+    with Leadline(folder / "home") as client:
+        client.add(folder / "files")
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("query", "titles"),
+    [
+        ("Which English band was formed first?", []),
+        ("When was York High School built?", []),
+        ("When was the English Reformed Church built?", ["English Reformed Church in Varde"]),
+        ("When was Leeds High School built?", ["Leeds High School"]),
+        ("When was Pellworth built?", ["Inspection of the roof and gutters at Pellworth"]),
+    ],
+)
+def test_words_that_many_texts_share_name_a_file_only_by_spelling_out_its_name(crowded, query, titles):
+    assert [hit.title for hit in crowded.search(query).hits if "named" in hit.signals] == titles

@@ -60,6 +60,14 @@ class Corpus:
         """How many documents the scope's collections have."""
         return sum(each.documents for each in self.services.store.collections() if each.name in self.scope.collections)
 
+    def holders(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages hold each term, in the whole of the library's own collections."""
+        return self.services.store.frequencies(terms, Scope(self._own))[0]
+
+    def passages_in(self, sources: Iterable[str]) -> int:
+        """How many some of the library's own files have."""
+        return self.services.store.frequencies((), Scope(self._own, sources=tuple(sorted(sources))))[1]
+
     def labelled(self, keys: Iterable[str], most: int) -> dict[str, Found]:
         """The first passage of each file that has one of these `lexical.label_keys`."""
         return self.services.store.about(keys, self.scope, most)
@@ -87,9 +95,8 @@ class Corpus:
         """That of each document of these sources, or else of the library's own collections."""
         store = self.services.store
         if sources is None:
-            own = (each for each in store.collections() if each.name in self.scope.collections and not each.attached)
             limit = None if self.scope.where or self.scope.sources else most
-            listed = ((c.name, d) for c in own for d in store.listing(c.name, Selection(limit=limit)).documents)
+            listed = ((name, d) for name in self._own for d in store.listing(name, Selection(limit=limit)).documents)
             found = (self.chunks(name, each.source, each.id) for name, each in listed if self.scope.allows(each))
         else:
             every = (hit for source in sources for hit in self.sieve(store.chunks(source, self.scope)))
@@ -142,3 +149,9 @@ class Corpus:
             return held + float(described @ embedder.embed_query(query))
         except ModelError:  # The search itself will report it.
             return held
+
+    @property
+    def _own(self) -> tuple[str, ...]:
+        """The scope's collections, but for attached ones."""
+        own = (each.name for each in self.services.store.collections() if not each.attached)
+        return tuple(name for name in own if name in self.scope.collections)

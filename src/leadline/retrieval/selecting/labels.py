@@ -7,7 +7,7 @@ from leadline.core.records import Hit
 from leadline.core.sources import path_words
 from leadline.core.text.editions import Edition, cover, without_edition
 from leadline.core.text.names import names
-from leadline.core.text.words import content_terms, spelling
+from leadline.core.text.words import content_terms, content_words, spelling
 from leadline.index.lexical import word_runs
 from leadline.retrieval.corpus import Corpus
 
@@ -27,6 +27,11 @@ class Labelled:
     @cached_property
     def path(self) -> list[str]:
         return path_words(self.hit.source) if self.hit.document_id == self.hit.source else [""]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Its file's, its folder's and its title."""
+        return *self.path[:2], self.hit.title
 
     @cached_property
     def stated(self) -> Edition:
@@ -50,13 +55,15 @@ class Labelled:
 
     def tier(self, run: str) -> int:
         """Where it has a run of words that is known to label it."""
-        if any(run in _runs(label) for label in self.path):
+        if any(run in label_runs(label) for label in self.path):
             return PATH
-        return TITLE if run in _runs(self.hit.title) else COVER
+        return TITLE if run in label_runs(self.hit.title) else COVER
 
     def goes_by(self, run: str) -> bool:
         """Whether its path or its title has a run of words other than as a part of a longer name."""
-        return any(run in _runs(label) and run not in _parts_of_names(label) for label in (*self.path, self.hit.title))
+        return any(
+            run in label_runs(label) and run not in _parts_of_names(label) for label in (*self.path, self.hit.title)
+        )
 
     def is_twin_of(self, other: "Labelled") -> bool:
         """Whether it is the same passage in another edition."""
@@ -74,13 +81,18 @@ class Labelled:
 
 
 @lru_cache(maxsize=4096)  # Every question with a common word meets the same labels.
-def _runs(label: str) -> frozenset[str]:
+def label_runs(label: str) -> frozenset[str]:
     return frozenset(word_runs(spelling(label), 2))
 
 
 @lru_cache(maxsize=4096)
+def telling_words(label: str) -> tuple[str, ...]:
+    return tuple(word for word in spelling(without_edition(label)) if word.isalpha() and content_words(word))
+
+
+@lru_cache(maxsize=4096)
 def _parts_of_names(label: str) -> frozenset[str]:
-    return frozenset(run for name in names(label) for run in _runs(name) if run != "".join(spelling(name)))
+    return frozenset(run for name in names(label) for run in label_runs(name) if run != "".join(spelling(name)))
 
 
 def _series(label: str) -> str:

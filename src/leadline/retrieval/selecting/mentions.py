@@ -1,0 +1,143 @@
+"""Which of a question's words name files. To be in a file's name, folder, title or cover is not enough for that."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from leadline.core.text.editions import Edition, without_edition
+from leadline.core.text.names import name_spans
+from leadline.core.text.words import UNIT, content_terms, spelling
+from leadline.index.lexical import label_key, name_terms, query_terms, version_key
+from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.selecting.labels import COVER, Labelled, label_runs, telling_words
+
+MOST = 60
+"""A word that labels more documents than this only helps to choose among those that another word names."""
+_LONGEST_RUN = 4
+_ORDINARY = 1000
+"""A word in lower case that more passages hold only helps too, unless the question names an edition."""
+_FEW = 10
+_SPREAD, _SPREAD_OF_WHOLE_NAME = 3, 10
+"""Beyond a few, how many passages may hold a name for each passage of the files that it names."""
+
+
+class Run(NamedTuple):
+    """A word of the question, or a few in a row."""
+
+    start: int
+    end: int
+    words: str
+    letters: str
+    name: str
+    """The name or the code that they are, or are a part of. Plain words have none."""
+
+    def overlaps(self, other: "Run") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+class Mention(NamedTuple):
+    """A run, and the documents that it names."""
+
+    run: Run
+    documents: frozenset[Labelled]
+
+    @property
+    def grade(self) -> tuple[bool, int]:
+        """The lower, the surer: a name comes before plain words, and a path before a title."""
+        tier = min(each.tier(self.run.letters) for each in self.documents)
+        return not self.run.name or tier == COVER, tier
+
+
+class Mentions:
+    """What the library's labels have of one normalized question, which names the edition `asked`."""
+
+    def __init__(self, question: str, asked: Edition, corpus: Corpus) -> None:
+        self._asked, self._corpus = asked, corpus
+        self.runs = {run.letters: run for run in _runs(question, asked) if len(run.letters) > 1}
+        self._holders = corpus.holders(query_terms(question))
+        keys = [label_key(run.letters) for run in self.runs.values() if asked or not self._is_ordinary(run)]
+        found = corpus.labelled([*keys, *map(version_key, asked.versions), *map(label_key, asked.years)], MOST)
+        few = {key: each.hits for key, each in found.items() if each.total <= MOST}
+        documents = {hit.id: Labelled(hit, corpus) for hits in few.values() for hit in hits}
+        self._having = {key: [documents[hit.id] for hit in hits] for key, hits in few.items()}
+
+    def anchors(self) -> list[Mention]:
+        """For each thing that the question names, the words that name it best."""
+
+        def order(mention: Mention) -> tuple[object, ...]:
+            return mention.grade, -len(mention.run.words), len(mention.documents)
+
+        taken: list[Mention] = []
+        for mention in sorted(filter(None, map(self._mention, self.runs.values())), key=order):
+            run, documents = mention
+            apart = all(each.documents.isdisjoint(documents) and not each.run.overlaps(run) for each in taken)
+            if not taken or (apart and mention.grade == taken[0].grade and not _is_code(run.words)):
+                taken.append(mention)
+        return taken
+
+    def of_edition(self) -> frozenset[Labelled]:
+        """A year in one file's name is no reason to prefer it to a file on something else."""
+        dated = (self._having.get(label_key(year), []) for year in self._asked.years)
+        versioned = (self._having.get(version_key(version), []) for version in self._asked.versions)
+        return frozenset().union(*versioned, *(each for each in dated if each and len(each) == self._corpus.size()))
+
+    def _mention(self, run: Run) -> Mention | None:
+        labelled = self._having.get(label_key(run.letters), [])
+        if run.name and labelled and self._is_peculiar(run, labelled):
+            # The "Ada" of "Ada Quill" names no file on Ada Marsh.
+            fits = (each.goes_by(run.letters) or any(self._spelled_out(run, each)) for each in labelled)
+            named = labelled if run.words == run.name or any(fits) else []
+        else:
+            named = [each for each in labelled if any(self._agree(run, name) for name in self._spelled_out(run, each))]
+        return Mention(run, frozenset(named)) if named else None
+
+    def _is_ordinary(self, run: Run) -> bool:
+        return not run.name and " " not in run.words and self._spread(run) > _ORDINARY
+
+    def _is_peculiar(self, run: Run, documents: Iterable[Labelled]) -> bool:
+        """Whether a name belongs to these files. One that the whole library uses, such as "English", does not."""
+        if (beyond := self._spread(run) - _FEW) <= 0:
+            return True
+        is_whole = any("".join(telling_words(label)) == run.letters for each in documents for label in each.names)
+        held = self._corpus.passages_in(each.hit.source for each in documents)
+        return beyond <= held * (_SPREAD_OF_WHOLE_NAME if is_whole else _SPREAD)
+
+    def _spread(self, run: Run) -> int:
+        """At most how many passages hold it."""
+        return min((self._holders.get(term, 0) for term in name_terms(run.words)), default=0)
+
+    def _spelled_out(self, run: Run, document: Labelled) -> Iterator[str]:
+        """Its names with this run, of which the question has most words, and more than one word or a year."""
+        for name in document.names:
+            if run.letters in label_runs(name) and 2 * (met := self._met(name)) > len(words := telling_words(name)):
+                dated = bool(self._asked.years & Edition.named_in(name).years or self._asked.versions)
+                if met + dated >= (2 if "".join(words).isascii() else 4):
+                    yield name
+
+    def _agree(self, run: Run, name: str) -> bool:
+        """Names differ if each has a word that the other lacks, as "Leeds High School" and "York High School" do."""
+        return self._met(name) == len(words := telling_words(name)) or set(telling_words(run.name)) <= set(words)
+
+    def _met(self, name: str) -> int:
+        """How many of a name's words the question has, apart or run together."""
+        joined = {word for pair in pairwise(spelling(name)) if "".join(pair) in self.runs for word in pair}
+        return sum(word in self.runs or word in joined for word in telling_words(name))
+
+
+def _runs(question: str, asked: Edition) -> Iterator[Run]:
+    """Those that neither begin nor end with a stop word, and say more than the edition."""
+    units, names = list(UNIT.finditer(question)), name_spans(question)
+    telling = {unit for unit in units if content_terms(unit[0])}
+    for at, first in enumerate(units):
+        for last in units[at : at + _LONGEST_RUN] if first in telling else ():
+            start, end = first.start(), last.end()
+            words = question[start:end]
+            if last in telling and any(map(str.isalpha, without_edition(words) if asked else words)):
+                around = (question[left:right] for left, right in names if left <= start and end <= right)
+                name = max(around, key=len, default=words if _is_code(words) else "")
+                yield Run(start, end, words, "".join(spelling(words)), name)
+
+
+def _is_code(words: str) -> bool:
+    """As "3M" and "10-K" are."""
+    return " " not in words and any(map(str.isdigit, words))
