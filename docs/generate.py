@@ -134,11 +134,13 @@ def setting_tables() -> Blocks:
     rows = []
     for path, field in settings.fields():
         shown = not field.default_factory and field.default not in (None, "", {})
-        rows.append((f"`{'.'.join(path)}`", f"`{json.dumps(field.default)}`" if shown else "", field.description))
+        section = type(getattr(settings.Settings(), path[0])).__name__ if path[1:] else "Settings"
+        meaning = attribute_docs("core.settings", section)[path[-1]]
+        rows.append((f"`{'.'.join(path)}`", f"`{json.dumps(field.default)}`" if shown else "", meaning))
     yield table(("Setting", "Default", "Meaning"), rows)
     yield "## Connections"
     yield from paragraphs(settings.Connection.__doc__)
-    rows = ((f"`connections.NAME.{key}`", it.description) for key, it in settings.Connection.model_fields.items())
+    rows = ((f"`connections.NAME.{key}`", text) for key, text in attribute_docs("core.settings", "Connection").items())
     yield table(("Setting", "Meaning"), rows)
 
 
@@ -414,8 +416,8 @@ def models() -> Blocks:
     yield "# Models"
     yield "## Default models"
     names = [name for name in attribute_docs("models.base") if name.startswith(("ENGLISH_", "MULTILINGUAL_"))]
-    reader = settings.Settings.model_fields["qa_model"]
-    described = dict([*constants("models.base", *names), (reader.default, reader.description)])
+    reader = settings.Settings().qa_model, attribute_docs("core.settings", "Settings")["qa_model"]
+    described = dict([*constants("models.base", *names), reader])
     rows = ((f"`{name}`", f"`{base.REVISIONS.get(name, 'main')[:7]}`", text) for name, text in described.items())
     yield table(("Model", "Revision", "Use"), rows)
     yield from sections(

@@ -1,5 +1,7 @@
 """The `leadline` command: finds the subcommand, and turns errors into a line and an exit code."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -37,6 +39,7 @@ COMMANDS = (
     "restore",
     "doctor",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class Commands(click.Group):
@@ -92,6 +95,9 @@ def leadline() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the encoders need the cores.
+    # Most objects come from imports and last to the end, so the collector need not go through them so often, or then.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     # A library's warnings are for programmers, who can ask for them with PYTHONWARNINGS.
     logging.captureWarnings(not sys.warnoptions)
     for stream in (sys.stdout, sys.stderr):

@@ -40,7 +40,8 @@ Role = Literal["planner", "reader", "writer"]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    # Not `use_attribute_docstrings`, with which every command would begin by parsing this file.
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Limits(Section):

@@ -19,7 +19,6 @@ from leadline.core.records import Document, Record
 from leadline.core.settings import Settings
 from leadline.core.sources import source_of
 from leadline.parsers import formats
-from leadline.parsers.assembly import assemble
 from leadline.parsers.draft import File
 from leadline.parsers.private_keys import KEY_FILE, KEY_LEFT_OUT, without_private_keys
 from leadline.parsers.reports import marked_if_report
@@ -59,6 +58,8 @@ def load(file: Path, settings: Settings) -> bytes:
 
 def read_bytes(data: bytes, source: str, settings: Settings, media_type: str | None = None) -> Reading:
     """Read what came from `source`, a path or a URL. `media_type` is a Content-Type header, with any charset."""
+    from leadline.parsers.assembly import assemble  # Its patterns are slow to compile, and many syncs read nothing.
+
     _check_size(len(data), settings)
     file = File(data, source, settings.limits, media_type or "")
     documents = [assemble(draft, file) for draft in formats.drafts(file)]

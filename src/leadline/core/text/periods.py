@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 _MONTHS = (
@@ -35,10 +36,15 @@ _FORMS = (
     r"(?<![a-z])(?:FY ?'?|F)(?P<year>(?:19|20)?\d\d)(?!\d)",
     rf"(?:(?<![a-z])|(?<=fiscal))(?P<year>{_YEAR})(?: ?财?年度?)?",
 )
-_PATTERNS = [re.compile(form, re.IGNORECASE) for form in _FORMS]
-_ANY = re.compile("|".join(re.sub(r"\(\?P<(?!mark)\w+>", "(?:", form) for form in _FORMS), re.IGNORECASE)
+_ANY = "|".join(re.sub(r"\(\?P<(?!mark)\w+>", "(?:", form) for form in _FORMS)
 _IN_DIGITS = re.compile(rf"(?P<first>{_DAY})[-/.](?P<second>{_DAY})[-/.]")
 _LATEST_SHORT_YEAR = 69
+
+
+@cache
+def _compiled(form: str) -> re.Pattern[str]:
+    """On first use, since compiling them all would slow the start of every command."""
+    return re.compile(form, re.IGNORECASE)
 
 
 class Period(NamedTuple):
@@ -89,8 +95,8 @@ class Mention(NamedTuple):
 def mentions(text: str, day_first: bool | None = None) -> list[Mention]:
     """Of a date such as 03/04/2024, only the year is known unless `day_first` says how to read it."""
     found = []
-    for place in _ANY.finditer(text):
-        parts = next(filter(None, (pattern.match(text, place.start()) for pattern in _PATTERNS))).groupdict()
+    for place in _compiled(_ANY).finditer(text):
+        parts = next(filter(None, (_compiled(form).match(text, place.start()) for form in _FORMS))).groupdict()
         year, quarter, month, day, first, second = (
             _number(parts.get(name)) for name in (*Period._fields, "first", "second")
         )
@@ -112,7 +118,7 @@ def period_of(text: str, day_first: bool | None = None) -> Period:
 
 
 def undated(text: str) -> str:
-    return _ANY.sub(" ", text)
+    return _compiled(_ANY).sub(" ", text)
 
 
 def is_day_first(dates: Iterable[str]) -> bool | None:
