@@ -128,8 +128,8 @@ class Files:
             spared |= listing.hidden | listing.filtered
         absent = [
             source
-            for source in self._known.keys() - self.found.keys()
-            if within(source, root) and spared.isdisjoint((source, *folders_above(source)))
+            for source in self._known
+            if source not in self.found and within(source, root) and spared.isdisjoint((source, *folders_above(source)))
         ]
         away = self._away(root, listing, absent)
         self.gone.update(source for source in absent if self._prune or source not in away)

@@ -118,9 +118,11 @@ class Manifest(msgspec.Struct, omit_defaults=True, dict=True):
             return within(folder, top) and (not away or away.isdisjoint((folder, *folders_above(folder))))
 
         found = {folder: inode for folder, inode in inodes.items() if is_news(folder)}
+        # Asking about every folder is slow, and one that has kept its inode has had no drive mounted on it since.
+        unsure = [folder for folder in found if found[folder] != self.inodes.get(folder) or folder in self.drives]
         self.inodes = {folder: inode for folder, inode in self.inodes.items() if not is_news(folder)} | found
         self.drives = {drive for drive in self.drives if not is_news(drive)}
-        self.drives |= set(filter(os.path.ismount, (*found, *folders_above(top))))
+        self.drives |= set(filter(os.path.ismount, (*unsure, *folders_above(top))))
 
     def is_unmounted(self, path: str) -> bool:
         """Whether the path was on a drive that is now away."""

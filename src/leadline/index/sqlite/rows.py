@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
-from leadline.index.base import no_collection
+from leadline.index.base import SourceState, no_collection
 from leadline.index.listing import Listing, Selection, sort_key
 from leadline.index.sqlite.formats import DamageError
 
@@ -173,6 +173,21 @@ def _allowed(db: sqlite3.Connection, documents: set[int], scope: Scope) -> set[i
         for row, source, metadata in db.execute(sql, (listed(documents),))
         if scope.allows(Document(id="", source=source, title="", text="", metadata=decode(metadata)))
     }
+
+
+def sources(db: sqlite3.Connection, collection: int) -> dict[str, SourceState]:
+    """Those with no sync record are looked for only if the others do not account for every document."""
+    finished = db.execute(
+        "SELECT source, stamp, (SELECT count(*) FROM documents WHERE collection = :own AND source = stamps.source) "
+        "FROM stamps WHERE collection = :own",
+        {"own": collection},
+    )
+    found = {source: SourceState(record, count) for source, record, count in finished}
+    (documents,) = db.execute("SELECT documents FROM collections WHERE id = ?", (collection,)).fetchone()
+    if sum(state.documents for state in found.values()) != documents:
+        counts = db.execute("SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1", (collection,))
+        found |= {source: SourceState("", count) for source, count in counts if source not in found}
+    return found
 
 
 def listing(db: sqlite3.Connection, collection: int, selection: Selection) -> Listing:

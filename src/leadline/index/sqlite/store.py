@@ -100,12 +100,7 @@ class SQLiteStore(ViewedStore[View]):
         with self._database.reading() as db:
             if not (stored := rows.find_collection(db, collection)):
                 return {}
-            sql = "SELECT source, count(*) FROM documents WHERE collection = ? GROUP BY 1"
-            counts = dict(db.execute(sql, (stored.id,)))
-            records = db.execute("SELECT source, stamp FROM stamps WHERE collection = ?", (stored.id,))
-            finished = {source: SourceState(record, counts.pop(source, 0)) for source, record in records}
-        finished.update((source, SourceState("", count)) for source, count in counts.items())
-        return finished
+            return rows.sources(db, stored.id)
 
     def fingerprints(self, collection: str, source: str) -> dict[str, str]:
         with self._database.reading() as db:
