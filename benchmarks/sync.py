@@ -3,7 +3,7 @@
     python benchmarks/sync.py SET_FOLDER [--files 100000] [--keep FOLDER]
 
 Each file holds the opening of a passage of the set. A first `add` of so many would take long, and is not what is
-measured, so one file is added and the others are written to the store with its vector and a record like its own.
+measured, so one file is added and the others are written to the store with random vectors and a record like its own.
 
 Each figure is the median of a few runs, taken in turns. Beside them is `find` with `stat`, which gathers the same facts
 in C and compares them with nothing.
@@ -14,6 +14,7 @@ import compileall
 import json
 import os
 import platform
+import random
 import shutil
 import statistics
 import subprocess
@@ -23,6 +24,8 @@ import time
 from contextlib import closing
 from itertools import cycle
 from pathlib import Path
+
+import numpy as np
 
 import leadline
 from leadline import parsers
@@ -52,16 +55,15 @@ def fill(home, files, texts):
         client.add(files[0])
     with closing(SQLiteStore(home / "library.db")) as store:
         [(model, _)], [hit] = store.documents("default"), store.chunks(str(files[0]), Scope(("default",)))
-        vectors = store.vectors([hit.id], Scope(("default",)))[hit.id][None]
+        width, noise = len(store.vectors([hit.id], Scope(("default",)))[hit.id]), np.random.default_rng(0)
         record = SyncRecord.of(store.sources("default")[str(files[0])])
         for batch in batched(files[1:], lambda _: 1, 2000):
             entries = []
             for file, text in zip(batch, texts, strict=False):
                 write(file, text)
                 document = model.replace(id=str(file), source=str(file), title=file.stem, text=text)
-                entries.append(
-                    Entry(document, [Chunk(text=text, start=0, end=len(text))], vectors, fingerprint(document))
-                )
+                chunks, vector = [Chunk(text=text, start=0, end=len(text))], noise.normal(size=width)
+                entries.append(Entry(document, chunks, vector[None] / np.linalg.norm(vector), fingerprint(document)))
             store.write("default", entries)
             for file in batch:
                 own = record.replace(status=status_of(file.stat()), digest=file_digest(file))
@@ -92,7 +94,8 @@ def run(folder, texts, count):
         assert json.loads(done.stdout)["unchanged"] == unchanged, done.stdout
 
     def edit():
-        write(files[0], f"Edited at {time.time()}.")
+        """Another file each time, since one that was just stored is cheaper to erase."""
+        write(random.choice(files), f"Edited at {time.time()}.")
         add(count - 1)
 
     works = {
