@@ -1,5 +1,6 @@
 """How many requests a search sends to Milvus, and that what it keeps in memory instead is never out of date."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,9 +8,10 @@ import pytest
 from leadline import Leadline
 from leadline.core.records import Collection, Scope
 from leadline.index.memo import one_search
-from leadline.index.milvus import cache
+from leadline.index.milvus import cache, counts, reader
 from leadline.index.milvus.key_value import KeyValueTable
-from tests.index.entries import entry
+from leadline.index.sqlite import SQLiteStore
+from tests.index.entries import entry, unit
 from tests.live.milvus import requests_sent, wait_for_cache
 
 pytestmark = pytest.mark.live
@@ -35,7 +37,7 @@ def test_a_search_of_a_cached_collection_sends_few_requests_and_finds_the_same(m
         with monkeypatch.context() as patch:
             patch.setattr(cache, "MOST_BYTES", 0)
             expected = {flow: search(flow) for flow in ("hybrid", "deep")}
-        assert 10 < len(sent) <= 25
+        assert 3 < len(sent) <= 20
     with Leadline(home, store=milvus_url) as client:
         for other in ("ferry fares in the harbour", "the Skerrow Light"):
             client.search(other)
@@ -43,6 +45,65 @@ def test_a_search_of_a_cached_collection_sends_few_requests_and_finds_the_same(m
         for flow in expected:
             assert search(flow) == expected[flow]
             assert len(sent) <= 3
+
+
+@pytest.fixture
+def store(sent, open_milvus):
+    store = open_milvus()
+    store.save_collection(Collection(name="c", embedder="any"))
+    return store
+
+
+def test_many_names_and_terms_take_no_more_requests_than_one(store, sent):
+    names, scope = [f"Quay{n}" for n in range(30)], Scope(("c",))
+    store.write("c", [entry(str(n), " ".join(names[n % 2 :]), title=f"Pier{n}") for n in range(40)])
+    sent.clear()
+    with one_search():
+        mentions = store.mentioning(names, "pier1 pier2", scope, 3, ["debris"])
+        subjects = store.about([f"pier{n}" for n in range(500)], scope, 3)
+    assert ([found.total for found in mentions.values()], len(subjects)) == ([20] + [40] * 29, 40)
+    assert sent == ["Query", "Search", "HybridSearch", "Query"]
+
+
+def test_a_search_reads_no_row_twice(store, sent):
+    scope = Scope(("c",))
+    store.write("c", [entry("one", "Fare 10.")])
+    with one_search():
+        [hit] = store.keyword("fare", scope, 5)
+        sent.clear()
+        assert store.keyword_scores("fare", [hit.id], scope) == {hit.id: hit.score}
+        assert store.vectors([hit.id], scope)[hit.id].tolist() == unit(1, 0, 0).tolist()
+        assert ([each.text for each in store.passages([hit.id], scope)], sent) == (["Fare 10."], [])
+        assert store.passages([hit.id], Scope(("c",), {"team": "port"})) == []
+
+
+@pytest.mark.parametrize("listed", [5, 100])
+def test_common_names_are_found_and_counted_as_in_sqlite(store, tmp_path, monkeypatch, listed):
+    def found(store, where, without):
+        scope = Scope(("c",), where)
+        mentions = store.mentioning(["Hesk", "Hesk Quay", "Pier7", "Nowhere"], "tide", scope, 1, without)
+        subjects = store.about(["hesk", *(f"pier{n}" for n in range(60))], scope, 2, without)
+        return {name: (each.total, [hit.id for hit in each.hits]) for name, each in (mentions | subjects).items()}
+
+    monkeypatch.setattr(counts, "_LISTED", listed)
+    monkeypatch.setattr(reader, "_RARE", 4)
+    monkeypatch.setattr(reader, "_MOST_SUBJECTS", 24)
+    entries = [
+        entry(
+            str(n),
+            ("at hesk quay" if n % 5 else "at hesk") + " tide" * n,
+            title="Hesk" if n < 10 else f"Pier{n}",
+            metadata={"team": n % 2},
+            kind="prose" if n % 4 else "code",
+        )
+        for n in range(60)
+    ]
+    with closing(SQLiteStore(tmp_path / "library.db")) as sqlite:
+        sqlite.save_collection(Collection(name="c", embedder="any"))
+        for each in (store, sqlite):
+            each.write("c", entries)
+        for limits in ({}, ()), ({}, ["code"]), ({"team": 0}, ["code"]):
+            assert found(store, *limits) == found(sqlite, *limits)
 
 
 @pytest.fixture

@@ -139,8 +139,8 @@ class CachedReader(Reader):
         super().__init__(*arguments)
         self._contents = contents
 
-    def matching(self, weights: Weights, k: int, holding: Sequence[str] = ()) -> list[Row]:
-        return self._best(self._searched & self._contents.holding(holding), weights, k)
+    def matching(self, weights: Weights, k: int) -> list[Row]:
+        return self._best(self._searched, weights, k)
 
     def mentioning(self, names: Mapping[str, Sequence[str]], weights: Mapping[str, Weights], k: int) -> dict[str, Some]:
         masks = ((name, self._searched & self._contents.holding(tokens)) for name, tokens in names.items())

@@ -1,7 +1,8 @@
 """Reading the rows of one collection that a scope allows, from the server."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import msgspec
 
@@ -10,9 +11,9 @@ from leadline.core.records import Hit, Kind, Phrase, Scope
 from leadline.index import phrases
 from leadline.index.memo import in_search, once
 from leadline.index.milvus import rows
-from leadline.index.milvus.counts import RARE, Counts
+from leadline.index.milvus.counts import Counts
 from leadline.index.milvus.directory import Directory, among
-from leadline.index.milvus.tables import Row, Server, pages
+from leadline.index.milvus.tables import PAGE, Row, Server, pages
 from leadline.index.old_tables import with_grid
 
 Weights = Mapping[str, float]
@@ -22,9 +23,14 @@ Some = tuple[list[Row], int]
 
 _HIT = ("id", "hit", "version", "place")
 _SCORED = (*_HIT, "terms", "length")
+_WHOLE = (*_SCORED, "kind", "vector")
+"""A flow wants the text, the terms and the vector of the same chunks in turn, so what finds a row reads it whole."""
 _MOST_SUBJECTS = 200
 """Of the chunks about a name that has more than this many, any may be taken for the first."""
-_NAMES_AT_ONCE = 40
+_RARE = 32
+"""A name in fewer chunks than this, as most are, has them all read, and so needs no counting."""
+_TAGS_AT_ONCE = 1000
+_SPLIT = 8
 _LEAST_EF = 128
 
 
@@ -45,50 +51,37 @@ class Reader:
 
     def nearest(self, vector: list[float], k: int) -> list[Row]:
         ef = min(max(4 * k, _LEAST_EF), 2**15)
-        return self._table.search("vector", [vector], self._allowed(), k, _HIT, ef=ef)[0]
+        return self._search("vector", vector, k, ef=ef)
 
-    def matching(self, weights: Weights, k: int, holding: Sequence[str] = ()) -> list[Row]:
-        """The best `k` by this collection's own BM25, of the rows that have every token in `holding`."""
-        # A query's text has no weights, so a term is repeated: once for each half.
-        text = " ".join(token for token, weight in weights.items() for _ in range(round(2 * weight)))
-        return self._table.search("words", [text], self._allowed(*self._all_of(holding)), k, _SCORED)[0]
+    def matching(self, weights: Weights, k: int) -> list[Row]:
+        """The best `k` by this collection's own BM25."""
+        return self._search("words", _text(weights), k)
 
     def mentioning(self, names: Mapping[str, Sequence[str]], weights: Mapping[str, Weights], k: int) -> dict[str, Some]:
         """For each name, the rows that have all of its tokens. The best `k` for its weights are among those given."""
-
-        def best(name: str) -> Some:
-            found, where = self.matching(weights[name], k, names[name]), self._allowed(*self._all_of(names[name]))
-            return found, len(found) if len(found) < k else self._counts.passing(self.manifest, where)
-
-        # A name with a rare term is in few chunks, so those of all such names are read at once.
-        holders = self.holders({token for tokens in names.values() for token in tokens})
-        rarest = {name: min(holders[token] for token in tokens) for name, tokens in names.items()}
-        common, allowed = [name for name in names if rarest[name] >= RARE], self._allowed()
-        held = dict(zip(common, self._server.pool.map(best, common), strict=True))
-        for page in pages((name for name in names if 0 < rarest[name] < RARE), _NAMES_AT_ONCE):
-            any_name = " or ".join(f"({' and '.join(self._all_of(names[name]))})" for name in page)
-            found = _in_order(self._table.snapshot(f"{allowed} and ({any_name})", _SCORED))
-            for name in page:
-                some = [row for row in found if all(f" {token} " in row["terms"] for token in names[name])]
-                held[name] = some, len(some)
-        return held
+        most = max(k, _RARE)
+        searches = [(_text(weights[name]), self._mentions(tokens)) for name, tokens in names.items()]
+        found = self._remembered(self._table.search_many("words", searches, most, _WHOLE))
+        held = {name: [row for row in found if _has(row["terms"], *tokens)] for name, tokens in names.items()}
+        totals = self._totals({name: names[name] for name, some in held.items() if len(some) >= most})
+        return {name: (some, totals.get(name, len(some))) for name, some in held.items()}
 
     def tagged(self, tags: Sequence[str], k: int) -> dict[str, Some]:
         """The first `k` rows with each tag. Most tags are on none, so many are asked for at once."""
-        most, groups = max(_MOST_SUBJECTS, k), list(pages(tags))
+        most, groups = max(_MOST_SUBJECTS, k), list(pages(tags, _TAGS_AT_ONCE))
         tagged: dict[str, Some] = {}
         while groups:
             filters = [self._allowed(self._conditions.any_of("tags", group)) for group in groups]
-            replies = self._server.pool.map(lambda where: self._table.some(where, (*_HIT, "tags"), most), filters)
+            replies = self._server.pool.map(lambda where: self._table.some(where, (*_WHOLE, "tags"), most), filters)
             asked, groups = groups, []
-            for group, where, found in zip(asked, filters, map(_in_order, replies), strict=True):
+            for group, where, found in zip(asked, filters, map(_in_order, map(self._remembered, replies)), strict=True):
+                own = {tag: [row for row in found if _has(row["tags"], tag)] for tag in group}
                 if len(found) < most:
-                    own = {tag: [row for row in found if f" {tag} " in row["tags"]] for tag in group}
                     tagged |= {tag: (some[:k], len(some)) for tag, some in own.items() if some}
                 elif len(group) == 1:
                     tagged[group[0]] = found[:k], self._counts.passing(self.manifest, where)
                 else:
-                    groups += pages(group, max(len(group) // 8, 1))
+                    groups += _split({tag: len(some) / most for tag, some in own.items()})
         return tagged
 
     def having(self, field: str, key: str) -> list[Row]:
@@ -96,12 +89,11 @@ class Reader:
         return _in_order(self._table.snapshot(self._allowed(f'{field} == "{key}"'), _HIT))
 
     def get(self, ids: Sequence[str], fields: Sequence[str] = _SCORED) -> list[Row]:
-        """A search wants the text, the terms and the vector of the same chunks in turn, so it reads them whole."""
-        where = self._narrowed()
-        known: dict[str, Row | None] = once((self._server, self._table.name, self.manifest.generation, where), dict)
+        """Within a search they are read whole, whatever the `fields`."""
+        known = self._known(where := self._narrowed())
         if missing := [each for each in dict.fromkeys(ids) if each not in known and each.isascii() and each.isalnum()]:
             # A lookup by id alone reads no other row, and tombstones are then left out here.
-            found = self._table.get(missing, (*((*_SCORED, "vector") if in_search() else fields), "kind"), where)
+            found = self._table.get(missing, _WHOLE if in_search() else (*fields, "kind"), where)
             known |= dict.fromkeys(missing) | {row["id"]: row for row in found if row["kind"] != rows.GONE}
         return [row for each in ids if (row := known.get(each))]
 
@@ -135,6 +127,34 @@ class Reader:
         version = row["version"]
         return once((self._server, self.manifest.prefix, version), read)
 
+    def _search(self, field: str, query: object, k: int, **params: Any) -> list[Row]:
+        """Few of a long list's vectors are wanted later, and all of them would make too large a reply."""
+        is_whole = in_search() and k <= PAGE
+        [found] = self._table.search(field, [query], self._allowed(), k, _WHOLE if is_whole else _SCORED, **params)
+        return self._remembered(found) if is_whole else found
+
+    def _totals(self, names: Mapping[str, Sequence[str]]) -> dict[str, int]:
+        """How many rows mention each name. For a name of one word, the term's own count mostly tells."""
+        words = {name: tokens[0] for name, tokens in names.items() if len(tokens) == 1}
+        holders = self._counts.holding(self.manifest, words.values(), self._narrowed(), self._without)
+        longer = {name: self._mentions(tokens) for name, tokens in names.items() if name not in words}
+        counted = self._server.pool.map(partial(self._counts.passing, self.manifest), longer.values())
+        return {name: holders[token] for name, token in words.items()} | dict(zip(longer, counted, strict=True))
+
+    def _mentions(self, tokens: Iterable[str]) -> str:
+        return self._allowed(*self._all_of(tokens))
+
+    def _remembered(self, found: list[Row]) -> list[Row]:
+        for where in {"", self._narrowed()}:
+            self._known(where).update((row["id"], row) for row in found)
+        return found
+
+    def _known(self, where: str) -> dict[str, Row | None]:
+        """The rows that this search has read. During a write they go out of date with no new generation to show it."""
+        if self.manifest.unsettled:
+            return {}
+        return once((self._server, self._table.name, self.manifest.generation, where), dict)
+
     @cached_property
     def _filters(self) -> list[str]:
         directory, wanted = self._directory, self._scope.phrases
@@ -159,8 +179,24 @@ class Reader:
         return " and ".join([rows.of_kinds(self._without), *self._filters, *also])
 
     def _narrowed(self) -> str:
-        """No condition at all, where the scope allows the whole collection."""
-        return self._allowed() if self._filters else ""
+        """What the scope allows of every kind, which is no condition at all if it allows the whole collection."""
+        return " and ".join([rows.of_kinds(()), *self._filters]) if self._filters else ""
+
+
+def _text(weights: Weights) -> str:
+    """A query's text has no weights, so a term is repeated: once for each half."""
+    return " ".join(token for token, weight in weights.items() for _ in range(round(2 * weight)))
+
+
+def _has(spaced: str, *tokens: str) -> bool:
+    return all(f" {token} " in spaced for token in tokens)
+
+
+def _split(shares: Mapping[str, float]) -> list[list[str]]:
+    """Smaller groups for tags that overfilled a reply. Those with a large share of it are asked for alone."""
+    alone = [[tag] for tag, share in shares.items() if share * _SPLIT >= 1]
+    rest = [tag for tag, share in shares.items() if share * _SPLIT < 1]
+    return [*alone, *pages(rest, len(rest) if alone else len(rest) // _SPLIT)]
 
 
 def _in_order(found: Iterable[Row]) -> list[Row]:

@@ -13,6 +13,7 @@ Machines that write need the same versions of `rjieba` and `PyStemmer`, and afte
 `reindex`. `reindex` fills new tables and then switches to them, so it needs room for both.
 """
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -210,7 +211,10 @@ class MilvusStore(ViewedStore[View]):
                 return read(View(readers, self._server.pool))
             except StoreError as error:
                 # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
-                if not strict or not (isinstance(error, OvertakenError) or "collection" in str(error).lower()):
+                # A "requery" is Milvus's own second read, for the fields of the rows that a search has found.
+                if not strict or not (
+                    isinstance(error, OvertakenError) or re.search("(?i)collection|requery", str(error))
+                ):
                     raise
             before, manifests = manifests, self._catalogue.named(*scope.collections)
             unchanged = unchanged + 1 if manifests == before else 0

@@ -23,6 +23,7 @@ MOST_RESULTS = 16_384
 PAGE = 200
 """Rows in one request or reply. Even if each has the longest strings, they stay under Milvus's 64 MB."""
 _NARROW_PAGE = 4096
+_BATCH_RESULTS = 2048
 _REQUESTS_AT_ONCE = 16
 
 
@@ -176,6 +177,16 @@ class Table:
         options = {"limit": min(k, MOST_RESULTS), "output_fields": list(fields), "search_params": {"params": params}}
         replies = self._read("search", data=list(queries), anns_field=field, filter=where, **options)
         return [[{**hit["entity"], "id": hit["id"], "distance": hit["distance"]} for hit in found] for found in replies]
+
+    def search_many(self, field: str, queries: Sequence[tuple[str, str]], k: int, fields: Iterable[str]) -> list[Row]:
+        """The best `k` rows for each text under its own filter, in one list. Only a hybrid search batches filters."""
+        milvus, k, found = pymilvus(), min(k, MOST_RESULTS), {}
+        for page in pages(queries, max(_BATCH_RESULTS // k, 1)):
+            searches = [milvus.AnnSearchRequest([text], field, {}, k, expr=where) for text, where in page]
+            options = {"ranker": milvus.RRFRanker(), "limit": k * len(page), "output_fields": list(fields)}
+            for reply in self._read("hybrid_search", reqs=searches, **options):
+                found |= {hit["id"]: {**hit["entity"], "id": hit["id"]} for hit in reply}
+        return list(found.values())
 
     def _read(self, method: str, **options: Any) -> Any:
         return self._loaded(lambda: self.server.call(method, self.name, **options, **self._reading))

@@ -60,6 +60,7 @@ class View:
         own = {name: tokens for name in names if (tokens := sorted(set(map(rows.token, lexical.name_terms(name)))))}
         weights = {name: dict(by_query + Counter(tokens)) for name, tokens in own.items()}
         holders = self._holders(token for name in weights for token in weights[name])
+        own = {name: tokens for name, tokens in own.items() if all(holders[token] for token in tokens)}
         held = [reader.mentioning(own, weights, _candidates(k)) for reader in self._readers]
         found = {}
         for name in own:
