@@ -247,6 +247,7 @@ async def measure(shape, seconds):
             end, used = time.perf_counter() + seconds / ROUNDS, time.process_time()
             while (start := time.perf_counter()) < end:
                 await finished(call)
+                await asyncio.sleep(0)  # An engine also pays for the callbacks that it leaves on the loop.
                 wall.append(time.perf_counter() - start)
             cpu.append(time.process_time() - used)
     figures = {"CPU": lambda wall, cpu: sum(cpu) / len(wall)}

@@ -26,7 +26,8 @@ class Deadline:
         self._strict_end = monotonic() + plan.timeout if plan.timeout else None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._has_passed = False
-        self._alarm = asyncio.get_running_loop().call_later(self._seconds, self._ring)
+        self.loop = asyncio.get_running_loop()
+        self._alarm = self.loop.call_later(self._seconds, self._ring)
 
     def close(self) -> None:
         self._alarm.cancel()
@@ -51,7 +52,7 @@ class Deadline:
 
     def _ring(self) -> None:
         if self._services and (left := self._seconds - self._services.models.seconds_since_loading()) > 0:
-            self._alarm = asyncio.get_running_loop().call_later(left, self._ring)
+            self._alarm = self.loop.call_later(left, self._ring)
             return
         self._has_passed = True
         for task in self._tasks:

@@ -1,21 +1,19 @@
 """What a node inherits from its ancestors besides hits: variables, the query and blocks."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-from leadline.core.records import Hit
+from leadline.core.records import Hit, Record
 from leadline.flow.dag.graph import Graph
 
 Block = Callable[[Hit], bool]
 
 
-@dataclass(frozen=True, slots=True)
-class Inheritance:
+class Inheritance(Record, frozen=True):
     """Never changed in place, so that nodes which add nothing share one."""
 
     values: Mapping[str, Any]
-    writes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    writes: Mapping[str, Mapping[str, Any]] = {}
     """For each variable, the value from each writer that no descendant has overwritten. The last is in force."""
     blocks: tuple[Block, ...] = ()
     sieves: tuple[Callable[[Sequence[Hit]], Sequence[Hit]], ...] = ()

@@ -23,6 +23,8 @@ class Node:
     recall: bool
     threaded: bool
     """Whether `process` blocks, and so runs on the pool."""
+    sifts: bool
+    """Whether its processor has a say in what later nodes fetch for themselves."""
     children: tuple[str, ...]
     conditions: Mapping[str, Rule]
     """The rule on the edge to each child that has one."""
@@ -45,6 +47,11 @@ class Plan:
     """The flow as it was written."""
     folder: Path
     """Where its relative paths start."""
+
+    @cached_property
+    def recalls(self) -> list[Node]:
+        """Those that search, as an instant one does not."""
+        return [node for node in self.nodes.values() if node.recall and not node.processor.instant]
 
     @cached_property
     def labelling(self) -> frozenset[str]:

@@ -20,29 +20,26 @@ import asyncio
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
 from functools import partial
 from inspect import isawaitable
-from operator import countOf
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from leadline.core.errors import FlowError, LeadlineError, RuleError
-from leadline.core.records import Hit, Scope
+from leadline.core.records import Hit, Record, Scope
 from leadline.core.threads import run_blocking
 from leadline.flow.dag.scheduler import schedule
 from leadline.flow.deadline import Deadline, TooLateError
 from leadline.flow.inheritance import Block, Inheritance, merge
 from leadline.flow.plan import Node, Plan
-from leadline.flow.processor import QUERY, Context, Effects, Processor, Recall, Request
+from leadline.flow.processor import QUERY, Context, Effects, Recall, Request
 from leadline.flow.result import NodeTrace, SearchResult, Stages, Status, labelled
 from leadline.index.memo import one_search
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Record, frozen=True):
     hits: list[Hit]
     inheritance: Inheritance
     trace: NodeTrace
@@ -69,8 +66,7 @@ class Run:
         finally:
             self.deadline.close()
         output = outcomes[plan.output]
-        recalls = [(node, outcomes[node.name]) for node in plan.nodes.values() if node.recall]
-        searches = [outcome.trace.status for node, outcome in recalls if _searches(node, outcome)]
+        searches = {outcomes[node.name].trace.status for node in plan.recalls if _counts(node, outcomes[node.name])}
         # Whatever is gathered from several nodes is in the graph's order, never in the order in which they ended.
         result = SearchResult(
             query=self.query,
@@ -79,7 +75,7 @@ class Run:
             trace=[outcomes[name].trace for name in plan.graph.order],
             variables={name: value for name, value in output.inheritance.values.items() if name != QUERY},
             stages=Stages({name: outcomes[name].hits for name in plan.graph.order}),
-            recalls_failed="ok" not in searches and any(status != "skipped" for status in searches),
+            recalls_failed="ok" not in searches and bool(searches - {"skipped"}),
         )
         return self.with_effects(result, k) if self.effects else result
 
@@ -121,8 +117,8 @@ class Run:
                 effects.blocks = [self.fail_closed(name, block) for block in effects.blocks]
                 self.effects[name] = effects
                 inheritance = inheritance.extend(name, effects.writes, effects.blocks)
-        if type(node.processor).allowed is not Processor.allowed:
-            inheritance = replace(inheritance, sieves=(*inheritance.sieves, partial(node.processor.allowed, context)))
+        if node.sifts:
+            inheritance = inheritance.replace(sieves=(*inheritance.sieves, partial(node.processor.allowed, context)))
         if inheritance.blocks:
             hits, lost = inheritance.sift(labelled(hits, name))
             blocked += lost
@@ -153,7 +149,7 @@ class Run:
         return arrived, inheritance
 
     async def call(self, node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
-        task = asyncio.current_task()
+        task = asyncio.current_task(self.deadline.loop)
         assert task is not None
         cancels = task.cancelling()
         try:
@@ -247,16 +243,14 @@ async def _process(node: Node, context: Context, hits: list[Hit]) -> list[Hit]:
         found = await found
     output: list[Any] = list(found) if isinstance(found, (list, Iterable)) else [None]
     # Counting is the quickest way to see that all are plain hits.
-    if countOf(map(type, output), Hit) < len(output) and not all(isinstance(each, Hit) for each in output):
+    if list(map(type, output)).count(Hit) < len(output) and not all(isinstance(each, Hit) for each in output):
         raise FlowError(f"`process` must return a list of Hit, not {found!r:.60}.")
     return output
 
 
-def _searches(node: Node, outcome: Outcome) -> bool:
-    """Whether the node counts in telling that every search failed."""
-    if not isinstance(node.processor, Recall) or node.processor.instant:
-        return False
-    return not (node.processor.supplementary and outcome.trace.status == "ok" and not outcome.hits)
+def _counts(recall: Node, outcome: Outcome) -> bool:
+    """Whether a recall counts in telling that every search failed."""
+    return bool(outcome.hits) or outcome.trace.status != "ok" or not cast(Recall, recall.processor).supplementary
 
 
 def _in_scope(hit: Hit, scope: Scope) -> bool:

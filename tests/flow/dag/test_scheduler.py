@@ -31,6 +31,37 @@ async def test_a_node_does_not_wait_for_an_unrelated_one():
     assert len(await asyncio.wait_for(schedule(graph, visit), 300)) == 3
 
 
+async def test_visits_that_never_wait_share_one_task_and_those_that_do_wait_together():
+    everyone = asyncio.Barrier(3)
+
+    async def visit(node, results):
+        if node in "xyz":
+            await everyone.wait()
+        return asyncio.current_task()
+
+    graph = Graph("abcxyz", ["ab", "ac", "bx", "cy", "cz"])
+    tasks = await asyncio.wait_for(schedule(graph, visit), 300)
+    assert tasks["a"] is tasks["b"] is tasks["c"]
+
+
+async def test_a_node_that_is_ready_is_not_started_while_a_failed_call_ends(caplog):
+    visited, failed = [], asyncio.Event()
+
+    async def visit(node, results):
+        visited.append(node)
+        if node == "a":
+            await failed.wait()
+        if node == "b":
+            failed.set()
+            raise LookupError
+        if node == "c":
+            await asyncio.Event().wait()
+
+    with pytest.raises(LookupError):
+        await schedule(Graph("zabcd", ["ac", "ad"]), visit)
+    assert ("d" in visited, caplog.records) == (False, [])
+
+
 @pytest.mark.parametrize("size", [0, 1, 5000])
 async def test_a_chain_of_any_length_runs_in_order(size):
     async def visit(node, results):

@@ -124,7 +124,6 @@ class Tracker:
 
     def _lacks(self, hit: Hit) -> list[str]:
         """Of the query as the recalls saw it."""
-        recalls = [name for name, node in self._plan.nodes.items() if node.recall and not node.processor.instant]
-        queries = dict.fromkeys(self._run.outcomes[name].inheritance.values[QUERY] for name in recalls)
+        queries = dict.fromkeys(self._run.outcomes[node.name].inheritance.values[QUERY] for node in self._plan.recalls)
         held = set(terms("\n".join((hit.title, *hit.headings, hit.context, hit.text))))
         return [word for word in dict.fromkeys(content_words("\n".join(queries))) if stem(word) not in held]
