@@ -26,7 +26,7 @@ class Deadline:
         self._strict_end = monotonic() + plan.timeout if plan.timeout else None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._has_passed = False
-        self.loop = asyncio.get_running_loop()
+        self.loop = asyncio.get_running_loop()  # Asking for it takes a system call before Python 3.12.
         self._alarm = self.loop.call_later(self._seconds, self._ring)
 
     def close(self) -> None:

@@ -258,7 +258,6 @@ class _Loader:
             declared=processor.declared(),
             recall=isinstance(processor, Recall),
             threaded=not processor.instant and not iscoroutinefunction(processor.process),
-            sifts=type(processor).allowed is not Processor.allowed,
             children=tuple(children),
             conditions={child: rule for child in children if (rule := self.conditions.get((spec.name, child)))},
         )

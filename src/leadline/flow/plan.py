@@ -23,8 +23,6 @@ class Node:
     recall: bool
     threaded: bool
     """Whether `process` blocks, and so runs on the pool."""
-    sifts: bool
-    """Whether its processor has a say in what later nodes fetch for themselves."""
     children: tuple[str, ...]
     conditions: Mapping[str, Rule]
     """The rule on the edge to each child that has one."""

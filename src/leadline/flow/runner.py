@@ -32,7 +32,7 @@ from leadline.flow.dag.scheduler import schedule
 from leadline.flow.deadline import Deadline, TooLateError
 from leadline.flow.inheritance import Block, Inheritance, merge
 from leadline.flow.plan import Node, Plan
-from leadline.flow.processor import QUERY, Context, Effects, Recall, Request
+from leadline.flow.processor import QUERY, Context, Effects, Processor, Recall, Request
 from leadline.flow.result import NodeTrace, SearchResult, Stages, Status, labelled
 from leadline.index.memo import one_search
 
@@ -117,7 +117,7 @@ class Run:
                 effects.blocks = [self.fail_closed(name, block) for block in effects.blocks]
                 self.effects[name] = effects
                 inheritance = inheritance.extend(name, effects.writes, effects.blocks)
-        if node.sifts:
+        if type(node.processor).allowed is not Processor.allowed:
             inheritance = inheritance.replace(sieves=(*inheritance.sieves, partial(node.processor.allowed, context)))
         if inheritance.blocks:
             hits, lost = inheritance.sift(labelled(hits, name))

@@ -74,7 +74,8 @@ class Reader:
             filters = [self._allowed(self._conditions.any_of("tags", group)) for group in groups]
             replies = self._server.pool.map(lambda where: self._table.some(where, (*_WHOLE, "tags"), most), filters)
             asked, groups = groups, []
-            for group, where, found in zip(asked, filters, map(_in_order, map(self._remembered, replies)), strict=True):
+            for group, where, reply in zip(asked, filters, replies, strict=True):
+                found = _in_order(self._remembered(reply))
                 own = {tag: [row for row in found if _has(row["tags"], tag)] for tag in group}
                 if len(found) < most:
                     tagged |= {tag: (some[:k], len(some)) for tag, some in own.items() if some}

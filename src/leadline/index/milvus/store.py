@@ -46,6 +46,8 @@ from leadline.index.views import ViewedStore
 T = TypeVar("T")
 
 _SORTED_AT_ONCE = 4000
+_OVERTAKEN = re.compile("collection|requery", re.IGNORECASE)
+"""Milvus's words for a table, which a writer may drop, and for its own second read of the rows that a search found."""
 
 
 class MilvusStore(ViewedStore[View]):
@@ -210,11 +212,7 @@ class MilvusStore(ViewedStore[View]):
                 readers = [self._reader(each, scope, without, strict) for each in manifests if each.dimensions]
                 return read(View(readers, self._server.pool))
             except StoreError as error:
-                # "Collection" is Milvus's word for a table. One that is dropped or rebuilt takes its tables along.
-                # A "requery" is Milvus's own second read, for the fields of the rows that a search has found.
-                if not strict or not (
-                    isinstance(error, OvertakenError) or re.search("(?i)collection|requery", str(error))
-                ):
+                if not strict or not (isinstance(error, OvertakenError) or _OVERTAKEN.search(str(error))):
                     raise
             before, manifests = manifests, self._catalogue.named(*scope.collections)
             unchanged = unchanged + 1 if manifests == before else 0

@@ -180,7 +180,7 @@ class Table:
 
     def search_many(self, field: str, queries: Sequence[tuple[str, str]], k: int, fields: Iterable[str]) -> list[Row]:
         """The best `k` rows for each text under its own filter, in one list. Only a hybrid search batches filters."""
-        milvus, k, found = pymilvus(), min(k, MOST_RESULTS), {}
+        milvus, k, found = pymilvus(), min(k, MOST_RESULTS), dict[str, Row]()
         for page in pages(queries, max(_BATCH_RESULTS // k, 1)):
             searches = [milvus.AnnSearchRequest([text], field, {}, k, expr=where) for text, where in page]
             options = {"ranker": milvus.RRFRanker(), "limit": k * len(page), "output_fields": list(fields)}
