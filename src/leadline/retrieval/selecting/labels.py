@@ -29,9 +29,9 @@ class Labelled:
         return path_words(self.hit.source) if self.hit.document_id == self.hit.source else [""]
 
     @cached_property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> set[str]:
         """Its file's, its folder's and its title."""
-        return *self.path[:2], self.hit.title
+        return {*self.path[:2], self.hit.title}
 
     @cached_property
     def stated(self) -> Edition:

@@ -17,7 +17,7 @@ _LONGEST_RUN = 4
 _ORDINARY = 1000
 """A word in lower case that more passages hold only helps too, unless the question names an edition."""
 _FEW = 10
-_SPREAD, _SPREAD_OF_WHOLE_NAME = 3, 10
+_SPREAD = 4
 """Beyond a few, how many passages may hold a name for each passage of the files that it names."""
 
 
@@ -96,11 +96,8 @@ class Mentions:
 
     def _is_peculiar(self, run: Run, documents: Iterable[Labelled]) -> bool:
         """Whether a name belongs to these files. One that the whole library uses, such as "English", does not."""
-        if (beyond := self._spread(run) - _FEW) <= 0:
-            return True
-        is_whole = any("".join(telling_words(label)) == run.letters for each in documents for label in each.names)
-        held = self._corpus.passages_in(each.hit.source for each in documents)
-        return beyond <= held * (_SPREAD_OF_WHOLE_NAME if is_whole else _SPREAD)
+        beyond = self._spread(run) - _FEW
+        return beyond <= 0 or beyond <= _SPREAD * self._corpus.passages_in(each.hit.source for each in documents)
 
     def _spread(self, run: Run) -> int:
         """At most how many passages hold it."""
@@ -109,19 +106,23 @@ class Mentions:
     def _spelled_out(self, run: Run, document: Labelled) -> Iterator[str]:
         """Its names with this run, of which the question has most words, and more than one word or a year."""
         for name in document.names:
-            if run.letters in label_runs(name) and 2 * (met := self._met(name)) > len(words := telling_words(name)):
-                dated = bool(self._asked.years & Edition.named_in(name).years or self._asked.versions)
-                if met + dated >= (2 if "".join(words).isascii() else 4):
-                    yield name
+            if run.letters in label_runs(name) and len(said := self._said(name)) + bool(self._asked) > 1:
+                words = telling_words(name)
+                if 2 * (met := sum(word in said for word in words)) > len(words):
+                    dated = bool(self._asked.years & Edition.named_in(name).years or self._asked.versions)
+                    if met + dated >= (2 if "".join(words).isascii() else 4):
+                        yield name
 
     def _agree(self, run: Run, name: str) -> bool:
         """Names differ if each has a word that the other lacks, as "Leeds High School" and "York High School" do."""
-        return self._met(name) == len(words := telling_words(name)) or set(telling_words(run.name)) <= set(words)
+        words = set(telling_words(name))
+        return words <= self._said(name) or words.issuperset(telling_words(run.name))
 
-    def _met(self, name: str) -> int:
-        """How many of a name's words the question has, apart or run together."""
-        joined = {word for pair in pairwise(spelling(name)) if "".join(pair) in self.runs for word in pair}
-        return sum(word in self.runs or word in joined for word in telling_words(name))
+    def _said(self, name: str) -> set[str]:
+        """The words of a name that the question has, apart or run together."""
+        words = spelling(name)
+        pairs = (pair for pair in pairwise(words) if "".join(pair) in self.runs)
+        return (self.runs.keys() & words).union(*pairs)
 
 
 def _runs(question: str, asked: Edition) -> Iterator[Run]:
