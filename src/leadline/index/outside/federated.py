@@ -16,6 +16,7 @@ from leadline.core.sources import WEB
 from leadline.index import lexical
 from leadline.index.base import Found, Searchable, Store, Warn, unheard
 from leadline.index.listing import Listing, Selection, without_text
+from leadline.index.memo import once
 from leadline.index.outside import words
 from leadline.index.outside.attachments import Attachment
 from leadline.index.outside.circuit_breaker import in_background
@@ -46,8 +47,8 @@ class FederatedStore:
     # The catalogue
 
     def collections(self) -> list[Collection]:
-        attached = self._outside.attachments.all()
-        own = [each for each in self._own.collections() if each.name not in attached]
+        attached = self._attachments()
+        own = [each for each in once((self._own, "collections"), self._own.collections) if each.name not in attached]
         return sorted([*own, *(each.collection for each in attached.values())], key=lambda each: each.name)
 
     def save_collection(self, collection: Collection) -> None:
@@ -157,7 +158,10 @@ class FederatedStore:
 
     def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
         """Outside the own store, filters do not count. The web is taken to hold every term."""
-        wanted = list(terms)
+        wanted = tuple(terms)
+        return once((self, wanted, repr(scope)), lambda: self._frequencies(wanted, scope))
+
+    def _frequencies(self, wanted: Sequence[str], scope: Scope) -> tuple[dict[str, int], int]:
         theirs = self._each(self._attached(scope), lambda index, _: index.frequencies(wanted))
         parts = [self._own.frequencies(wanted, scope), *(counts for _, counts in theirs)]
         if WEB in scope.collections:
@@ -182,8 +186,11 @@ class FederatedStore:
         theirs = self._each(attached, lambda index, _: index.rows(hit.source, hit.document_id, Scope()))
         return next((row.text for _, rows in theirs for row in rows), None)
 
+    def _attachments(self) -> dict[str, Attachment]:
+        return once(self._outside.attachments, self._outside.attachments.all)
+
     def _attached(self, scope: Scope) -> list[Attachment]:
-        return [each for name, each in self._outside.attachments.all().items() if name in scope.collections]
+        return [each for name, each in self._attachments().items() if name in scope.collections]
 
     def _passages(self, ids: Sequence[str], scope: Scope, *, vectors: bool = False) -> list[HitWithVector]:
         theirs = self._each(self._attached(scope), lambda index, _: index.passages(ids, scope, vectors=vectors))
