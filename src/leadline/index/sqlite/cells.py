@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.index.sqlite import quantising, rows, vectors
-from leadline.index.sqlite.quantising import Codes, Floats
+from leadline.index.sqlite.quantising import BLOCK, Codes, Floats
 from leadline.index.sqlite.rows import CollectionRow, Ids
+from leadline.index.sqlite.segments import Places
 
 _CELLS_PER_ROOT = 2
 _SAMPLE_PER_CELL = 32
@@ -26,7 +27,7 @@ class Filed(NamedTuple):
     """The codes that a search may see: their positions in order, and where each cell's begin among those."""
 
     positions: NDArray[np.int32]
-    bounds: NDArray[np.intp]
+    bounds: Places
 
 
 class Cells:
@@ -40,7 +41,8 @@ class Cells:
         total = self._bounds[-1]
         self._centroids = np.empty((len(self._bounds) - 1, size), np.float32)
         self.ids = np.empty(total, np.int64)
-        self._codes = Codes(np.empty((quantising.words_for(size), total), np.uint64), np.empty((2, total), np.float32))
+        room = total + -total % BLOCK
+        self._codes = Codes(np.zeros((quantising.words_for(size), room), np.uint64), np.zeros((2, room), np.float32))
         for at, stored in enumerate(db.execute(f"SELECT centroid, chunks, signs, factors {own}", (collection.id,))):
             span = slice(*self._bounds[at : at + 2])
             self._centroids[at], self.ids[span], codes = _decoded(size, *stored)
@@ -63,11 +65,20 @@ class Cells:
         order, sizes = np.argsort(-with_centroids), np.diff(among.bounds)
         enough = max(_SCANNED_PER_ROOT * math.isqrt(len(among.positions)), _SCANNED_PER_WANTED * wanted)
         chosen = np.sort(order[: np.searchsorted(np.cumsum(sizes[order]), enough) + 1])
-        spans = list(map(slice, among.bounds[chosen].tolist(), among.bounds[chosen + 1].tolist()))
-        positions = np.concatenate([among.positions[span] for span in spans], dtype=np.intp)
-        codes = self._codes.within(spans) if len(among.positions) == len(self.ids) else self._codes.at(positions)
-        best = quantising.likeliest(codes, query, np.repeat(with_centroids[chosen], sizes[chosen]), wanted)
-        return self.ids[positions[best]]
+        positions, codes = self._between(among.bounds[chosen], among.bounds[chosen + 1], among)
+        counts = np.diff(np.searchsorted(positions, self._bounds))
+        return self.ids[positions[quantising.likeliest(codes, query, np.repeat(with_centroids, counts), wanted)]]
+
+    def _between(self, starts: Places, ends: Places, among: Filed) -> tuple[Places, Codes]:
+        """The positions and the codes of some cells. With no filter, a few of their neighbours' come along."""
+        if len(among.positions) < len(self.ids):
+            positions = among.positions[rows.ranges(starts, ends)].astype(np.intp)
+            return positions, self._codes.at(positions)
+        blocks = rows.ranges(starts // BLOCK, -(-ends // BLOCK))
+        blocks = blocks[np.diff(blocks, prepend=-1) > 0]  # Two cells may share one.
+        positions = (blocks[:, None] * BLOCK + np.arange(BLOCK)).ravel()
+        positions = positions[: np.searchsorted(positions, len(self.ids))]
+        return positions, self._codes.in_blocks(blocks, len(positions))
 
 
 def update(db: sqlite3.Connection, collection: CollectionRow, trained: int, removed: Ids) -> int:

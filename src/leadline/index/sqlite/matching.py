@@ -16,7 +16,7 @@ Scores = NDArray[np.float32]
 
 _FEW = 1000
 """So many chunks are sooner scored one by one than found."""
-_LONG = 5000
+_LONG = 10_000
 """Adding up so many postings takes as long as finding out whether they can be skipped."""
 _ROUNDING = 1.0001
 
@@ -41,22 +41,25 @@ class Matcher:
         if allowed.count <= _FEW:
             scores = self.scores(places := np.flatnonzero(allowed.mask))
             return places[scores > 0], scores[scores > 0]
-        sums, leaders, floor = np.zeros(len(self._lengths), np.float32), np.empty(0, np.intp), 0.0
-        left = list(self._terms)
-        while left:
-            if len(left[0].postings.places) > _LONG and 0 < k <= len(leaders):
-                floor = max(floor, _kth(self._completed(leaders, sums[leaders], left), k))
-                if _ceiling(left) < floor:  # No chunk that has only these terms can be among the best.
-                    break
+        sums, leaders = np.zeros(len(self._lengths), np.float32), np.empty(0, np.intp)
+        left, floor = list(self._terms), 0.0
+        # Once the floor is above their ceiling, no chunk that has only the terms left can be among the best.
+        while left and floor <= _ceiling(left):
             weight, postings = left.pop(0)
             places, counts = allowed.of(postings)
             sums[places] = summed = sums.take(places) + self._gains(weight, places, counts)
-            leaders = np.union1d(leaders, places[highest(summed, 2 * k)])
-        floor = max(floor, _kth(sums[leaders], k))
+            if floor:
+                floor = max(floor, _kth(summed, k))
+                continue
+            leaders = np.append(leaders, places[highest(summed, 2 * k)])
+            if left and len(left[0].postings.places) > _LONG:
+                leaders = np.unique(leaders)
+                floor = _kth(self._completed(leaders, sums[leaders], left), k)
         places = np.flatnonzero(sums > max(floor / _ROUNDING - _ceiling(left), 0))
         scores = sums[places]
         while left:
             scores = self._completed(places, scores, [left.pop(0)])
+            floor = max(floor, _kth(scores, k))
             kept = np.flatnonzero(scores > floor / _ROUNDING - _ceiling(left))
             places, scores = places[kept], scores[kept]
         return places, scores

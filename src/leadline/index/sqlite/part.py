@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -85,35 +85,43 @@ class Part:
             for kind in without:
                 mask &= self._kinds != KINDS.index(kind)
             return mask
-        mask = self.present.mask.copy()
-        for passing in self._passing(db, scope):
-            documents, sizes = self._runs
-            mask &= np.repeat(np.isin(documents, passing), sizes)
+        if scope.sources:  # `select` narrows a search's scope to these, and need not work out its filter again.
+            named = rows.listed(scope.sources), rows.listed(beginnings(scope.sources))
+            mask = self._of_documents(rows.ids(db, _UNDER, self._collection, *named, self._first_document))
+            mask &= self.allowed(db, Scope(where=scope.where), ()).mask
+        else:
+            mask = self.present.mask.copy()
+            for passing in self._passing(db, scope.where):
+                mask &= self._of_documents(passing)
         for phrase in scope.phrases:
             mask &= self._holding(db, phrase, mask) != phrase.excluded
         return mask
 
     @cached_property
-    def _runs(self) -> tuple[Ids, Places]:
-        """Each document, and how many chunks it has in a row."""
-        starts = np.flatnonzero(np.append(True, self._documents[1:] != self._documents[:-1]))
-        return self._documents[starts], np.diff(starts, append=len(self.ids))
+    def _by_document(self) -> Places:
+        return np.argsort(self._documents, kind="stable")
 
-    def _passing(self, db: sqlite3.Connection, scope: Scope) -> Iterator[Ids]:
-        """The documents that pass each of a scope's limits."""
-        tests, documents = conditions(scope.where), self._runs[0]
-        first = int(documents.min())
-        if scope.sources:
-            named = rows.listed(scope.sources), rows.listed(beginnings(scope.sources))
-            yield rows.ids(db, _UNDER, self._collection, *named, first)
+    @property
+    def _first_document(self) -> int:
+        return int(self._documents[self._by_document[0]])
+
+    def _of_documents(self, documents: Ids) -> Mask:
+        order, mask = self._by_document, np.zeros(len(self.ids), np.bool_)
+        starts, ends = (np.searchsorted(self._documents, each, sorter=order) for each in (documents, documents + 1))
+        mask[order[rows.ranges(starts, ends)]] = True
+        return mask
+
+    def _passing(self, db: sqlite3.Connection, where: Mapping[str, Any]) -> Iterator[Ids]:
+        """The documents that pass each of a filter's conditions."""
+        tests = conditions(where)
         for test in tests:
             if test.operator == "$in":
                 sql = "SELECT document FROM facets WHERE digest = ? AND document >= ?"
-                found = (rows.ids(db, sql, facet, first) for facet in wanted_facets(test))
+                found = (rows.ids(db, sql, facet, self._first_document) for facet in wanted_facets(test))
                 yield np.concatenate([np.empty(0, np.int64), *found])
         if unindexed := [test for test in tests if test.operator != "$in"]:
             sql = "SELECT id, metadata FROM documents WHERE id IN (SELECT value FROM json_each(?))"
-            held = db.execute(sql, (rows.listed(documents.tolist()),))
+            held = db.execute(sql, (rows.listed(np.unique(self._documents).tolist()),))
             yield np.array([row for row, metadata in held if all_hold(unindexed, rows.decode(metadata))], np.int64)
 
     def _holding(self, db: sqlite3.Connection, phrase: Phrase, among: Mask) -> Mask:

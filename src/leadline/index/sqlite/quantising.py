@@ -3,14 +3,15 @@
 A vector is its projection on its centroid plus a residual, of which only the signs and a scale are kept.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+BLOCK = 32
+"""In memory, codes fill a whole number of blocks of so many."""
 _ITERATIONS = 5
 _PER_PRODUCT = 1024
 _QUERY_BITS = 3
@@ -29,9 +30,13 @@ class Codes(NamedTuple):
         # Any other mode checks each index, which takes longer than the copying.
         return Codes(self.signs.take(columns, axis=1, mode="clip"), self.factors.take(columns, axis=1, mode="clip"))
 
-    def within(self, spans: Sequence[slice]) -> "Codes":
-        signs, factors = ([each[:, span] for span in spans] for each in self)
-        return Codes(np.concatenate(signs, axis=1), np.concatenate(factors, axis=1))
+    def in_blocks(self, blocks: NDArray[np.intp], count: int) -> "Codes":
+        """The first columns of some blocks. Whole blocks are copied in half the time that `at` takes."""
+
+        def taken(array: NDArray[Any]) -> NDArray[Any]:
+            return array.reshape(len(array), -1, BLOCK).take(blocks, 1, mode="clip").reshape(len(array), -1)[:, :count]
+
+        return Codes(taken(self.signs), taken(self.factors))
 
 
 def train(sample: Floats, count: int) -> Floats:
@@ -81,16 +86,18 @@ def highest(scores: Floats, k: int) -> NDArray[np.intp]:
 
 def _estimates(codes: Codes, query: Floats, with_centroids: Floats, bits: int) -> Floats:
     """The query is rounded to a sum of vectors of signs, whose products with the codes are counts of bits."""
-    with_signs, rest = np.zeros(len(with_centroids), np.float32), query
-    for _ in range(bits):
-        size = np.abs(rest).mean()
-        differing = np.zeros(len(with_signs), np.uint16)
-        for words, word in zip(codes.signs, _words(rest > 0), strict=True):
-            differing += np.bitwise_count(words ^ word)
-        with_signs += size * len(query) - 2 * size * differing
-        rest = rest - np.where(rest > 0, size, -size)
-    with_signs *= np.vecdot(query, query) / (np.vecdot(query, query - rest) or 1)  # Rounding has shortened it.
-    estimates: Floats = codes.factors[0] * with_centroids + codes.factors[1] * with_signs
+    sizes, signs, rest = np.empty(bits, np.float32), np.empty((bits, len(query)), np.bool_), query
+    for bit in range(bits):
+        sizes[bit], signs[bit] = np.abs(rest).mean(), rest > 0
+        rest = rest - np.where(signs[bit], sizes[bit], -sizes[bit])
+    sizes *= np.vecdot(query, query) / (np.vecdot(query, query - rest) or 1)  # Rounding has shortened it.
+    differing = np.zeros((bits, len(with_centroids)), np.uint16)
+    for words, own in zip(codes.signs, _words(signs).T, strict=True):
+        differing += np.bitwise_count(words ^ own[:, None])
+    estimates: Floats = np.einsum("b,bc->c", -2 * sizes, differing.astype(np.float32))
+    estimates += sizes.sum() * len(query)
+    estimates *= codes.factors[1]
+    estimates += codes.factors[0] * with_centroids
     return estimates
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from leadline.core.records import Block, Document, Heading, Hit, Page, Record, Scope
 from leadline.index.base import SourceState, no_collection
@@ -105,7 +105,7 @@ def integers(joined: str | None) -> Ids:
     return np.fromstring(joined or "", np.int64, sep=",")
 
 
-def unpacked(blobs: Sequence[bytes], dtype: str, count: int | None = None) -> NDArray[Any]:
+def unpacked(blobs: Sequence[bytes], dtype: DTypeLike, count: int | None = None) -> NDArray[Any]:
     """Blobs, end to end, as an array of so many items."""
     try:
         items = np.frombuffer(b"".join(blobs), dtype)
@@ -120,6 +120,12 @@ def located(ordered: NDArray[Any], sought: NDArray[Any]) -> tuple[NDArray[np.int
     """Where each of the `sought` is in a sorted array that is not empty, and whether it is there at all."""
     places = np.minimum(np.searchsorted(ordered, sought), len(ordered) - 1)
     return places, ordered[places] == sought
+
+
+def ranges(starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The numbers from each start to before its end, one range after another."""
+    sizes = ends - starts
+    return np.arange(sizes.sum()) + np.repeat(ends - np.cumsum(sizes), sizes)
 
 
 def listed(values: Iterable[int] | Iterable[str]) -> str:

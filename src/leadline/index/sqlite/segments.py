@@ -24,6 +24,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 _SEGMENT_CHUNKS = 2**16
 _MOST_COUNTED = 2**16 - 1
 _KIND_NUMBER = "CASE kind " + " ".join(f"WHEN '{kind}' THEN {number}" for number, kind in enumerate(KINDS)) + " END"
+_PAIR = np.dtype("<2u2")
 _TYPES = ("<i8", "<i8", "<f4", "i1")
 
 
@@ -95,7 +96,7 @@ class Segments:
             "WHERE collection = ? ORDER BY first",
             (term, self._collection),
         ).fetchall()
-        pairs = rows.unpacked([blob for _, blob in found], "<2u2")
+        pairs = rows.unpacked([blob for _, blob in found], _PAIR)
         starts = np.array([self._starts[first] for first, _ in found], np.intp)
         places = np.repeat(starts, [len(blob) // 4 for _, blob in found]) + pairs[:, 0]
         if places.max(initial=0) >= len(self.columns.ids):
@@ -127,7 +128,7 @@ def agree(db: sqlite3.Connection, collection: CollectionRow, last: int, removed:
     sql = "SELECT first, size FROM segments WHERE collection = ? ORDER BY first"
     for first, size in db.execute(sql, (collection.id,)).fetchall():
         blobs = db.execute("SELECT pairs FROM postings WHERE segment = ?", (first,))
-        pairs = rows.unpacked([blob for (blob,) in blobs], "<2u2")
+        pairs = rows.unpacked([blob for (blob,) in blobs], _PAIR)
         counted.append(np.bincount(pairs[:, 0], pairs[:, 1], size))
     stored = _columns(db, collection, 0, last)
     same = (np.array_equal(getattr(packed, name)[present], getattr(stored, name)) for name in Columns._fields)
