@@ -60,6 +60,26 @@ def test_hits_far_behind_the_best_are_left_unread(rank):
     assert ["rank" in hit.signals for hit in rank(hits, within=50)] == [True, True, False]
 
 
+def test_a_hit_far_behind_is_read_if_its_title_is_mentioned_and_then_passes_the_unread(rank):
+    hits = [
+        Hit(id="best", title="Petrel", text="The Petrel sails for the Skua Line.", score=9),
+        Hit(id="unnamed", title="Ku", text=TEXTS["tide"], score=4),
+        Hit(id="by hit", title="Skua Line (company)", text=TEXTS["paint"], score=3),
+        Hit(id="same title", title="Skua Line (company)", text=TEXTS["tide"], score=2),
+        Hit(id="by query", title="Ferry fare", text=TEXTS["answer"], score=1),
+    ]
+    ranked = rank(hits, within=10, weight=1)
+    assert (ranked[0].id, [hit.id for hit in ranked[3:]]) == ("by query", ["unnamed", "same title"])
+    assert ["rank" in hit.signals for hit in ranked] == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize(("place", "read"), [(0, 1), (2, 4), (5, 6)])
+def test_reading_stops_with_the_batch_that_holds_a_sure_hit(rank, place, read):
+    hits = [Hit(id=str(at), text=TEXTS["answer" if at == place else "tide"], score=-at) for at in range(6)]
+    ranked = rank(hits, sure=90)
+    assert (ranked[0].id, len(ranked), sum("rank" in hit.signals for hit in ranked)) == (str(place), 6, read)
+
+
 def test_a_weight_of_nothing_adds_the_signal_and_keeps_the_order(rank):
     hits = rank(HITS, weight=0)
     assert [hit.id for hit in hits] == list(TEXTS)

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from leadline.core.records import Hit
 from leadline.core.text.language import language
+from leadline.core.text.names import name_key, title_key
 from leadline.core.text.words import terms
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
@@ -38,30 +39,57 @@ class Rank(Transform):
     weight: Annotated[float, Tunable(0.2, 0.4, 0.6, 0.8, 1)] = Field(0.6, ge=0, le=1)
     """The model's share of the new order. The rest is the incoming score's, so 1 ignores that."""
     within: Annotated[int, Tunable(30, 40, 45, 50, 55, 60, 65, 70, 80, 100)] = Field(100, ge=0, le=100)
-    """Of those, it reads the ones whose incoming score is within this percentage of the way from the best to the worst.
-    A lower value saves time on queries whose best hits stand out, and costs less quality than a lower `top`."""
+    """Of those, it reads the ones whose incoming score is within this percentage of the way from the best to the worst,
+    and the first under each title that the query or the best hit mentions. A lower value saves time on queries whose
+    best hits stand out, and costs less quality than a lower `top`."""
+    sure: Annotated[int | None, Tunable(80, 90, 95, 99)] = Field(None, ge=1, le=100)
+    """It reads a few hits at a time, and stops once it gives one this percentage. That saves time where one passage
+    answers a query, and loses the others where several are needed. Unset, it does not stop."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
         if not hits:
             return []
         incoming = scaled([hit.score for hit in hits])
-        close = sum(score >= 1 - self.within / 100 for score in incoming) if self.within < 100 else len(hits)
-        stand_ins = list(_stand_ins(hits[:close], self.top))
+        stand_ins = list(_stand_ins(hits, self.top))
         chosen = sorted(set(stand_ins))
-        read = dict(zip(chosen, judged(ctx, self.model, [hits[place] for place in chosen]), strict=True))
+        if self.within < 100:
+            named = _mentioned(ctx.query, hits[: len(stand_ins)])
+            chosen = [place for place in chosen if incoming[place] >= 1 - self.within / 100 or place in named]
+        read = self._read(ctx, hits, chosen)
         ranked = [read.get(place, hit) for place, hit in enumerate(hits)]
-        places = [place for place, stand_in in enumerate(stand_ins) if read[stand_in] is not hits[stand_in]]
+        places = [place for place, stand_in in enumerate(stand_ins) if read.get(stand_in) is not hits[stand_in]]
         blended = {
             place: (1 - self.weight) * incoming[place]
             + self.weight * log_odds(read[stand_ins[place]].signals["rank"]) / LOG_ODDS_RANGE
             for place in places
+            if stand_ins[place] in read
         }
+        # Hits that were left unread go last.
         # Each place keeps its score, so that scores still fall down a list of which the model read only a part.
-        moved = dict(zip(places, sorted(places, key=lambda place: -blended[place]), strict=True))
+        moved = dict(zip(places, sorted(places, key=lambda place: -blended.get(place, -math.inf)), strict=True))
         return [ranked[moved.get(place, place)].replace(score=hit.score) for place, hit in enumerate(hits)]
 
     def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
         return f"The model's estimate, the signal `rank`, has a `weight` of {self.weight:g} in the new order."
+
+    def _read(self, ctx: Context, hits: Sequence[Hit], places: Sequence[int]) -> dict[int, Hit]:
+        """Each batch is as large as all before it, so that a query which needs them all still uses several cores."""
+        read: dict[int, Hit] = {}
+        while batch := places[len(read) : max(1, 2 * len(read)) if self.sure else None]:
+            read.update(zip(batch, judged(ctx, self.model, [hits[place] for place in batch]), strict=True))
+            if self.sure and any(100 * hit.signals.get("rank", 0) >= self.sure for hit in read.values()):
+                break
+        return read
+
+
+def _mentioned(query: str, hits: Sequence[Hit]) -> set[int]:
+    """The place of the first hit under each title that the query or the best hit has as whole words.
+
+    Where a question needs two passages, the second often shares few of its words, and so comes in far behind.
+    """
+    firsts = {title_key(hit.title): place for place, hit in reversed(list(enumerate(hits)))}
+    text = f" {name_key(query)} | {name_key(hits[0].text)} "
+    return {place for title, place in firsts.items() if title and f" {title} " in text}
 
 
 def _stand_ins(hits: Sequence[Hit], top: int) -> Iterator[int]:
