@@ -14,7 +14,7 @@ from leadline.evaluation.tuning.tuner import Tuner
 from tests.flow.toys import node, spec
 
 DOCUMENTS = [Document(id=name, source=name, title=name, text="") for name in "abcdefgh"]
-clock, calls = [0.0], Counter()
+clock, calls, slow_queries = [0.0], Counter(), set()
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +46,12 @@ class Lifter(Transform):
         return sorted(given[: self.top], key=lambda hit: hit.id != "a") + given[self.top :]
 
 
+class Sorter(Lifter):
+    async def process(self, ctx, given):
+        clock[0] += self.top / 1000
+        return sorted(given[: self.top], key=lambda hit: hit.id) + given[self.top :]
+
+
 class Lucky(Transform):
     """Each seed is right on another half of the questions."""
 
@@ -58,13 +64,14 @@ class Lucky(Transform):
 class Reader(Transform):
     async def process(self, ctx, given):
         calls["reader", ctx.query] += 1
-        clock[0] += 0.001
+        clock[0] += 0.003 if ctx.query in slow_queries else 0.001
         return given
 
 
 def tuner(data, questions=24):
     calls.clear()
-    flow = Flow.load(data, processors={"finder": Finder, "lifter": Lifter, "lucky": Lucky, "reader": Reader})
+    slow_queries.clear()
+    flow = Flow.load(data, processors={each.__name__.lower(): each for each in (Finder, Lifter, Sorter, Lucky, Reader)})
     asked = [Question(str(n), str(n), [Label("a", 1, "")], []) for n in range(questions)]
     dataset = Dataset(name="toy", folder=Path(), corpus=None, questions=asked, warnings=[])
     return Tuner(flow, dataset, DOCUMENTS, lambda text, flow: asyncio.run(flow.run(text)), clock=lambda: clock[0])
@@ -105,9 +112,23 @@ def test_a_limit_is_met_at_the_least_cost_though_the_nodes_are_not_run_again():
     assert calls["reader", tuned.training[-1].text] == 1
 
 
-def test_a_limit_that_cannot_be_met_gives_no_flow():
+def test_of_cuts_that_the_labels_cannot_tell_apart_the_one_that_keeps_the_ranking_is_made():
+    nodes = {"find": node("finder", order="ahgfedcb"), "sort": node("sorter"), "lift": node("lifter")}
+    tuning = tuner(spec(nodes, "find sort", "sort lift")).tune(60, max_ms=10)
+    assert [change.to_dict() for change in tuning.changes] == [{"setting": "lift.top", "before": 8, "after": 1}]
+
+
+def test_a_faster_trial_is_taken_if_the_best_is_too_slow_on_the_held_out_questions():
+    tuned = tuner(lifted())
+    slow_queries.update(each.text for each in tuned.held_out)
+    tuning = tuned.tune(60, max_ms=5)
+    assert (tuning.verdict, tuning.changes[0].after, tuning.after.ms) == ("faster", 1, pytest.approx(4))
+
+
+def test_a_limit_that_cannot_be_met_gives_no_flow_but_the_nearest_time():
     tuning = tuner(lifted()).tune(60, max_ms=1)
     assert (tuning.verdict, tuning.flow) == ("too_slow", None)
+    assert tuning.after.ms == pytest.approx(2)
 
 
 def test_a_flow_at_its_best_is_left_alone():

@@ -43,7 +43,11 @@ VERDICTS = {
 )
 @click.option("--budget", type=_ABOVE_ZERO, default=300, show_default=True, metavar="SECONDS", help="The time to take.")
 @click.option(
-    "--max-latency", "max_ms", type=_ABOVE_ZERO, metavar="MS", help="The most that the median search may take."
+    "--max-latency",
+    "max_ms",
+    type=_ABOVE_ZERO,
+    metavar="MS",
+    help="The most milliseconds that the median search may take on this machine.",
 )
 @questions.flags
 @options.as_json
@@ -123,10 +127,12 @@ def _show(tuning: Tuning) -> None:
     from leadline.cli.display import counted, printable
     from leadline.evaluation.results import duration, heading
 
-    found = "The best changes were:" if tuning.changes else "No change helped."
+    best = "fastest" if tuning.verdict == "too_slow" else "best"
+    found = f"The {best} values were:" if tuning.changes else "No change helped."
     click.echo(f"{counted(tuning.trials, 'trial')} on {tuning.tuned_on:,} questions. {found}")
     for change in tuning.changes:
-        click.echo(printable(f"  {change.setting}: {change.before} → {change.after}"))
+        before, after = ("unset" if value is None else value for value in (change.before, change.after))
+        click.echo(printable(f"  {change.setting}: {before} → {after}"))
     click.echo(f"\n{heading(tuning.metric)} on the other {tuning.held_out:,} questions, with 95% intervals:")
     rows = {"before": tuning.before, "after": tuning.after} if tuning.changes else {"as it is": tuning.before}
     for label, each in rows.items():

@@ -4,6 +4,10 @@ Optuna's TPE sampler proposes values, starting from the flow's own, and a poor t
 that the questions give too little reason for is taken back. Tuning neither scores short answers nor adds or removes
 nodes.
 
+If the flow is slower than `--max-latency`, it first cuts each kind of work in turn, and prefers values that keep the
+flow's own best hits in their order. If the result is still too slow on the held-out questions, it takes a faster trial
+and checks again. Their scores never affect the choice.
+
 The verdict is `better` if the gain is beyond noise, or `faster` if the flow is now within `--max-latency`. The flow is
 then written as JSON, without its comments. With `no_gain` or `too_slow` nothing is written, and `too_slow` exits with
 1.
@@ -21,7 +25,7 @@ from leadline.core.errors import FlowError, SearchError, UsageError
 from leadline.core.records import Document, Record
 from leadline.core.settings import Limits
 from leadline.evaluation.dataset import Dataset, Question
-from leadline.evaluation.metrics import NDCG, measure
+from leadline.evaluation.metrics import NDCG, NDCG_DEPTH, measure, ndcg
 from leadline.evaluation.names import Names
 from leadline.evaluation.running import judgements
 from leadline.evaluation.tuning.replay import Clock, Memory, Replayed
@@ -37,6 +41,11 @@ _MOST_STEPS = 150
 """The most trials of one tuning."""
 _SEARCH_SHARE = 0.8
 """Of the time for trials. The rest is for taking back the changes that do not matter."""
+_AGREEMENT = 0.3
+"""What keeping a slow flow's ranking is worth, beside the score. A cut in work harms a few questions greatly, and a
+hundred labels often miss them, whereas every question shows whether the ranking moved. On four labelled sets, less lost
+quality where one passage answers, and more gave up gains where several do."""
+_MOST_CHECKS = 3
 
 Verdict = Literal["better", "faster", "no_gain", "too_slow"]
 
@@ -101,6 +110,8 @@ class Tuner:
         labelled.sort(key=lambda each: hashlib.sha256(each.text.encode()).digest())
         self.training, self.held_out = labelled[: len(labelled) // 2], labelled[len(labelled) // 2 :]
         self._clock, self._memory = clock, Memory(clock)
+        self._own: dict[str, tuple[float, dict[str, int]]] = {}
+        """By question, the score of the flow as it is, and its hits as grades that halve with each place."""
 
     def tune(
         self, seconds: float, max_ms: float | None = None, progress: Callable[[str], object] = lambda _: None
@@ -109,31 +120,49 @@ class Tuner:
         self._search(self.training[0].text, self._flow)  # It loads the models.
         ends, search = self._clock() + seconds, Search(self._settings, self._attempt, len(self.training), max_ms)
         progress("Measuring the flow as it is")
-        checking = 2 * len(self.held_out) * search.start().ms / 1000
+        own = search.start()
+        if search.fits(own):
+            self._own.clear()  # The aim is then a better ranking, and not the same one sooner.
+        checking = len(self.held_out) * (own.ms + min(own.ms, max_ms or math.inf)) / 1000
         self._memory.skip_idle_nodes(self._flow.plan, {each.node for each in self._settings})
         ends = self._clock() + _SEARCH_SHARE * (ends - checking - self._clock())
         choices = math.prod(len(each.values) for each in self._settings)
         with suppress(KeyboardInterrupt):
-            search.seed(lambda: self._clock() < ends)
+            search.seed()
             for _ in range(_MOST_STEPS):
                 if len(search.tried) == choices:
                     break
                 if self._clock() >= ends:
-                    self._warnings[f"The time ran out after {len(search.tried)} trials. Raise --budget."] = None
+                    self._warnings["The time ran out before the search was done. Raise --budget to try more."] = None
                     break
                 progress(f"Trial {len(search.tried) + 1}")
                 search.step()
-        progress("Taking back the changes that do not matter")
-        choice = search.settled().choice
-        progress("Checking on the questions that were held out")
-        return self._judged(choice, len(search.tried), max_ms)
+        return self._checked(search, max_ms, progress)
+
+    def _checked(self, search: Search, max_ms: float | None, progress: Callable[[str], object]) -> Tuning:
+        for _ in range(_MOST_CHECKS):
+            progress("Taking back the changes that do not matter")
+            chosen = search.settled()
+            progress("Checking on the questions that were held out")
+            tuning = self._judged(chosen.choice, len(search.tried), max_ms)
+            if not max_ms or tuning.verdict != "too_slow":
+                break
+            search.tighten(chosen.ms * max_ms / tuning.after.ms)
+            if not search.fits(search.best()):
+                break
+        return tuning
 
     def _attempt(self, choice: Choice) -> Iterator[tuple[float, float]]:
         is_own = choice == tuple(each.current for each in self._settings)
         try:
             flow = Replayed(self._variant(choice).plan, self._memory)
             for question in self.training:
-                yield self._score(question, flow), 1000 * flow.seconds
+                score, hits = self._scored(question, flow)
+                if is_own:
+                    self._own[question.id] = score, {hit: 2**at for at, hit in enumerate(hits[:NDCG_DEPTH][::-1])}
+                elif (own := self._own.get(question.id)) and own[0]:
+                    score += _AGREEMENT * own[0] * ndcg(hits, own[1])
+                yield score, 1000 * flow.seconds
         except (FlowError, SearchError):  # A processor may refuse some values together, or fail with them.
             if is_own:
                 raise
@@ -141,14 +170,16 @@ class Tuner:
     def _variant(self, choice: Choice) -> Flow:
         return loaded(self._flow.plan, definition(self._flow.plan, self._settings, choice), self._limits)
 
-    def _score(self, question: Question, flow: Flow) -> float:
+    def _scored(self, question: Question, flow: Flow) -> tuple[float, list[str]]:
+        """The score, and the ids of the hits."""
         result, grades = self._search(question.text, flow), self._grades[question.id]
         if result.recalls_failed and not result.hits:
             raise SearchError(f"Every recall failed. {' '.join(result.warnings)}")
         if result.degraded:
             self._warnings[f"Some searches were degraded, which lowers their scores. {result.warnings[0]}"] = None
         cutoffs = [int(self._metric.partition("@")[2] or 1)]
-        return measure(self._names.ranking(result.hits, grades), grades, cutoffs)[self._metric]
+        score = measure(self._names.ranking(result.hits, grades), grades, cutoffs)[self._metric]
+        return score, [hit.id for hit in result.hits]
 
     def _judged(self, choice: Choice, trials: int, max_ms: float | None) -> Tuning:
         pairs = zip(self._settings, choice, strict=True)
@@ -183,6 +214,6 @@ class Tuner:
         for at, question in enumerate(self.held_out):
             for flow, scores, times in runs[:: -1 if at % 2 else 1]:
                 began = self._clock()
-                scores.append(self._score(question, flow))
+                scores.append(self._scored(question, flow)[0])
                 times.append(1000 * (self._clock() - began))
         return [(scores, Measured(estimate(scores), median(times))) for _, scores, times in runs]
