@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import debian
 from labelled import SCOPE, indexed, questions, remembering
 
 from leadline import Leadline
@@ -80,6 +81,9 @@ def load(name, data, indexes):
             for row in rows
         ]
         return _library(indexes, name, {"default": data / name}), examples
+    if name == "debian":
+        sources = {path.name: path for path in debian.fetch(indexes / "debian-pdfs").iterdir()}
+        return _library(indexes, name, sources), list(map(_labelled, _rows(debian.QUESTIONS)))
     if (folder := data / "questions" / name).is_dir():
         rows, documents = _rows(folder / "questions.jsonl"), folder / "documents"
         sources = {row.get("file", "default"): documents / row.get("file", "") for row in rows}
