@@ -16,7 +16,7 @@ from answer_sets import load
 
 from leadline import Leadline
 
-SETS = ("searches", "tables", "articles", "pdfs", "2wiki", "hotpotqa", "chinese")
+SETS = ("searches", "tables", "articles", "debian", "pdfs", "2wiki", "hotpotqa", "chinese")
 COLUMNS = ("Right lead", "Wrong lead", "Refused", "Right short answer", "Exact match")
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}\s*|[^\s\u3400-\u9fff]+\s*")
 

@@ -39,9 +39,9 @@ FITTED = {
     "searches": 400,
     "tables": 800,
     "musique-steps": 300,
-    "hotpotqa": 240,
+    "hotpotqa": 500,
     "articles": 200,
-    "pdfs": 200,
+    "debian": 400,
     "chinese": 220,
     "xquad-zh-en": 200,
 }

@@ -144,3 +144,49 @@ def test_a_former_holder_is_not_the_present_one(tmp_path):
     questions = "Who was the first mayor of Port Hesk?", "Who is the mayor of Port Hesk?"
     first, present = asked_of({"town.md": text}, tmp_path, *questions)
     assert (first.answer.text, present.status) == ("Ivo Brandt", "no_evidence")
+
+
+def test_one_member_of_a_series_does_not_answer_for_another(tmp_path):
+    text = "# Trial\n\nThe drug was tested in stages. Phase 2 of the trial enrolled 240 patients at six hospitals."
+    questions = (f"How many patients did {phase} of the trial enrol?" for phase in ("the second phase", "phase 3"))
+    second, third = asked_of({"trial.md": text}, tmp_path, *questions)
+    assert (second.answer.text, third.status) == ("240", "no_evidence")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "WHO FOUNDED THE KESTREL LINE?",
+        "Who founded the Kestrel Line? Just the name, please.",
+        "Who founded the Kestrell Line?",
+        "According to this document, who founded the Kestrel Line?",
+    ],
+)
+def test_a_question_as_people_type_it_has_the_same_answer(client, question):
+    assert client.ask(question).answer.text == "Odile Marsh"
+
+
+def test_by_how_much_an_amount_rose_is_not_the_amount(tmp_path):
+    text = "# Accounts\n\nFuel costs increased by $4.2 million in 2019, owing to higher prices."
+    questions = "By how much did fuel costs increase in 2019?", "How much were fuel costs in 2019?"
+    rise, amount = asked_of({"accounts.md": text}, tmp_path, *questions)
+    assert (rise.answer.text, amount.answer) == ("$4.2 million", None)
+
+
+def test_words_within_a_cell_are_given_with_their_row(tmp_path):
+    rows = [
+        "| Fault | Remedy |\n|---|---|",
+        "| The pump hums and does not start | Replace the starting capacitor with one of 16 microfarads. |",
+        "| The pump leaks around the shaft | Fit a new seal and grease it with silicone before use. |",
+    ]
+    text = "# Bilge pump\n\n" + "\n".join(rows)
+    [report] = asked_of({"pump.md": text}, tmp_path, "What should a new seal be greased with?")
+    assert report.answer.text == "silicone"
+    assert "| The pump leaks around the shaft | **Fit a new seal" in report.markdown
+
+
+def test_a_line_of_an_address_comes_with_the_lines_that_say_whose_it_is(tmp_path):
+    text = "# Contacts\n\nHarbour office\n\noffice@hesk.example\n\nPilot station\n\npilots@hesk.example"
+    [report] = asked_of({"contacts.md": text}, tmp_path, "What is the email address of the pilot station?")
+    assert "Pilot station [1] pilots@hesk.example [1]" in report.markdown
+    assert "office@" not in report.markdown

@@ -86,6 +86,11 @@ def test_another_page_does_not_answer_for_it(client):
     assert client.ask("What is the fax number on the last page?").status == "no_evidence"
 
 
+def test_a_question_on_the_document_itself_starts_at_its_front(client):
+    first = client.search("Who wrote this document with the fax number?", flow="standard").hits[0]
+    assert (first.page, first.signals["located"]) == (1, 1)
+
+
 def test_an_abbreviation_is_spelled_out(client):
     assert client.ask("What does HSRB stand for?").answer.text == "Harbour Safety and Rescue Board"
 

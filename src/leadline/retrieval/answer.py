@@ -56,7 +56,7 @@ class Answer(Transform):
     model: ModelName | None = None
     """The question-answering model, by hub name or folder. Unset, it is the `qa_model` setting."""
     top: int = Field(4, ge=1, le=20)
-    """How many hits it reads."""
+    """How many hits it reads. It adds a later hit if one of its sentences has more of the query than any of theirs."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> Sequence[Hit]:
         if not hits or ctx.variables.get("answer") is False:
@@ -127,7 +127,7 @@ def shipped(head: str) -> Network:
 
 def _candidate(found: Found, hit: Hit, confidence: float) -> Candidate:
     start, end = ((hit.start or 0) + at for at in (found.start, found.end))
-    kind: Literal["span", "cell"] = "cell" if hit.kind == "table" else "span"
+    kind: Literal["span", "cell"] = "cell" if found.is_cell else "span"
     return Candidate(text=found.text, kind=kind, confidence=round(confidence, 3), hit=hit.id, start=start, end=end)
 
 

@@ -19,6 +19,10 @@ def test_footnote_marks_are_dropped():
     ]
 
 
+def test_dots_that_lead_to_a_value_do_not_part_it_from_its_name():
+    assert said("Mooring fee . . . . . . 45 euros") == ["Mooring fee . . . . . . 45 euros"]
+
+
 @pytest.mark.parametrize(
     "sentence",
     [

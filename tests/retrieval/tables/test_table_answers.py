@@ -42,6 +42,9 @@ FILES = {
     "fuel.md": "The fuel bill was €4.2 million and €5.1 million in 2022 and 2023, respectively. Dues rose 3% to €80.",
     "plants.md": "We have plants in Norway, Chile and Korea. Their assets were:\n\n| | 2019 | 2018 |\n|-|-|-|\n"
     "| Assets: |\n| Norway | 40 | 30 |\n| Chile | 20 | 10 |\n| | 60 | 40 |",
+    "tax.md": "| | 2019 | 2018 |\n|-|-|-|\n"
+    "| Voyage revenue | 40 | 30 |\n| Net deferred tax liabilities | 6 | 5 |",
+    "board.md": "| | Director | Meetings |\n|-|-|-|\n| 1. | Ann Voss | 4 |\n| 2. | Ben Oak | 7 |",
     "march.csv": "Order ID,Region,Sales\n1,North,10\n2,North,20\n3,South,5\n",
     "april.csv": "Order ID,Region,Sales\n4,North,7\n5,North,8\n6,South,5\n",
     "年报.md": "单位：万元\n\n|项目|2023年|2022年|\n|-|-|-|\n|营业收入|12,500|10,000|\n|净利润|1,800|1,200|",
@@ -78,6 +81,7 @@ def answer(name, question):
         ("accounts.html", "What are the components of costs?", "Repairs and upkeep (1); Other"),
         ("accounts.html", "What was EPS in fiscal 2019?", "$2.97"),
         ("accounts.html", "What were earnngs per share in 2019?", "$2.97"),
+        ("accounts.html", "What was freight in fiscal 2019, as of June 30, 2019?", "$1,452.4 million"),
         ("stacked.md", "What was Orsa's Out in 2023?", "8"),
         ("panels.md", "How many berths does Orsa have?", "5"),
         ("orders.csv", "Who was the salesperson for order 1595?", "Bo Chan"),
@@ -107,6 +111,7 @@ def test_a_cell_is_picked_by_its_labels_and_has_its_unit(name, question, text):
         ("drills.md", "What is the ratio of the weight of the X200 to the X100?", "1.33", "1.6 / 1.2"),
         ("staff.csv", "What is the average salary in the Galley?", "41,250", "(38,500.00 + 44,000.00) / 2"),
         ("staff.csv", "How many staff started in July 2021?", "2", "count of rows: July 2021"),
+        ("board.md", "Which has the most meetings?", "Ben Oak", "largest of 2: Ben Oak 7; Ann Voss 4"),
         ("fuel.md", "What was the change in the fuel bill from 2022 to 2023?", "€0.9 million", "5.1 − 4.2"),
         ("年报.md", "2023年净利润同比增长率是多少？", "50%", "(1,800 − 1,200) / 1,200"),
         ("销售.csv", "华北地区3月的总销售额是多少？", "350元", "100 + 250"),
@@ -165,6 +170,7 @@ def test_a_list_is_gone_through_whole_whichever_rows_were_found(question, text):
         ("mixed.csv", "What are the total dues at Hesk?"),
         ("mixed.csv", "What is the total fee at Oban?"),
         ("mixed.csv", "What are the total dues at Orsa in April?"),
+        ("tax.md", "What were deferred tax liabilities in 2019?"),
         ("times.md", "When does F3 call at Hesk?"),
         ("drills.md", "What is the battery capacity of the X100?"),
         ("年报.md", "2023年的营业利润是多少？"),

@@ -66,13 +66,17 @@ def title_key(title: str) -> str:
     return name_key(_QUALIFIER.sub("", normalize(title)))
 
 
-def opening_keys(text: str) -> list[str]:
-    """The keys of the name that a text opens with, as in "Ada Marie Quill (born 1950) is…", and of its short form."""
+def opening_name(text: str) -> str:
+    """The name that a text opens with, as in "Ada Marie Quill (born 1950) is…"."""
     text = normalize(text[:200]).lstrip()
     end = _OPENING_END.search(text)
     opening = text[: end.start()] if end else ""
-    found = names(opening)
-    if not found or len(spelling(opening)) > LONGEST_NAME:
+    return opening if len(spelling(opening)) <= LONGEST_NAME else ""
+
+
+def opening_keys(text: str) -> list[str]:
+    """The keys of the name that a text opens with, and of its short form."""
+    if not (found := names(opening := opening_name(text))):
         return []
     keys = [name_key(opening)]
     if opening.find(found[0]) <= len("The "):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from leadline.core.text.sentences import sentence_spans
 
 MARKER = (
-    r"(?:[-*+•·▪◦●■]|\d{1,3}(?:\.\d{1,2})*\.|(?:[a-z]|[ivx]{2,4})\.|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\))[ \t]+"
+    r"(?:[-*+•·▪◦●■▶►]|\d{1,3}(?:\.\d{1,2})*\.|(?:[a-z]|[ivx]{2,4})\.|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\))[ \t]+"
     r"|[\d一二三四五六七八九十]{1,3}、|[（(][\d一二三四五六七八九十]{1,3}[)）]"
 )
 """What a list's item opens with."""

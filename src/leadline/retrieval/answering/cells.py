@@ -26,7 +26,8 @@ def look_up(question: Question, row: Quotation) -> tuple[Found, Extract] | None:
     share = max(shares[key] for key in keys)
     named = " ".join((row.hit.title, *(each.name for each in (*keys, *chosen)), *(key.text for key in keys)))
     margin = _SURE_MARGIN * (2 * coverage(question.weights, content_terms(named)) - 1)
-    return Found("; ".join(value.text for value in chosen), row, start, end), Extract(start, end, margin, share)
+    text = "; ".join(value.text for value in chosen)
+    return Found(text, row, start, end, is_cell=True), Extract(start, end, margin, share)
 
 
 def _in_named_columns(question: Question, keys: list[Value], others: list[Value]) -> list[Value]:

@@ -11,7 +11,7 @@ from leadline.core.text.names import mentions, name_key, names
 from leadline.core.text.words import content_terms, family
 from leadline.models.base import Extract
 from leadline.retrieval.answering.cues import cue, shows
-from leadline.retrieval.answering.question import Question
+from leadline.retrieval.answering.question import PATTERNED, Question
 from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.answering.reading import Found, Reading
 from leadline.retrieval.relevance import coverage
@@ -30,6 +30,10 @@ class Judged:
     spans: dict[Quotation, tuple[Found, Extract]]
     points_away: bool
     """Whether the reader's best span lies in the bridge, which is another hit's sentence."""
+
+    @property
+    def likeliest(self) -> Quotation:
+        return max(self.sentences, key=self.sentences.__getitem__)
 
     @property
     def margin(self) -> float:
@@ -124,7 +128,7 @@ def _asked(question: Question) -> Asked:
     return Asked(
         length=math.log1p(len(question.weights)) - 1.5,
         reason=question.wants == "reason",
-        typed=question.wants in ("date", "number", "name"),
+        typed=question.wants in (*PATTERNED, "name"),
         arithmetic=shows("arithmetic", question.text),
         several=shows("several", question.text),
         absent=coverage(question.weights, question.absent),
@@ -206,8 +210,8 @@ def _span(question: Question, own: Judged, quotation: Quotation, judged: Sequenc
         wrong_type=bool(found.text) and not _has_wanted(question, found.text),
         agreed=any(read.margin > 0 and name_key(other.text) == name_key(found.text) for other, read in others),
         label=found.quotation is None,
-        cell=extract.share if quotation.values else 0.0,
-        cell_margin=extract.margin / 10 if quotation.values and found.text else 0.0,
+        cell=extract.share if found.is_cell else 0.0,
+        cell_margin=extract.margin / 10 if found.is_cell else 0.0,
     )
 
 
@@ -230,7 +234,7 @@ def _names_lacking(question: Question, held: frozenset[str], foreign: bool) -> f
 
 def _has_wanted(question: Question, text: str) -> bool:
     """Whether a text has a date, a number or a name that the question lacks, if that is what it wants."""
-    if question.wants in ("date", "number"):
+    if question.wants in PATTERNED:
         return any(not mentions(question.text, found[0]) for found in cue(question.wants).finditer(text))
     return question.wants != "name" or any(not mentions(question.text, name) for name in names(text))
 

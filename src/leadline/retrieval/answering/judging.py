@@ -9,7 +9,7 @@ from leadline.models.base import Extract, Ranker, Reader
 from leadline.retrieval.answering.cells import look_up
 from leadline.retrieval.answering.features import Judged
 from leadline.retrieval.answering.question import Question
-from leadline.retrieval.answering.quotations import Quotation
+from leadline.retrieval.answering.quotations import Quotation, is_in_words
 from leadline.retrieval.answering.reading import Found, Reading, in_context
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled, log_odds
@@ -18,11 +18,12 @@ from leadline.retrieval.relevance import coverage
 SENTENCES = 5
 """How many of a hit's sentences the ranker reads, besides those that the reader points at."""
 _LED = 8
+_SKIMMED = 12
 _FAR_BEHIND = 7.0
 """In the ranker's log-odds. Such a hit is not worth the reader's time, unless `follow` thinks that it may be needed."""
 
 
-def shortlist(question: Question, hits: Sequence[Hit], top: int) -> list[Hit]:
+def shortlist(question: Question, hits: Sequence[Hit], top: int, corpus: Corpus) -> list[Hit]:
     """The first hits, with places kept for those that the ranker liked best, or else that a name led to.
 
     No step asks a Chinese question again of a name, so its second hop must be read here, however the ranker likes it.
@@ -37,7 +38,18 @@ def shortlist(question: Question, hits: Sequence[Hit], top: int) -> list[Hit]:
         needed = hit in hops or hit.signals.get("follow", 0) > 0.1 or "located" in hit.signals
         return needed or log_odds(hit.signals.get("rank", 1.0)) >= floor
 
-    return list(filter(is_worth_reading, first))
+    return list({hit.id: hit for hit in (*filter(is_worth_reading, first), *_buried(question, hits, corpus))}.values())
+
+
+def _buried(question: Question, hits: Sequence[Hit], corpus: Corpus) -> list[Hit]:
+    """The hit with the sentence that has most of the question. A ranker overlooks one that ends a long paragraph."""
+    shares = {
+        each: (coverage(question.weights, each.terms) + coverage(question.weights, each.placed_terms)) / 2
+        for hit in hits[:_SKIMMED]
+        for each in corpus.quotations(hit)
+    }
+    best = sorted(shares, key=lambda each: -shares[each])[:1]
+    return [each.hit for each in best if shares[each] >= 1 / 2]
 
 
 def judge(
@@ -46,11 +58,12 @@ def judge(
     legible = [hit for hit in hits if all(model.reads(language(hit.text)) for model in (ranker, reader) if model)]
     if not any("rank" in hit.signals for hit in legible):  # No ranker has put those on the question's names first.
         legible.sort(key=lambda hit: not (hit.via or all(name in labelled(hit) for name in question.names)))
-    readings = [Reading(hit, hits, question, corpus) for hit in shortlist(question, legible, top)]
+    readings = [Reading(hit, hits, question, corpus) for hit in shortlist(question, legible, top, corpus)]
     readings = [each for each in readings if each.quotations]
     passages = {each: each.reaching(_by_coverage(each, question)[0]) for each in readings}
     texts = [text for each in readings for text in (passages[each], each.label)]
-    extracts = _read(question, [each for each in readings if each.hit.kind != "table"], reader) if reader else {}
+    in_words = [each for each in readings if is_in_words(each.quotations)]  # A reader mixes up a table's figures.
+    extracts = _read(question, in_words, reader) if reader else {}
     located = [_located(reading, extracts.get(reading, ()), question) for reading in readings]
     sentences = [
         {each: reading.before + in_context(each) for each in _likeliest(reading, spans, question)}
@@ -90,12 +103,12 @@ def _located(
     reading: Reading, extracts: Sequence[Extract], question: Question
 ) -> dict[Quotation, tuple[Found, Extract]]:
     """Each sentence's best span. One in a label goes with the sentence that has most of the question."""
-    rows = _by_coverage(reading, question)[:SENTENCES] if reading.hit.kind == "table" else ()
-    spans = {row: cells for row in rows if (cells := look_up(question, row))}
+    spans: dict[Quotation, tuple[Found, Extract]] = {}
     for extract in extracts:
         if found := reading.locate(extract.start, extract.end):
             spans.setdefault(found.quotation or _by_coverage(reading, question)[0], (found, extract))
-    return spans
+    rows = _by_coverage(reading, question)[:SENTENCES] if reading.hit.kind == "table" else ()
+    return {row: cells for row in rows if (cells := look_up(question, row))} | spans
 
 
 def _likeliest(reading: Reading, spans: dict[Quotation, tuple[Found, Extract]], question: Question) -> list[Quotation]:

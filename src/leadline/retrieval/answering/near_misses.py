@@ -14,12 +14,13 @@ from leadline.core.records import Hit
 from leadline.core.text.editions import Edition, version, years
 from leadline.core.text.language import language
 from leadline.core.text.names import mentions
-from leadline.core.text.words import content_terms, family, fold, fragments, mended, spelling, stem
+from leadline.core.text.words import content_terms, family, fold, fragments, spelling, stem
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import topics
 from leadline.retrieval.answering.reading import Reading
+from leadline.retrieval.answering.series import is_of_another
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
 from leadline.retrieval.relevance import coverage
@@ -48,6 +49,7 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         or _is_about_another(question, reading.hit, near, corpus)
         or _tells_something_else(question, judged)
         or _is_of_another_kind(question, judged, near, corpus)
+        or is_of_another(question.text, f"{reading.label}. {judged.likeliest.text}", near)
     )
 
 
@@ -85,7 +87,6 @@ def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -
     if not (lacking or other_years):
         return False
     opening = f"{corpus.opening(hit)} {_paragraph_so_far(hit, corpus)}"
-    lacking = [name for name in lacking if not _is_misspelt(name, opening, question)]
     return any(_lacks(opening, name) for name in lacking) or (other_years and wanted.isdisjoint(years(opening)))
 
 
@@ -147,8 +148,8 @@ def _is_of_another_kind(question: Question, judged: Judged, near: str, corpus: C
     Without that other passage, the word that it lacks is more often just another way to put it.
     """
     held = alike(question, frozenset(content_terms(near)))
-    sentence = max(judged.sentences, key=judged.sentences.__getitem__)
-    heads = {stem(head) for kind, head in _compounds(sentence.text.lower()) if stem(kind) not in question.weights}
+    told = _compounds(judged.likeliest.text.lower())
+    heads = {stem(head) for kind, head in told if stem(kind) not in question.weights}
     lacking = question.asked.keys() - held
     phrases = (
         f"{kind} {head}" for kind, head in _compounds(question.text) if stem(kind) in lacking and stem(head) in heads
@@ -159,12 +160,6 @@ def _is_of_another_kind(question: Question, judged: Judged, near: str, corpus: C
 def _compounds(text: str) -> list[tuple[str, str]]:
     """Each two words in lower case that stand side by side, unless one is a stop word."""
     return [pair for pair in _TWO_WORDS.findall(text) if all(map(content_terms, pair))]
-
-
-def _is_misspelt(name: str, opening: str, question: Question) -> bool:
-    """Whether no passage has the name, and the document's opening has one that is a slip of the hand away."""
-    unknown = name.isalpha() and question.absent.issuperset(content_terms(name))
-    return unknown and mended(fold(name), spelling(opening)) != fold(name)
 
 
 def _lacks(text: str, name: str) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from calendar import month_name
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Literal
 
 from leadline.core.records import Hit
@@ -35,6 +36,8 @@ _LONGEST_JOIN = 600
 _WHOLE_ITEM = 300
 # How far to look for the list items that a passage is nested under, and for footnote marks.
 _AROUND_CHARS = 6000
+_LINE_WORDS = 12
+_SENTENCE_WORDS = 6
 
 
 @dataclass(eq=False)
@@ -51,6 +54,8 @@ class Quotation:
     """The list items that it is nested under."""
     values: tuple[Value, ...] = ()
     """A row's cells."""
+    lines: "tuple[Quotation, ...]" = ()
+    """For a line of a cover, a form or an address: itself, between the lines beside it, which say what it is."""
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -59,8 +64,9 @@ class Quotation:
 
     @cached_property
     def placed_terms(self) -> frozenset[str]:
-        """Its terms, with those of the title, headings and list items above it."""
-        return self.terms.union(content_terms(" ".join((self.hit.title, *self.hit.headings, *self.outline))))
+        """Its terms, with those of the title, headings and list items above it, and of the lines beside it."""
+        around = (self.hit.title, *self.hit.headings, *self.outline, *(each.text for each in self.lines))
+        return self.terms.union(content_terms(" ".join(around)))
 
     @cached_property
     def words(self) -> int:
@@ -107,6 +113,12 @@ def topics(hit: Hit) -> list[str]:
     """What a passage may be about: its nearest heading and its title, each without a closing remark in brackets."""
     labels = (re.sub(r"\s*[(（].*[)）]$", "", label) for label in (*hit.headings[-1:], hit.title))
     return [label for label in labels if content_terms(label)]
+
+
+def is_in_words(found: Sequence[Quotation]) -> bool:
+    """Whether they are prose, or rows that have mostly whole sentences beside their names."""
+    cells = [len(_WORD.findall(value.text)) for each in found for value in each.values[1:]]
+    return 2 * sum(size for size in cells if size >= _SENTENCE_WORDS) >= sum(cells)
 
 
 def years_in(text: str) -> list[int]:
@@ -156,7 +168,16 @@ def quotations(hit: Hit, preceding: str = "", following: str = "") -> list[Quota
                 form = "fragment" if hit.kind == "code" else _form(said, bool(paragraph.marker))
                 before = Quotation(hit, first, last, said, form, before, outline)
                 found.append(before)
+    if hit.kind == "prose":
+        _link_lines(found)
     return found
+
+
+def _link_lines(found: list[Quotation]) -> None:
+    for is_line, group in groupby(found, key=lambda each: each.form == "fragment" and each.words <= _LINE_WORDS):
+        run = tuple(group)
+        for at, line in enumerate(run if is_line and len(run) > 1 else ()):
+            line.lines = run[max(at - 1, 0) : at + 2]
 
 
 def _whole_sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -177,7 +198,8 @@ def _closed(text: str) -> bool:
 def _runs_on(text: str, spans: list[tuple[int, int]], at: int) -> bool:
     """Whether the next span continues this one, as after `Yahoo!` or an abbreviation that the splitter lacks."""
     following = text[spans[at + 1][0] :][:1] if at + 1 < len(spans) else ""
-    return text[spans[at][1] - 1].isascii() and (following.islower() or following in tuple(",;:"))
+    is_leader = text.endswith(("....", ". . ."), 0, spans[at][1]) and bool(following)  # The dots that lead to a value.
+    return is_leader or (text[spans[at][1] - 1].isascii() and (following.islower() or following in tuple(",;:.")))
 
 
 def _clean(text: str, footnoted: bool = False) -> str:

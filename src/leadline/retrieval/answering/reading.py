@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from leadline.core.records import Hit
-from leadline.core.text.names import is_code, mentions, names
-from leadline.retrieval.answering.cues import shows
+from leadline.core.text.names import is_code, mentions, name_key, names, opening_keys, opening_name
+from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import Quotation, topics
 from leadline.retrieval.corpus import Corpus
@@ -36,11 +36,12 @@ class Found:
     quotation: Quotation | None
     start: int = 0
     end: int = 0
+    is_cell: bool = False
 
 
 class Reading:
     def __init__(self, hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) -> None:
-        self.hit, self._wants = hit, question.wants
+        self.hit, self._question = hit, question
         self.quotations = _stretch(corpus.quotations(hit), question)
         self.partner = partner(hit, hits) if question.has_two_steps else None
         self.bridge = bridge(hit, hits, question, corpus)
@@ -67,24 +68,40 @@ class Reading:
 
     def locate(self, start: int, end: int) -> Found | None:
         """What a span of `text` is in the hit. It ends with its sentence, and is None if the hit does not have it."""
+        if self._question.wants in ("email", "phone"):  # A reader takes in the lines around one.
+            if len(found := list(cue(self._question.wants).finditer(self.text, start, end))) != 1:
+                return None
+            start, end = found[0].span()
         if start < self._starts[0]:
             words = self.text[start : min(end, self._starts[0])].strip(" .")
             if start < len(self.before) or not words or is_code(words):  # A title may be a file's serial number.
                 return None
-            return next(filter(None, (_find(words, each, 0) for each in self.quotations)), Found(words, None))
+            first = self.quotations[0].text
+            spellings = [words, opening_name(first)] if name_key(words) in opening_keys(first) else [words]
+            places = (_find(spelt, each, 0) for spelt in spellings for each in self.quotations)
+            return next(filter(None, places), Found(words, None))
         at = max(at for at, first in enumerate(self._starts[:-1]) if first <= start)
         quotation, offset = self.quotations[at], self._starts[at]
         words, rest = quotation.text[start - offset : end - offset], quotation.text[end - offset :]
-        is_date = shows("date", words) and not names(words)
-        if (self._wants == "name" and is_date) or (self._wants == "number" and _CODE.fullmatch(words)):
+        if self._is_of_another_sort(quotation.text[: start - offset], words):
             return None
         return _find(words + rest * self._runs_on(words, rest), quotation, start - offset)
+
+    def _is_of_another_sort(self, before: str, words: str) -> bool:
+        """Whether it is a date for a name, a code for a number, or by how much an amount changed for the amount."""
+        asked = self._question.text
+        if self._question.wants == "name":
+            return shows("date", words) and not names(words)
+        is_echo = mentions(asked, words) and " or " not in asked
+        if self._question.wants == "number" and (is_echo or _CODE.fullmatch(words)):
+            return True
+        return shows("changed_by", before) and shows("number", words) and not shows("of_change", asked)
 
     def _runs_on(self, words: str, rest: str) -> bool:
         """A reader stops early. A reason or a list of things goes on to the end of its sentence."""
         plain = not re.search(r"\d", words) and 2 * sum(map(len, names(words))) <= len(words)
-        listed = self._wants is None and bool(_MORE_ITEMS.match(rest))
-        return plain and (self._wants == "reason" or listed)
+        listed = self._question.wants is None and bool(_MORE_ITEMS.match(rest))
+        return plain and (self._question.wants == "reason" or listed)
 
 
 def _stretch(quotations: list[Quotation], question: Question) -> list[Quotation]:
@@ -138,4 +155,5 @@ def in_context(quotation: Quotation) -> str:
     """A sentence as a model should read it: after its topic, and its title too if it leans on that or is in a list."""
     title = quotation.hit.title if quotation.leans or quotation.outline else ""
     above = dict.fromkeys((title, *quotation.outline, quotation.topic))
-    return ": ".join((*(label for label in above if label and not mentions(quotation.text, label)), quotation.text))
+    text = ", ".join(each.text for each in quotation.lines or [quotation])
+    return ": ".join((*(label for label in above if label and not mentions(text, label)), text))

@@ -4,19 +4,35 @@ import re
 from collections.abc import Sequence
 
 from leadline.core.records import Hit
-from leadline.core.text.words import mended, spelling, stem
+from leadline.core.text.words import content_terms, mended, spelling
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
 from leadline.retrieval.selecting.synonyms import in_the_words_of
 
-_LONG_WORD = re.compile(r"\b[a-z]{7,}\b")
-"""In lower case, as a name that is one letter away may well be another's."""
+_WORD = re.compile(r"\b[A-Za-z]+\b")
+_LONG_WORD = re.compile(r"\b(?:[a-z]{7,}|(?P<name>[A-Z][a-z]{4,}))\b")
+_SHOUTED = re.compile(r"[^a-z]*\b[A-Z]+ [A-Z]+ [A-Z]+\b[^a-z]*")
 
 
 def reworded(query: str, hits: Sequence[Hit], corpus: Corpus) -> str:
     """If the query names some of the hits' files, only those lend their words."""
-    text = " ".join(map(labelled, [hit for hit in hits if hit.signals.get("named") == 1] or hits))
+    own = [hit for hit in hits if hit.signals.get("named") == 1] or hits
+    text = " ".join(map(labelled, own))
+    if _SHOUTED.fullmatch(query):
+        query = _in_the_case_of(text, query)
     words = set(spelling(text))
-    _, unknown = corpus.weights(stem(word) for word in _LONG_WORD.findall(query) if word not in words)
-    spelt = _LONG_WORD.sub(lambda word: mended(word[0], words) if stem(word[0]) in unknown else word[0], query)
-    return in_the_words_of(text, spelt)
+
+    def spelt(word: re.Match[str]) -> str:
+        if word[0].lower() in words or not corpus.weights(content_terms(word[0]))[1]:
+            return word[0]
+        if word["name"]:  # A name that is one letter away may well be another's, unless it is the document's own.
+            return mended(word[0].lower(), spelling(" ".join(map(corpus.opening, own)))).capitalize()
+        return mended(word[0], words)
+
+    return in_the_words_of(text, _LONG_WORD.sub(spelt, query))
+
+
+def _in_the_case_of(text: str, query: str) -> str:
+    """In capitals, all of a query looks like a name. A word keeps a capital only if the text always gives it one."""
+    cases = {word.lower(): word for word in sorted(_WORD.findall(text)) if content_terms(word)}
+    return _WORD.sub(lambda word: cases.get(word[0].lower(), word[0].lower()), query)

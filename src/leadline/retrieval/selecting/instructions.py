@@ -11,6 +11,7 @@ def without_instructions(question: str) -> str:
     """The sentences that ask or tell something, each without a role to play or a place to look in."""
     spaced = re.sub(r"\?(?=[A-Za-z]+ )", "? ", question)
     sentences = [spaced[start:end].strip() for start, end in sentence_spans(spaced)]
+    sentences[1:] = [each for each in sentences[1:] if not shows("form", each)]
     kept = [cue("aside").sub("", cue("preamble").sub("", each)) for each in sentences]
     asking = [each for each in kept if shows("interrogative", each)]
     told = [each for each in kept if each in asking or not shows("instruction", each)]

@@ -4,19 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from leadline.core.records import Hit
+from leadline.core.text.numerals import CARDINALS, ORDINALS
 from leadline.core.text.periods import undated
 from leadline.core.text.words import content_terms, fold
+from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.selecting.synonyms import synonyms
 from leadline.retrieval.tables.grid import tables_in
 
-_CARDINALS = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen twenty"
-)
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
-_NUMBERS = {word: at for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words.split(), 1)}
-_NUMBERS |= {"cover": 1, "title": 1, "front": 1, "last": -1, "final": -1, "封面": 1, "首页": 1}
+_NUMBERS = CARDINALS | ORDINALS | {"cover": 1, "title": 1, "front": 1, "last": -1, "final": -1, "封面": 1, "首页": 1}
 _WORD = "|".join(_NUMBERS)
 _PAGE = re.compile(
     rf"\b(?:page|slide|p\.) ?(\d+|{_WORD})\b|第(\d+)页|(封面|首页)"
@@ -31,6 +27,8 @@ _AFTER_TITLE = re.compile(r"\b(?:as of|as at|at|for the|years? ended|in millions
 _IN_THE = re.compile(
     r"(?i)\b(?:in|within|from|on|of|per|using|and) the ((?:[^\W\d]+ ){1,4}?[^\W\d]+)(?=[,.:;?)]| and |$)"
 )
+_FRONT_PASSAGES = 4
+"""A document's first passages say who made it, and when."""
 
 Place = Sequence[Hit]
 
@@ -44,11 +42,19 @@ def pages(question: str, last: int) -> set[int]:
 def places(question: str, hit: Hit, corpus: Corpus) -> Iterator[Place]:
     """Those in a hit's document, each as its passages. A page or a number is more exact than a title's words."""
     folded = fold(question)
-    if not (_PAGE.search(folded) or _NUMBERED.search(folded) or _SECTION.search(question) or _table_names(question)):
+    of_itself = shows("of_the_document", question)
+    if not (
+        of_itself
+        or _PAGE.search(folded)
+        or _NUMBERED.search(folded)
+        or _SECTION.search(question)
+        or _table_names(question)
+    ):
         return
     passages = [each for each in corpus.chunks(hit.collection, hit.source, hit.document_id) if each.kind != "debris"]
     exact = [*_on_pages(question, passages), *_numbered(question, passages)]
-    yield from exact or (*_sections(question, passages), *_tables(question, passages))
+    front = [passages[:_FRONT_PASSAGES]] if of_itself and hit.page and passages else []
+    yield from exact or (*front, *_sections(question, passages), *_tables(question, passages))
 
 
 def _on_pages(question: str, passages: Sequence[Hit]) -> Iterator[Place]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from leadline.core.text.periods import undated
 from leadline.core.text.sentences import sentence_spans
+from leadline.retrieval.tables.cues import LISTS
 from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.selection import Selection
@@ -20,6 +21,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 """Fitted by benchmarks/fit_tables.py."""
 _SURE = 0.98
 _MOST_OF = 0.8
+_QUALIFIERS = frozenset(terms(LISTS["qualifiers"]))
 
 
 class Doubts(NamedTuple):
@@ -40,6 +42,8 @@ class Doubts(NamedTuple):
     """It does, and has a term of its own that no label of the cell has: "basic" where the row says "diluted"."""
     scattered: bool
     """It does, and the label has other words between two that the question has together."""
+    qualified: bool
+    """Only the question, or only the cell's labels, has a word such as "net" or "before" that makes another amount."""
     close: float
     """How near the next best cells came."""
     no_total: bool
@@ -86,6 +90,7 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
         partial=missing > 0,
         swapped=missing > 0 and bool(left),
         scattered=missing > 0 and any(_scatters(key.label, operands.terms) for each in used for key in each.keys),
+        qualified=not _QUALIFIERS.isdisjoint(left | _unsaid(used, operands)),
         close=max(0.0, 1 - 2 * min(each.margin for each in used)) if any(each.keys for each in used) else 0.0,
         no_total=not solution.working and TOTAL in operands.terms and TOTAL not in covered,
         unasked_total=bool(left) and TOTAL not in operands.terms and any(map(_is_an_unnamed_total, used)),
@@ -138,6 +143,11 @@ def _missing(selection: Selection, operands: Operands) -> float:
     titles = (key.label.needed for key in selection.keys if alone and key.role == "section")
     shares = [len(title - set(operands.terms)) / (len(title) or 1) for title in titles]
     return max(len(unsaid) / (len(name) or 1), *shares, *(fit.missing for fit in selection.fits))
+
+
+def _unsaid(used: Sequence[Selection], operands: Operands) -> set[str]:
+    named = (key.label.needed for each in used for key in each.keys if key.role != "section")
+    return set[str]().union(*named) - set(terms(operands.request.text))
 
 
 def _scatters(name: Label, asked: Sequence[str]) -> bool:

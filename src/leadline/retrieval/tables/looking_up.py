@@ -32,7 +32,8 @@ def cells(operands: Operands) -> Solution:
     if any(len(each.spots) > 1 or not operands.is_named(each) for each in found):
         raise DoubtError
     operands.used += found
-    return Solution("; ".join(with_unit(each.spots[0], operands.grid) for each in found), operands.spots)
+    spots = dict.fromkeys(each.spots[0] for each in found)  # Two ways to name a period may mean one column.
+    return Solution("; ".join(with_unit(spot, operands.grid) for spot in spots), operands.spots)
 
 
 def periods(operands: Operands) -> Solution:

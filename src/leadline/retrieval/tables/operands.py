@@ -122,7 +122,7 @@ class Operands:
         grid = self.grid
         names = [at for at in range(grid.width) if not grid.is_measure(at) and at not in grid.dated] or [0]
         if not shows("who", self.request.question):
-            return names[0]
+            return next((at for at in names if not shows("ordinal", grid.rows[0].texts[at])), names[0])
         people = [at for at in names if shows("person", grid.columns[at].name)]
         if len(people) > 1 or (not people and shows("identifier", grid.columns[names[0]].name)):
             raise DoubtError

@@ -2,7 +2,7 @@ import pytest
 
 from leadline.core.records import Hit
 from leadline.research.reasoners.extractive.comparison import comparison
-from leadline.research.reasoners.extractive.measures import decide
+from leadline.research.reasoners.extractive.measures import decide, shared
 from leadline.research.reasoners.extractive.statements import affirms
 from leadline.retrieval.answering.quotations import quotations
 
@@ -26,6 +26,8 @@ from leadline.retrieval.answering.quotations import quotations
         ("Are the owners of Petrel and Dunlin from the same town?", "What town is the owner of Dunlin from?", "same"),
         ("Do Petrel and Dunlin have owners from the same town?", "What town is the owner of Dunlin from?", "same"),
         ("Are Petrel and Dunlin both ferries?", "Dunlin: ferries?", "both"),
+        ("Which ferry is electric, Petrel or Dunlin?", "Dunlin: is electric?", "either"),
+        ("What job do Ada Quill and Odile Marsh have in common?", "What job do Odile Marsh have?", "shared"),
     ],
 )
 def test_each_side_gets_a_question_of_its_own(question, last, wanted):
@@ -41,6 +43,8 @@ def test_each_side_gets_a_question_of_its_own(question, last, wanted):
         "Are Petrel and Dunlin and Marigold from the same yard?",
         "Are Petrel and Dunlin both ferries or tugs?",
         "Who sailed first?",
+        "Which is not electric, Petrel or Dunlin?",
+        "What do Petrel and Dunlin and Marigold have in common?",
     ],
 )
 def test_what_code_cannot_compare_is_left_to_quotations(question):
@@ -117,3 +121,16 @@ def test_a_country_is_known_by_any_of_its_names_and_a_town_is_none():
 def test_only_a_plain_statement_says_yes_or_no(sentence, holds):
     [quotation] = quotations(Hit(id="1", text=sentence))
     assert affirms(quotation, "the Petrel", "diesel ferries") is holds
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "common"),
+    [
+        ("a poet, ship's pilot and painter", "a painter and harbour pilot", "pilot, painter"),
+        ("the Royal Navy", "the Royal Air Force", ""),
+        ("30 days", "60 days", ""),
+        ("a pilot", "not a pilot", ""),
+    ],
+)
+def test_only_a_whole_item_is_shared(one, other, common):
+    assert shared([one, other], [f"Ada is {one}.", f"Odile is {other}."], "What are Ada and Odile both?") == common

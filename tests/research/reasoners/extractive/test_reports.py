@@ -358,3 +358,21 @@ def test_with_the_ranker_down_the_reader_is_not_blamed_and_no_needless_hop_leads
     )
     assert "founded by Odile Marsh" in claims(report)[0]
     assert report.warnings and not any("question-answering" in each for each in report.warnings)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Which is a marine biologist, Ada Quill or Odile Marsh?", "Odile Marsh"),
+        ("Which is an astronomer, Ada Quill or Odile Marsh?", None),
+        ("What profession do Ada Quill and Odile Marsh have in common?", "painter"),
+        ("Which poet wrote Salt Roads?", "Ada Marie Quill"),
+    ],
+)
+def test_two_people_are_told_apart_by_what_is_said_of_each(tmp_path, question, answer):
+    (folder := tmp_path / "people").mkdir()
+    (folder / "a.md").write_text("# Ada Quill\n\nAda Marie Quill is a poet and painter. She wrote Salt Roads.", "utf-8")
+    (folder / "b.md").write_text("# Odile Marsh\n\nOdile Marsh is a marine biologist, pilot and painter.", "utf-8")
+    with Leadline(tmp_path / "home") as client:
+        report = client.ask(question, sources=folder)
+    assert (report.answer and report.answer.text) == answer

@@ -46,10 +46,11 @@ def _fitted(candidate: Candidate, hit: Hit, question: Question) -> Candidate | N
 
 
 def _is_an_echo(text: str, question: Question) -> bool:
-    """Whether it only repeats one of the question's names, perhaps with a middle name."""
+    """Whether it only repeats the question's words, or one of its names with a middle name."""
     words = spelling(text)
     ends = ([*each[:1], *each[-1:]] for each in map(spelling, question.names) if 1 < len(each) <= len(words) <= 3)
-    return not shows("may_echo", question.text) and [*words[:1], *words[-1:]] in ends and names(text) == [text]
+    repeats = mentions(question.text, text) or ([*words[:1], *words[-1:]] in ends and names(text) == [text])
+    return repeats and not shows("may_echo", question.text)
 
 
 def _part(candidate: Candidate, start: int, end: int) -> Candidate:

@@ -1,14 +1,16 @@
 """A question that compares two things, as the same questions asked of each. English only.
 
 In English, the same question is asked of each side, and code compares the two answers by date, length of life, amount,
-country or wording. `working` shows the comparison, such as `1911 < 1952`. Units are not converted, and silence is never
-taken for a no. If the answers cannot be compared, both are quoted and there is no short answer.
+country or wording. `working` shows the comparison, such as `1911 < 1952`. Asked what both have, it gives what their
+answers share. Asked "Which is electric, A or B?", it gives the one side that the documents say it of. Units are not
+converted, and silence is never taken for a no. If the answers cannot be compared, both are quoted with no short answer.
 """
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
+from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.cues import AMOUNTS, EVENTS, cue, shows
 from leadline.research.reasoners.extractive.description import Description
 from leadline.retrieval.answering.question import asks
@@ -24,13 +26,14 @@ _SINGULAR = {"are": "is", "were": "was", "do": "does"}
 class Comparison:
     """Each of the `askings` has "{}" for one of the `options`, or for whoever has the `role` in it.
 
-    A choice wants the option with `less` or `more` of the measure. Any other comparison wants a yes or a no.
+    A choice wants the option with `less` or `more` of the measure, or `either` one that a statement is true of.
+    `shared` wants what both have, and the others want a yes or a no.
     """
 
     options: tuple[str, str]
     askings: tuple[str, ...]
     measure: Measure
-    wanted: Literal["less", "more", "same", "both"]
+    wanted: Literal["less", "more", "either", "shared", "same", "both"]
     role: str = ""
 
     @property
@@ -58,7 +61,7 @@ def comparison(question: str) -> Comparison | None:
             one, other = found["a"].strip(" ,"), found["b"].strip(" ,")
             if one != other and not shows("more_than_a_side", f"{one}\n{other}"):
                 return read(found, (one, other))
-    return None
+    return _in_common(text)
 
 
 def _choice(found: re.Match[str], options: tuple[str, str]) -> Comparison | None:
@@ -78,7 +81,9 @@ def _choice(found: re.Match[str], options: tuple[str, str]) -> Comparison | None
         return Comparison(options, (asking,), "date", "less" if shows("early", order[0]) else "more", role)
     if asking := _amount(asked):
         return Comparison(options, (asking,), "amount", "less" if shows("lesser", asked) else "more", role)
-    return None
+    said = cue("chooser").sub("", found["asked"]).strip()
+    is_plain = content_terms(said) and not (shows("degree", asked) or shows("hedge", asked))
+    return Comparison(options, (f"{{}}: {said}",), "statement", "either") if is_plain else None
 
 
 def _amount(asked: str) -> str:
@@ -107,6 +112,14 @@ def _sharing(found: re.Match[str], options: tuple[str, str]) -> Comparison | Non
     else:
         asking = f"What {trait} {auxiliary} {{}} {verb}?"
     return Comparison(options, (asking,), "trait", "same", role)
+
+
+def _in_common(text: str) -> Comparison | None:
+    found = cue("two_names").search(text)
+    if not (found and asks(text) and shows("in_common", text)) or " and " in text.replace(found[0], ""):
+        return None
+    asking = " ".join(cue("in_common").sub("", text.replace(found[0], "{}")).split())
+    return Comparison((found["a"], found["b"]), (f"{asking}?",), "trait", "shared")
 
 
 def _both(found: re.Match[str], options: tuple[str, str]) -> Comparison | None:

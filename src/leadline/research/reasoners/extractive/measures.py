@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from leadline.core.text.words import content_terms, family
+from leadline.core.text.names import mentions
+from leadline.core.text.words import content_terms, family, negations
 from leadline.research.reasoners.extractive.comparison import Comparison
 from leadline.research.reasoners.extractive.countries import countries
 from leadline.retrieval.answering.quotations import date_in, years_in
@@ -14,6 +15,7 @@ _Sides = list[tuple[tuple[float, ...], str]]
 
 _DAYS = (365.25, 30.4, 1)
 """About as many as a year, a month and a day have."""
+_ITEMS = re.compile(r",? (?:and|or) |[,;] ")
 _CONVERSION = re.compile(r"\s*\(.*")
 
 
@@ -29,6 +31,18 @@ def decide(compared: Comparison, answers: Sequence[str]) -> tuple[str, str] | No
     at = int((one < other) != (compared.wanted == "less"))
     sign = " < " if compared.wanted == "less" else " > "
     return compared.options[at], sign.join((second, first) if at else (first, second))
+
+
+def shared(answers: Sequence[str], sentences: Sequence[str], question: str) -> str:
+    """The items of the answers that each side's sentence has. Of a common noun, the last words will do."""
+    found: list[str] = []
+    for item in (each for answer in answers for each in _ITEMS.split(answer)):
+        words = item.split()
+        endings = (" ".join(words[at:]) for at in range(len(words) if re.search(r"^\D* [a-z-]+$", item) else 1))
+        held = (each for each in endings if all(mentions(text, each) and not negations(text) for text in sentences))
+        if _terms(ending := next(held, "")) - _terms(" ".join((question, *found))):
+            found.append(ending)
+    return ", ".join(found)
 
 
 def _same(answers: Sequence[str], by_country: bool) -> tuple[str, str] | None:

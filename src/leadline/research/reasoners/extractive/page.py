@@ -11,11 +11,12 @@ from leadline.core.records import Hit, Span
 from leadline.core.text.language import language
 from leadline.core.text.markdown import escape, escape_around_code, fenced
 from leadline.core.text.names import mentions, title_key
-from leadline.core.text.words import negations
+from leadline.core.text.words import content_terms, negations
 from leadline.research.phrases import phrase
 from leadline.research.reasoners.base import Draft
 from leadline.research.reasoners.extractive.contents import Block, document_of, headings_of, names_of
-from leadline.retrieval.answering.quotations import Quotation
+from leadline.research.reasoners.extractive.cues import shows
+from leadline.retrieval.answering.quotations import Quotation, topics
 
 MOST_WORDS = 900
 """Of a section or a list that is quoted whole."""
@@ -83,6 +84,24 @@ class Page:
     def has(self, quotation: Quotation) -> bool:
         """Whether the page already says this."""
         return any(repeats(quotation, other) for other in self.quoted)
+
+    def standing_alone(self, quotation: Quotation) -> tuple[str, list[Quotation]]:
+        """A label and sentences that together let a reader tell whom or what a quotation speaks of."""
+        earlier = quotation.hit.text[: quotation.start]
+        labels = [*quotation.outline[-1:], *topics(quotation.hit), ""]
+        topic = next((label for label in labels if quotation.leans and mentions(earlier, label)), labels[0])
+        if quotation.form != "sentence":
+            return topic, list(quotation.lines or [quotation])
+        # A heading explains "she" or "the tower" only if the passage has been speaking of what the heading names.
+        unnamed = (
+            quotation.leans or shows("definite", quotation.text) or quotation.terms.isdisjoint(content_terms(topic))
+        )
+        # Under another heading, "it" is as likely to be what that section is about.
+        doubtful = topic not in labels[:1] and quotation.alone.startswith(("It ", "They "))
+        if topic and unnamed and not doubtful and not mentions(quotation.text, topic) and mentions(earlier, topic):
+            return topic, [quotation]
+        run = quotation.with_lead_in()
+        return ("", run) if run and not any(self.has(each) for each in run[:-1]) else (topic, [quotation])
 
     def heading(self, title: str, names_source: bool = False) -> None:
         """Start a section. It appears only once there is something in it."""

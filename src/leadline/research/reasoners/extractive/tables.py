@@ -8,7 +8,7 @@ from leadline.core.text.markdown import escape_cell, table_row
 from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.findings import Finding
 from leadline.research.reasoners.extractive.page import Page
-from leadline.retrieval.answering.quotations import Quotation, quotations
+from leadline.retrieval.answering.quotations import Quotation, is_in_words, quotations
 
 _WIDEST = 7
 """Of a wider table, only the columns that bear on the question are shown."""
@@ -21,7 +21,10 @@ def is_tabular(finding: Finding) -> bool:
 
 
 def write_table(page: Page, finding: Finding) -> None:
-    if candidate := finding.candidate:
+    if (candidate := finding.candidate) and candidate.kind == "span":  # The reader found it within a cell.
+        cell = next(each.cell for each in finding.best.values if candidate.start < each.cell.end)
+        rows = {finding.best: {cell.column: Span(cell.start, cell.end, candidate.confidence)}}
+    elif candidate:
         held = (row for hit in (finding.best.hit, *finding.others) for row in quotations(hit))
         rows = {row: cells for row in held if (cells := _marked(row))}
     else:
@@ -37,7 +40,7 @@ def write_table(page: Page, finding: Finding) -> None:
         page.table(lines)
     if candidate and candidate.rows > len(rows):
         page.remark("some_rows", shown=len(rows), rows=candidate.rows)
-    elif not candidate:
+    elif not (candidate or is_in_words(list(rows))):
         page.remark("no_cell")
 
 

@@ -7,23 +7,20 @@ before it. Each citation's `quote` is the unchanged text.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from math import prod
 
 from leadline.core.answers import SURE, Answer
 from leadline.core.text.names import mentions, searchable_names
-from leadline.core.text.words import content_terms
 from leadline.research.citations.disagreement import disagreement, disputed
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
-from leadline.research.reasoners.extractive.comparison import Comparison, comparison
+from leadline.research.reasoners.extractive.comparison import comparison
 from leadline.research.reasoners.extractive.contents import branch
 from leadline.research.reasoners.extractive.cues import shows
 from leadline.research.reasoners.extractive.findings import GIVEN, Finding, findings, is_about
-from leadline.research.reasoners.extractive.hops import LEAD, either_way, through_hops
+from leadline.research.reasoners.extractive.hops import either_way, through_hops
 from leadline.research.reasoners.extractive.kinds.lists import introduced_by
-from leadline.research.reasoners.extractive.measures import decide
 from leadline.research.reasoners.extractive.other_editions import (
     editions_of,
     is_for_one_year,
@@ -34,12 +31,12 @@ from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.planning import Plan
 from leadline.research.reasoners.extractive.question import as_asked, parts
 from leadline.research.reasoners.extractive.request import request
-from leadline.research.reasoners.extractive.statements import affirms
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
 from leadline.research.reasoners.extractive.tables import is_tabular, write_table
+from leadline.research.reasoners.extractive.verdicts import write_comparison
 from leadline.research.state import ResearchState
-from leadline.retrieval.answering.quotations import Quotation, topics
+from leadline.retrieval.answering.quotations import Quotation
 
 _EXPLANATION_WORDS = 170
 _BRANCH_WORDS = 450
@@ -49,8 +46,6 @@ _INTRODUCED_WORDS = 200
 _EXPLAINS = 0.5
 _MAY_ANSWER = 0.2
 _OTHERS = 2
-_STATED = 0.8
-"""The confidence in a yes or a no that each side's own words give. It is not fitted."""
 
 
 def write(state: ResearchState, plan: Plan) -> Draft:
@@ -60,7 +55,7 @@ def write(state: ResearchState, plan: Plan) -> Draft:
         asked[plan.questions.get(step.id)].append(step)
     if any(each.rows for each in state.evidence.answers(0)[:1]):  # A table has answered all of it.
         _write_answer(page, state, [])
-    elif (compared := comparison(question)) and _write_comparison(page, state, compared, asked):
+    elif (compared := comparison(question)) and write_comparison(page, state, compared, asked):
         pass
     elif separate := parts(question):
         _write_parts(page, state, {part: asked[part] for part in separate})
@@ -88,7 +83,9 @@ def _write_answer(page: Page, state: ResearchState, hopped: Sequence[Step]) -> N
             page.bullets([(label, [side]) for label, side in disagreeing], echo=True)
         _write_findings(page, state, found, state.question)
         write_differences(page, state, found[0], editions)
-        if (candidate := found[0].candidate) and candidate.confidence >= GIVEN and not is_for_one_year(state, found):
+        # Of two things, a reader answers for whichever its passage is about.
+        candidate = None if comparison(state.question) or is_for_one_year(state, found) else found[0].candidate
+        if candidate and candidate.confidence >= GIVEN:
             chain = (each.hit.id for each in found[0].chain)
             page.answer = Answer.of(candidate, page.numbers(candidate.hit, *candidate.others, *chain))
             page.answer = disputed(page.answer) if disagreeing else page.answer
@@ -119,7 +116,7 @@ def _write_findings(page: Page, state: ResearchState, found: Sequence[Finding], 
                 likely.append(each)
         _explain(page, [first.best, *likely])
     else:
-        label, run = _standing_alone(first.best, page)
+        label, run = page.standing_alone(first.best)
         likely = [each for each in sorted(shares, key=lambda each: -shares[each]) if shares[each] >= _MAY_ANSWER]
         more = [] if first.confidence >= SURE else likely
         more = [each for each in (*first.completing, *more) if each.form == "sentence"]
@@ -144,57 +141,6 @@ def _write_parts(page: Page, state: ResearchState, steps: dict[str, list[Step]])
             remarks.append(("answered_above" if best else "unanswered", wording))
     for key, wording in remarks if page.quoted else ():
         page.remark(key, text=wording)
-
-
-def _write_comparison(
-    page: Page, state: ResearchState, compared: Comparison, asked: Mapping[str | None, list[Step]]
-) -> bool:
-    """Whether both sides were found. They are only quoted unless what they say can be compared."""
-    steps = [step for question in compared.questions for step in asked[question]]
-    if len(steps) < len(compared.questions):
-        return False
-    if compared.measure == "statement":
-        return _write_statements(page, state, compared, steps)
-    found = [each for step in steps for each in _of_a_side(state, step)]
-    if len(found) < len(steps):
-        return False
-    quotations = dict.fromkeys(each for finding in found for each in (*finding.chain, finding.best))
-    page.bullets([_standing_alone(each, page) for each in quotations], echo=True)
-    given = [each.candidate for each in found if each.candidate]
-    if len(given) == len(found) and (verdict := decide(compared, [each.text for each in given])):
-        # If either side is wrong, a choice of two is still right half of the time.
-        confidence = (1 + prod(each.confidence for each in given)) / 2
-        page.answer = _computed(*verdict, confidence, page.numbers(*(each.hit for each in given)))
-    return True
-
-
-def _of_a_side(state: ResearchState, step: Step) -> list[Finding]:
-    """The best finding, if there is one. A document whose very title is asked about goes before a namesake's."""
-
-    def fit(found: Finding) -> tuple[bool, bool]:
-        return bool(found.candidate), any(mentions(step.question, each) for each in topics(found.best.hit))
-
-    return sorted(through_hops(state, step, GIVEN, LEAD), key=fit, reverse=True)[:1]
-
-
-def _write_statements(page: Page, state: ResearchState, compared: Comparison, steps: Sequence[Step]) -> bool:
-    """Whether the documents say of each side that the statement holds, or that it does not."""
-    sides = {}
-    for name, step in zip(compared.options, steps, strict=True):
-        quotations = (each for hit in state.evidence.of(step.id) for each in state.corpus.quotations(hit))
-        said = {holds: each for each in quotations if (holds := affirms(each, name, compared.said)) is not None}
-        if len(said) != 1:
-            return False
-        [sides[name]] = said.items()
-    page.bullets([_standing_alone(each, page) for each in dict.fromkeys(q for _, q in sides.values())], echo=True)
-    working = "; ".join(f"{name}: {'yes' if holds else 'no'}" for name, (holds, _) in sides.items())
-    text = "yes" if all(holds for holds, _ in sides.values()) else "no"
-    page.answer = _computed(text, working, _STATED, page.numbers(*(each.hit.id for _, each in sides.values())))
-    return True
-
-
-def _computed(text: str, working: str, confidence: float, citations: tuple[int, ...]) -> Answer:
-    return Answer(text=text, kind="computed", confidence=round(confidence, 3), citations=citations, working=working)
 
 
 def _on_each(state: ResearchState, names: Sequence[str]) -> dict[str, Finding]:
@@ -236,21 +182,4 @@ def _list(page: Page, title: str, quotations: Sequence[Quotation]) -> None:
     if new := [quotation for quotation in dict.fromkeys(quotations) if not page.has(quotation)]:
         if title:
             page.remark(title)
-        page.bullets([_standing_alone(quotation, page) for quotation in new])
-
-
-def _standing_alone(quotation: Quotation, page: Page) -> tuple[str, list[Quotation]]:
-    """A label and sentences that together let a reader tell whom or what a quotation speaks of."""
-    earlier = quotation.hit.text[: quotation.start]
-    labels = [*quotation.outline[-1:], *topics(quotation.hit), ""]
-    topic = next((label for label in labels if quotation.leans and mentions(earlier, label)), labels[0])
-    if quotation.form != "sentence":
-        return topic, [quotation]
-    # A heading explains "she" or "the tower" only if the passage has been speaking of what the heading names.
-    unnamed = quotation.leans or shows("definite", quotation.text) or quotation.terms.isdisjoint(content_terms(topic))
-    # Under another heading, "it" is as likely to be what that section is about.
-    doubtful = topic not in labels[:1] and quotation.alone.startswith(("It ", "They "))
-    if topic and unnamed and not doubtful and not mentions(quotation.text, topic) and mentions(earlier, topic):
-        return topic, [quotation]
-    run = quotation.with_lead_in()
-    return ("", run) if run and not any(page.has(each) for each in run[:-1]) else (topic, [quotation])
+        page.bullets([page.standing_alone(quotation) for quotation in new])

@@ -1,0 +1,38 @@
+"""Members of a series, such as "phase 3", "the third phase" and "group C", which models take for one another."""
+
+import re
+
+from leadline.core.text.numerals import CARDINALS, ORDINALS
+from leadline.core.text.words import content_terms
+
+_NUMBERS = CARDINALS | ORDINALS
+_CARDINAL = rf"\d\d?|{'|'.join(CARDINALS)}"
+_ORDINAL = rf"\d\d?(?:st|nd|rd|th)|{'|'.join(ORDINALS)}"
+_KIND = r"(?P<kind>[a-z]{3,})"
+_MEMBERS = [
+    re.compile(rf"(?=\b{form}\b)", re.IGNORECASE)
+    for form in (
+        rf"{_KIND}[ -]?(?P<label>\d{{1,3}}[a-z]?(?![.,:/]\d|\s?%)|(?<= )(?-i:[B-HJ-Z])(?!\.))",
+        rf"(?P<label>{_CARDINAL})-{_KIND}",
+        rf"(?P<label>{_ORDINAL})(?: (?:and|or) (?:{_ORDINAL})| (?:{_CARDINAL}))? {_KIND}",
+    )
+]
+_LISTED = re.compile(r"\b(?:\d{1,3}|[A-Z])(?:(?:,? (?:and|or|to) |, |[-–/])(?:\d{1,3}|[A-Z])\b)+")
+"""As in "phases 2 and 3", where only the first stands beside its kind."""
+
+
+def is_of_another(question: str, sentence: str, passage: str) -> bool:
+    """Whether a sentence tells of other members than the one that is asked about, which its passage lacks too."""
+    told, lacking = _members(sentence), _members(question) - _members(passage)
+    listed = {_label(word) for run in _LISTED.findall(sentence) for word in re.findall(r"\w+", run)}
+    return any(label not in listed and any(kind == other for other, _ in told) for kind, label in lacking)
+
+
+def _members(text: str) -> set[tuple[str, str]]:
+    found = (each for form in _MEMBERS for each in form.finditer(text))
+    return {(kind, _label(each["label"])) for each in found for kind in content_terms(each["kind"])}
+
+
+def _label(word: str) -> str:
+    word = re.sub(r"(?<=\d)(st|nd|rd|th)$", "", word.lower())
+    return str(_NUMBERS.get(word, word.lstrip("0")))

@@ -1,0 +1,25 @@
+import pytest
+
+from leadline.retrieval.answering.series import is_of_another
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence", "expected"),
+    [
+        ("How long did phase 3 last?", "Phase 2 lasted a year.", True),
+        ("How long did the third phase last?", "Phase 2 lasted a year.", True),
+        ("How long did the third phase last?", "Phase 3 lasted a year.", False),
+        ("Where was Expo22 held?", "Expo6 was held in Varde until May 22nd.", True),
+        ("What dose did group C get?", "Group B got 5 mg.", True),
+        ("What does the 3-year plan cost?", "The five-year plan costs $90.", True),
+        ("How long did phase 3 last?", "Phases 2 and 3 lasted a year.", False),
+        ("How long did phase 3 last?", "The last phase took a year.", False),
+    ],
+)
+def test_members_are_told_apart_however_they_are_numbered(question, sentence, expected):
+    assert is_of_another(question, sentence, sentence) is expected
+
+
+def test_a_passage_that_has_the_member_elsewhere_may_still_answer():
+    sentence = "It lasted twice as long as phase 2."
+    assert not is_of_another("How long did phase 3 last?", sentence, f"Phase 3 began in May. {sentence}")
