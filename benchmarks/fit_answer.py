@@ -47,8 +47,8 @@ FITTED = {
 }
 """The most questions that are taken from each set."""
 HEADS = ("passage", "sentence", "span")
-SHARES = {"searches": 4, "chinese": 6}
-"""The first has real people's questions with no answer, and the second is what the weights for no reader are for."""
+SHARES = {"searches": 4, "debian": 3, "chinese": 6}
+"""The first two have questions with no answer, and the last is what the weights for no reader are for."""
 ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
 UNREAD = 0.35

@@ -1,6 +1,6 @@
 """How often the right file comes first, and the right page is among five hits, on long PDFs. Haystack is the peer.
 
-    python benchmarks/pages.py DATA INDEXES [SET...] [--peer PYTHON] [--ranker MODEL] [--without-synonyms]
+    python benchmarks/pages.py DATA INDEXES [SET...] [--peer PYTHON] [--embedder MODEL] [--ranker MODEL]
 
 DATA holds questions/filings and questions/pdfs. The peer is installed as `haystack_answers.py` says. It joins BM25 and
 the embedder, and reranks as many passages as Leadline does, with the same two models. It is given Leadline's passages
@@ -95,6 +95,7 @@ def main():
     parser.add_argument("indexes", type=Path, nargs="?")
     parser.add_argument("sets", nargs="*", default=["filings", "pdfs"])
     parser.add_argument("--peer", help="a Python that has Haystack")
+    parser.add_argument("--embedder", help="another embedder, whose indexes get a folder of their own")
     parser.add_argument("--ranker", default=RANKER, help="Leadline's ranker")
     parser.add_argument("--without-synonyms", action="store_true", help="leave out Leadline's list of synonyms")
     parser.add_argument("--work", type=Path, help=argparse.SUPPRESS)
@@ -108,6 +109,9 @@ def main():
     if arguments.without_synonyms:
         synonyms._lines = list
     os.environ["LEADLINE_RANKER"] = arguments.ranker
+    if arguments.embedder:
+        os.environ["LEADLINE_EMBEDDER"] = arguments.embedder
+        arguments.indexes /= Path(arguments.embedder).name
     print("| Set | Questions | Tool | Right file first | Right page in five |\n|---|---|---|---|---|")
     for name in arguments.sets:
         services, _ = load(name, arguments.data, arguments.indexes)
