@@ -188,5 +188,6 @@ def test_words_within_a_cell_are_given_with_their_row(tmp_path):
 def test_a_line_of_an_address_comes_with_the_lines_that_say_whose_it_is(tmp_path):
     text = "# Contacts\n\nHarbour office\n\noffice@hesk.example\n\nPilot station\n\npilots@hesk.example"
     [report] = asked_of({"contacts.md": text}, tmp_path, "What is the email address of the pilot station?")
+    assert report.answer.text == "pilots@hesk.example"
     assert "Pilot station [1] pilots@hesk.example [1]" in report.markdown
     assert "office@" not in report.markdown

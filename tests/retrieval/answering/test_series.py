@@ -17,9 +17,8 @@ from leadline.retrieval.answering.series import is_of_another
     ],
 )
 def test_members_are_told_apart_however_they_are_numbered(question, sentence, expected):
-    assert is_of_another(question, sentence, sentence) is expected
+    assert is_of_another(question, sentence, "") is expected
 
 
-def test_a_passage_that_has_the_member_elsewhere_may_still_answer():
-    sentence = "It lasted twice as long as phase 2."
-    assert not is_of_another("How long did phase 3 last?", sentence, f"Phase 3 began in May. {sentence}")
+def test_a_sentence_may_go_on_about_the_member_before_it():
+    assert not is_of_another("How long did phase 3 last?", "It lasted twice as long as phase 2.", "Phase 3 began.")

@@ -42,6 +42,8 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         return True
     if language(reading.hit.text) != question.language:  # Across languages, words prove nothing.
         return False
+    sentence = judged.likeliest
+    leading = " ".join((*sentence.outline, sentence.before.text if sentence.before else ""))
     return (
         _lacks_the_role(query, reading)
         or _has_another_holder(query, reading)
@@ -49,7 +51,7 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         or _is_about_another(question, reading.hit, near, corpus)
         or _tells_something_else(question, judged)
         or _is_of_another_kind(question, judged, near, corpus)
-        or is_of_another(question.text, f"{reading.label}. {judged.likeliest.text}", near)
+        or is_of_another(question.text, f"{reading.label}. {sentence.text}", f"{reading.before} {leading}")
     )
 
 
@@ -83,6 +85,8 @@ def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -
     """
     lacking = [name for name in question.names if not years(name) and _lacks(near, name)]
     wanted, given = years(question.text), years(near)
+    if unheard_of := {year for year in wanted if str(year) in question.absent}:  # Then any date will do against it.
+        wanted, given = unheard_of, given or years(corpus.opening(hit))
     other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
     if not (lacking or other_years):
         return False

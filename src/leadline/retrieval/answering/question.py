@@ -81,4 +81,6 @@ def analyse(query: str, corpus: Corpus) -> Question:
 def _names(text: str) -> tuple[str, ...]:
     """A role and its firm, as in "CEO of Acme", are two names. A Chinese noun that follows "which" is none."""
     found = (part for name in searchable_names(text) for part in re.split(r"(?<=\b[A-Z]{3}) of ", name))
-    return tuple(name for name in found if not re.search(f"哪.?{re.escape(name)}", text))
+    asked = set(asked_terms(text))
+    own = (name for name in found if not (name.isascii() and asked.isdisjoint(content_terms(name))))
+    return tuple(name for name in own if not re.search(f"哪.?{re.escape(name)}", text))

@@ -68,8 +68,8 @@ class Reading:
 
     def locate(self, start: int, end: int) -> Found | None:
         """What a span of `text` is in the hit. It ends with its sentence, and is None if the hit does not have it."""
-        if self._question.wants in ("email", "phone"):  # A reader takes in the lines around one.
-            if len(found := list(cue(self._question.wants).finditer(self.text, start, end))) != 1:
+        if self._question.wants in ("email", "phone"):
+            if len(found := self._contacts(start, end)) != 1:
                 return None
             start, end = found[0].span()
         if start < self._starts[0]:
@@ -86,6 +86,12 @@ class Reading:
         if self._is_of_another_sort(quotation.text[: start - offset], words):
             return None
         return _find(words + rest * self._runs_on(words, rest), quotation, start - offset)
+
+    def _contacts(self, start: int, end: int) -> list[re.Match[str]]:
+        """The e-mail addresses that spell a word of the question, or else the addresses or numbers in a span."""
+        pattern, words = cue(str(self._question.wants)), [term for term in self._question.weights if term[3:].isalpha()]
+        own = [each for each in pattern.finditer(self.text) if any(w in each[0].lower().split("@")[0] for w in words)]
+        return own or list(pattern.finditer(self.text, start, end))
 
     def _is_of_another_sort(self, before: str, words: str) -> bool:
         """Whether it is a date for a name, a code for a number, or by how much an amount changed for the amount."""

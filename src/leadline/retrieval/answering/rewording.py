@@ -11,14 +11,14 @@ from leadline.retrieval.selecting.synonyms import in_the_words_of
 
 _WORD = re.compile(r"\b[A-Za-z]+\b")
 _LONG_WORD = re.compile(r"\b(?:[a-z]{7,}|(?P<name>[A-Z][a-z]{4,}))\b")
-_SHOUTED = re.compile(r"[^a-z]*\b[A-Z]+ [A-Z]+ [A-Z]+\b[^a-z]*")
+_SHOUTED = re.compile(r"\b[A-Z]+ [A-Z]+ [A-Z]+\b")
 
 
 def reworded(query: str, hits: Sequence[Hit], corpus: Corpus) -> str:
     """If the query names some of the hits' files, only those lend their words."""
     own = [hit for hit in hits if hit.signals.get("named") == 1] or hits
     text = " ".join(map(labelled, own))
-    if _SHOUTED.fullmatch(query):
+    if _SHOUTED.search(query) and all(map(str.isupper, _WORD.findall(query))):
         query = _in_the_case_of(text, query)
     words = set(spelling(text))
 

@@ -21,9 +21,10 @@ _LISTED = re.compile(r"\b(?:\d{1,3}|[A-Z])(?:(?:,? (?:and|or|to) |, |[-–/])(?:
 """As in "phases 2 and 3", where only the first stands beside its kind."""
 
 
-def is_of_another(question: str, sentence: str, passage: str) -> bool:
-    """Whether a sentence tells of other members than the one that is asked about, which its passage lacks too."""
-    told, lacking = _members(sentence), _members(question) - _members(passage)
+def is_of_another(question: str, sentence: str, before: str) -> bool:
+    """Whether a sentence tells of other members than the one that is asked about, and what leads up to it does too."""
+    told = _members(sentence)
+    lacking = _members(question) - told - _members(before)
     listed = {_label(word) for run in _LISTED.findall(sentence) for word in re.findall(r"\w+", run)}
     return any(label not in listed and any(kind == other for other, _ in told) for kind, label in lacking)
 

@@ -58,9 +58,10 @@ def items(operands: Operands) -> Solution | None:
 
 
 def holders(operands: Operands) -> Solution | None:
-    """Who or which it is that has what the question names, or when."""
+    """Who or which it is that has what the question names, or when. "What parts are there for X?" asks the same."""
     question, grid = operands.request.question, operands.grid
-    if not (shows("which", question) and (operands.whole.has("row") or operands.request.periods)):
+    chooses = shows("which", question) or (shows("several", question) and grid.is_list and operands.whole.has("column"))
+    if not (chooses and (operands.whole.has("row") or operands.request.periods)):
         return None
     selection = operands.within_periods(operands.whole)
     if len(columns := {spot.at for spot in selection.spots}) > 1:

@@ -21,9 +21,8 @@ LEAD = 0.15
 _LONG_SHOT = 0.05
 """The least confidence in a name from such a passage."""
 _MORE_THAN_A_NAME = r" and |, .*,| [a-z]{4}| (was|is|his|her) "
-# The three below were set by reading reports.
+# The two below were set by reading reports.
 _FROM_THE_TITLE = 0.4
-_SETTLED = 0.8
 _DOUBT = 0.4
 """That a name leads to an answer is some proof of the name, so its chance counts only to this power."""
 
@@ -79,7 +78,7 @@ def is_settled(state: ResearchState, described: Description) -> bool:
         return any(each.candidate for each in _of_kin(state, described))
     # One passage can hold all the words of such a question, and still be one step short.
     found = findings(state, state.steps[0])[:1]
-    return any(each.confidence >= _SETTLED and each.chain if described.has_a_name else each.candidate for each in found)
+    return not described.has_a_name and any(each.candidate for each in found)
 
 
 def through_hops(state: ResearchState, step: Step, floor: float = ANSWERS, given: float = GIVEN) -> list[Finding]:

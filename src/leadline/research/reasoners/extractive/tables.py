@@ -9,6 +9,7 @@ from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.findings import Finding
 from leadline.research.reasoners.extractive.page import Page
 from leadline.retrieval.answering.quotations import Quotation, is_in_words, quotations
+from leadline.retrieval.tables.request import read_request
 
 _WIDEST = 7
 """Of a wider table, only the columns that bear on the question are shown."""
@@ -27,6 +28,8 @@ def write_table(page: Page, finding: Finding) -> None:
     elif candidate:
         held = (row for hit in (finding.best.hit, *finding.others) for row in quotations(hit))
         rows = {row: cells for row in held if (cells := _marked(row))}
+    elif read_request(page.question).kinds & {"largest", "smallest", "bound"}:  # Any row may be the one.
+        rows = {row: {} for row in finding.quotations}
     else:
         least = _LIKELY_ROW * max(finding.sentences.values())
         rows = {row: {} for row, chance in finding.sentences.items() if chance >= least}
