@@ -109,7 +109,9 @@ def either_way(state: ResearchState, hopped: Sequence[Step]) -> list[Finding]:
     # A doubtful name makes another question of it, whose answer would be a near miss.
     chained = [each for step in hopped for each in through_hops(state, step) if each.confidence >= GIVEN]
     chained = [each for each in chained if not (each.candidate and mentions(state.question, each.candidate.text))]
-    return sorted([*chained, *found], key=lambda each: -each.confidence)
+    # The sentence that gives the name has most of the question's words, and a reader may take it for the answer.
+    sure = [each for each in chained if each.confidence >= ANSWERS and described and described.has_a_name]
+    return sorted([*chained, *found], key=lambda each: (each not in sure, -each.confidence))
 
 
 def _of_kin(state: ResearchState, described: Description) -> list[Finding]:
