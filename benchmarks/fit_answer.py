@@ -47,8 +47,8 @@ FITTED = {
 }
 """The most questions that are taken from each set."""
 HEADS = ("passage", "sentence", "span")
-SHARES = {"searches": 4, "debian": 3, "chinese": 6}
-"""The first two have questions with no answer, and the last is what the weights for no reader are for."""
+SHARES = {"read": {"searches": 4, "debian": 3}, "unread": {"searches": 4, "chinese": 6}}
+"""`searches` and `debian` have questions with no answer, and Chinese is what the weights for no reader are for."""
 ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
 UNREAD = 0.35
@@ -117,7 +117,8 @@ def _worth(case, head):
 
 def fit(seen, head, units=UNITS, decay=DECAY, members=MEMBERS, used=FEATURES):
     """Logistic loss by L-BFGS, in which a large set counts for no more than a small one."""
-    sizes = {name: sum(each.source == name for each in seen) / SHARES.get(name, 1) for name in FITTED}
+    counts = SHARES["read" if seen[0].read else "unread"]
+    sizes = {name: sum(each.source == name for each in seen) / counts.get(name, 1) for name in FITTED}
     table, labels = (
         np.concatenate([each.rows for each in seen]),
         np.concatenate([each.labels for each in seen])[:, head],

@@ -74,15 +74,15 @@ class Answer(Transform):
         chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
         known, read, candidates = {hit.id: hit for hit in hits}, {}, []
         estimates = [{quotation: next(chances) for quotation in each.sentences} for each in judged]
-        if judged and max(chance for each in estimates for chance, _, _ in each.values()) < PARALLEL:
+        left = [_NEAR_MISS if is_near_miss(ctx.query, question, each, corpus) else 1.0 for each in judged]
+        passages = [share * chance for share, own in zip(left, estimates, strict=True) for chance, _, _ in own.values()]
+        if judged and max(passages) < PARALLEL:
             with suppress(ModelError):  # Without the entailment model, the hit stays the near miss that it seems.
                 if sentence := parallel(ctx.query, judged[0], hits[: self.top], corpus, ctx.services.models):
-                    estimates[0][sentence] = PARALLEL, 1.0, 0.0
-        for each, own in zip(judged, pooled(estimates, question, corpus), strict=True):
+                    estimates[0], left[0] = {sentence: (PARALLEL, 1.0, 0.0)}, 1.0
+        for each, own, share in zip(judged, pooled(estimates, question, corpus), left, strict=True):
             hit = known[each.reading.hit.id]
-            answers, origin = max(passage for passage, _, _ in own.values()), hit.start or 0
-            if is_near_miss(ctx.query, question, each, corpus):
-                answers *= _NEAR_MISS
+            answers, origin = share * max(passage for passage, _, _ in own.values()), hit.start or 0
             spans = [Span(origin + q.start, origin + q.end, chance) for q, (_, chance, _) in own.items()]
             best = max(span.score for span in spans)
             read[hit.id] = hit.replace(
@@ -92,7 +92,7 @@ class Answer(Transform):
             candidates += [
                 _candidate(found, hit, min(own[q][2], answers))
                 for q, (found, _) in each.spans.items()
-                if found.quotation
+                if found.quotation and q in own
             ]
         guessed = shows("yes_or_no", question.text) or shows("comparative", question.text)
         hits = [read.get(hit.id, hit) for hit in hits]

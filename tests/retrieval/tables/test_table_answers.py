@@ -42,8 +42,7 @@ FILES = {
     "fuel.md": "The fuel bill was €4.2 million and €5.1 million in 2022 and 2023, respectively. Dues rose 3% to €80.",
     "plants.md": "We have plants in Norway, Chile and Korea. Their assets were:\n\n| | 2019 | 2018 |\n|-|-|-|\n"
     "| Assets: |\n| Norway | 40 | 30 |\n| Chile | 20 | 10 |\n| | 60 | 40 |",
-    "tax.md": "| | 2019 | 2018 |\n|-|-|-|\n"
-    "| Voyage revenue | 40 | 30 |\n| Net deferred tax liabilities | 6 | 5 |",
+    "tax.md": "| | 2019 | 2018 |\n|-|-|-|\n| Voyage revenue | 40 | 30 |\n| Net deferred tax liabilities | 6 | 5 |",
     "board.md": "| | Director | Meetings |\n|-|-|-|\n| 1. | Ann Voss | 4 |\n| 2. | Ben Oak | 7 |",
     "march.csv": "Order ID,Region,Sales\n1,North,10\n2,North,20\n3,South,5\n",
     "april.csv": "Order ID,Region,Sales\n4,North,7\n5,North,8\n6,South,5\n",

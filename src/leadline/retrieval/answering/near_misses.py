@@ -85,7 +85,7 @@ def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -
     """
     lacking = [name for name in question.names if not years(name) and _lacks(near, name)]
     wanted, given = years(question.text), years(near)
-    if unheard_of := {year for year in wanted if str(year) in question.absent}:  # Then any date will do against it.
+    if unheard_of := wanted & question.absent:  # Then any date will do against it.
         wanted, given = unheard_of, given or years(corpus.opening(hit))
     other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
     if not (lacking or other_years):
@@ -133,7 +133,7 @@ def _has_another_holder(query: str, reading: Reading) -> bool:
 
 
 def _tells_something_else(question: Question, judged: Judged) -> bool:
-    """Whether it lacks the word that a factual question on a name turns on.
+    """Whether it lacks the word that a factual question on a name turns on, or most of the others.
 
     A ranker is as pleased with where someone was born as with where they died. A reader may know better, since an
     answer need not repeat the question's words, but not of a hit that only another's sentence ties to the name.
@@ -143,7 +143,8 @@ def _tells_something_else(question: Question, judged: Judged) -> bool:
     borrowed = question.asked.keys().isdisjoint(held) and any(_lacks(reading.own, name) for name in question.names)
     # With no reader to ask, a missing word counts only if it is most of what is asked.
     doubted = judged.margin < 0 if question.language == "en" else coverage(question.asked, question.focus) >= _TURNS_ON
-    return factual and not question.focus <= held and (doubted or borrowed)
+    lacks_most = question.language == "en" and question.asked and coverage(question.asked, held) < 1 / 2
+    return factual and bool(lacks_most or question.focus - held) and (doubted or borrowed)
 
 
 def _is_of_another_kind(question: Question, judged: Judged, near: str, corpus: Corpus) -> bool:

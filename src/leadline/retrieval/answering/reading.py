@@ -145,7 +145,9 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
             options += [each for each in corpus.quotations(other) if mentions(each.text, hit.via.name)]
         # Only a reader can tell which of two passages that name each other has the answer, and it reads English.
         elif question.language == "en" and other in hits[:_LINKED_HITS] and topics(other) != topics(hit):
-            if any(name in hit.text and mentions(hit.text, name) for name in topics(other)[:1]) or (other.via and other.via.hit == hit.id):
+            if any(name in hit.text and mentions(hit.text, name) for name in topics(other)[:1]) or (
+                other.via and other.via.hit == hit.id
+            ):
                 options += corpus.quotations(other)
             else:
                 own = [name for name in topics(hit)[:1] if not mentions(question.text, name)]
