@@ -1,9 +1,10 @@
 """Hits that can match a question in every other way, and still cannot answer it.
 
 A passage never counts as an answer if it lacks a name in the question and its document's file name and opening lack it
-too, if it has years and none that was asked about, or if it comes from another edition or page than the one named. Nor
-does one that lacks the word which the question turns on, such as "die", unless the reader found an answer in it. Such
-passages are too rare among labelled questions for fitted weights to learn, so these are rules.
+too, if it has years and none that was asked about, or if it comes from another edition or page than the one named.
+"Phase 2" does not answer for "the third phase". Nor does a passage that lacks the word which the question turns on,
+such as "die", or most of its words, unless the reader found an answer in it. Such passages are too rare among labelled
+questions for fitted weights to learn, so these are rules.
 """
 
 import re
@@ -85,7 +86,7 @@ def _is_about_another(question: Question, hit: Hit, near: str, corpus: Corpus) -
     """
     lacking = [name for name in question.names if not years(name) and _lacks(near, name)]
     wanted, given = years(question.text), years(near)
-    if unheard_of := wanted & question.absent:  # Then any date will do against it.
+    if hit.kind == "table" and (unheard_of := wanted & question.absent):  # Figures are of their document's time.
         wanted, given = unheard_of, given or years(corpus.opening(hit))
     other_years = bool(wanted and given and wanted.isdisjoint(given)) and not shows("span_of_time", question.text)
     if not (lacking or other_years):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from leadline.core.records import Hit
 from leadline.core.text.names import is_code, mentions, name_key, names, opening_keys, opening_name
+from leadline.core.text.words import content_terms, spelling
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import Quotation, topics
@@ -68,8 +69,8 @@ class Reading:
 
     def locate(self, start: int, end: int) -> Found | None:
         """What a span of `text` is in the hit. It ends with its sentence, and is None if the hit does not have it."""
-        if self._question.wants in ("email", "phone"):
-            if len(found := self._contacts(start, end)) != 1:
+        if self._question.wants == "email":
+            if len(found := self._addresses(start, end)) != 1:
                 return None
             start, end = found[0].span()
         if start < self._starts[0]:
@@ -87,11 +88,13 @@ class Reading:
             return None
         return _find(words + rest * self._runs_on(words, rest), quotation, start - offset)
 
-    def _contacts(self, start: int, end: int) -> list[re.Match[str]]:
-        """The e-mail addresses that spell a word of the question, or else the addresses or numbers in a span."""
-        pattern, words = cue(str(self._question.wants)), [term for term in self._question.weights if term[3:].isalpha()]
-        own = [each for each in pattern.finditer(self.text) if any(w in each[0].lower().split("@")[0] for w in words)]
-        return own or list(pattern.finditer(self.text, start, end))
+    def _addresses(self, start: int, end: int) -> list[re.Match[str]]:
+        """The e-mail addresses that are spelt from the asked person's name, or else those that a span runs into."""
+        every, own = list(cue("email").finditer(self.text)), set[str]()
+        for given, surname in pairwise(spelling(self._question.text.replace("'s ", " "))):
+            own |= {f"{given[0]}{surname}", f"{given}{surname}"} if content_terms(given) else set()
+        named = [each for each in every if "".join(spelling(each[0].partition("@")[0])) in own]
+        return named or [each for each in every if each.start() < end and start < each.end()]
 
     def _is_of_another_sort(self, before: str, words: str) -> bool:
         """Whether it is a date for a name, a code for a number, or by how much an amount changed for the amount."""
@@ -145,9 +148,9 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
             options += [each for each in corpus.quotations(other) if mentions(each.text, hit.via.name)]
         # Only a reader can tell which of two passages that name each other has the answer, and it reads English.
         elif question.language == "en" and other in hits[:_LINKED_HITS] and topics(other) != topics(hit):
-            if any(name in hit.text and mentions(hit.text, name) for name in topics(other)[:1]) or (
-                other.via and other.via.hit == hit.id
-            ):
+            # In lower case, a title such as "television" is a mere word.
+            names_it = any(name in hit.text and mentions(hit.text, name) for name in topics(other)[:1])
+            if names_it or (other.via and other.via.hit == hit.id):
                 options += corpus.quotations(other)
             else:
                 own = [name for name in topics(hit)[:1] if not mentions(question.text, name)]

@@ -10,7 +10,7 @@ from leadline.retrieval.rank import labelled
 from leadline.retrieval.selecting.synonyms import in_the_words_of
 
 _WORD = re.compile(r"\b[A-Za-z]+\b")
-_LONG_WORD = re.compile(r"\b(?:[a-z]{7,}|(?P<name>[A-Z][a-z]{4,}))\b")
+_LONG_WORD = re.compile(r"\b(?:[a-z]{7,}|(?P<name>[A-Z][a-z]{5,}))\b")
 _SHOUTED = re.compile(r"\b[A-Z]+ [A-Z]+ [A-Z]+\b")
 
 
@@ -25,8 +25,9 @@ def reworded(query: str, hits: Sequence[Hit], corpus: Corpus) -> str:
     def spelt(word: re.Match[str]) -> str:
         if word[0].lower() in words or not corpus.weights(content_terms(word[0]))[1]:
             return word[0]
-        if word["name"]:  # A name that is one letter away may well be another's, unless it is the document's own.
-            return mended(word[0].lower(), spelling(" ".join(map(corpus.opening, own)))).capitalize()
+        if word["name"]:  # Only into the document's own name, and "Daniel" is no slip for "Daniela".
+            opening = spelling(" ".join(map(corpus.opening, own)))
+            return mended(word[0].lower(), (each for each in opening if each[-1] == word[0][-1])).capitalize()
         return mended(word[0], words)
 
     return in_the_words_of(text, _LONG_WORD.sub(spelt, query))

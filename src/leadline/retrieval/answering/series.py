@@ -1,28 +1,35 @@
 """Members of a series, such as "phase 3", "the third phase" and "group C", which models take for one another."""
 
 import re
+from calendar import month_name
 
 from leadline.core.text.numerals import CARDINALS, ORDINALS
 from leadline.core.text.words import content_terms
 
-_NUMBERS = CARDINALS | ORDINALS
+_NUMBERS = CARDINALS | ORDINALS | {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 _CARDINAL = rf"\d\d?|{'|'.join(CARDINALS)}"
 _ORDINAL = rf"\d\d?(?:st|nd|rd|th)|{'|'.join(ORDINALS)}"
 _KIND = r"(?P<kind>[a-z]{3,})"
 _MEMBERS = [
     re.compile(rf"(?=\b{form}\b)", re.IGNORECASE)
     for form in (
-        rf"{_KIND}[ -]?(?P<label>\d{{1,3}}[a-z]?(?![.,:/]\d|\s?%)|(?<= )(?-i:[B-HJ-Z])(?!\.))",
+        rf"{_KIND}[ -]?(?P<label>\d{{1,3}}[a-z]?(?![.,:/]\d|\s?%)|(?<= )(?-i:[B-Z]|III?|IV)(?!\.))",
         rf"(?P<label>{_CARDINAL})-{_KIND}",
         rf"(?P<label>{_ORDINAL})(?: (?:and|or) (?:{_ORDINAL})| (?:{_CARDINAL}))? {_KIND}",
     )
 ]
-_LISTED = re.compile(r"\b(?:\d{1,3}|[A-Z])(?:(?:,? (?:and|or|to) |, |[-–/])(?:\d{1,3}|[A-Z])\b)+")
+_LISTED = re.compile(r"\b(?:\d{1,3}|[A-Z])(?:(?:,? (?:and|or) |, |/)(?:\d{1,3}|[A-Z])\b)+")
 """As in "phases 2 and 3", where only the first stands beside its kind."""
+_RANGE = re.compile(
+    r"\b(?:\d{1,3}|[A-Z])(?: ?[-–] ?| (?:to|through) (?:\w+ )?)(?:\d{1,3}|[A-Z])\b|\bbetween\b"
+    r"|\d (?:and|or) (?:more|less|above|below|over|under|up|higher|lower|older|younger|later|earlier)\b"
+)
 
 
 def is_of_another(question: str, sentence: str, before: str) -> bool:
     """Whether a sentence tells of other members than the one that is asked about, and what leads up to it does too."""
+    if _RANGE.search(sentence):  # It may well take that member in.
+        return False
     told = _members(sentence)
     lacking = _members(question) - told - _members(before)
     listed = {_label(word) for run in _LISTED.findall(sentence) for word in re.findall(r"\w+", run)}
@@ -31,7 +38,8 @@ def is_of_another(question: str, sentence: str, before: str) -> bool:
 
 def _members(text: str) -> set[tuple[str, str]]:
     found = (each for form in _MEMBERS for each in form.finditer(text))
-    return {(kind, _label(each["label"])) for each in found for kind in content_terms(each["kind"])}
+    undated = (each for each in found if each["kind"] not in month_name)
+    return {(kind, _label(each["label"])) for each in undated for kind in content_terms(each["kind"])}
 
 
 def _label(word: str) -> str:

@@ -1,6 +1,6 @@
 """Which of a question's words name files. To be in a file's name, folder, title or cover is not enough for that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -94,10 +94,17 @@ class Mentions:
     def _is_ordinary(self, run: Run) -> bool:
         return not run.name and " " not in run.words and self._spread(run) > _ORDINARY
 
-    def _is_peculiar(self, run: Run, documents: Iterable[Labelled]) -> bool:
-        """Whether a name belongs to these files. One that the whole library uses, such as "English", does not."""
-        beyond = self._spread(run) - _FEW
-        return beyond <= 0 or beyond <= _SPREAD * self._corpus.passages_in(each.hit.source for each in documents)
+    def _is_peculiar(self, run: Run, documents: Sequence[Labelled]) -> bool:
+        """Whether a name belongs to these files. One that the whole library uses, such as "English", does not.
+
+        A client's name may fill the mail, and is still what "Acme contract" goes by.
+        """
+        spread, names = self._spread(run), (name for each in documents for name in each.names)
+        if spread <= _FEW or spread - _FEW <= _SPREAD * self._corpus.passages_in(d.hit.source for d in documents):
+            return True
+        said = telling_words(run.words)
+        own = (words for words in map(telling_words, names) if words[: len(said)] == said)
+        return spread <= _ORDINARY and any(len(words) <= len(said) + 1 for words in own)
 
     def _spread(self, run: Run) -> int:
         """At most how many passages hold it."""

@@ -1,5 +1,8 @@
 """Answers that a table states: a cell, several cells, or the labels of some."""
 
+import re
+
+from leadline.core.text.periods import period_of
 from leadline.retrieval.tables.computing import aggregate, computed, value
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import Spot
@@ -30,6 +33,8 @@ def cells(operands: Operands) -> Solution:
     if adds and len(found) == 1 and len(found[0].spots) > 1:
         return computed(value(operands, found[0]), operands)
     if any(len(each.spots) > 1 or not operands.is_named(each) for each in found):
+        raise DoubtError
+    if shows("no_money", request.question) and any(operands.grid.unit(each.spots[0]).currency for each in found):
         raise DoubtError
     operands.used += found
     spots = dict.fromkeys(each.spots[0] for each in found)  # Two ways to name a period may mean one column.
@@ -70,6 +75,8 @@ def holders(operands: Operands) -> Solution | None:
     if any(grid.is_measure(spot.at) for spot in selection.spots[:1]):
         return None
     names = list(dict.fromkeys(spot.text for spot in selection.spots))
+    if shows("when", question) and not all(re.search(r"\d|day\b", name) or period_of(name) for name in names):
+        raise DoubtError
     operands.gathered = len(names) > 1
     return _named(names, selection, operands)
 

@@ -10,7 +10,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from leadline.core.text.words import content_terms
+from leadline.core.text.names import searchable_names
+from leadline.core.text.words import negations
 from leadline.research.reasoners.extractive.cues import AMOUNTS, EVENTS, cue, shows
 from leadline.research.reasoners.extractive.description import Description
 from leadline.retrieval.answering.question import asks
@@ -81,9 +82,10 @@ def _choice(found: re.Match[str], options: tuple[str, str]) -> Comparison | None
         return Comparison(options, (asking,), "date", "less" if shows("early", order[0]) else "more", role)
     if asking := _amount(asked):
         return Comparison(options, (asking,), "amount", "less" if shows("lesser", asked) else "more", role)
-    said = cue("chooser").sub("", found["asked"]).strip()
-    is_plain = content_terms(said) and not (shows("degree", asked) or shows("hedge", asked))
-    return Comparison(options, (f"{{}}: {said}",), "statement", "either") if is_plain else None
+    stated = cue("either").fullmatch(found["asked"])
+    if not stated or negations(asked) or shows("degree", asked) or not all(map(searchable_names, options)):
+        return None
+    return Comparison(options, (f"{{}}: {stated['said']}",), "statement", "either")
 
 
 def _amount(asked: str) -> str:
@@ -115,8 +117,8 @@ def _sharing(found: re.Match[str], options: tuple[str, str]) -> Comparison | Non
 
 
 def _in_common(text: str) -> Comparison | None:
-    found = cue("two_names").search(text)
-    if not (found and asks(text) and shows("in_common", text)) or " and " in text.replace(found[0], ""):
+    found = asks(text) and shows("in_common", text) and cue("two_names").search(text)
+    if not found or " and " in text.replace(found[0], ""):
         return None
     asking = " ".join(cue("in_common").sub("", text.replace(found[0], "{}")).split())
     return Comparison((found["a"], found["b"]), (f"{asking}?",), "trait", "shared")

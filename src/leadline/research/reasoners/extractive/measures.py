@@ -15,7 +15,7 @@ _Sides = list[tuple[tuple[float, ...], str]]
 
 _DAYS = (365.25, 30.4, 1)
 """About as many as a year, a month and a day have."""
-_ITEMS = re.compile(r",? (?:and|or) |[,;] ")
+_ITEMS = re.compile(r"(?:^|,? (?:and|or) |[,;] )(?:an? )?")
 _CONVERSION = re.compile(r"\s*\(.*")
 
 
@@ -34,14 +34,12 @@ def decide(compared: Comparison, answers: Sequence[str]) -> tuple[str, str] | No
 
 
 def shared(answers: Sequence[str], sentences: Sequence[str], question: str) -> str:
-    """The items of the answers that each side's sentence has. Of a common noun, the last words will do."""
+    """The items of the answers that each side's sentence has whole."""
     found: list[str] = []
-    for item in (each for answer in answers for each in _ITEMS.split(answer)):
-        words = item.split()
-        endings = (" ".join(words[at:]) for at in range(len(words) if re.search(r"^\D* [a-z-]+$", item) else 1))
-        held = (each for each in endings if all(mentions(text, each) and not negations(text) for text in sentences))
-        if _terms(ending := next(held, "")) - _terms(" ".join((question, *found))):
-            found.append(ending)
+    for item in (each for answer in answers for each in _ITEMS.split(answer) if each):
+        is_held = all(mentions(text, item) and not negations(text) for text in sentences)
+        if is_held and _terms(item) - _terms(" ".join((question, *found))):
+            found.append(item)
     return ", ".join(found)
 
 

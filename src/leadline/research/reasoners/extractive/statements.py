@@ -1,15 +1,13 @@
 """Whether a sentence says in so many words that a thing is something, or that it is not. English only."""
 
 import re
-from collections.abc import Sequence
 
 from leadline.core.text.names import mentions
-from leadline.core.text.words import content_terms, negations
+from leadline.core.text.words import content_terms
 from leadline.research.reasoners.extractive.countries import countries, country_words
 from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.reasoners.extractive.findings import is_about
 from leadline.retrieval.answering.quotations import Quotation
-from leadline.retrieval.relevance import coverage
 
 _BRACKETS = re.compile(r"\s*\([^()]*\)")
 _STATEMENT = re.compile(r"(?P<subject>.+?) (?:is|was|are|were)(?P<denied> not| no longer|n['’]t)? (?P<said>.+)")
@@ -28,15 +26,6 @@ def affirms(quotation: Quotation, name: str, said: str) -> bool | None:
     places = countries(said)
     has_all = content_terms(said) and _terms(said) <= _terms(stated)
     return True if has_all and (not places or places & countries(stated)) else None
-
-
-def best_statement(
-    quotations: Sequence[Quotation], name: str, rival: str, weights: dict[str, float]
-) -> tuple[float, Quotation] | None:
-    """Of the sentences on a thing alone, the one with most of a statement's terms, and its share of them."""
-    own = [each for each in quotations if speaks_of(each, name) and not mentions(each.text, rival)]
-    shares = [(0.0 if negations(each.text) else coverage(weights, each.terms), each) for each in own]
-    return max(shares, key=lambda each: each[0], default=None)
 
 
 def speaks_of(quotation: Quotation, name: str) -> bool:

@@ -13,14 +13,12 @@ from leadline.research.reasoners.extractive.findings import GIVEN, Finding, find
 from leadline.research.reasoners.extractive.hops import LEAD, through_hops
 from leadline.research.reasoners.extractive.measures import decide, shared
 from leadline.research.reasoners.extractive.page import Page
-from leadline.research.reasoners.extractive.statements import affirms, best_statement, speaks_of
+from leadline.research.reasoners.extractive.statements import affirms, speaks_of
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation, topics
 
 _STATED = 0.8
 """The confidence in a yes, a no or a choice that the sides' own words give. It is not fitted."""
-_MOST_OF_IT = 2 / 3
-_CLEAR_LEAD = 1 / 3
 
 
 def write_comparison(
@@ -64,8 +62,8 @@ def _write_shared(page: Page, state: ResearchState, compared: Comparison, steps:
         given, quotations = [each.candidate.text for each in pair if each.candidate], [each.best for each in pair]
         if text := shared(given, [each.text for each in quotations], state.question):
             _quote(page, quotations)
-            confidence = 1 - prod(1 - each.confidence for each in pair)
-            _give(page, text, "said of both {} and {}".format(*compared.options), max(confidence, GIVEN), quotations)
+            confidence = min(max(GIVEN, *(each.confidence for each in pair)), _STATED)
+            _give(page, text, "said of both {} and {}".format(*compared.options), confidence, quotations)
             return True
     return False
 
@@ -85,18 +83,19 @@ def _write_both(page: Page, state: ResearchState, compared: Comparison, steps: S
 
 
 def _write_choice(page: Page, state: ResearchState, compared: Comparison, steps: Sequence[Step]) -> bool:
-    """Whether the documents speak of both sides, and say the statement of only one."""
-    weights, _ = state.corpus.weights(content_terms(compared.said))
-    sides = []
-    for name, rival, step in zip(compared.options, compared.options[::-1], steps, strict=True):
-        if not (said := best_statement(_found_by(state, step), name, rival, weights)):
-            return False
-        sides.append((*said, name))
-    (most, chosen, name), (least, other, rival) = sorted(sides, key=lambda side: -side[0])
-    if most < _MOST_OF_IT or most - least < _CLEAR_LEAD:
+    """Whether the documents speak of both sides, and make the statement of only one."""
+    affirmed, others = {}, {}
+    for name, step in zip(compared.options, steps, strict=True):
+        own = [each for each in _found_by(state, step) if speaks_of(each, name)]
+        if said := [each for each in own if affirms(each, name, compared.said)]:
+            affirmed[name] = said[0]
+        elif own and not any(each.terms >= set(content_terms(compared.said)) for each in own):
+            others[name] = own[0]
+    if not len(affirmed) == len(others) == 1:
         return False
+    [(name, chosen)], [(rival, other)] = affirmed.items(), others.items()
     _quote(page, [chosen, other])
-    _give(page, name, f"said of {name}, and not of {rival}", _STATED * most, [chosen])
+    _give(page, name, f"said of {name}, and not of {rival}", _STATED, [chosen])
     return True
 
 
