@@ -179,6 +179,17 @@ def test_an_open_flow_keeps_up_with_its_file_and_edits_are_never_replaced(opened
         assert not page.locator(".hits li").count()
 
 
+def test_a_flow_whose_edits_are_undone_catches_up_with_its_file(opened, library):
+    put(library, mine=(old := KEYWORD | {"variables": {"old": 1}}))
+    with serving(dynamic=True) as http:
+        edit(page := opened(http, "mine"), KEYWORD)
+        put(library, mine=(new := KEYWORD | {"variables": {"new": 1}}))
+        until_listed(page, http, lambda listed: "new" in listed["mine"]["variables"])
+        shows(page, ".pane .notice", "has changed since you began")
+        expect(edit(page, old)).to_have_value(json.dumps(new))
+        reads(page, ".variables", "new")
+
+
 def test_a_failure_leaves_nothing_of_the_flow_or_the_run_before(opened, library):
     with serving() as http:
         page = opened(http, "hybrid")

@@ -111,6 +111,7 @@ export function flowPane(picker, drafts, { onResult, follow }) {
     checkingTurn();
     if (result || element.hasAttribute("aria-busy")) clear();
     else renderHeading();
+    sync(); // The last edit may have been undone, after the file had changed.
   }
 
   async function check() {
