@@ -259,6 +259,15 @@ def test_a_refused_edit_and_a_rule_files_fault_are_told_as_they_are(opened, libr
         shows(page, ".flows > .notes p", "pins.json, Line 2")
 
 
+def test_running_a_faulty_edit_lists_its_faults_without_a_terminals_carets(opened, library):
+    with serving(dynamic=True) as http:
+        edit(page := opened(http, "keyword"), chain(("keywrd", {}), ("fuze", {})))
+        run(page)
+        told = ["Line 1 Unknown processor 'keywrd'", "Line 1 Unknown processor 'fuze'"]
+        expect(page.locator(".pane .notice.error p")).to_contain_text(told)
+        assert "^" not in page.locator(".pane .notice.error").inner_text()
+
+
 def test_a_large_flow_opens_and_its_drawing_stays_legible(opened, library):
     nodes = [{"name": f"recall {n}", "processor": "keyword"} for n in range(40)]
     edges = [{"source": node["name"], "target": "fuse"} for node in nodes]

@@ -2,6 +2,7 @@
 
 import { h, icon } from "./dom.js";
 import { gist, knows, t } from "./language.js";
+import { fileName } from "./passages.js";
 
 export function notice(kind, title, ...details) {
   const role = kind === "error" ? "alert" : "status";
@@ -11,10 +12,18 @@ export function notice(kind, title, ...details) {
 /** A message of the server's. Its own words stay beside their gist, since they hold the names and the commands. */
 export const said = (message, code) => (gist(code) ? [gist(code), h("small", { lang: "en" }, message)] : message);
 
+/** A fault in a flow, after its place. */
+export function fault({ file, line, message, code }) {
+  const place = [file && fileName(file), line && t("line", { n: line })].filter(Boolean).join(", ");
+  return h("p", h("b", { title: file }, `${place} `), said(message, code));
+}
+
 export function failure(error, retry) {
   const title = t(knows(`error.${error.code}`) ? `error.${error.code}` : "error.failed");
-  const cause = said(error.message, error.subcode ?? error.code);
-  return notice("error", title, h("p", cause), retry && h("button", { onclick: () => retry() }, t("retry")));
+  // The message that comes with faults is laid out for a terminal.
+  const { faults, message, subcode, code } = error;
+  const cause = faults?.length ? faults.map(fault) : h("p", said(message, subcode ?? code));
+  return notice("error", title, cause, retry && h("button", { onclick: () => retry() }, t("retry")));
 }
 
 /** `codeOf` gives a message's code, if it has one. */

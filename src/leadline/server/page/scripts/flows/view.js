@@ -3,16 +3,13 @@
 import { fill, h, icon } from "../dom.js";
 import { t } from "../language.js";
 import { exportMarks, marker } from "../marks.js";
-import { notice, said } from "../notices.js";
-import { fileName } from "../passages.js";
+import { fault, notice } from "../notices.js";
 import { collectionPicker, flowPicker } from "../pickers.js";
 import { refresh, state, watch } from "../state.js";
 import { draftsOf } from "./drafts.js";
 import { flowPane } from "./pane.js";
 
 function brokenFlow({ name, ready, faults }) {
-  const place = ({ file, line }) => [file && fileName(file), line && t("line", { n: line })].filter(Boolean).join(", ");
-  const fault = (each) => h("p", h("b", { title: each.file }, `${place(each)} `), said(each.message, each.code));
   return notice("warning", t(ready ? "brokenEdit" : "brokenFlow", { name }), faults.map(fault));
 }
 
