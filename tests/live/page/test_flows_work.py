@@ -87,6 +87,17 @@ def test_a_document_is_followed_and_each_node_shows_what_it_changed(opened, libr
         shows(page, ".journey [data-verdict=blocked]", "A rule blocks 'line.md'")
 
 
+def test_a_node_that_moves_a_document_and_sets_no_signal_shows_its_score(opened, library):
+    put(library, mine=chain(("keyword", {}), ("filter", {"rule": "Title != 'Tides'"})))
+    with serving() as http:
+        first, second = http.post("/v1/search", json={"query": "tide ferry", "flow": "keyword"}).json()["hits"][:2]
+        assert first["title"] == "Tides"
+        page = opened(http, "mine")
+        page.get_by_label("Why not?").fill(second["id"])
+        run(page, "tide ferry")
+        shows(page, ".journey [data-verdict=moved]", f"#2 → #1Score {second['score']:.3f}")
+
+
 def test_marks_are_kept_and_exported(opened, library):
     with serving() as http:
         page = opened(http, "deep")

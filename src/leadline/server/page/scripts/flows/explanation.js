@@ -23,9 +23,11 @@ export function changes({ query, sets, blocks, pinned, edges }, variables = {}) 
 }
 
 export function journey(sought, choose) {
-  const step = ({ node, verdict, before, rank, signals, reason }) => {
+  const step = ({ node, verdict, before, rank, score, signals, reason }) => {
     const ranks = [...new Set([before, rank])].filter(Boolean).map((each) => `#${each}`);
-    const figures = Object.entries(signals).map(([name, value]) => h("span.tag", `${name} ${value.toFixed(3)}`));
+    const measures = Object.entries(signals);
+    if (!measures.length && score != null && verdict !== "kept") measures.push([t("score"), score]);
+    const figures = measures.map(([name, value]) => h("span.tag", `${name} ${value.toFixed(3)}`));
     return h(
       "li",
       { "data-verdict": verdict },
