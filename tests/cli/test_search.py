@@ -66,6 +66,20 @@ def test_the_trace_says_why_a_node_was_skipped_and_gives_each_stages_score(searc
     assert set(json.loads(search("ferry", "--trace", "--json").stdout)["stages"]) == {"keyword"}
 
 
+def test_a_document_is_followed_through_the_flow(search, folder):
+    said = " ".join(search("ferry", "--explain", "tide.txt", flow=folder / "fallback.json").stdout.split())
+    assert "words added 1; the edge to meaning (`len(Hits) < enough`) was dead" in said
+    assert "words missed It has none of the query's words. meaning skipped" in said
+    assert "No recall found it." in said
+    assert said.endswith("lacks these words: ferry.")
+
+
+@pytest.mark.parametrize("flags", [["--explain", "tide.txt"], ["--trace"], ["--trace", "--explain", "tide.txt"]])
+def test_the_variables_are_shown_once(search, folder, flags):
+    said = search("ferry", "--var", "enough=0", *flags, flow=folder / "fallback.json").stdout
+    assert said.count("Variables: enough = 0\n") == 1
+
+
 def test_a_file_of_queries_gives_a_line_for_each(search):
     queries = '{"_id": "甲", "text": "ferry"}\r\n\r\n{"_id": 7, "text": "灯塔"}\r\n'.encode("utf-8-sig")
     replies = map(json.loads, search("--queries", "-", "--json", stdin=queries).stdout.splitlines())

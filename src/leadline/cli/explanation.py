@@ -1,7 +1,8 @@
 """`search --explain`: what each node changed, and what became of one document or passage."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from rich.table import Table
 from rich.text import Text
@@ -13,7 +14,10 @@ from leadline.flow.faults import printable
 STYLES = {"found": "green", "pinned": "green", "dropped": "red", "blocked": "red", "missed": "yellow", "skipped": "dim"}
 
 
-def show_explanation(explanation: Explanation) -> None:
+def show_explanation(explanation: Explanation, variables: Mapping[str, Any]) -> None:
+    if variables:
+        values = ", ".join(f"{name} = {value!r}" for name, value in variables.items())
+        stdout.print(Text(printable(f"Variables: {values}")), end="\n\n", soft_wrap=True)
     if changes := [(each.node, said) for each in explanation.nodes if (said := "; ".join(_changes(each)))]:
         stdout.print("What each node changed", style="bold")
         stdout.print(_table([[Text(printable(node)), Text(printable(said))] for node, said in changes]))

@@ -67,7 +67,7 @@ def command(query: str | None, queries: str | None, flow: str, trace: bool, as_j
             if trace:
                 show_trace(result)
             if result.explanation:
-                show_explanation(result.explanation)
+                show_explanation(result.explanation, result.variables)
     if failed:
         raise SearchError(f"Every recall failed{f' for {failed:,} of the queries' if queries else ''}. See above.")
 

@@ -27,9 +27,6 @@ def show_trace(result: SearchResult) -> None:
     for node in result.trace:
         if why := node.error or node.reason:
             console.print(Text(printable(f"{node.node} {node.status}: {why}"), STYLES[node.status]))
-    if result.variables:
-        values = ", ".join(f"{name} = {value!r}" for name, value in result.variables.items())
-        console.print(printable(f"Variables: {values}"))
     columns = _stage_columns(result)
     while columns:
         # A long flow's stages go on in further tables.
