@@ -80,6 +80,8 @@ def test_the_callers_own_cut_and_filter_are_told_apart(client):
     assert follow(client, "late.md").summary == "It is hit #3."
     assert follow(client, "late.md", k=2).summary == "It came #3, and only the first 2 were asked for."
     assert "filters leave it out" in follow(client, "late.md", within="fare.md").summary
+    assert "a -word" in follow(client, "late.md", query="ferry -night").summary
+    assert "all of the query's words" in follow(client, "late.md", exhaustive=True).summary
 
 
 def test_the_words_that_it_lacks_are_those_of_the_rewritten_query(client):

@@ -10,6 +10,10 @@ from leadline.flow.processor import QUERY, Effects
 from leadline.flow.runner import Run
 
 _LOSSES = ("dropped", "blocked")
+_FILTERED_OUT = (
+    "The search's filters leave it out, so no node could find it. They come from `where`, `within`, "
+    "a quoted phrase, a -word, or asking for all of the query's words."
+)
 
 
 class Tracker:
@@ -24,10 +28,7 @@ class Tracker:
         rank, hit = self._place(shown)
         hit = hit or self._closest()
         if not rank and self._is_filtered_out():
-            steps, summary = (
-                [],
-                "The search's filters leave it out (`where`, `within` or a phrase), so no node could find it.",
-            )
+            steps, summary = [], _FILTERED_OUT
         else:
             steps = [step for name in self._plan.graph.order for step in self._steps(name)]
             summary = f"It is hit #{rank}." if rank else self._why_absent(steps, len(shown))
