@@ -52,6 +52,12 @@ class Sorter(Lifter):
         return sorted(given[: self.top], key=lambda hit: hit.id) + given[self.top :]
 
 
+class Laggard(Lifter):
+    async def process(self, ctx, given):
+        clock[0] += 0.02 * (self.top > 1 and ctx.query in slow_queries)
+        return await super().process(ctx, given)
+
+
 class Lucky(Transform):
     """Each seed is right on another half of the questions."""
 
@@ -71,7 +77,8 @@ class Reader(Transform):
 def tuner(data, questions=24):
     calls.clear()
     slow_queries.clear()
-    flow = Flow.load(data, processors={each.__name__.lower(): each for each in (Finder, Lifter, Sorter, Lucky, Reader)})
+    toys = Finder, Lifter, Sorter, Laggard, Lucky, Reader
+    flow = Flow.load(data, processors={each.__name__.lower(): each for each in toys})
     asked = [Question(str(n), str(n), [Label("a", 1, "")], []) for n in range(questions)]
     dataset = Dataset(name="toy", folder=Path(), corpus=None, questions=asked, warnings=[])
     return Tuner(flow, dataset, DOCUMENTS, lambda text, flow: asyncio.run(flow.run(text)), clock=lambda: clock[0])
@@ -123,6 +130,13 @@ def test_a_faster_trial_is_taken_if_the_best_is_too_slow_on_the_held_out_questio
     slow_queries.update(each.text for each in tuned.held_out)
     tuning = tuned.tune(60, max_ms=5)
     assert (tuning.verdict, tuning.changes[0].after, tuning.after.ms) == ("faster", 1, pytest.approx(4))
+
+
+def test_a_flow_within_the_limit_is_not_called_too_slow_because_a_trial_is():
+    tuned = tuner(spec({"find": node("finder", order="bcadefgh"), "lift": node("laggard", top=1)}, "find lift"))
+    slow_queries.update(each.text for each in tuned.held_out)
+    tuning = tuned.tune(60, max_ms=5)
+    assert (tuning.verdict, tuning.changes, tuning.after.ms) == ("no_gain", [], pytest.approx(1))
 
 
 def test_a_limit_that_cannot_be_met_gives_no_flow_but_the_nearest_time():

@@ -150,6 +150,8 @@ class Tuner:
             search.tighten(chosen.ms * max_ms / tuning.after.ms)
             if not search.fits(search.best()):
                 break
+        if max_ms and tuning.before.ms <= max_ms < tuning.after.ms:  # Only the changes break the limit.
+            return self._judged(search.current, len(search.tried), max_ms)
         return tuning
 
     def _attempt(self, choice: Choice) -> Iterator[tuple[float, float]]:
