@@ -158,7 +158,7 @@ def test_one_member_of_a_series_does_not_answer_for_another(tmp_path):
     [
         "WHO FOUNDED THE KESTREL LINE?",
         "Who founded the Kestrel Line? Just the name, please.",
-        "Who founded the Kestrell Line?",
+        "Who founded the Ketsrel Line?",
         "According to this document, who founded the Kestrel Line?",
     ],
 )
@@ -196,3 +196,34 @@ def test_of_two_addresses_the_one_that_spells_the_name_is_given(tmp_path):
     text = "# Contacts\n\nWrite to Ida Voss or to Odile Marsh by email at ivoss@hesk.example omarsh@hesk.example today."
     [report] = asked_of({"contacts.md": text}, tmp_path, "What is the email address of Odile Marsh?")
     assert report.answer.text == "omarsh@hesk.example"
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "answer"),
+    [
+        (
+            "Revenue in FY24 was $48 million. Revenue in FY23 was $41 million.",
+            "What was revenue in FY24?",
+            "$48 million",
+        ),
+        ("The fee for a lost or damaged badge is $15.", "What is the fee for a lost, stolen or damaged badge?", "$15"),
+        ("Phase 1 opened in Dover. Phase 2 will open in Leeds.", "Where will the second phase open?", "Leeds"),
+        ("The Kent farm grew 400 tonnes of apples.", "How many tonnes of apples did the Kent farm produce?", "400"),
+        ("If your email address changes, tell Ida Voss.", "Who do I tell if my email address changes?", "Ida Voss"),
+        (
+            "The email address for press enquiries is media@hesk.example. Orders go to espresso@hesk.example.",
+            "What is the email address for press enquiries?",
+            "media@hesk.example",
+        ),
+        ("# Daniela Ruiz\n\nDaniela Ruiz joined in 2019. Her salary is $82,000.", "What is Daniel's salary?", None),
+        (
+            "The Heron is an electric bike. The Falcon has gears.",
+            "Which isn't electric, the Falcon or the Heron?",
+            None,
+        ),
+        ("The Aero has 8 GB. The Titan has 32 GB.", "Which has over 8 GB, the Aero or the Titan?", None),
+    ],
+)
+def test_words_that_look_like_a_special_case_are_read_as_they_are_meant(tmp_path, text, question, answer):
+    [report] = asked_of({"notes.md": text}, tmp_path, question)
+    assert (report.answer and report.answer.text) == answer

@@ -200,10 +200,11 @@ def crowded(tmp_path_factory):
     for title in (
         "English Reformed Church in Varde",
         "Leeds High School",
+        "Acme contract",
         "Inspection of the roof and gutters at Pellworth",
     ):
         (folder / "files" / f"{title}.md").write_text(f"# {title}\n\nBuilt in 1961.", encoding="utf-8")
-    rows = (json.dumps({"id": str(n), "text": f"Pupil {n} learns English at a high school."}) for n in range(40))
+    rows = (json.dumps({"id": str(n), "text": f"Pupil {n} learns English at an Acme high school."}) for n in range(40))
     (folder / "files" / "pupils.jsonl").write_text("\n".join(rows), encoding="utf-8")
     with Leadline(folder / "home") as client:
         client.add(folder / "files")
@@ -216,6 +217,7 @@ def crowded(tmp_path_factory):
         ("Which English band was formed first?", []),
         ("When was York High School built?", []),
         ("When was the English Reformed Church built?", ["English Reformed Church in Varde"]),
+        ("When was Acme built?", ["Acme contract"]),
         ("When was Leeds High School built?", ["Leeds High School"]),
         ("When was Pellworth built?", ["Inspection of the roof and gutters at Pellworth"]),
     ],

@@ -70,7 +70,9 @@ class Rank(Transform):
         return [ranked[moved.get(place, place)].replace(score=hit.score) for place, hit in enumerate(hits)]
 
     def why_not(self, ctx: Context, hits: Sequence[Hit], sought: Sequence[Hit]) -> str:
-        return f"The model's estimate, the signal `rank`, has a `weight` of {self.weight:g} in the new order."
+        weighed = f"The model's estimate, the signal `rank`, has a `weight` of {self.weight:g} in the new order."
+        spares = self.within < 100 or self.sure
+        return f"{weighed} A hit that `within` or `sure` left unread has none, and goes last." if spares else weighed
 
     def _read(self, ctx: Context, hits: Sequence[Hit], places: Sequence[int]) -> dict[int, Hit]:
         """Each batch is as large as all before it, so that a query which needs them all still uses several cores."""

@@ -43,8 +43,6 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         return True
     if language(reading.hit.text) != question.language:  # Across languages, words prove nothing.
         return False
-    sentence = judged.likeliest
-    leading = " ".join((*sentence.outline, sentence.before.text if sentence.before else ""))
     return (
         _lacks_the_role(query, reading)
         or _has_another_holder(query, reading)
@@ -52,7 +50,7 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         or _is_about_another(question, reading.hit, near, corpus)
         or _tells_something_else(question, judged)
         or _is_of_another_kind(question, judged, near, corpus)
-        or is_of_another(question.text, f"{reading.label}. {sentence.text}", f"{reading.before} {leading}")
+        or is_of_another(question.text, f"{reading.label}. {judged.likeliest.text}", near)
     )
 
 

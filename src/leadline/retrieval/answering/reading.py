@@ -12,6 +12,7 @@ from leadline.core.text.words import content_terms, spelling
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import Quotation, topics
+from leadline.retrieval.answering.series import is_of_another
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.relevance import coverage
 
@@ -84,7 +85,9 @@ class Reading:
         at = max(at for at, first in enumerate(self._starts[:-1]) if first <= start)
         quotation, offset = self.quotations[at], self._starts[at]
         words, rest = quotation.text[start - offset : end - offset], quotation.text[end - offset :]
-        if self._is_of_another_sort(quotation.text[: start - offset], words):
+        leading = quotation.before.text if quotation.before and quotation.leans else ""
+        is_anothers = is_of_another(self._question.text, quotation.text, f"{self.label} {leading}")
+        if is_anothers or self._is_of_another_sort(quotation.text[: start - offset], words):
             return None
         return _find(words + rest * self._runs_on(words, rest), quotation, start - offset)
 

@@ -26,12 +26,12 @@ _RANGE = re.compile(
 )
 
 
-def is_of_another(question: str, sentence: str, before: str) -> bool:
-    """Whether a sentence tells of other members than the one that is asked about, and what leads up to it does too."""
+def is_of_another(question: str, sentence: str, context: str) -> bool:
+    """Whether a sentence tells of other members than the one that is asked about, which its context lacks too."""
     if _RANGE.search(sentence):  # It may well take that member in.
         return False
     told = _members(sentence)
-    lacking = _members(question) - told - _members(before)
+    lacking = _members(question) - told - _members(context)
     listed = {_label(word) for run in _LISTED.findall(sentence) for word in re.findall(r"\w+", run)}
     return any(label not in listed and any(kind == other for other, _ in told) for kind, label in lacking)
 

@@ -26,7 +26,7 @@ from leadline.retrieval.answering.quotations import quotations
         ("Are the owners of Petrel and Dunlin from the same town?", "What town is the owner of Dunlin from?", "same"),
         ("Do Petrel and Dunlin have owners from the same town?", "What town is the owner of Dunlin from?", "same"),
         ("Are Petrel and Dunlin both ferries?", "Dunlin: ferries?", "both"),
-        ("Which ferry is electric, Petrel or Dunlin?", "Dunlin: is electric?", "either"),
+        ("Which ferry is electric, Petrel or Dunlin?", "Dunlin: electric?", "either"),
         ("What job do Ada Quill and Odile Marsh have in common?", "What job do Odile Marsh have?", "shared"),
     ],
 )
@@ -43,6 +43,8 @@ def test_each_side_gets_a_question_of_its_own(question, last, wanted):
         "Are Petrel and Dunlin and Marigold from the same yard?",
         "Are Petrel and Dunlin both ferries or tugs?",
         "Who sailed first?",
+        "Which lacks a ramp, Petrel or Dunlin?",
+        "What is the fee for a lost, stolen or damaged badge?",
         "Which is not electric, Petrel or Dunlin?",
         "What do Petrel and Dunlin and Marigold have in common?",
     ],
@@ -126,7 +128,8 @@ def test_only_a_plain_statement_says_yes_or_no(sentence, holds):
 @pytest.mark.parametrize(
     ("one", "other", "common"),
     [
-        ("a poet, ship's pilot and painter", "a painter and harbour pilot", "pilot, painter"),
+        ("a poet, ship's pilot and painter", "a painter and harbour pilot", "painter"),
+        ("a one year lease", "a three year lease", ""),
         ("the Royal Navy", "the Royal Air Force", ""),
         ("30 days", "60 days", ""),
         ("a pilot", "not a pilot", ""),
