@@ -47,8 +47,9 @@ FITTED = {
 }
 """The most questions that are taken from each set."""
 HEADS = ("passage", "sentence", "span")
-SHARES = {"read": {"searches": 4, "debian": 3}, "unread": {"searches": 4, "chinese": 6}}
-"""`searches` and `debian` have questions with no answer, and Chinese is what the weights for no reader are for."""
+SHARES = {"read": {"searches": 6, "debian": 3, "hotpotqa": 2}, "unread": {"searches": 4, "chinese": 6}}
+"""`searches` and `debian` have questions with no answer, only `hotpotqa` needs two passages at once, and Chinese is what
+the weights for no reader are for."""
 ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
 UNREAD = 0.35
@@ -56,7 +57,7 @@ _MISLEADING = {"follow", "absent", "asked_coverage", "rarest_lacking", "foreign"
 PLAIN = sorted({*Asked._fields, *InPassage._fields, "own_coverage", "sentence_rank", "word_pairs"} - _MISLEADING)
 """With no reader, a passage is weighed by a plain sum of these. The Chinese questions copy their passages' words, and
 a richer model learns to refuse every paraphrase. With `foreign` it learns to accept any passage in another language."""
-UNITS, MEMBERS, DECAY = 4, 6, 3e-4
+UNITS, MEMBERS, DECAY = 4, 10, 3e-4
 
 
 @dataclass
