@@ -2,7 +2,8 @@
 
     python benchmarks/answers.py DATA_FOLDER INDEXES_FOLDER [SET...] [--most N] [--show]
 
-The questions in `articles.jsonl` are model-written and model-labelled, each with a pattern that its answer matches.
+The questions in `articles.jsonl` and `debian.jsonl` are model-written and model-labelled. The PDFs of `debian` are
+fetched with `apt-get download`.
 """
 
 import argparse
@@ -42,7 +43,7 @@ def marks(example, report):
 def is_unseen(example, name):
     if name == "tables" and example.kind in ("cell", "computed"):
         return example.table_held_out
-    return example.held_out
+    return example.held_out or name == "pdfs"  # Its licence is for measuring only, so no weight saw any of it.
 
 
 def main():
@@ -70,7 +71,7 @@ def main():
         shares = ("" if None in column else f"{100 * mean(column):.0f}" for column in zip(*rows, strict=True))
         print(f"| {name} | {kind} | {len(rows)} | {' | '.join(shares)} |")
     print("\n| Confidence | Answers | Mean confidence | Right |\n|---|---|---|---|")
-    for low, high in pairwise((0.3, 0.5, 0.7, 0.9, 1.0)):
+    for low, high in pairwise((0.3, 0.5, 0.7, 1.0)):
         if some := [each for each in given if low <= each[0] < high]:
             sure, right = map(mean, zip(*some, strict=True))
             print(f"| {low} to {high} | {len(some)} | {sure:.2f} | {right:.2f} |")
