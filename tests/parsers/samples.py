@@ -64,10 +64,13 @@ def zipped(files, onto=None):
 FONTS = (
     "/H<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding<</Differences[97/uni05D0/uni05D1/uni05D2/uni05D3]>>"
     f"/FirstChar 32/LastChar 126/Widths[{' 600' * 95}]>>"
-    "/S<</Type/Font/Subtype/TrueType/BaseFont/ABCDEF+SymbolMT/Encoding<</Differences[45/uniF02D 109/uniF06D]>>"
+    "/S<</Type/Font/Subtype/Type3/BaseFont/ABCDEF+SymbolMT/Encoding<</Differences[45/uniF02D 109/uniF06D]>>"
+    "/FontBBox[0 0 600 700]/FontMatrix[.001 0 0 .001 0 0]/CharProcs<</uniF02D {glyph} 0 R/uniF06D {glyph} 0 R>>"
     f"/FirstChar 32/LastChar 126/Widths[{' 600' * 95}]>>"
 )
-"""H draws a to d as the first letters of Hebrew. S is Symbol as Word embeds it, with private codes."""
+"""H draws a to d as the first letters of Hebrew. S is Symbol with private codes, as Word embeds it. It brings its own
+glyph, since PDFium drops a character that no font on the machine draws."""
+GLYPH = "600 0 0 0 600 700 d1 0 0 600 700 re f"
 
 
 def at(x, y, text, size=10, font="R"):
@@ -87,6 +90,7 @@ def pdf(*contents, title="", bookmarks=(), annotations=()):
     """
     notes = " ".join(f"{7 + len(bookmarks) + 2 * len(contents) + n} 0 R" for n in range(len(annotations)))
     first = 7 + len(bookmarks)
+    fonts = FONTS.format(glyph=first + 2 * len(contents) + len(annotations))
     kids = " ".join(f"{first + 2 * n} 0 R" for n in range(len(contents)))
     objects = [
         f"<</Type/Catalog/Pages 2 0 R/Outlines 6 0 R{f'/AcroForm<</Fields[{notes}]>>' if notes else ''}>>",
@@ -101,10 +105,11 @@ def pdf(*contents, title="", bookmarks=(), annotations=()):
         objects.append(f"<</Title({name})/Parent 6 0 R/Dest[{first + 2 * page} 0 R/Fit]{following}>>")
     for n, operators in enumerate(contents):
         stream = "\n".join(operators)
-        resources = f"/Resources<</Font<</R 3 0 R/B 4 0 R{FONTS}>>>>" + ("" if n else f"/Annots[{notes}]")
+        resources = f"/Resources<</Font<</R 3 0 R/B 4 0 R{fonts}>>>>" + ("" if n else f"/Annots[{notes}]")
         objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]{resources}/Contents {first + 2 * n + 1} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
     objects += [f"<</Type/Annot{entries}>>" for entries in annotations]
+    objects.append(f"<</Length {len(GLYPH)}>>stream\n{GLYPH}\nendstream")
     body, offsets = "%PDF-1.4\n", []
     for number, content in enumerate(objects, 1):
         offsets.append(len(body))
