@@ -43,10 +43,12 @@ def test_each_side_gets_a_question_of_its_own(question, last, wanted):
         "Are Petrel and Dunlin and Marigold from the same yard?",
         "Are Petrel and Dunlin both ferries or tugs?",
         "Who sailed first?",
+        "How do both Petrel and Dunlin handle ice?",
+        "What do Petrel and Dunlin have in common?",
         "Which lacks a ramp, Petrel or Dunlin?",
         "What is the fee for a lost, stolen or damaged badge?",
         "Which is not electric, Petrel or Dunlin?",
-        "What do Petrel and Dunlin and Marigold have in common?",
+        "What job do Ada and Odile and Ivo have in common?",
     ],
 )
 def test_what_code_cannot_compare_is_left_to_quotations(question):

@@ -118,7 +118,7 @@ def _sharing(found: re.Match[str], options: tuple[str, str]) -> Comparison | Non
 
 def _in_common(text: str) -> Comparison | None:
     found = asks(text) and shows("in_common", text) and cue("two_names").search(text)
-    if not found or " and " in text.replace(found[0], ""):
+    if not found or shows("manner", text) or " and " in text.replace(found[0], ""):
         return None
     asking = " ".join(cue("in_common").sub("", text.replace(found[0], "{}")).split())
     return Comparison((found["a"], found["b"]), (f"{asking}?",), "trait", "shared")

@@ -15,6 +15,7 @@ from leadline.core.text.names import mentions, searchable_names
 from leadline.research.citations.disagreement import disagreement, disputed
 from leadline.research.plan import Step
 from leadline.research.reasoners.base import Draft
+from leadline.research.reasoners.extractive.comparing import write_comparison
 from leadline.research.reasoners.extractive.comparison import comparison
 from leadline.research.reasoners.extractive.contents import branch
 from leadline.research.reasoners.extractive.cues import shows
@@ -34,7 +35,6 @@ from leadline.research.reasoners.extractive.request import request
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
 from leadline.research.reasoners.extractive.tables import is_tabular, write_table
-from leadline.research.reasoners.extractive.verdicts import write_comparison
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation
 
