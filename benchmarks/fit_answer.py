@@ -48,8 +48,8 @@ FITTED = {
 """The most questions that are taken from each set."""
 HEADS = ("passage", "sentence", "span")
 SHARES = {"read": {"searches": 6, "debian": 3, "hotpotqa": 2}, "unread": {"searches": 4, "chinese": 6}}
-"""`searches` and `debian` have questions with no answer, only `hotpotqa` needs two passages at once, and Chinese is what
-the weights for no reader are for."""
+"""`searches` and `debian` have questions with no answer, only `hotpotqa` needs two passages at once, and Chinese is
+what the weights for no reader are for."""
 ABLATED = (0.3, 0.4, 0.1)
 """For each head, what a reading with its answer taken away counts for. Most questions that people ask have one."""
 UNREAD = 0.35
