@@ -42,6 +42,10 @@ class Corpus:
         weights = {term: idf(holders.get(term, 0), chunks + _UNSEEN_CHUNKS) for term in wanted}
         return weights, frozenset(term for term in wanted if not holders.get(term))
 
+    def lacks(self, words: str) -> bool:
+        """Whether some of their terms are in no passage."""
+        return bool(self.weights(content_terms(words))[1])
+
     def quotations(self, hit: Hit) -> list[Quotation]:
         """What can be quoted from a hit, in the light of the text around it where that is needed."""
         listed = bool(hit.start and hit.context)  # Only prose inside a list has a context.

@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from leadline.core.text.numerals import CARDINALS, ORDINALS
 from leadline.core.text.words import normalize
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: value for value, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())}
-_WORDS |= {word: 20 + 10 * at for at, word in enumerate(_TENS.split())}
-_RANKS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+_WORDS = {"zero": 0} | CARDINALS | {word: 20 + 10 * at for at, word in enumerate(_TENS.split())}
+_RANKS = ORDINALS | {"eleventh": 11, "twelfth": 12}
 _SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "trillion": 12}
 _SCALES |= {"千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12}
 _HAN_DIGITS = dict(zip("〇一二三四五六七八九", range(10), strict=True)) | {"零": 0, "两": 2}

@@ -61,7 +61,7 @@ def asked_terms(text: str) -> list[str]:
 
 def analyse(query: str, corpus: Corpus) -> Question:
     text = cue("on_a_page").sub("", without_instructions(query.replace("’", "'")))
-    text = _FISCAL_YEAR.sub(lambda year: f"20{year[1]}" if corpus.weights(content_terms(year[0]))[1] else year[0], text)
+    text = _FISCAL_YEAR.sub(lambda year: f"20{year[1]}" if corpus.lacks(year[0]) else year[0], text)
     if event := cue("birth_or_death").fullmatch(text):  # Documents say "born" and "died", and the models know those.
         asking = "Where" if event["what"].lower() == "place" else "When"
         text = f"{asking} was {event['who']} born?" if event["born"] else f"{asking} did {event['who']} die?"

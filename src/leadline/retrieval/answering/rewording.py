@@ -23,7 +23,7 @@ def reworded(query: str, hits: Sequence[Hit], corpus: Corpus) -> str:
     words = set(spelling(text))
 
     def spelt(word: re.Match[str]) -> str:
-        if word[0].lower() in words or not corpus.weights(content_terms(word[0]))[1]:
+        if word[0].lower() in words or not corpus.lacks(word[0]):
             return word[0]
         if word["name"]:  # Only into the document's own name, and "Daniel" is no slip for "Daniela".
             opening = spelling(" ".join(map(corpus.opening, own)))

@@ -76,9 +76,9 @@ def is_settled(state: ResearchState, described: Description) -> bool:
         return any(is_sure(state, step) for step in state.steps if step.after)
     if described.kin:
         return any(each.candidate for each in _of_kin(state, described))
-    # One passage can hold all the words of such a question, and still be one step short.
-    found = findings(state, state.steps[0])[:1]
-    return not described.has_a_name and any(each.candidate for each in found)
+    if described.has_a_name:  # One passage can hold all the words of such a question, and still be one step short.
+        return False
+    return any(each.candidate for each in findings(state, state.steps[0])[:1])
 
 
 def through_hops(state: ResearchState, step: Step, floor: float = ANSWERS, given: float = GIVEN) -> list[Finding]:
