@@ -15,7 +15,7 @@ from leadline.index.milvus.key_value import LAYOUT, Item, KeyValueTable, digest
 from leadline.index.milvus.tables import Server, Table
 
 TABLE = "leadline_catalogue"
-FORMAT = 2
+FORMAT = 3
 """Raise it with any change to the tables or to the values in them, and go on reading the earlier formats."""
 
 
@@ -36,6 +36,8 @@ class Manifest(Record, frozen=True, kw_only=True):
     generation: int = 0
     tags_members: bool = False
     """Whether all its chunks are tagged with each member of a list in their metadata. In format 1, none was."""
+    tally: dict[str, int] | None = None
+    """The size of each part of its tally, by name. Before format 3 it had none."""
     format: int
     unsettled: bool = False
     """A change is under way, or was cut short, so the counts may be off."""
@@ -44,13 +46,17 @@ class Manifest(Record, frozen=True, kw_only=True):
     def new(cls, collection: Collection) -> "Manifest":
         prefix = f"{_family(collection.name)}_{secrets.token_hex(4)}"
         empty = collection.replace(documents=0, chunks=0)
-        return cls(collection=empty, prefix=prefix, terms=terms_version(), format=FORMAT)
+        return cls(collection=empty, prefix=prefix, terms=terms_version(), tally={}, format=FORMAT)
+
+    @property
+    def needs_counting(self) -> bool:
+        return self.unsettled or self.tally is None
 
     def chunks(self, server: Server, exact: bool = False) -> Table:
         return Table(server, f"{self.prefix}_chunks", exact)
 
     def records(self, server: Server, exact: bool = False) -> KeyValueTable:
-        """Its sync records, documents and texts."""
+        """Its sync records, documents, texts and tally."""
         return KeyValueTable(Table(server, f"{self.prefix}_ledger", exact))
 
 

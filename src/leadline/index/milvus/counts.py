@@ -1,4 +1,7 @@
-"""How many of a manifest's chunks pass a filter, or hold a term. A count is remembered until the collection changes."""
+"""How many of a manifest's chunks pass a filter, or hold a term.
+
+What its tally cannot tell, Milvus counts, and that is remembered until the collection changes.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,6 +12,7 @@ from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.rows import Conditions, of_kinds
 from leadline.index.milvus.tables import Server, pages
+from leadline.index.milvus.tally import Tallies
 
 _LISTED = 1024
 """A term in fewer chunks than this is counted by listing them. Longer lists would cost more than a request each."""
@@ -17,6 +21,7 @@ _KEPT = 50_000
 
 class Counts:
     def __init__(self, server: Server) -> None:
+        self.tallies = Tallies(server)
         self._server = server
         self._kept: dict[tuple[str, int, str], Any] = {}
 
@@ -28,6 +33,14 @@ class Counts:
 
     def holding(
         self, manifest: Manifest, tokens: Iterable[str], where: str = "", without: Sequence[Kind] = ()
+    ) -> dict[str, int]:
+        if not (tally := self.tallies.get(manifest)):
+            return self._counted(manifest, tokens, where, without)
+        counts = tally.holding("terms", tokens, without)
+        return counts | self._counted(manifest, filter(counts.get, counts), where, without) if where else counts
+
+    def _counted(
+        self, manifest: Manifest, tokens: Iterable[str], where: str, without: Sequence[Kind]
     ) -> dict[str, int]:
         """Milvus counts for one filter in a request, but searches for many texts in one."""
 

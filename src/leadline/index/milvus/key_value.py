@@ -11,7 +11,7 @@ from leadline.index.milvus.filters import literal
 from leadline.index.milvus.tables import LONGEST, Layout, Row, Table, pages
 
 T = TypeVar("T")
-Sort = Literal["shelf", "claim", "stamp", "document", "listed", "text"]
+Sort = Literal["shelf", "claim", "stamp", "document", "listed", "text", "tally"]
 """What a value is, as it is stored. A `shelf` is a collection's manifest, and a `stamp` a source's sync record."""
 
 _KEY = ("VARCHAR", {"max_length": 64})
@@ -73,6 +73,10 @@ class KeyValueTable:
         """The key and value of all of one sort, or of those that belong to these sources."""
         where = f"sort == {literal(sort)} and part == 0" + (f" and source in {literal(sources)}" if sources else "")
         return self._values(self.table.every(where, _FIELDS, wide=sort != "document"), shape)
+
+    def keep_only(self, sort: Sort, sources: Iterable[str]) -> None:
+        """Delete the values of one sort that belong to any other source."""
+        self.table.delete(f"sort == {literal(sort)} and source not in {literal([*sources, ''])}")
 
     def count(self, sort: Sort) -> int:
         return self.table.count(f"sort == {literal(sort)} and part == 0")

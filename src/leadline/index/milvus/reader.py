@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import msgspec
 
 from leadline.core.errors import StoreError
 from leadline.core.records import Hit, Kind, Phrase, Scope
+from leadline.core.text.names import name_key
 from leadline.index import phrases
 from leadline.index.memo import in_search, once
 from leadline.index.milvus import rows
 from leadline.index.milvus.counts import Counts
 from leadline.index.milvus.directory import Directory, among
-from leadline.index.milvus.tables import PAGE, Row, Server, pages
+from leadline.index.milvus.tables import PAGE, Query, Row, Server, pages
+from leadline.index.milvus.tally import Field
 from leadline.index.old_tables import with_grid
 
 Weights = Mapping[str, float]
@@ -23,7 +26,7 @@ Some = tuple[list[Row], int]
 
 _HIT = ("id", "hit", "version", "place")
 _SCORED = (*_HIT, "terms", "length")
-_WHOLE = (*_SCORED, "kind", "vector")
+_WHOLE = (*_SCORED, "kind", "tags", "vector")
 """A flow wants the text, the terms and the vector of the same chunks in turn, so what finds a row reads it whole."""
 _MOST_SUBJECTS = 200
 """Of the chunks about a name that has more than this many, any may be taken for the first."""
@@ -59,31 +62,26 @@ class Reader:
 
     def mentioning(self, names: Mapping[str, Sequence[str]], weights: Mapping[str, Weights], k: int) -> dict[str, Some]:
         """For each name, the rows that have all of its tokens. The best `k` for its weights are among those given."""
-        most = max(k, _RARE)
-        searches = [(_text(weights[name]), self._mentions(tokens)) for name, tokens in names.items()]
-        found = self._remembered(self._table.search_many("words", searches, most, _WHOLE))
-        held = {name: [row for row in found if _has(row["terms"], *tokens)] for name, tokens in names.items()}
-        totals = self._totals({name: names[name] for name, some in held.items() if len(some) >= most})
+        most, read = max(k, _RARE), self._read()
+        exhausted = self._exhausted("terms", chain(*names.values()), read)
+        asked = {name: tokens for name, tokens in names.items() if exhausted.isdisjoint(tokens)}
+        queries = [Query(_text(weights[name]), self._mentions(tokens), most) for name, tokens in asked.items()]
+        found = self._remembered(self._table.search_many("words", [*queries, *self._subjects(asked, read)], _WHOLE))
+        held = {name: _with("terms", tokens, found if name in asked else read) for name, tokens in names.items()}
+        totals = self._totals({name: tokens for name, tokens in asked.items() if len(held[name]) >= most})
         return {name: (some, totals.get(name, len(some))) for name, some in held.items()}
 
     def tagged(self, tags: Sequence[str], k: int) -> dict[str, Some]:
-        """The first `k` rows with each tag. Most tags are on none, so many are asked for at once."""
-        most, groups = max(_MOST_SUBJECTS, k), list(pages(tags, _TAGS_AT_ONCE))
-        tagged: dict[str, Some] = {}
-        while groups:
-            filters = [self._allowed(self._conditions.any_of("tags", group)) for group in groups]
-            replies = self._server.pool.map(lambda where: self._table.some(where, (*_WHOLE, "tags"), most), filters)
-            asked, groups = groups, []
-            for group, where, reply in zip(asked, filters, replies, strict=True):
-                found = _in_order(self._remembered(reply))
-                own = {tag: [row for row in found if _has(row["tags"], tag)] for tag in group}
-                if len(found) < most:
-                    tagged |= {tag: (some[:k], len(some)) for tag, some in own.items() if some}
-                elif len(group) == 1:
-                    tagged[group[0]] = found[:k], self._counts.passing(self.manifest, where)
-                else:
-                    groups += _split({tag: len(some) / most for tag, some in own.items()})
-        return tagged
+        """The first `k` rows with each tag. The server is asked only for what this search has not learnt already."""
+        most, read = max(_MOST_SUBJECTS, k), self._read()
+        totals: dict[str, int] = self._memo("totals", self._allowed())
+        tallied = self._tallied("tags", tags)
+        totals |= {tag: total for tag, total in tallied.items() if not total or not self._filters}
+        some = {tag: (_in_order(_with("tags", [tag], read)), totals[tag]) for tag in tags if totals.get(tag)}
+        short = [tag for tag, (own, total) in some.items() if k and len(own) < min(total, most)]
+        some |= self._with_tags([*short, *(tag for tag in tags if tag not in totals)], most)
+        totals |= {tag: some[tag][1] if tag in some else 0 for tag in tags}
+        return {tag: (own[:k], total) for tag, (own, total) in some.items() if total}
 
     def having(self, field: str, key: str) -> list[Row]:
         """The rows of a `source` or of a `document`, in order."""
@@ -134,6 +132,44 @@ class Reader:
         [found] = self._table.search(field, [query], self._allowed(), k, _WHOLE if is_whole else _SCORED, **params)
         return self._remembered(found) if is_whole else found
 
+    def _with_tags(self, tags: Sequence[str], most: int) -> dict[str, Some]:
+        """Few rows have any one tag, so many tags are asked for at once."""
+        groups, tagged = list(pages(tags, _TAGS_AT_ONCE)), dict[str, Some]()
+        while groups:
+            filters = [self._allowed(self._conditions.any_of("tags", group)) for group in groups]
+            replies = self._server.pool.map(lambda where: self._table.some(where, _WHOLE, most), filters)
+            asked, groups = groups, []
+            for group, where, reply in zip(asked, filters, replies, strict=True):
+                found = _in_order(self._remembered(reply))
+                own = {tag: _with("tags", [tag], found) for tag in group}
+                if len(found) < most:
+                    tagged |= {tag: (some, len(some)) for tag, some in own.items()}
+                elif len(group) == 1:
+                    tagged[group[0]] = found, self._counts.passing(self.manifest, where)
+                else:
+                    groups += _split({tag: len(some) / most for tag, some in own.items()})
+        return tagged
+
+    def _subjects(self, names: Mapping[str, Sequence[str]], read: Sequence[Row]) -> list[Query]:
+        """Who looks for the mentions of a name next wants the rows about it, so these come in the same reply."""
+        tokens = {rows.subject_tag(name_key(name)): tokens for name, tokens in names.items() if in_search()}
+        tallied = self._tallied("tags", tokens.keys() - self._exhausted("tags", tokens, read))
+        if not (wanted := {tag: total for tag, total in tallied.items() if total <= _MOST_SUBJECTS}):
+            return []
+        text = " ".join(token for tag in wanted for token in tokens[tag])
+        where = self._allowed(self._conditions.any_of("tags", list(wanted)))
+        return [Query(text, where, min(sum(wanted.values()), _MOST_SUBJECTS))]
+
+    def _tallied(self, field: Field, tokens: Iterable[str]) -> dict[str, int]:
+        """How many rows have each token, or at most how many if the scope narrows them. Nothing, without a tally."""
+        tally = self._counts.tallies.get(self.manifest)
+        return tally.holding(field, tokens, self._without) if tally else {}
+
+    def _exhausted(self, field: Field, tokens: Iterable[str], read: Sequence[Row]) -> set[str]:
+        """The tokens that no rows have but some of these."""
+        few = {token: total for token, total in self._tallied(field, tokens).items() if total <= len(read)}
+        return {token for token, total in few.items() if len(_with(field, [token], read)) == total}
+
     def _totals(self, names: Mapping[str, Sequence[str]]) -> dict[str, int]:
         """How many rows mention each name. For a name of one word, the term's own count mostly tells."""
         words = {name: tokens[0] for name, tokens in names.items() if len(tokens) == 1}
@@ -150,11 +186,19 @@ class Reader:
             self._known(where).update((row["id"], row) for row in found)
         return found
 
+    def _read(self) -> list[Row]:
+        """Of the rows that may be found, those that this search has read."""
+        known = list(self._known(self._narrowed()).values())  # Other nodes add to it meanwhile.
+        return [row for row in known if row and row["kind"] not in self._without]
+
     def _known(self, where: str) -> dict[str, Row | None]:
-        """The rows that this search has read. During a write they go out of date with no new generation to show it."""
+        return self._memo("rows", where)
+
+    def _memo(self, *key: str) -> dict[str, Any]:
+        """What this search has learnt. During a write it goes out of date with no new generation to show it."""
         if self.manifest.unsettled:
             return {}
-        return once((self._server, self._table.name, self.manifest.generation, where), dict)
+        return once((self._server, self._table.name, self.manifest.generation, *key), dict)
 
     @cached_property
     def _filters(self) -> list[str]:
@@ -189,8 +233,12 @@ def _text(weights: Weights) -> str:
     return " ".join(token for token, weight in weights.items() for _ in range(round(2 * weight)))
 
 
-def _has(spaced: str, *tokens: str) -> bool:
-    return all(f" {token} " in spaced for token in tokens)
+def _with(field: Field, tokens: Iterable[str], found: Iterable[Row]) -> list[Row]:
+    """Those that have all of the tokens."""
+    held = list(found)
+    for spaced in (f" {token} " for token in tokens):
+        held = [row for row in held if spaced in row[field]]
+    return held
 
 
 def _split(shares: Mapping[str, float]) -> list[list[str]]:

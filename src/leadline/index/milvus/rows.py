@@ -69,6 +69,10 @@ def subject_tag(key: str) -> str:
     return f"s{digest(key)[:16]}"
 
 
+def is_subject_tag(tag: str) -> bool:
+    return tag.startswith("s")
+
+
 def facet_tag(facet: bytes) -> str:
     return f"m{facet.hex()[:24]}"
 

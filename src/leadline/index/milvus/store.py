@@ -1,8 +1,8 @@
 """The `Store` interface over a Milvus server.
 
 `leadline_catalogue` lists the collections. Each has a Milvus collection whose name ends in `_chunks`, for its vectors,
-terms and passages, and one that ends in `_ledger`, for its documents' text and the sync's notes. Nothing else on the
-server is changed.
+terms and passages, and one that ends in `_ledger`, for its documents' text, its counts and the sync's notes. Nothing
+else on the server is changed.
 
 A removed document leaves Milvus's disks at its next compaction. Another machine's changes can take a moment to show.
 `add`, a page of documents, `within`, a range and `!=` each read the list of a collection's documents, so split tens of
@@ -109,7 +109,7 @@ class MilvusStore(ViewedStore[View]):
             try:
                 self._catalogue.sweep(collection)
                 before = self._catalogue.named(collection)
-                if any(manifest.unsettled for manifest in before):
+                if any(manifest.needs_counting for manifest in before):
                     with self._change(collection):
                         pass
                 yield
@@ -272,7 +272,7 @@ class MilvusStore(ViewedStore[View]):
         """The manifest is marked as unsettled until the block has ended well."""
         with self._turn(collection):
             change = Change(self._server, self._catalogue.required(collection).replace(format=FORMAT))
-            if change.manifest.unsettled:
+            if change.manifest.needs_counting:
                 change.settle()
             if entries:
                 change.make_room(entries)

@@ -36,10 +36,27 @@ class Layout(NamedTuple):
     """A field of terms, and the sparse field that the server derives from it."""
 
 
+class Query(NamedTuple):
+    """The best `k` rows for a text, of those that pass a filter."""
+
+    text: str
+    where: str
+    k: int
+
+
 def pages(items: Iterable[T], size: int = PAGE) -> Iterator[list[T]]:
     rest = iter(items)
     while page := list(islice(rest, size)):
         yield page
+
+
+def _batches(queries: Iterable[Query]) -> list[list[Query]]:
+    batches: list[list[Query]] = []
+    for query in queries:
+        if not batches or query.k + sum(each.k for each in batches[-1]) > _BATCH_RESULTS:
+            batches.append([])
+        batches[-1].append(query._replace(k=min(query.k, MOST_RESULTS)))
+    return batches
 
 
 class Server:
@@ -178,12 +195,13 @@ class Table:
         replies = self._read("search", data=list(queries), anns_field=field, filter=where, **options)
         return [[{**hit["entity"], "id": hit["id"], "distance": hit["distance"]} for hit in found] for found in replies]
 
-    def search_many(self, field: str, queries: Sequence[tuple[str, str]], k: int, fields: Iterable[str]) -> list[Row]:
-        """The best `k` rows for each text under its own filter, in one list. Only a hybrid search batches filters."""
-        milvus, k, found = pymilvus(), min(k, MOST_RESULTS), dict[str, Row]()
-        for page in pages(queries, max(_BATCH_RESULTS // k, 1)):
-            searches = [milvus.AnnSearchRequest([text], field, {}, k, expr=where) for text, where in page]
-            options = {"ranker": milvus.RRFRanker(), "limit": k * len(page), "output_fields": list(fields)}
+    def search_many(self, field: str, queries: Iterable[Query], fields: Iterable[str]) -> list[Row]:
+        """The rows that any of the queries finds. Only a hybrid search takes several filters in one request."""
+        milvus, found = pymilvus(), dict[str, Row]()
+        for batch in _batches(queries):
+            searches = [milvus.AnnSearchRequest([text], field, {}, k, expr=where) for text, where, k in batch]
+            limit = sum(query.k for query in batch)
+            options = {"ranker": milvus.RRFRanker(), "limit": limit, "output_fields": list(fields)}
             for reply in self._read("hybrid_search", reqs=searches, **options):
                 found |= {hit["id"]: {**hit["entity"], "id": hit["id"]} for hit in reply}
         return list(found.values())

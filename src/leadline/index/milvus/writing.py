@@ -13,7 +13,7 @@ from leadline.core.records import Record
 from leadline.core.text.words import terms_version
 from leadline.index.base import Entry, wrong_size
 from leadline.index.listing import without_text
-from leadline.index.milvus import rows
+from leadline.index.milvus import rows, tally
 from leadline.index.milvus.catalogue import Manifest
 from leadline.index.milvus.filters import literal
 from leadline.index.milvus.key_value import Item, digest
@@ -21,7 +21,8 @@ from leadline.index.milvus.tables import Row, Server, pages
 
 REQUEST_BYTES = 24 * 2**20
 """Bytes in one request. A document whose rows fit changes for all readers at one instant. Milvus takes 64 MB."""
-_SAMPLE = 10_000
+_COUNTED_AT_ONCE = 10_000
+_COUNTED = ("id", "document", "length", *tally.FIELDS)
 
 
 class Synced(Record, frozen=True):
@@ -124,19 +125,18 @@ class Change:
             self._count(-len(page), [], before)
 
     def settle(self) -> None:
-        """After a change that was cut short: delete its tombstones, and count again."""
-        chunks, length = 0, 0
+        """Count everything again, and delete the tombstones of a change that was cut short."""
+        self.records.keep_only("tally", ())
+        empty = self.manifest.collection.replace(documents=self.records.count("document"), chunks=0)
+        self.manifest = self.manifest.replace(collection=empty, length=0, tally={})
         if self.manifest.dimensions:
             self._chunks.delete(f'kind == "{rows.GONE}"')
-            chunks = self._chunks.count()
-            sample = [row["length"] for row in self._chunks.some("length >= 0", ["length"], _SAMPLE)]
-            length = sum(sample) * chunks // max(len(sample), 1)
-        counted = self.manifest.collection.replace(documents=self.records.count("document"), chunks=chunks)
-        self.manifest = self.manifest.replace(collection=counted, length=length)
+            for page in pages(self._chunks.every(rows.of_kinds(()), _COUNTED), _COUNTED_AT_ONCE):
+                self._count(0, page, [])
 
     def _chunks_of(self, documents: Sequence[str]) -> list[Row]:
         which = map(_of, pages(documents)) if self.manifest.dimensions else ()
-        return [row for where in which for row in self._chunks.every(where, ("id", "document", "length"), wide=False)]
+        return [row for where in which for row in self._chunks.every(where, _COUNTED)]
 
     def _delete(self, chunks: Sequence[Row]) -> None:
         for page in pages(chunks, 2000):
@@ -146,7 +146,9 @@ class Change:
         was = self.manifest.collection
         now = was.replace(documents=was.documents + documents, chunks=was.chunks + len(added) - len(removed))
         length = sum(row["length"] for row in added) - sum(row["length"] for row in removed)
-        self.manifest = self.manifest.replace(collection=now, length=self.manifest.length + length)
+        if (sizes := self.manifest.tally) is not None:
+            sizes = tally.added(self.records, sizes, tally.Part.of(added), tally.Part.of(removed, -1))
+        self.manifest = self.manifest.replace(collection=now, length=self.manifest.length + length, tally=sizes)
 
 
 def _of(documents: Sequence[str]) -> str:
