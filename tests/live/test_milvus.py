@@ -115,6 +115,7 @@ def test_an_update_cut_at_any_request_loses_nothing_and_the_next_add_cleans_up(o
         on_milvus.add(version(10, crane="A crane."))
         assert served(on_milvus.store) == ["A crane.", "The fare is 10.", "The tide turns."]
         assert (on_milvus.collection().documents, on_milvus.collection().chunks, rows_on(raw)) == (3, 3, clean)
+        assert on_milvus.store.frequencies(["10", "20", "crane"], SCOPE)[0] == {"10": 1, "20": 0, "crane": 1}
         if finished:
             break
     assert changes > 10
@@ -142,9 +143,9 @@ def test_a_first_add_cut_at_any_request_is_finished_by_the_next(on_milvus, folde
         on_milvus.store = open_milvus()
         on_milvus.add(docs)
         assert served(on_milvus.store) == ["The tide turns."]
-        # The document has an entry, a listing and a text. Each source has a sync record.
+        # The document has an entry, a listing and a text. Each source has a sync record. The rest is the tally.
         assert on_milvus.store.sources("c").keys() == {str(docs / "a.md"), manifest.SOURCE}
-        assert rows_on(raw) == [("catalogue", 1), ("chunks", 1), ("ledger", 5)]
+        assert rows_on(raw) == [("catalogue", 1), ("chunks", 1), ("ledger", 6)]
         if finished:
             break
     assert changes > 10
@@ -302,6 +303,8 @@ def test_a_library_of_the_first_format_is_searched_and_added_to(open_milvus, mil
     assert [each.title for each in store.listing("港口", Selection(contains="hesk")).documents] == ["Hesk"]
     assert store.document("港口", "/docs/one", "one").text == store.text(hit)
     monkeypatch.setattr(writing, "terms_version", lambda: "as it was")
+    store.write("港口", [entry("two", "Tides ebb.")])
+    assert store.frequencies(["tide", "ebb"], Scope(("港口",))) == ({"tide": 2, "ebb": 1}, 3)
     store.write("港口", [entry("one", "Cranes.")])
     assert [hit.text for hit in store.chunks("/docs/one", Scope(("港口",)))] == ["Cranes."]
 

@@ -1,5 +1,6 @@
 """How many requests a search sends to Milvus, and that what it keeps in memory instead is never out of date."""
 
+import json
 from contextlib import closing
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 from leadline import Leadline
 from leadline.core.records import Collection, Scope
+from leadline.index.base import Found
 from leadline.index.memo import one_search
 from leadline.index.milvus import cache, counts, reader
 from leadline.index.milvus.key_value import KeyValueTable
@@ -37,7 +39,7 @@ def test_a_search_of_a_cached_collection_sends_few_requests_and_finds_the_same(m
         with monkeypatch.context() as patch:
             patch.setattr(cache, "MOST_BYTES", 0)
             expected = {flow: search(flow) for flow in ("hybrid", "deep")}
-        assert 3 < len(sent) <= 20
+        assert 3 < len(sent) <= 10
     with Leadline(home, store=milvus_url) as client:
         for other in ("ferry fares in the harbour", "the Skerrow Light"):
             client.search(other)
@@ -62,7 +64,49 @@ def test_many_names_and_terms_take_no_more_requests_than_one(store, sent):
         mentions = store.mentioning(names, "pier1 pier2", scope, 3, ["debris"])
         subjects = store.about([f"pier{n}" for n in range(500)], scope, 3)
     assert ([found.total for found in mentions.values()], len(subjects)) == ([20] + [40] * 29, 40)
-    assert sent == ["Query", "Search", "HybridSearch", "Query"]
+    assert sent == ["Query", "Query", "HybridSearch"]  # The catalogue, the tally and the names.
+
+
+def test_a_new_question_takes_three_requests_and_one_more_for_each_hop(milvus_url, sent, home, tmp_path, monkeypatch):
+    records = [
+        {"id": str(n), "title": f"Pier {n}", "text": f"Pier {n} of Hesk Quay was built by Ada Quill{n}, after Pier 7."}
+        for n in range(50)
+    ]
+    records += [{"id": f"a{n}", "title": f"Ada Quill{n}", "text": f"She was born in Port{n}."} for n in range(50)]
+    (file := tmp_path / "piers.jsonl").write_text("\n".join(map(json.dumps, records)))
+    monkeypatch.setattr(cache, "MOST_BYTES", 0)
+    with Leadline(home, store=milvus_url) as client:
+        client.add(file)
+        client.search("tides")
+        for flow, pier, most in ("hybrid", 12, 3), ("deep", 34, 9):
+            sent.clear()
+            result = client.search(f"Where was the builder of Pier {pier} born?", flow=flow)
+            assert (result.hits[0].document_id, result.degraded) == (str(pier), False)
+            assert len(sent) <= most
+    assert "a34" in [hit.document_id for hit in result.hits if hit.via]
+
+
+def test_the_passages_about_a_common_name_come_with_its_mentions(store, sent):
+    scope = Scope(("c",))
+    others = [entry(str(n), "hesk quay, hesk quay") for n in range(50)]
+    store.write("c", [*others, entry("own", "It has " + "many " * 50 + "cranes.", title="Hesk Quay")])
+    with one_search():
+        store.frequencies(["hesk"], scope)
+        sent.clear()
+        assert store.about(["hesk quay", "nowhere"], scope, 0) == {"hesk quay": Found([], 1)}
+        store.mentioning(["Hesk Quay"], "", scope, 3)
+        assert [hit.document_id for hit in store.about(["hesk quay"], scope, 4)["hesk quay"].hits] == ["own"]
+    assert sent == ["HybridSearch"]
+
+
+def test_a_common_name_is_counted_by_its_rarest_word_whether_cached_or_not(store):
+    texts = ["hesk quay"] * 40 + ["hesk"] * 5 + ["quay"] * 9 + ["hesk light"] * 2 + ["light"]
+    store.write("c", [entry("one", *texts)])
+    for _ in range(3):
+        with one_search():
+            found = store.mentioning(["Hesk Quay", "Hesk Light"], "", Scope(("c",)), 1)
+        assert {name: each.total for name, each in found.items()} == {"Hesk Quay": 47, "Hesk Light": 2}
+        wait_for_cache()
 
 
 def test_a_search_reads_no_row_twice(store, sent):

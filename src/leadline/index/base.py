@@ -138,7 +138,10 @@ class Searchable(Fetchable, Protocol):
     def mentioning(
         self, names: Iterable[str], query: str, scope: Scope, k: int, without: Sequence[Kind] = ()
     ) -> dict[str, Found]:
-        """Of the chunks that hold all of a name's terms, the best `k` by BM25 for the name and the query together."""
+        """Of the chunks that hold all of a name's terms, the best `k` by BM25 for the name and the query together.
+
+        The total of a common name may be that of its rarest term.
+        """
 
     def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
         """The score that `keyword` would give each of these chunks."""

@@ -1,7 +1,7 @@
 """Collections that a process keeps in memory for as long as they stand still.
 
-Milvus counts for one filter in a request, and following a name waits for the name before it, so a search by words and
-names takes dozens of requests. From a cached collection it takes none. The search by meaning stays with Milvus.
+Each hop from name to name takes a request, and so does each count within a filter. From a cached collection they take
+none. The search by meaning stays with Milvus.
 """
 
 import logging
@@ -143,8 +143,10 @@ class CachedReader(Reader):
         return self._best(self._searched, weights, k)
 
     def mentioning(self, names: Mapping[str, Sequence[str]], weights: Mapping[str, Weights], k: int) -> dict[str, Some]:
-        masks = ((name, self._searched & self._contents.holding(tokens)) for name, tokens in names.items())
-        return {name: (self._best(mask, weights[name], k), int(mask.sum())) for name, mask in masks if mask.any()}
+        masks = {name: self._searched & self._contents.holding(tokens) for name, tokens in names.items()}
+        # Counted as on the server, so that a search finds the same before the collection is cached and after.
+        totals = self._totals(names, {name: int(mask.sum()) for name, mask in masks.items()}, k)
+        return {name: (self._best(mask, weights[name], k), totals[name]) for name, mask in masks.items() if mask.any()}
 
     def tagged(self, tags: Sequence[str], k: int) -> dict[str, Some]:
         found = {tag: self.having("tags", tag) for tag in tags}
@@ -162,12 +164,14 @@ class CachedReader(Reader):
         return {token: int(np.count_nonzero(self._contents.counts(token))) for token in tokens}
 
     def frequencies(self, tokens: Iterable[str]) -> tuple[dict[str, int], int]:
-        holders = {token: int(np.count_nonzero(self._contents.counts(token)[self._searched])) for token in tokens}
-        return holders, int(self._searched.sum())
+        return self._holding(tokens), int(self._searched.sum())
 
     def text(self, row: Row) -> rows.Text | None:
         """A row that Milvus has just given may be newer than the cache."""
         return self._contents.texts.get(row["version"]) or super().text(row)
+
+    def _holding(self, tokens: Iterable[str]) -> dict[str, int]:
+        return {token: int(np.count_nonzero(self._contents.counts(token)[self._searched])) for token in tokens}
 
     def _best(self, mask: Mask, weights: Weights, k: int) -> list[Row]:
         contents, places = self._contents, np.flatnonzero(mask)
@@ -190,10 +194,10 @@ class CachedReader(Reader):
         for places in contents.documents() if scope.where or scope.sources else ():
             mask[places] = any(map(scope.allows, self.hits([contents.rows[places[0]]])))
         for phrase in scope.phrases:
-            mask &= self._holding(phrase) != phrase.excluded
+            mask &= self._with_phrase(phrase) != phrase.excluded
         return mask
 
-    def _holding(self, phrase: Phrase) -> Mask:
+    def _with_phrase(self, phrase: Phrase) -> Mask:
         mask = self._contents.holding(map(rows.token, phrases.candidate_terms(phrase)))
         for at in () if phrases.is_decided_by_terms(phrase) else np.flatnonzero(mask):
             mask[at] = any(phrases.holds(hit, phrase) for hit in self.hits([self._contents.rows[at]]))

@@ -1,7 +1,7 @@
 """Reading the rows of one collection that a scope allows, from the server."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -68,8 +68,8 @@ class Reader:
         queries = [Query(_text(weights[name]), self._mentions(tokens), most) for name, tokens in asked.items()]
         found = self._remembered(self._table.search_many("words", [*queries, *self._subjects(asked, read)], _WHOLE))
         held = {name: _with("terms", tokens, found if name in asked else read) for name, tokens in names.items()}
-        totals = self._totals({name: tokens for name, tokens in asked.items() if len(held[name]) >= most})
-        return {name: (some, totals.get(name, len(some))) for name, some in held.items()}
+        totals = self._totals(names, {name: len(some) for name, some in held.items()}, k)
+        return {name: (some, totals[name]) for name, some in held.items()}
 
     def tagged(self, tags: Sequence[str], k: int) -> dict[str, Some]:
         """The first `k` rows with each tag. The server is asked only for what this search has not learnt already."""
@@ -151,8 +151,8 @@ class Reader:
         return tagged
 
     def _subjects(self, names: Mapping[str, Sequence[str]], read: Sequence[Row]) -> list[Query]:
-        """Who looks for the mentions of a name next wants the rows about it, so these come in the same reply."""
-        tokens = {rows.subject_tag(name_key(name)): tokens for name, tokens in names.items() if in_search()}
+        """After a name's mentions, a flow wants the rows that are about it, so those come in the same reply."""
+        tokens = {rows.subject_tag(name_key(name)): own for name, own in names.items() if in_search()}
         tallied = self._tallied("tags", tokens.keys() - self._exhausted("tags", tokens, read))
         if not (wanted := {tag: total for tag, total in tallied.items() if total <= _MOST_SUBJECTS}):
             return []
@@ -166,17 +166,22 @@ class Reader:
         return tally.holding(field, tokens, self._without) if tally else {}
 
     def _exhausted(self, field: Field, tokens: Iterable[str], read: Sequence[Row]) -> set[str]:
-        """The tokens that no rows have but some of these."""
+        """The tokens whose rows have all been read."""
         few = {token: total for token, total in self._tallied(field, tokens).items() if total <= len(read)}
         return {token for token, total in few.items() if len(_with(field, [token], read)) == total}
 
-    def _totals(self, names: Mapping[str, Sequence[str]]) -> dict[str, int]:
-        """How many rows mention each name. For a name of one word, the term's own count mostly tells."""
-        words = {name: tokens[0] for name, tokens in names.items() if len(tokens) == 1}
-        holders = self._counts.holding(self.manifest, words.values(), self._narrowed(), self._without)
-        longer = {name: self._mentions(tokens) for name, tokens in names.items() if name not in words}
-        counted = self._server.pool.map(partial(self._counts.passing, self.manifest), longer.values())
-        return {name: holders[token] for name, token in words.items()} | dict(zip(longer, counted, strict=True))
+    def _totals(self, names: Mapping[str, Sequence[str]], found: Mapping[str, int], k: int) -> dict[str, int]:
+        """How many rows mention each name, given how many were found.
+
+        Milvus would take a request to count each common name. So that is held to be as common as its rarest word.
+        """
+        common = [name for name, count in found.items() if count >= max(k, _RARE)]
+        holders = self._holding({token for name in common for token in names[name]})
+        return {**found, **{name: min(holders[token] for token in names[name]) for name in common}}
+
+    def _holding(self, tokens: Iterable[str]) -> dict[str, int]:
+        """How many of the rows that may be found hold each token."""
+        return self._counts.holding(self.manifest, tokens, self._narrowed(), self._without)
 
     def _mentions(self, tokens: Iterable[str]) -> str:
         return self._allowed(*self._all_of(tokens))

@@ -7,6 +7,7 @@ collections, so that they compare across tables and equal those of the SQLite st
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from contextvars import copy_context
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,7 +98,11 @@ class View:
         return next((text.document.text for text in texts if text), None)
 
     def _gather(self, read: Callable[[Reader], list[Row]]) -> Rows:
-        return list(self._pool.map(read, self._readers) if len(self._readers) > 1 else map(read, self._readers))
+        if len(self._readers) <= 1:
+            return list(map(read, self._readers))
+        # In the caller's context, so that what they read is remembered for the rest of its search.
+        reading = [self._pool.submit(copy_context().run, read, reader) for reader in self._readers]
+        return [each.result() for each in reading]
 
     def _holders(self, tokens: Iterable[str]) -> Counter[str]:
         wanted, holders = set(tokens), Counter[str]()

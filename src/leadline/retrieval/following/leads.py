@@ -46,15 +46,15 @@ def find_leads(
     stretches = candidate_keys(text, any_case=any_case)
     for start, end in written:
         stretches.setdefault(name_key(text[start:end]), [(start, end)])
-    counted = store.about(stretches, scope, 0, without)
-    known = [span for key in counted for span in stretches[key]]
-    keys = {*counted, *(name_key(text[start:end]) for start, end in written)}
+    subject_keys = store.about(stretches, scope, 0, without).keys()
+    known = [span for key in subject_keys for span in stretches[key]]
+    keys = {*subject_keys, *(name_key(text[start:end]) for start, end in written)}
     places = {key: spans for key in keys if (spans := [span for span in stretches[key] if not is_inside(span, known)])}
     first = sorted(places, key=lambda key: (places[key][0], key))[:_MOST_NAMES]
     names = {key: text[slice(*places[key][0])] for key in first}
     mentions = store.mentioning(names.values(), query, scope, _MENTIONS, without)
-    # After the mentions, with which a store on a server has fetched them.
-    about = store.about([key for key in names if key in counted], scope, _SUBJECT_PASSAGES, without)
+    # A store on a server gets these passages in one request with the mentions, if it is asked in this order.
+    about = store.about([key for key in names if key in subject_keys], scope, _SUBJECT_PASSAGES, without)
     _, chunks = store.frequencies((), scope)
     leads = [
         Lead(
