@@ -19,11 +19,11 @@ from leadline.index.milvus import cache
 from tests.live.milvus import Milvus, requests_sent, wait_for_cache
 
 WARM_UP = 8
-"""Searches before those that are counted. They are enough to have 10,000 chunks cached."""
+"""Questions that are asked twice before those that are counted. That is enough to have 10,000 chunks cached."""
 
 
 def measure(client, sent, flow, questions, label):
-    for question in questions[:WARM_UP]:
+    for question in questions[:WARM_UP] * 2:
         client.search(question)
         wait_for_cache()
     client.search(questions[0], flow=flow)

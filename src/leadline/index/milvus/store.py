@@ -4,10 +4,10 @@
 terms and passages, and one that ends in `_ledger`, for its documents' text, its counts and the sync's notes. Nothing
 else on the server is changed.
 
-A removed document leaves Milvus's disks at its next compaction. Another machine's changes can take a moment to show.
-`add`, a page of documents, `within`, a range and `!=` each read the list of a collection's documents, so split tens of
-millions of documents into several collections. `where` sees 2,500 of a document's metadata keys and list members, and
-keyword search the first 64 KB of a chunk's terms.
+A removed document leaves Milvus's disks at its next compaction, and hashes of its words may stay longer. Another
+machine's changes can take a moment to show. `add`, a page of documents, `within`, a range and `!=` each read the list
+of a collection's documents, so split tens of millions of documents into several collections. `where` sees 2,500 of a
+document's metadata keys and list members, and keyword search the first 64 KB of a chunk's terms.
 
 Machines that write need the same versions of `rjieba` and `PyStemmer`, and after an upgrade of either, `add` asks for a
 `reindex`. `reindex` fills new tables and then switches to them, so it needs room for both.
