@@ -120,3 +120,15 @@ def test_a_tally_that_has_lost_a_part_is_made_again(machines, catalogue, sent):
     assert counted(reader, sent) == (2, True)
     writer.write("c", [entry("one", "quay1")])
     assert counted(reader, sent) == (3, False)
+
+
+def test_a_sync_leaves_no_hash_of_a_removed_word(machines, catalogue):
+    _, writer = machines
+    writer.write("c", [entry("secret", "x7041"), entry("more", " ".join(f"pier{n}" for n in range(20)))])
+    with writer.syncing("c"):
+        writer.remove_sources("c", ["/docs/secret"])
+        assert len(catalogue.required("c").tally) == 3
+    stored = catalogue.required("c").records(catalogue.server).find("tally", bytes)
+    [part] = [tally.Part.decode(data) for _, data in stored]
+    assert part.counts.min() > 0
+    assert tally.Tally([part]).holding("terms", ["x7041", "quay1"]) == {"x7041": 0, "quay1": 1}

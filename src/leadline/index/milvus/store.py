@@ -4,10 +4,10 @@
 terms and passages, and one that ends in `_ledger`, for its documents' text, its counts and the sync's notes. Nothing
 else on the server is changed.
 
-A removed document leaves Milvus's disks at its next compaction, and hashes of its words may stay longer. Another
-machine's changes can take a moment to show. `add`, a page of documents, `within`, a range and `!=` each read the list
-of a collection's documents, so split tens of millions of documents into several collections. `where` sees 2,500 of a
-document's metadata keys and list members, and keyword search the first 64 KB of a chunk's terms.
+A removed document leaves Milvus's disks at its next compaction. Another machine's changes can take a moment to show.
+`add`, a page of documents, `within`, a range and `!=` each read the list of a collection's documents, so split tens of
+millions of documents into several collections. `where` sees 2,500 of a document's metadata keys and list members, and
+keyword search the first 64 KB of a chunk's terms.
 
 Machines that write need the same versions of `rjieba` and `PyStemmer`, and after an upgrade of either, `add` asks for a
 `reindex`. `reindex` fills new tables and then switches to them, so it needs room for both.
@@ -39,6 +39,7 @@ from leadline.index.milvus.key_value import LAYOUT, digest
 from leadline.index.milvus.lease import Lease
 from leadline.index.milvus.reader import OvertakenError, Reader
 from leadline.index.milvus.tables import Server, pages
+from leadline.index.milvus.tally import has_removed_words
 from leadline.index.milvus.view import View
 from leadline.index.milvus.writing import Change, Filed, Synced
 from leadline.index.views import ViewedStore
@@ -113,7 +114,11 @@ class MilvusStore(ViewedStore[View]):
                     with self._change(collection):
                         pass
                 yield
-                if self._server.is_lite and (after := self._catalogue.named(collection)) != before:
+                after = self._catalogue.named(collection)
+                if any(has_removed_words(manifest.tally) for manifest in after):
+                    with self._change(collection) as change:
+                        change.merge_tally()
+                if self._server.is_lite and after != before:
                     self._seal(after)
             finally:
                 del self._leases[collection]

@@ -2,7 +2,8 @@
 
 A tally is the sum of a few parts, which lie in the ledger and never change. A write adds a part with its own
 difference, so a process that holds the others reads only that one. As in a log-structured merge tree, a part is merged
-into the one before it until that is over twice its size.
+into the one before it until that is over twice its size. A sync that has removed words ends by merging all the parts,
+since a word can be guessed from its hash.
 """
 
 import hashlib
@@ -34,6 +35,8 @@ _KEYS_PER_SEARCH = 500_000
 """About 8 MB, which one reply holds."""
 _SMALL = 4000
 """A part with fewer keys fits in one row, and is always merged with the next."""
+_SUBTRACTS = "minus-"
+"""Begins the name of a part that has a negative count."""
 
 
 class Part(NamedTuple):
@@ -86,16 +89,21 @@ class Tally:
         return dict(zip(wanted, counts.sum(axis=1).tolist(), strict=True))
 
 
-def added(records: KeyValueTable, sizes: Sizes, *changes: Part) -> dict[str, int] | None:
+def has_removed_words(sizes: Sizes | None) -> bool:
+    return any(name.startswith(_SUBTRACTS) for name in sizes or ())
+
+
+def added(records: KeyValueTable, sizes: Sizes, *changes: Part, merge_all: bool = False) -> dict[str, int] | None:
     """Save a change to a tally, and give its parts after that. None, if one of them has been lost."""
     kept, new = dict(sizes), Part.sum(changes)
-    while kept and kept[last := next(reversed(kept))] <= max(2 * len(new.keys), _SMALL):
+    while kept and (kept[last := next(reversed(kept))] <= max(2 * len(new.keys), _SMALL) or merge_all):
         if not (found := _read(records, [last])):
             return None
         new = Part.sum([found[last], new])
         del kept[last]
     if len(new.keys):
-        kept[name := secrets.token_hex(8)] = len(new.keys)
+        name = (_SUBTRACTS if new.counts.min() < 0 else "") + secrets.token_hex(8)
+        kept[name] = len(new.keys)
         records.put([Item("tally", name, new.encode(), source=name)])
     if not sizes.keys() <= kept.keys():
         records.keep_only("tally", kept)

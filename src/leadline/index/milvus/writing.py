@@ -134,6 +134,10 @@ class Change:
             for page in pages(self._chunks.every(rows.of_kinds(()), _COUNTED), _COUNTED_AT_ONCE):
                 self._count(0, page, [])
 
+    def merge_tally(self) -> None:
+        if sizes := self.manifest.tally:
+            self.manifest = self.manifest.replace(tally=tally.added(self.records, sizes, merge_all=True))
+
     def _chunks_of(self, documents: Sequence[str]) -> list[Row]:
         which = map(_of, pages(documents)) if self.manifest.dimensions else ()
         return [row for where in which for row in self._chunks.every(where, _COUNTED)]
