@@ -18,9 +18,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from leadline.retrieval.corpus import Corpus
-from leadline.retrieval.tables.answers import LIKELY, grids
+from leadline.retrieval.tables.choosing import LIKELY
 from leadline.retrieval.tables.confidence import WEIGHTS, Doubts, doubts
 from leadline.retrieval.tables.cues import shows
+from leadline.retrieval.tables.finding import grids
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.request import read_request
 from leadline.retrieval.tables.solution import DoubtError
@@ -52,7 +53,7 @@ def attempts(example, services):
     prose = [hit.text for hit in hits if hit.kind == "prose"]
     wants_words = shows("explanation", request.question) or shows("reason", request.question)
     for grid, context in () if wants_words else grids(request, hits, corpus):
-        if not (grid.rows and (found := attempt(grid, request, context, prose))):
+        if not (found := attempt(grid, request, context, prose)):
             continue
         yield found[1], (right := example.is_answered_by(found[0].text)), True
         grid.rows = [row for row in grid.rows if row not in {spot.row for spot in found[0].spots}]

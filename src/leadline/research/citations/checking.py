@@ -77,7 +77,7 @@ def _check_quoted(draft: Draft, question: str) -> Checked:
     numbers = _Numbers()
     body = numbers.apply(draft.text).strip()
     answer = draft.answer and draft.answer.replace(citations=tuple(numbers[n] for n in draft.answer.citations))
-    lead = f"{headline(answer, question)}\n\n" if answer and len(answer.text.split()) <= _HEADLINE_WORDS else ""
+    lead = f"{headline(answer, question)}\n\n" if answer and _is_short(answer) else ""
     claims = tuple(
         Claim(*claim.span(1), tuple(map(int, MARK.findall(claim[1]))), 1.0, False, verdict="supported")
         for claim in _QUOTED_CLAIM.finditer(lead + FENCED.sub(lambda code: "\n" * len(code[0]), body), len(lead))
@@ -191,3 +191,9 @@ def _cite(n: int, hit: Hit) -> Citation:
     if hit.spans:
         quote = quote[min(span.start for span in hit.spans) - origin : max(span.end for span in hit.spans) - origin]
     return Citation(n=n, quote=quote, **{field: getattr(hit, field) for field in Hit.__struct_fields__})
+
+
+def _is_short(answer: Answer) -> bool:
+    """Names from several rows of a table are worth saying together, however many they are."""
+    parts = [answer.text] if answer.kind in ("span", "written") else answer.text.split("; ")
+    return all(len(part.split()) <= _HEADLINE_WORDS for part in parts)

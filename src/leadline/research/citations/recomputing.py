@@ -57,7 +57,7 @@ def _recomputed(
 ) -> Recomputed | None:
     if not (said := figure(wrote)):
         return None
-    _, found = with_tables(_as_question(claim, wrote), cited, (), state.corpus)
+    _, found = with_tables(_as_question(claim, wrote), cited, (), state.corpus, only_these=True)
     own = [each for each in found if each.working and each.confidence >= _TRUSTED]
     # The run's own answer is to the user's question, which the claim may not be about. So it can only confirm.
     answered = [each for each in state.evidence.answers(0) if each.working and each.hit in {hit.id for hit in cited}]

@@ -151,9 +151,7 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
             options += [each for each in corpus.quotations(other) if mentions(each.text, hit.via.name)]
         # Only a reader can tell which of two passages that name each other has the answer, and it reads English.
         elif question.language == "en" and other in hits[:_LINKED_HITS] and topics(other) != topics(hit):
-            # In lower case, a title such as "television" is a mere word.
-            names_it = any(name in hit.text and mentions(hit.text, name) for name in topics(other)[:1])
-            if names_it or (other.via and other.via.hit == hit.id):
+            if _names(hit, other) or (other.via and other.via.hit == hit.id):
                 options += corpus.quotations(other)
             else:
                 own = [name for name in topics(hit)[:1] if not mentions(question.text, name)]
@@ -163,6 +161,17 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
     held = frozenset[str]().union(*(each.placed_terms for each in corpus.quotations(hit)))
     best = max(options, key=lambda each: coverage(question.weights, each.placed_terms - held))
     return best if coverage(question.weights, best.placed_terms - held) else None
+
+
+def _names(hit: Hit, other: Hit) -> bool:
+    """Whether it names what the other is about. In lower case, a title such as "television" is a mere word.
+
+    So is one that opens a line, as "Returns" does all through a manual, with only some of them taken for headings.
+    """
+    for name in topics(other)[:1]:
+        is_a_word = hit.document_id == other.document_id and " " not in name and f" {name}" not in hit.text
+        return name in hit.text and mentions(hit.text, name) and not is_a_word
+    return False
 
 
 def in_context(quotation: Quotation) -> str:

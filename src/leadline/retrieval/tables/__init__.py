@@ -5,6 +5,10 @@ column's headers, the other cells of its row and the title of its section. Label
 and near spellings, so "turnover" does not find "Revenue". The unit and scale come from the cell, its row, its column or
 a note such as "(in millions)".
 
+The other tables of the best hit's document are read too, if they have a row of just the name that is asked for. Where
+several tables have that row, an amount goes before a percentage and a balance before its change. The figure that most
+of them give is taken, or else the largest, and any dissent lowers its confidence.
+
 A figure in brackets is negative, a dash is zero, and empty cells are left out of averages. A change is the later figure
 less the earlier, and a change in a percentage is given in points. "March" with no year means every March in the table.
 

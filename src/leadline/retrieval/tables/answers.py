@@ -1,52 +1,48 @@
 """What the tables among a search's hits make of its question, set against what a reader made of the prose."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Span, Table
-from leadline.core.sources import path_words
 from leadline.core.tables import rows
-from leadline.core.text.editions import Edition, years
-from leadline.core.text.periods import undated
+from leadline.core.text.editions import Edition
 from leadline.retrieval.corpus import Corpus, Sieve
 from leadline.retrieval.selecting.labels import Labelled
-from leadline.retrieval.tables.confidence import chance, doubts, is_on_topic
+from leadline.retrieval.tables.choosing import LIKELY, Outcome, likeliest
+from leadline.retrieval.tables.confidence import chance, doubts, is_explained, is_on_topic
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import figure
-from leadline.retrieval.tables.grid import Grid, Spot, tables_in
+from leadline.retrieval.tables.finding import grids, unfound_grids
+from leadline.retrieval.tables.grid import Grid, Spot
 from leadline.retrieval.tables.operands import Operands
-from leadline.retrieval.tables.prose import grids_in
 from leadline.retrieval.tables.request import CHANGES, Request, read_request
 from leadline.retrieval.tables.solution import WRITTEN_OUT, AbsentError, DoubtError, Solution
 from leadline.retrieval.tables.solving import solve
 
-LIKELY = 0.5
 _SHOWN = 0.55
 """The signal `answer` of a table that has what is asked about, and does not settle the answer."""
 _NEAR_MISS = 0.4
+_CLOSE_FIT = 0.75
 _HITS = 10
 _SAMPLE_ROWS = 5
-_RIVAL = 0.1
-"""Another table's different answer casts doubt if its chance is within this of the best."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """With no `solution`, the `spots` are those that the question is about."""
-
-    grid: Grid
-    spots: Sequence[Spot]
-    solution: Solution | None = None
-    confidence: float = 0.0
 
 
 def with_tables(
-    query: str, hits: Sequence[Hit], read: Sequence[Candidate], corpus: Corpus, allowed: Sieve = list
+    query: str,
+    hits: Sequence[Hit],
+    read: Sequence[Candidate],
+    corpus: Corpus,
+    allowed: Sieve = list,
+    *,
+    only_these: bool = False,
 ) -> tuple[Sequence[Hit], list[Candidate]]:
-    """The hits and the candidates, once tables have had their say. The chunks with an answer's cells come first."""
+    """The hits and the candidates, once tables have had their say. The chunks with an answer's cells come first.
+
+    Unless it must keep to `only_these` hits' tables, it also looks at the others in the first one's document.
+    """
     request = read_request(query)
     kept = [each for each in read if each.kind == "span" and not _lacks_arithmetic(each, request, hits)]
     if shows("reason", request.question):
@@ -54,13 +50,12 @@ def with_tables(
     if shows("explanation", request.question):
         return hits, kept
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
-    outcomes = [
-        found
-        for grid, context in grids(request, _of_the_version_asked(query, hits[:_HITS], corpus), corpus)
-        if grid.rows and (found := _work_out(Operands(grid, request, context), prose))
-        if not _is_withheld(found, hits, allowed)
-    ]
-    best = _likeliest(outcomes)
+    asked = _of_the_version_asked(query, hits[:_HITS], corpus)
+    found = list(grids(request, asked, corpus))
+    outcomes = [each for grid, context in found if (each := _work_out(Operands(grid, request, context), prose))]
+    if asked and not only_these:
+        outcomes += _of_unfound_tables(request, asked[0], [grid for grid, _ in found], prose, corpus)
+    best = likeliest([each for each in outcomes if not _is_withheld(each, hits, allowed)], request)
     stated = max((each.confidence for each in kept), default=0.0)
     if not best or stated > (best.confidence if best.solution else LIKELY):
         return hits, kept
@@ -77,6 +72,16 @@ def with_tables(
     ]
     others = [_at_most(hit, signal) for hit in hits if all(hit.id != each.id for each in cited)]
     return [*cited, *others], [_candidate(best, best.solution, cited), *kept] if best.solution else []
+
+
+def _of_unfound_tables(
+    request: Request, hit: Hit, found: Sequence[Grid], prose: Sequence[str], corpus: Corpus
+) -> Iterator[Outcome]:
+    """A table that the search did not find has nothing but its labels to speak for it, so those must fit closely."""
+    for grid, context in unfound_grids(request, hit, found, corpus):
+        outcome = _work_out(operands := Operands(grid, request, context), prose)
+        if outcome and outcome.confidence >= _CLOSE_FIT and is_explained(operands) and not outcome.is_a_movement:
+            yield replace(outcome, was_found=False)
 
 
 def _work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
@@ -100,53 +105,12 @@ def _is_withheld(outcome: Outcome, hits: Sequence[Hit], allowed: Sieve) -> bool:
     return len(allowed(list(others.values()))) < len(others)
 
 
-def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
-    """The whole of each table that a hit is part of or introduces, in the order of the hits, with its context."""
-    tables: dict[tuple[str, str, str], list[tuple[list[Hit], str]]] = {}
-    seen = set[str]()
-    for hit in hits:
-        if hit.kind == "prose" and request.kinds and len(request.periods) > 1:
-            yield from ((grid, _context(hit, "", corpus)) for grid in grids_in(hit))
-        if not (hit.table or hit.text.endswith((":", "："))) or hit.start is None:
-            continue
-        if (document := (hit.collection, hit.source, hit.document_id)) not in tables:
-            tables[document] = list(tables_in(corpus.chunks(*document) or [hit]))
-        for chunks, caption in tables[document]:
-            start, end = chunks[0].start or 0, chunks[-1].end or 0
-            if start - len("\n\n") <= hit.start + len(hit.text) and hit.start < end and chunks[0].id not in seen:
-                seen.add(chunks[0].id)
-                yield Grid(chunks, caption), _context(chunks[0], caption, corpus)
-
-
-def _context(hit: Hit, caption: str, corpus: Corpus) -> str:
-    """The opening of one year's report may speak of the year before, which does not date its tables."""
-    own, opening = " ".join((path_words(hit.source)[0], hit.title, *hit.headings, caption)), corpus.opening(hit)
-    return f"{undated(opening) if years(own) else opening} {own}"
-
-
 def _of_the_version_asked(question: str, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
     """Without the hits from other editions of a document whose version the question names."""
     versions = Edition.named_in(question).versions
     files = [Labelled(hit, corpus) for hit in hits]
     asked = [each for each in files if versions and each.edition.is_of(versions)]
     return [each.hit for each in files if each in asked or not any(map(each.is_edition_of, asked))]
-
-
-def _likeliest(outcomes: Sequence[Outcome]) -> Outcome | None:
-    """Of tables that fit about as well, those of the document that the search put first vote. Dissent is a doubt."""
-    top = max((each.confidence for each in outcomes), default=0.0)
-    near = [each for each in outcomes if each.confidence >= top - _RIVAL]
-    if not top:
-        return next(iter(near), None)
-    own = [each for each in near if each.grid.chunks[0].source == near[0].grid.chunks[0].source]
-    # The rows of a list may go on in another file, such as next month's, or that may be a copy. Neither sum is sure.
-    differ = len({each.solution.text for each in near if each.solution}) > 1
-    if own[0].grid.is_list and len(own[0].spots) > 1 and len(own) < len(near) and differ:
-        return Outcome(own[0].grid, own[0].spots)
-    said = [re.sub(r"\D", "", each.solution.text) or each.solution.text for each in own if each.solution]
-    [(commonest, votes)] = Counter(said).most_common(1)
-    best = own[said.index(commonest)]
-    return replace(best, confidence=max(best.confidence * (1 + 2 * votes / len(said)) / 3, LIKELY))
 
 
 def _marked(outcome: Outcome) -> list[Hit]:

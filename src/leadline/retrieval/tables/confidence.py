@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from leadline.core.text.periods import undated
 from leadline.core.text.sentences import sentence_spans
-from leadline.retrieval.tables.cues import LISTS
+from leadline.retrieval.tables.cues import LISTS, shows
 from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.selection import Selection
@@ -21,6 +21,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 """Fitted by benchmarks/fit_tables.py."""
 _SURE = 0.98
 _MOST_OF = 0.8
+_SHORT_LABEL = 3
 _QUALIFIERS = frozenset(terms(LISTS["qualifiers"]))
 
 
@@ -60,8 +61,7 @@ class Doubts(NamedTuple):
 def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doubts | None:
     """None if a term is left that may change the answer altogether."""
     request, grid, used = operands.request, operands.grid, operands.used
-    covered = operands.explained.union(*(each.covered for each in used))
-    asked = _asked(operands)
+    covered, asked = _covered(operands), _asked(operands)
     left = asked - covered
     elsewhere = left.intersection(term for each in operands.selector.labels for term in each.terms)
     elsewhere -= set(terms(grid.columns[0].name))
@@ -80,6 +80,8 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
         return None
     missing = 0.0 if is_sentence else max(_missing(each, operands) for each in used)
     if missing and nowhere:  # One word in place of another, as in "battery capacity" for "Battery voltage".
+        return None
+    if any(_interrupts(left, key.label, operands.terms) for each in used for key in each.keys):
         return None
     return Doubts(
         elsewhere=min(_weigh(elsewhere), 2),
@@ -123,6 +125,11 @@ def is_on_topic(operands: Operands) -> bool:
     )
 
 
+def is_explained(operands: Operands) -> bool:
+    """Whether the labels of the cells that were used have all that the question says, but for its names."""
+    return _asked(operands) <= _covered(operands).union(terms(" ".join(operands.request.names)))
+
+
 @cache
 def _weights() -> dict[str, float]:
     weights: dict[str, float] = json.loads(WEIGHTS.read_bytes())
@@ -154,6 +161,17 @@ def _scatters(name: Label, asked: Sequence[str]) -> bool:
     held = [term for term in name.terms if term in name.needed]
     shared = set(pairwise(term for term in held if term in asked)).intersection(pairwise(asked))
     return not shared <= set(pairwise(held))
+
+
+def _interrupts(left: set[str], name: Label, asked: Sequence[str]) -> bool:
+    """Whether a term stands within a short label, as in "net investment income" for "Net income". In a list it may."""
+    around = ((before, after) for before, term, after in zip(asked, asked[1:], asked[2:], strict=False) if term in left)
+    is_one_phrase = len(name.needed) <= _SHORT_LABEL and not shows("joint", name.text)
+    return is_one_phrase and not set(pairwise(name.terms)).isdisjoint(around)
+
+
+def _covered(operands: Operands) -> set[str]:
+    return operands.explained.union(*(each.covered for each in operands.used))
 
 
 def _asked(operands: Operands) -> set[str]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
 from typing import NamedTuple
 
 from leadline.core.records import Cell, Hit
 from leadline.core.text.periods import Period, is_day_first, period_of
+from leadline.core.text.words import spelling
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import Figure, Unit, figure, has_decimal_comma, unit_in
 from leadline.retrieval.tables.headers import Column, columns, is_amount, is_header
@@ -233,21 +234,32 @@ def is_blank(text: str) -> bool:
 def tables_in(chunks: Sequence[Hit]) -> Iterator[tuple[list[Hit], str]]:
     """The chunks of each of a document's tables, with the text above it."""
     run: list[Hit] = []
-    caption = above = ""
+    between: list[Hit] = []
+    caption = ""
     for chunk in chunks:
-        if run and not _continues(run[-1], chunk):
-            yield run, caption
-            run = []
-        if chunk.table and chunk.table.rows:
-            caption, above = caption if run else above, ""
-            run.append(chunk)
-        else:
-            above = f"{above[-_NOTE_REACH:]}\n{chunk.text}"
+        if not (chunk.table and chunk.table.rows):
+            between.append(chunk)
+            continue
+        if not (run and _continues(run[-1], chunk, between, caption)):
+            yield from [(run, caption)] if run else ()
+            run, caption = [], reduce(lambda above, hit: f"{above[-_NOTE_REACH:]}\n{hit.text}", between, "")
+        run.append(chunk)
+        between = []
     if run:
         yield run, caption
 
 
-def _continues(last: Hit, chunk: Hit) -> bool:
+def _continues(last: Hit, chunk: Hit, between: Sequence[Hit], caption: str) -> bool:
+    """A page may end with notes and a footer, and the next may have the caption again, or say that it goes on."""
     if not (last.table and chunk.table) or (last.table.columns, last.headings) != (chunk.table.columns, chunk.headings):
         return False
-    return (chunk.start or 0) - (last.end or 0) <= 1 or chunk.page != last.page
+    if not between:
+        return (chunk.start or 0) - (last.end or 0) <= 1 or chunk.page != last.page
+    if last.page is None or chunk.page != last.page + 1:
+        return False
+    above = " ".join(spelling(caption))
+    return all(
+        shows("continued", line) or " ".join(spelling(line)) in above or (hit.page == last.page and shows("foot", line))
+        for hit in between
+        for line in hit.text.splitlines()
+    )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from leadline.core.records import Cell
 from leadline.core.text.periods import Period, mentions, period_of
-from leadline.retrieval.tables.cues import shows
+from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import Unit, figure, has_decimal_comma, unit_in
 from leadline.retrieval.tables.labels import Label, label
 
@@ -52,7 +52,7 @@ class Column:
     @cached_property
     def is_unscaled(self) -> bool:
         """Whether it is of something that a note such as "in millions" does not apply to."""
-        return shows("unscaled", self.name)
+        return shows("unscaled", cue("dating").sub(" ", self.name) if self.period else self.name)
 
     @cached_property
     def is_total(self) -> bool:

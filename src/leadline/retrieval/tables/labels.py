@@ -14,12 +14,12 @@ _SYNONYMS = {f" {word} ": re.compile(pattern, re.IGNORECASE) for word, pattern i
 _ARTICLE = re.compile(r"\ba\b|^A(?= [a-z])")  # A capital names something, as in "Class A".
 _PREFIX = re.compile(r"\b(non|un|pre)[- ]", re.IGNORECASE)
 _CLOCK = re.compile(r"\b0?(\d\d?):(\d\d)\b")
-_BRACKETS = re.compile(r"\([^()]*\)")
+_REMARK = re.compile(r"\([^()]*\)|(?:,| ?[–—]| -) ?net\b.*")
 
 
 @dataclass(frozen=True)
 class Label:
-    """A question need not repeat the terms that are not `needed`, such as those in brackets."""
+    """A question need not repeat the terms that are not `needed`, such as those in brackets or a closing ", net"."""
 
     text: str
     terms: tuple[str, ...]
@@ -33,7 +33,7 @@ class Label:
 @lru_cache(maxsize=1 << 12)
 def label(text: str) -> Label:
     bare = undated(cue("footnote").sub(" ", normalize(text)))
-    return Label(text, tuple(terms(bare)), frozenset(terms(_BRACKETS.sub(" ", bare))))
+    return Label(text, tuple(terms(bare)), frozenset(terms(_REMARK.sub(" ", bare))))
 
 
 def terms(text: str) -> list[str]:

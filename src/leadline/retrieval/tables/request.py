@@ -27,6 +27,8 @@ _COMPARISONS: dict[str, tuple[str, Callable[[Decimal, Decimal], bool]]] = {
 }
 _THROUGH = re.compile(r"\s*(?:[-–—~到至]|to|through|until)\s*(?:fiscal\s*)?(?:year\s*)?", re.IGNORECASE)
 _OPEN_ENDED = re.compile(r"\b(?:before|after|since|until|prior to) (?:fiscal )?$", re.IGNORECASE)
+_TIMES = re.compile(r" ?(?:times|次)(?=\W*$| (?:in|during)\b)")
+"""Ends "more than 6 times", and not "more than 6 times the average"."""
 _HAN_OPEN_ENDED = re.compile("[以之]?[前后]|以来")
 
 
@@ -123,9 +125,9 @@ def read_request(question: str) -> Request:
         for found in cue(name).finditer(text):
             amount = FIGURE.match(text, found.end())
             if amount and undated(amount[0]) == amount[0] and (limit := figure(amount[0].strip())):
-                kind = "unsupported" if bound else "bound"
-                bound, text = Bound(sign, holds, limit), _blanked(text, found.start(), amount.end())
-                phrases.append(Phrase(kind, found.start(), amount.end()))
+                kind, end = "unsupported" if bound else "bound", (_TIMES.match(text, amount.end()) or amount).end()
+                bound, text = Bound(sign, holds, limit), _blanked(text, found.start(), end)
+                phrases.append(Phrase(kind, found.start(), end))
     for kind in (*_OPERATIONS, "unsupported"):
         for found in cue(kind).finditer(text):
             if not any(each.start < found.end() and found.start() < each.end for each in phrases):

@@ -21,6 +21,8 @@ from leadline.retrieval.tables.request import Request
 _MISSING = 0.9
 """What a label loses if the question has none of its other terms."""
 _IN_ORDER = 0.15
+_NET = 0.2
+"""What "Receivables, net" loses to "Receivables", unless the question says "net"."""
 _SECTION = 0.8
 _BACKGROUND = 0.3
 _FILLER = 0.25
@@ -85,10 +87,11 @@ class Selection:
         return replace(self, spots=list(spots))
 
 
-def _subject(request: Request, chunk: Hit) -> set[str]:
+def subject(request: Request, chunk: Hit) -> set[str]:
     """The question's names for the document itself, such as the company whose report it is."""
     own = "".join(spelling(f"{PurePath(chunk.source).stem} {chunk.title}"))
-    return {term for name in request.names if "".join(spelling(name)) in own for term in terms(name)}
+    codes = re.findall(r"\b\d+[A-Z]+\b", request.text)  # As "3M" is.
+    return {term for name in (*request.names, *codes) if "".join(spelling(name)) in own for term in terms(name)}
 
 
 class Selector:
@@ -100,7 +103,7 @@ class Selector:
         names = (label(column.name).needed for column in grid.columns if grid.is_list)
         self.filler = request.filler.difference(*(name for name in names if name <= set(terms(request.text))))
         """Terms that count for little. "Amount" is not one where a list has a column of that name."""
-        self.filler |= _subject(request, grid.chunks[0])
+        self.filler |= subject(request, grid.chunks[0])
         keys = [self._keys(at, asked) for at in range(grid.width)]
         touched = [(at, own) for at, own in enumerate(keys) if own]
         self._groups = defaultdict[_Group, list[Row]](list)
@@ -202,6 +205,7 @@ class Selector:
         gain = (
             worth
             - min(worth, 1) * _MISSING * (missing + borrowed / 4)
+            - _NET * ("net" in held - needed - said)
             + _IN_ORDER * len(pairs.intersection(pairwise(key.label.terms)))
         )
         gain *= (_SECTION if key.role == "section" else 1) * (1 if held & own else _BACKGROUND)

@@ -232,3 +232,26 @@ def test_a_language_model_is_given_the_passages_and_the_rule_of_the_kind(ask):
         [written] = server.asked("write")
     assert written.number("60 days of notice") == 1
     assert "Give all that the section says" in written.text
+
+
+@pytest.mark.parametrize(
+    ("question", "headings"),
+    [
+        ("Which sections does the shed lease have?", ["Termination", "Rent"]),
+        ("What is the table of contents of the Shed Lease?", ["Termination", "Rent"]),
+        ("码头守则有哪些章节？", ["第一条 范围", "第二条 禁止事项"]),
+    ],
+)
+def test_a_documents_headings_are_listed(shelf, question, headings):
+    assert re.findall(r"(?m)^- (.+) \[\d\]$", shelf.ask(question).markdown) == headings
+
+
+@pytest.mark.parametrize("section", ["section 2", 'the section "Mooring"', "the Mooring chapter"])
+def test_the_headings_under_a_section_are_listed(tmp_path, section):
+    (tmp_path / "rules.md").write_text(
+        "# Rules\n\n## 1. Dues\n\nPay them.\n\n### Rates\n\nThey are low.\n\n## 2. Mooring\n\nTake care.\n\n"
+        "### Ropes\n\nUse two.\n\n#### Knots\n\nTie them well.\n\n### Lights\n\nShow one."
+    )
+    with Leadline() as client:
+        report = client.ask(f"Which subsections does {section} include?", sources=tmp_path)
+    assert re.findall(r"(?m)^- (.+) \[\d\]$", report.markdown) == ["Ropes", "Lights"]

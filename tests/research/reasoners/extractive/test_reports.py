@@ -9,6 +9,7 @@ from leadline import Leadline
 from leadline.core.errors import ModelError
 from leadline.models.local import LocalRanker
 from leadline.models.reader import LocalReader
+from tests.parsers.samples import at, pdf
 from tests.retrieval.library import chain
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
@@ -376,3 +377,50 @@ def test_two_people_are_told_apart_by_what_is_said_of_each(tmp_path, question, a
     with Leadline(tmp_path / "home") as client:
         report = client.ask(question, sources=folder)
     assert (report.answer and report.answer.text) == answer
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Which band took its name from a hat, Red Tide or Low Water?", None),
+        ("Did Red Tide or Low Water record the album Salt Roads?", "Red Tide"),
+    ],
+)
+def test_a_choice_is_not_made_by_whose_passage_was_read(tmp_path, question, answer):
+    red = "# Red Tide\n\nRed Tide is a band that took its name from a poem. Red Tide recorded the album Salt Roads."
+    report = report_on(tmp_path, question, a=red, b="# Low Water\n\nLow Water is a band from Varde.")
+    assert (report.answer and report.answer.text) == answer
+
+
+def test_one_of_two_is_no_short_answer(tmp_path):
+    text = "The company's plant is at Varde and the other one, owned by its subsidiary, is located at Hesk."
+    report = report_on(tmp_path, "Where are the two plants of the company located?", a=text)
+    assert text in report.markdown
+    assert not report.answer or all(place in report.answer.text for place in ("Varde", "Hesk"))
+
+
+def test_a_long_list_of_names_from_a_table_leads(tmp_path):
+    crew = [f"Capt. {name} A. Voss" for name in ("Ann", "Ben", "Cat", "Dan")]
+    table = "| Name | Team |\n|-|-|\n| Eve Lim | Galley |\n" + "".join(f"| {name} | Deck |\n" for name in crew)
+    assert report_on(tmp_path, "Who is in the deck team?", crew=table).markdown.startswith(f"**{'; '.join(crew)}**")
+
+
+@pytest.mark.parametrize(("press", "said"), [("press and hold", "Sounds the horn"), ("press twice", None)])
+def test_a_row_in_words_answers_for_its_own_name(tmp_path, press, said):
+    manual = (
+        "# Helm\n\n## Red button\n\n| Operation | Function |\n|-|-|\n"
+        "| Press once | Shows the depth under the keel in metres. |\n"
+        "| Press and hold | Sounds the horn for as long as needed. |"
+    )
+    report = report_on(tmp_path, f"What will happen when you {press} the red button?", helm=manual)
+    assert said in claims(report)[0] if said else "Sounds the horn" not in report.markdown.split("\n")[0]
+
+
+@pytest.mark.parametrize(("role", "name"), [("governor", "Ada Quill"), ("treasurer", None)])
+def test_a_cover_answers_a_question_that_names_its_page(tmp_path, role, name):
+    lines = ("Harbour Plan", "2016-2018", "Ada Quill", "Governor")
+    cover = [at(200, 150 + 60 * n, line) for n, line in enumerate(lines)]
+    (tmp_path / "plan.pdf").write_bytes(pdf(cover, [at(72, 100, "The quay will be rebuilt over three years.")]))
+    with Leadline() as client:
+        report = client.ask(f"What is the name of the {role} on the first page?", sources=tmp_path)
+    assert name in report.markdown if name else report.status == "no_evidence"

@@ -9,12 +9,15 @@ from collections.abc import Sequence
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit
 from leadline.core.text.names import mentions, names
-from leadline.core.text.words import spelling
+from leadline.core.text.words import content_terms, spelling
 from leadline.research.reasoners.extractive.countries import country_words
 from leadline.research.reasoners.extractive.cues import cue, shows
+from leadline.retrieval.answering.features import alike
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import years_in
+from leadline.retrieval.relevance import coverage, setting
 
+_THE_REST = 0.8
 _DASH = re.compile(r"\s*[–—]\s*|\s+-\s*|(?<=\d{4})-\s*")
 
 
@@ -27,6 +30,8 @@ def fitting(candidates: Sequence[Candidate], hit: Hit, question: Question) -> Ca
 def _fitted(candidate: Candidate, hit: Hit, question: Question) -> Candidate | None:
     text, origin = candidate.text, hit.start or 0
     before, after = hit.text[: candidate.start - origin], hit.text[candidate.end - origin :]
+    if _is_a_guess(text, hit, question) or _is_one_of_several(text, question):
+        return None
     if shows("wants_country", question.text):
         words = country_words(text)
         return _part(candidate, words[0].start(), words[-1].end()) if words else None
@@ -43,6 +48,25 @@ def _fitted(candidate: Candidate, hit: Hit, question: Question) -> Candidate | N
     if question.wants == "name" and names(text) and (style := cue("style").match(after)):
         return candidate.replace(text=text + style[0], end=candidate.end + style.end())
     return None if _is_an_echo(text, question) else candidate
+
+
+def _is_a_guess(text: str, hit: Hit, question: Question) -> bool:
+    """Asked "A or B?", a reader names whichever a passage is about. That counts only if it has the rest as well."""
+    sides = [
+        name
+        for name in question.names
+        if re.search(rf"{re.escape(name)}\W{{0,2}} or | or (the )?\W?{re.escape(name)}", question.text)
+    ]
+    named = set(content_terms(" ".join(sides)))
+    rest = {term: weight for term, weight in question.weights.items() if term not in named}
+    held = alike(question, frozenset(content_terms(f"{setting(hit)} {hit.text}")))
+    is_a_side = any(mentions(text, name) or mentions(name, text) for name in sides)
+    return is_a_side and bool(rest) and coverage(rest, held) < _THE_REST
+
+
+def _is_one_of_several(text: str, question: Question) -> bool:
+    """Whether the question says how many things it wants, and the words are no list."""
+    return shows("so_many", question.text) and not shows("several_things", text)
 
 
 def _is_an_echo(text: str, question: Question) -> bool:

@@ -14,10 +14,11 @@ from leadline.research.reasoners.extractive.contents import document_of
 from leadline.research.reasoners.extractive.cues import cue
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.question import Question, analyse
-from leadline.retrieval.answering.quotations import Quotation, topics
+from leadline.retrieval.answering.quotations import Quotation, is_in_words, topics
 from leadline.retrieval.answering.reading import bridge
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.relevance import coverage, setting
+from leadline.retrieval.selecting.places import pages
 
 ANSWERS = 0.5
 """A passage answers if that is likelier than not. Below this it is a near miss."""
@@ -25,6 +26,8 @@ GIVEN = 0.3
 """The least confidence at which a report gives a short answer as well as its sentence."""
 _LARGE_PART = 0.4
 _ENTRY_HITS = 4
+_ON_THE_PAGE = 0.05
+"""The least confidence in the reader's words at which a passage on the page that was named may answer."""
 _QUOTABLE = 0.6
 """With no `answer` node to judge, a passage must have this share of the question's terms, by IDF."""
 _FOREIGN_COSINE = 0.42
@@ -75,7 +78,10 @@ def findings(
     }
     # The models were not trained on lists of options, whose entries are no sentences.
     entries = (hit for hit in hits[:_ENTRY_HITS] if read and _has_the_entry(hit, question, state.corpus))
-    chances |= {hit.id: max(chances[hit.id], ANSWERS) for hit in entries}
+    # Nor on covers and letterheads, which is what a question that names its page is often about.
+    read_in = {each.hit for each in state.evidence.answers(step.id) if read and each.confidence >= _ON_THE_PAGE}
+    pointed = (hit for hit in hits if hit.id in read_in and _is_on_the_page(hit, step.question, question, state.corpus))
+    chances |= {hit.id: max(chances[hit.id], ANSWERS) for hit in (*entries, *pointed)}
     candidates = [each for each in state.evidence.answers(step.id) if read and each.confidence >= given]
     found = []
     for hit in hits:
@@ -108,8 +114,10 @@ def _is_named(topic: str, name: str) -> bool:
 
 
 def _key(quotation: Quotation) -> str:
-    """The name that an entry opens with, as in a list of options."""
-    key = quotation.form != "row" and not quotation.before and cue("keyed").match(quotation.text)
+    """The name that an entry opens with, as in a list of options or a table that is in words."""
+    if quotation.form == "row":
+        return quotation.values[0].text if len(quotation.values) > 1 and is_in_words([quotation]) else ""
+    key = not quotation.before and cue("keyed").match(quotation.text)
     return key[key.lastindex or 0] if key else ""
 
 
@@ -119,6 +127,13 @@ def _has_the_entry(hit: Hit, question: Question, corpus: Corpus) -> bool:
         return False
     entries = (each for each in corpus.quotations(hit) if mentions(question.text, _key(each)))
     return any(question.weights.keys() <= each.placed_terms for each in entries)
+
+
+def _is_on_the_page(hit: Hit, query: str, question: Question, corpus: Corpus) -> bool:
+    """Whether it is on a page that the query names, and one of its loose lines has every word of the question."""
+    is_named = "located" in hit.signals and hit.page in pages(query, last=hit.page or 0)
+    lines = (each for each in (corpus.quotations(hit) if is_named else ()) if each.form == "fragment")
+    return any(question.weights.keys() <= each.terms for each in lines)
 
 
 def _of_the_named_item(found: Finding, question: Question) -> Finding:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -161,6 +161,10 @@ class Page:
             run = list(group)
             items += [(parents[-1], run)] if parents and parents[-1] != under else [("", [each]) for each in run]
         self.bullets(items)
+
+    def contents(self, openings: Mapping[str, Quotation]) -> None:
+        """Headings, each with the mark of the passage that opens its section."""
+        self._add([_Line(f"- {_title(heading)} [{self.cite(first)}]") for heading, first in openings.items()])
 
     def table(self, lines: Sequence[str]) -> None:
         self._add(list(map(_Line, lines)))

@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 from leadline.core.errors import LeadlineError
 from leadline.research.reasoners.base import Draft
-from leadline.research.reasoners.extractive.kinds import contrast, editions, lists, mentions, named, summary, timeline
+from leadline.research.reasoners.extractive.kinds import (
+    contrast,
+    editions,
+    lists,
+    mentions,
+    named,
+    outline,
+    summary,
+    timeline,
+)
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.reasoners.extractive.question import parts
 from leadline.research.reasoners.extractive.request import Kind, Request, request
@@ -37,10 +46,11 @@ def draft(state: ResearchState) -> Draft | None:
     A draft with no passages says that what was asked for is not there, and that nothing else would do in its place.
     """
     page, asked = Page(state.question), request(state.question)
-    if (write := _WRITERS.get(asked.kind)) and not parts(state.question):
-        try:
+    try:
+        outline.write_if_asked(page, state)
+        if (write := _WRITERS.get(asked.kind)) and not (page.quoted or parts(state.question)):
             write(page, state, asked)
-        except LeadlineError as error:
-            state.warn(f"The report rests on the best hits alone. {error}", "degraded")
-            return None
+    except LeadlineError as error:
+        state.warn(f"The report rests on the best hits alone. {error}", "degraded")
+        return None
     return written if (written := page.draft()).text else None

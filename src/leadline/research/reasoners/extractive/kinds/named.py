@@ -45,22 +45,40 @@ Part = tuple[tuple[str, ...], list[Block]]
 
 
 def write_section(page: Page, state: ResearchState, asked: Request) -> None:
-    corpus, question = state.corpus, asked.question
-    if not (number := cue("section_number").search(question)):
+    if not (number := cue("section_number").search(asked.question)):
         documents = meant(state, asked.subject) or _searched(state)
-        _write(page, [part for hit in documents for part in _titled(corpus, hit, asked.terms, exactly=False)])
+        _write(page, [part for hit in documents for part in _titled(state.corpus, hit, asked.terms, exactly=False)])
         return
     beside = [[word for word in run if not number.start() <= word.start < number.end()] for run in asked.slots]
-    rest = " ".join(map(asked.text, beside)).strip()
-    if not (documents := meant(state, rest)):
-        names = content_terms(" ".join(searchable_names(rest)))
+    _write(page, _numbered_in(state, " ".join(map(asked.text, beside)).strip(), number))
+    if not page.quoted:
+        page.remark("no_section", text=number[0])
+
+
+def parts_called(state: ResearchState, words: str) -> list[Part]:
+    """The section that some words name by its number or its heading, or else the whole of the document that they do."""
+    corpus = state.corpus
+    if number := cue("section_number").search(words):
+        return _numbered_in(state, words.replace(number[0], " ").strip(), number)
+    terms, documents = content_terms(cue("part").sub(" ", words)), meant(state, words)
+    if not (documents or beyond_names(terms, (), corpus)):  # "This manual" can only be the one that there is.
+        documents = corpus.first_passages(most=2)
+        documents = documents if len(documents) == 1 else []
+    if whole := [hit for hit in documents if not beyond_names(terms, [hit], corpus)]:
+        return [((), blocks(corpus, chunks(corpus, hit))) for hit in whole[:_DOCUMENTS]]
+    return [part for hit in documents or _searched(state) for part in _titled(corpus, hit, terms, exactly=True)]
+
+
+def _numbered_in(state: ResearchState, name: str, number: re.Match[str]) -> list[Part]:
+    """The sections with a number in the documents that go by a name, which may be empty."""
+    corpus = state.corpus
+    if not (documents := meant(state, name)):
+        names = content_terms(" ".join(searchable_names(name)))
         others = one_of_each([*_searched(state), *corpus.first_passages(most=_SEARCHED_DOCUMENTS)])
         documents = [hit for hit in others if not beyond_names(names, [hit], corpus)]
     elif all(Labelled(hit, corpus).is_edition_of(Labelled(documents[0], corpus)) for hit in documents[1:]):
         documents.sort(key=lambda hit: Labelled(hit, corpus).edition.order, reverse=True)
-    _write(page, [part for hit in documents for part in _numbered(corpus, hit, number)])
-    if not page.quoted:
-        page.remark("no_section", text=number[0])
+    return [part for hit in documents for part in _numbered(corpus, hit, number)]
 
 
 def write_definition(page: Page, state: ResearchState, asked: Request) -> None:

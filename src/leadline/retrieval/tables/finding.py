@@ -1,0 +1,88 @@
+"""The tables to put a question to: those that a search found, and those with a cell that says just what is asked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from leadline.core.records import Hit
+from leadline.core.sources import path_words
+from leadline.core.text.editions import years
+from leadline.core.text.periods import undated
+from leadline.core.text.words import fold
+from leadline.index.outside.words import root
+from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.tables.grid import Grid, tables_in
+from leadline.retrieval.tables.labels import TOTAL, label, terms
+from leadline.retrieval.tables.prose import grids_in
+from leadline.retrieval.tables.request import Request
+from leadline.retrieval.tables.selection import subject
+
+_MOST_UNFOUND = 12
+_LABEL_CHARS = 120
+_LONG_PAGES = 10
+
+
+def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
+    """The whole of each table that a hit is part of or introduces, in the order of the hits, with its context."""
+    tables: dict[tuple[str, str, str], list[tuple[list[Hit], str]]] = {}
+    seen = set[str]()
+    for hit in hits:
+        if hit.kind == "prose" and request.kinds and len(request.periods) > 1:
+            yield from ((grid, _context(hit, "", corpus)) for grid in grids_in(hit) if grid.rows)
+        if not (hit.table or hit.text.endswith((":", "："))) or hit.start is None:
+            continue
+        if (document := (hit.collection, hit.source, hit.document_id)) not in tables:
+            tables[document] = list(tables_in(corpus.chunks(*document) or [hit]))
+        for chunks, caption in tables[document]:
+            start, end = chunks[0].start or 0, chunks[-1].end or 0
+            if start - len("\n\n") <= hit.start + len(hit.text) and hit.start < end and chunks[0].id not in seen:
+                seen.add(chunks[0].id)
+                if (grid := Grid(chunks, caption)).rows:
+                    yield grid, _context(chunks[0], caption, corpus)
+
+
+def unfound_grids(request: Request, hit: Hit, found: Sequence[Grid], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
+    """The other tables of a hit's document that have a cell with half of the question's words, and no others.
+
+    A ranker likes a page of prose on goodwill better than the one line of a balance sheet that gives its amount.
+    """
+    passages = [] if hit.start is None else corpus.chunks(hit.collection, hit.source, hit.document_id)
+    everywhere = " ".join(name for name in request.names if _runs_through(name, passages))
+    if not (asked := set(terms(request.words)) - request.filler - subject(request, hit) - {TOTAL, *terms(everywhere)}):
+        return
+    said, seen = {*terms(request.text), TOTAL}, {grid.chunks[0].id for grid in found}
+    roots = re.compile("|".join(re.escape(root(term)) for term in asked))
+
+    def says_it(text: str) -> bool:
+        if len(text) > _LABEL_CHARS or not roots.search(fold(text).replace("-", "")):  # Stemming all would be slow.
+            return False
+        needed = label(text).needed
+        return needed <= said and 2 * len(needed & asked) >= len(asked)
+
+    naming = (
+        Grid(chunks, caption)
+        for chunks, caption in tables_in(passages)
+        if chunks[0].id not in seen and any(map(says_it, _cells(chunks)))
+    )
+    for grid in islice(naming, _MOST_UNFOUND):
+        if grid.rows:
+            yield grid, f"{everywhere} {_context(grid.chunks[0], grid.caption, corpus)}"
+
+
+def _runs_through(name: str, passages: Sequence[Hit]) -> bool:
+    """Whether it heads most pages of a long document, which is then its own, whatever the file is called."""
+    pages = {each.page for each in passages}
+    headed = {each.page for each in passages if name in each.headings}
+    return len(pages) >= _LONG_PAGES and 2 * len(headed) > len(pages)
+
+
+def _cells(chunks: Sequence[Hit]) -> Iterator[str]:
+    for chunk in chunks:
+        origin, rows = chunk.start or 0, chunk.table.rows if chunk.table else ()
+        yield from (chunk.text[cell.start - origin : cell.end - origin] for row in rows for cell in row)
+
+
+def _context(hit: Hit, caption: str, corpus: Corpus) -> str:
+    """The opening of one year's report may speak of the year before, which does not date its tables."""
+    own, opening = " ".join((path_words(hit.source)[0], hit.title, *hit.headings, caption)), corpus.opening(hit)
+    return f"{undated(opening) if years(own) else opening} {own}"
