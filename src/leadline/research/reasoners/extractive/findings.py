@@ -78,10 +78,12 @@ def findings(
     }
     # The models were not trained on lists of options, whose entries are no sentences.
     entries = (hit for hit in hits[:_ENTRY_HITS] if read and _has_the_entry(hit, question, state.corpus))
+    chances |= {hit.id: max(chances[hit.id], ANSWERS) for hit in entries}
     # Nor on covers and letterheads, which is what a question that names its page is often about.
     read_in = {each.hit for each in state.evidence.answers(step.id) if read and each.confidence >= _ON_THE_PAGE}
-    pointed = (hit for hit in hits if hit.id in read_in and _is_on_the_page(hit, step.question, question, state.corpus))
-    chances |= {hit.id: max(chances[hit.id], ANSWERS) for hit in (*entries, *pointed)}
+    doubted = (hit for hit in hits if hit.id in read_in and chances[hit.id] < ANSWERS and "located" in hit.signals)
+    pointed = {hit.id for hit in doubted if _on_the_page(hit, step.question, question, state.corpus.quotations(hit))}
+    chances |= dict.fromkeys(pointed, ANSWERS)
     candidates = [each for each in state.evidence.answers(step.id) if read and each.confidence >= given]
     found = []
     for hit in hits:
@@ -90,7 +92,8 @@ def findings(
             is_named = bool(question.names) and all(mentions(hit.title, name) for name in question.names)
             nearby = [each for each in hits if not is_named or document_of(each) == document_of(hit)]
             led = bridge(hit, nearby, question, state.corpus)
-            sentences = _marked(quotations, question, judged)
+            lines = _on_the_page(hit, step.question, question, quotations) if hit.id in pointed else []
+            sentences = dict.fromkeys(lines, 1.0) or _marked(quotations, question, judged)
             candidate = fitting(candidates, hit, question)
             others = tuple(each for each in hits if candidate and each.id in candidate.others)
             finding = Finding(sentences, quotations, candidate, question.weights, (led,) if led else (), others)
@@ -129,11 +132,10 @@ def _has_the_entry(hit: Hit, question: Question, corpus: Corpus) -> bool:
     return any(question.weights.keys() <= each.placed_terms for each in entries)
 
 
-def _is_on_the_page(hit: Hit, query: str, question: Question, corpus: Corpus) -> bool:
-    """Whether it is on a page that the query names, and one of its loose lines has every word of the question."""
-    is_named = "located" in hit.signals and hit.page in pages(query, last=hit.page or 0)
-    lines = (each for each in (corpus.quotations(hit) if is_named else ()) if each.form == "fragment")
-    return any(question.weights.keys() <= each.terms for each in lines)
+def _on_the_page(hit: Hit, query: str, question: Question, quotations: Sequence[Quotation]) -> list[Quotation]:
+    """If it is on a page that the query names, its loose lines that have every word of the question."""
+    is_named = hit.page in pages(query, last=hit.page or 0)
+    return [each for each in quotations if is_named and each.form == "fragment" and each.terms >= set(question.weights)]
 
 
 def _of_the_named_item(found: Finding, question: Question) -> Finding:
