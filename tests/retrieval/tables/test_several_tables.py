@@ -56,6 +56,35 @@ These are the lives assumed in 2023.
 | Fuel | $4,231 | $3,880 |
 | Wages | 7,100 | 6,900 |
 | Net income | 950 | 870 |
+| Net sales | 30,000 | 29,000 |
+| Cost of sales | 21,000 | 20,000 |
+| Depreciation and amortization expense | 640 | 600 |
+
+## Hedges
+
+(in thousands)
+
+| Gain | Booked in | 2023 |
+|-|-|-|
+| Futures | Cost of sales | $39 |
+
+## Other income
+
+(in thousands)
+
+| Gain | Booked in | 2023 |
+|-|-|-|
+| Futures | Cost of sales | $39 |
+
+## Funds
+
+(in thousands)
+
+{YEARS}| Cash flows from operating activities: |
+| Profit | $950 | $870 |
+| Adjustments: |
+| Wear | 640 | 600 |
+| Net cash provided by operating activities | 1,590 | 1,470 |
 
 ## Balance sheet
 
@@ -73,7 +102,7 @@ These are the lives assumed in 2023.
 | Ann Voss | Independent |
 | Cat Ng | Independent |
 
-## Board
+## Board of directors
 
 | Director | Status | No. of meetings attended |
 |-|-|-|
@@ -83,6 +112,13 @@ These are the lives assumed in 2023.
 | Dan Roe | Independent | 6 |
 | Eve Lim | Executive | 4 |
 """
+
+
+PLANS = "# Prices\n\n" + "".join(
+    f"## {plan} plan\n\n| Item | 2024 |\n|-|-|\n| Setup fee | ${fee} |\n\n"
+    f"| Item | Price |\n|-|-|\n| Support | ${fee} |\n\n"
+    for plan, fee in (("Standard", 50), ("Business", 150), ("Enterprise", 900))
+)
 
 
 def answer(question, found, chunks=None, allowed=list):
@@ -102,6 +138,10 @@ def answer(question, found, chunks=None, allowed=list):
         ("What were the vessels in 2023?", "20-30", "$52,000 thousand"),
         ("What were the spares in 2023?", "(9,000)", "$2,400 thousand"),
         ("What were receivables in 2023?", "$500", "$1,141 thousand"),
+        ("What was revenue in 2023?", "impairment", "$30,000 thousand"),
+        ("What was COGS in 2023?", "Futures", "$21,000 thousand"),
+        ("What was D&A in 2023?", "impairment", "$640 thousand"),
+        ("What was the cash flow from operating activities in 2023?", "Profit", "$1,590 thousand"),
         ("Who are the independent directors?", "Ann Voss", "Ann Voss; Cat Ng; Dan Roe"),
         ("Who are the independent directors on the audit committee?", "Ann Voss", "Ann Voss; Cat Ng"),
         ("Which executive directors have attended meetings more than 6 times?", "Ben Oak", "Ben Oak"),
@@ -118,11 +158,39 @@ def test_the_table_that_says_it_most_plainly_answers(question, found, text):
         ("What was the goodwill in 2019?", "impairment"),
         ("What was Acme's goodwill in 2023?", "impairment"),
         ("What was the goodwill impairment in 2023?", "impairment"),
+        ("What was unearned revenue in 2023?", "Wages"),
+        ("What was net income in 2023? Net income is defined as sales less wages.", "Wages"),
         ("What was net investment income in 2023?", "Wages"),
     ],
 )
 def test_a_line_that_is_only_like_the_one_asked_for_gives_no_figure(question, found):
     assert answer(question, found) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("What is the setup fee on the Standard plan in 2024?", "$50"),
+        ("What is the price of support on the Business plan?", "$150"),
+        ("What is the price of support?", None),
+    ],
+)
+def test_of_tables_that_are_alike_only_the_one_that_is_named_answers(question, text):
+    chunks = [hit.replace(id=str(n)) for n, hit in enumerate(hits("plans.md", PLANS))]
+    library = SimpleNamespace(chunks=lambda *_: chunks, opening=lambda _: PLANS)
+    assert [each.text for each in with_tables(question, chunks[::-1], (), library)[1]] == [text] * bool(text)
+
+
+@pytest.mark.parametrize(
+    ("rows", "question"),
+    [
+        (("Pay, net", "Pay, gross"), "What was the pay in 2023?"),
+        (("Badminton - net hire", "Badminton - court hire"), "What was badminton in 2023?"),
+    ],
+)
+def test_net_is_not_assumed_where_it_tells_two_rows_apart(rows, question):
+    table = YEARS + "| {} | $3 | $2 |\n| {} | $12 | $11 |".format(*rows)
+    assert answer(question, "$3", hits("a.md", table)) is None
 
 
 def test_tables_that_agree_but_for_rounding_are_surer_than_those_that_differ():
@@ -141,6 +209,7 @@ def test_a_table_that_the_flow_keeps_back_is_not_looked_into():
         ("", "Table 4 (continued)", 66),
         ("Source: the harbour master's log.", "", 66),
         ("", "Table 5. Cargo that was lost at sea", 6),
+        ("", "Cargo landed", 6),
         ("The next table has the cargo that was lost at sea.", "", 6),
     ],
 )

@@ -116,9 +116,13 @@ def _lacks_the_role(query: str, reading: Reading) -> bool:
     asked = cue("office").fullmatch(query.strip())
     if not asked or not (asked["role"].isupper() or synonyms(asked["role"])):
         return False
-    spellings = [(asked["role"], *synonyms(asked["role"])), (asked["firm"] or asked["owner"],)]
-    sentences = (f"{reading.label} {each.text}" for each in reading.quotations)
-    return all(any(all(_lacks(text, each) for each in ways) for ways in spellings) for text in sentences)
+    roles, firm = (asked["role"], *synonyms(asked["role"])), asked["firm"] or asked["owner"]
+    role, own = "|".join(map(re.escape, roles)), re.escape(firm.removeprefix("the ").split()[0])
+    # A firm's own report tells of its officers' earlier posts, under the firm's name.
+    elsewhere = rf"\b({role}) (of|at)\b(?! (the |our )?({own}|company|group|firm))"
+    elsewhere += "" if asked["past"] else rf"|(?<!has )\bserved as (\w+ )?({role})\b"
+    sentences = (f"{reading.label} {re.sub(elsewhere, '', each.text, flags=re.I)}" for each in reading.quotations)
+    return all(_lacks(text, firm) or not any(mentions(text, each) for each in roles) for text in sentences)
 
 
 def _has_another_holder(query: str, reading: Reading) -> bool:

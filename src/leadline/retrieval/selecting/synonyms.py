@@ -32,6 +32,18 @@ def in_the_words_of(text: str, query: str) -> str:
     return query
 
 
+def rewordings(query: str) -> list[str]:
+    """The query with each other name for a thing that it names."""
+    return [
+        _written(name).sub(other, query)
+        for names, others in _lines()
+        if names == others
+        for name in [each for each in names if _written(each).search(query)][:1]
+        for other in names
+        if other != name
+    ]
+
+
 @cache
 def _written(name: str) -> re.Pattern[str]:
     return re.compile(rf"\b{re.escape(name)}s?\b", re.NOFLAG if name.isupper() else re.IGNORECASE)

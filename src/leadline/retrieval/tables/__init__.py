@@ -6,8 +6,8 @@ and near spellings, so "turnover" does not find "Revenue". The unit and scale co
 a note such as "(in millions)".
 
 The other tables of the best hit's document are read too, if they have a row of just the name that is asked for. Where
-several tables have that row, an amount goes before a percentage and a balance before its change. The figure that most
-of them give is taken, or else the largest, and any dissent lowers its confidence.
+several tables have that row, the one whose title the question names is taken. Otherwise a balance goes before its
+change, and of a year's amounts the largest goes before its parts. Any dissent lowers the confidence.
 
 A figure in brackets is negative, a dash is zero, and empty cells are left out of averages. A change is the later figure
 less the earlier, and a change in a percentage is given in points. "March" with no year means every March in the table.

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from leadline.core.answers import Candidate
@@ -16,7 +16,7 @@ from leadline.retrieval.tables.confidence import chance, doubts, is_explained, i
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import figure
 from leadline.retrieval.tables.finding import grids, unfound_grids
-from leadline.retrieval.tables.grid import Grid, Spot
+from leadline.retrieval.tables.grid import Spot
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.request import CHANGES, Request, read_request
 from leadline.retrieval.tables.solution import WRITTEN_OUT, AbsentError, DoubtError, Solution
@@ -53,8 +53,11 @@ def with_tables(
     asked = _of_the_version_asked(query, hits[:_HITS], corpus)
     found = list(grids(request, asked, corpus))
     outcomes = [each for grid, context in found if (each := _work_out(Operands(grid, request, context), prose))]
-    if asked and not only_these:
-        outcomes += _of_unfound_tables(request, asked[0], [grid for grid, _ in found], prose, corpus)
+    rival = max((each.confidence for each in outcomes), default=0.0)
+    # With no period to go by, a row of the right name is too little to answer from a table that nothing else chose.
+    if asked and not only_these and (request.periods or rival):
+        unfound = unfound_grids(request, asked[0], [grid for grid, _ in found], corpus)
+        outcomes += _fitting_closely((Operands(grid, request, context) for grid, context in unfound), prose, rival)
     best = likeliest([each for each in outcomes if not _is_withheld(each, hits, allowed)], request)
     stated = max((each.confidence for each in kept), default=0.0)
     if not best or stated > (best.confidence if best.solution else LIKELY):
@@ -74,13 +77,12 @@ def with_tables(
     return [*cited, *others], [_candidate(best, best.solution, cited), *kept] if best.solution else []
 
 
-def _of_unfound_tables(
-    request: Request, hit: Hit, found: Sequence[Grid], prose: Sequence[str], corpus: Corpus
-) -> Iterator[Outcome]:
-    """A table that the search did not find has nothing but its labels to speak for it, so those must fit closely."""
-    for grid, context in unfound_grids(request, hit, found, corpus):
-        outcome = _work_out(operands := Operands(grid, request, context), prose)
-        if outcome and outcome.confidence >= _CLOSE_FIT and is_explained(operands) and not outcome.is_a_movement:
+def _fitting_closely(tables: Iterable[Operands], prose: Sequence[str], rival: float) -> Iterator[Outcome]:
+    """A table that the search did not find must have all of the question, or fit no worse than one that it did."""
+    for operands in tables:
+        outcome = _work_out(operands, prose)
+        least = _CLOSE_FIT if is_explained(operands) else max(rival or 1.0, _CLOSE_FIT)
+        if outcome and outcome.confidence >= least and not outcome.is_a_movement:
             yield replace(outcome, was_found=False)
 
 

@@ -4,18 +4,22 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 
 from leadline.retrieval.tables.cues import shows
 from leadline.retrieval.tables.figures import Figure, figure
 from leadline.retrieval.tables.grid import Grid, Spot, is_blank
+from leadline.retrieval.tables.labels import terms
 from leadline.retrieval.tables.request import Request
+from leadline.retrieval.tables.selection import subject
 from leadline.retrieval.tables.solution import Solution
 
 LIKELY = 0.5
 _RIVAL = 0.1
 """Another table's different answer casts doubt if its chance is within this of the best."""
-_UNFOUND = 0.75
+_UNFOUND = 0.6
 """What is left of the chance of a table that neither the search nor another table speaks for. It is not fitted."""
+_TITLE_CHARS = 160
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,25 @@ class Outcome:
         """Under "Changes in assets", the row "Inventories" may say how far they moved, and not how large they are."""
         return any(shows("movements", title) for title in self.spots[0].row.sections)
 
+    @property
+    def is_a_share(self) -> bool:
+        """Whether its table gives amounts as percentages of another."""
+        said = (*self.grid.chunks[0].headings[-1:], self.grid.caption[-_TITLE_CHARS:], self.grid.columns[0].name)
+        return self.text.endswith("%") and shows("shares", " ".join((*said, *self.grid.notes)))
+
+    @cached_property
+    def title(self) -> set[str]:
+        """The terms of its table's headings, and of the line above that."""
+        chunk, line = self.grid.chunks[0], self.grid.caption.rpartition("\n")[2]
+        own = (*(each for each in chunk.headings if each != chunk.title), line * (len(line) <= _TITLE_CHARS))
+        return set(terms(" ".join(own)))
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """The terms of its first cell's row and column."""
+        spot = self.spots[0]
+        return set(terms(" ".join((*spot.row.texts, *spot.row.sections, spot.column.name))))
+
 
 def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
     """Of tables that fit about as well, those of the document that the search put first vote. Dissent is a doubt."""
@@ -55,43 +78,54 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
     differ = len({each.text for each in near}) > 1
     if own[0].grid.is_list and len(own[0].spots) > 1 and len(own) < len(near) and differ:
         return Outcome(own[0].grid, own[0].spots)
-    own = _plainest(own, request)
-    votes = [sum(_supports(other, each) for other in own) for each in own]
-    # Where a line has one name in several tables, the smaller amounts are mostly parts of the largest.
-    best = max(range(len(own)), key=lambda at: (votes[at], _roughly(own[at], own)))
-    agreed = (1 + 2 * votes[best] / len(own)) / 3 * (1 if own[best].was_found or votes[best] > 1 else _UNFOUND)
+    own = _best_titled(_plainest(own, request), request)
+    sizes, asked = [_size_as_a_whole(each, own, request) for each in own], set(terms(request.text))
+    votes = [sum(_agree(other, each) for other in own) for each in own]
+    # Directors are listed under "Board of directors", and some of them again under a committee.
+    headed = [not re.search(r"\d", each.text) and not asked.isdisjoint(each.title) for each in own]
+    merits = list(zip(headed, (2 * size >= max(sizes) for size in sizes), votes, strict=True))
+    best = max(range(len(own)), key=lambda at: (merits[at], sizes[at]))
+    if votes[best] == 1 and merits.count(merits[best]) > 2:  # Such as a price on each of three plans.
+        return Outcome(own[best].grid, own[best].spots)
+    agreed = (1 + 3 * votes[best] / len(own)) / 4 * (1 if own[best].was_found or votes[best] > 1 else _UNFOUND)
     return replace(own[best], confidence=max(own[best].confidence * agreed, LIKELY))
 
 
 def _plainest(outcomes: list[Outcome], request: Request) -> list[Outcome]:
-    """Those that take a question in its plainest sense, where it looks a figure up and says no more."""
-    if request.kinds or request.chooses:
-        return outcomes
+    """Those that take a question in its plainest sense, where it looks something up and says no more."""
     tests: tuple[Callable[[Outcome], object], ...] = (
         lambda each: not is_blank(each.text),
         lambda each: not request.periods or each.grid.has_years,
         lambda each: not each.is_a_movement,
-        lambda each: not each.text.endswith("%") or request.in_percent or shows("unscaled", request.text),
+        lambda each: not each.is_a_share or request.in_percent,
     )
-    for test in tests:
+    for test in () if request.kinds else tests:
         outcomes = list(filter(test, outcomes)) or outcomes
     return outcomes
 
 
-def _supports(one: Outcome, other: Outcome) -> bool:
-    """Whether it gives the same answer, perhaps in another scale, or some of the other's names."""
+def _best_titled(outcomes: list[Outcome], request: Request) -> list[Outcome]:
+    """Those whose titles have most of what the question says beyond their cells' labels, such as a plan or a month."""
+    asked = set(terms(request.question)) - request.filler - subject(request, outcomes[0].grid.chunks[0])
+    fits = [len((asked - each.labels) & each.title) for each in outcomes]
+    return [each for each, fit in zip(outcomes, fits, strict=True) if fit == max(fits)]
+
+
+def _agree(one: Outcome, other: Outcome) -> bool:
+    """Whether they give the same answer, perhaps in another scale."""
     if one.money and other.money:
         return abs(_size(one.money) - _size(other.money)) <= max(map(_rounding, (one.money, other.money)))
-    if re.search(r"\d", one.text):
-        return re.sub(r"\D", "", one.text) == re.sub(r"\D", "", other.text)
-    return set(one.text.split("; ")) <= set(other.text.split("; "))
+    return (re.sub(r"\D", "", one.text) or one.text) == (re.sub(r"\D", "", other.text) or other.text)
 
 
-def _roughly(outcome: Outcome, rivals: Sequence[Outcome]) -> Decimal:
-    """Its amount of money, if it was looked up. Those that differ only by rounding have the same."""
-    looked_up = outcome.solution and not outcome.solution.working
-    agreeing = (each.money for each in rivals if looked_up and _supports(each, outcome))
-    return max((_size(money) for money in agreeing if money), default=Decimal(0))
+def _size_as_a_whole(outcome: Outcome, rivals: Sequence[Outcome], request: Request) -> Decimal:
+    """Where accounts have one line in several tables, its far smaller amounts are mostly parts of the largest.
+
+    That is not so of prices, say, which have no years. Amounts that differ only by rounding have the same size.
+    """
+    if request.kinds or not (request.periods and rivals[0].money and rivals[0].grid.has_years):
+        return Decimal(0)
+    return max((_size(each.money) for each in rivals if each.money and _agree(each, outcome)), default=Decimal(0))
 
 
 def _size(money: Figure) -> Decimal:

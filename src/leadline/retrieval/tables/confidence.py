@@ -81,6 +81,10 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
     missing = 0.0 if is_sentence else max(_missing(each, operands) for each in used)
     if missing and nowhere:  # One word in place of another, as in "battery capacity" for "Battery voltage".
         return None
+    if operands.is_reworded and not is_explained(operands):  # "Unearned revenue" is no kind of "Net sales".
+        return None
+    if any(_has_a_gross_twin(key.label, operands) for each in used for key in each.keys):
+        return None
     if any(_interrupts(left, key.label, operands.terms) for each in used for key in each.keys):
         return None
     return Doubts(
@@ -121,6 +125,7 @@ def is_on_topic(operands: Operands) -> bool:
     return (
         operands.grid.chunks[0].kind == "table"
         and bool(asked & covered)
+        and all(min(fit.missing for fit in each.fits) <= 1 / 2 for each in listed)
         and asked <= covered.union(headers, _around(operands))
     )
 
@@ -141,9 +146,9 @@ def _is_an_unnamed_total(selection: Selection) -> bool:
 
 
 def _missing(selection: Selection, operands: Operands) -> float:
-    """A total that was taken for want of a named row may be of something else."""
-    row = selection.spots[0].row
-    name = label(row.texts[0]).needed if _is_an_unnamed_total(selection) else frozenset()
+    """A total that was taken for want of a named row may be of something else, and so may a section's only row."""
+    row, is_lone = selection.spots[0].row, len(selection.spots) == 1 and selection.has("section")
+    name = label(row.texts[0]).needed if (row.is_total or is_lone) and not selection.has("row") else frozenset()
     unsaid = name - {TOTAL, *operands.terms, *terms(" ".join((*row.sections, operands.grid.caption)))}
     # A section's title need not be repeated, unless nothing else names the row.
     alone = all(key.label.needed <= {TOTAL} for key in selection.keys if key.role == "row")
@@ -161,6 +166,12 @@ def _scatters(name: Label, asked: Sequence[str]) -> bool:
     held = [term for term in name.terms if term in name.needed]
     shared = set(pairwise(term for term in held if term in asked)).intersection(pairwise(asked))
     return not shared <= set(pairwise(held))
+
+
+def _has_a_gross_twin(name: Label, operands: Operands) -> bool:
+    """Whether "Pay, net" was taken for the pay, where there is a "Pay, gross" too."""
+    is_assumed = "net" in name.terms and "net" not in (*name.needed, *operands.terms)
+    return is_assumed and any(each.needed == name.needed | {"gross"} for each in operands.selector.labels)
 
 
 def _interrupts(left: set[str], name: Label, asked: Sequence[str]) -> bool:

@@ -1,7 +1,7 @@
 """The tables to put a question to: those that a search found, and those with a cell that says just what is asked."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from leadline.core.records import Hit
@@ -11,11 +11,12 @@ from leadline.core.text.periods import undated
 from leadline.core.text.words import fold
 from leadline.index.outside.words import root
 from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.selecting.synonyms import rewordings
 from leadline.retrieval.tables.grid import Grid, tables_in
 from leadline.retrieval.tables.labels import TOTAL, label, terms
 from leadline.retrieval.tables.prose import grids_in
-from leadline.retrieval.tables.request import Request
-from leadline.retrieval.tables.selection import subject
+from leadline.retrieval.tables.request import Request, read_request
+from leadline.retrieval.tables.selection import TAKEN_AS_READ, subject
 
 _MOST_UNFOUND = 12
 _LABEL_CHARS = 120
@@ -48,10 +49,22 @@ def unfound_grids(request: Request, hit: Hit, found: Sequence[Grid], corpus: Cor
     """
     passages = [] if hit.start is None else corpus.chunks(hit.collection, hit.source, hit.document_id)
     everywhere = " ".join(name for name in request.names if _runs_through(name, passages))
-    if not (asked := set(terms(request.words)) - request.filler - subject(request, hit) - {TOTAL, *terms(everywhere)}):
-        return
-    said, seen = {*terms(request.text), TOTAL}, {grid.chunks[0].id for grid in found}
-    roots = re.compile("|".join(re.escape(root(term)) for term in asked))
+    unasked = request.filler | subject(request, hit) | {TOTAL, *terms(everywhere)}
+    wordings = [_saying(each, unasked) for each in (request, *map(read_request, rewordings(request.question)))]
+    seen = {grid.chunks[0].id for grid in found}
+    naming = (
+        Grid(chunks, caption)
+        for chunks, caption in tables_in(passages)
+        if chunks[0].id not in seen and any(says_it(text) for text in _cells(chunks) for says_it in wordings)
+    )
+    for grid in islice(naming, _MOST_UNFOUND):
+        if grid.rows:
+            yield grid, f"{everywhere} {_context(grid.chunks[0], grid.caption, corpus)}"
+
+
+def _saying(request: Request, unasked: frozenset[str]) -> Callable[[str], bool]:
+    asked, said = set(terms(request.words)) - unasked, {*terms(request.text), *TAKEN_AS_READ}
+    roots = re.compile("|".join(re.escape(root(term)) for term in asked) or "(?!)")
 
     def says_it(text: str) -> bool:
         if len(text) > _LABEL_CHARS or not roots.search(fold(text).replace("-", "")):  # Stemming all would be slow.
@@ -59,14 +72,7 @@ def unfound_grids(request: Request, hit: Hit, found: Sequence[Grid], corpus: Cor
         needed = label(text).needed
         return needed <= said and 2 * len(needed & asked) >= len(asked)
 
-    naming = (
-        Grid(chunks, caption)
-        for chunks, caption in tables_in(passages)
-        if chunks[0].id not in seen and any(map(says_it, _cells(chunks)))
-    )
-    for grid in islice(naming, _MOST_UNFOUND):
-        if grid.rows:
-            yield grid, f"{everywhere} {_context(grid.chunks[0], grid.caption, corpus)}"
+    return says_it
 
 
 def _runs_through(name: str, passages: Sequence[Hit]) -> bool:

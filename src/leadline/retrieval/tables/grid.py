@@ -257,9 +257,9 @@ def _continues(last: Hit, chunk: Hit, between: Sequence[Hit], caption: str) -> b
         return (chunk.start or 0) - (last.end or 0) <= 1 or chunk.page != last.page
     if last.page is None or chunk.page != last.page + 1:
         return False
-    above = " ".join(spelling(caption))
-    return all(
-        shows("continued", line) or " ".join(spelling(line)) in above or (hit.page == last.page and shows("foot", line))
-        for hit in between
-        for line in hit.text.splitlines()
-    )
+    lines = ((hit.page, line) for hit in between for line in hit.text.splitlines())
+    said = [
+        line for page, line in lines if not (shows("continued", line) or (page == last.page and shows("foot", line)))
+    ]
+    above = caption.splitlines()
+    return any(spelling(" ".join(above[at:])) == spelling(" ".join(said)) for at in range(len(above) + 1))

@@ -14,7 +14,7 @@ _SYNONYMS = {f" {word} ": re.compile(pattern, re.IGNORECASE) for word, pattern i
 _ARTICLE = re.compile(r"\ba\b|^A(?= [a-z])")  # A capital names something, as in "Class A".
 _PREFIX = re.compile(r"\b(non|un|pre)[- ]", re.IGNORECASE)
 _CLOCK = re.compile(r"\b0?(\d\d?):(\d\d)\b")
-_REMARK = re.compile(r"\([^()]*\)|(?:,| ?[–—]| -) ?net\b.*")
+_REMARK = re.compile(r"\([^()]*\)|(?:,| ?[–—]| -) ?net(?: of .*| ?(?=\(|$))")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import Grid, Spot
 from leadline.retrieval.tables.labels import TOTAL, terms
 from leadline.retrieval.tables.request import CHANGES, Phrase, Request, read_request
-from leadline.retrieval.tables.respelling import respelt
+from leadline.retrieval.tables.respelling import in_its_words, respelt
 from leadline.retrieval.tables.selection import Selection, Selector
 from leadline.retrieval.tables.solution import AbsentError, DoubtError
 
@@ -23,7 +23,9 @@ class Operands:
     """
 
     def __init__(self, grid: Grid, request: Request, context: str) -> None:
-        if (question := respelt(request.question, grid)) != request.question:
+        reworded = in_its_words(request.question, grid)
+        self.is_reworded = reworded != request.question
+        if (question := respelt(reworded, grid)) != request.question:
             request = replace(read_request(question), in_percent=request.in_percent)
         self.grid, self.request, self.context = grid, request, context
         self.selector = Selector(grid, request)

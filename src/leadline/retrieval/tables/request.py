@@ -114,9 +114,9 @@ class Request:
 
 
 def read_request(question: str) -> Request:
-    in_percent = shows("in_percent", question)
+    in_percent, has_formula = shows("in_percent", question), shows("formula", question)
     question = " ".join(cue("aside").sub(" ", normalize(question).replace("’", "'")).split())
-    text, bound, phrases = question, None, []
+    text, bound, phrases = question, None, [Phrase("unsupported", 0, 0)] * has_formula
     dates = mentions(text)
     for each in dates:
         if _OPEN_ENDED.search(text, 0, each.start) or _HAN_OPEN_ENDED.match(text, each.end):

@@ -1,8 +1,9 @@
-"""A question in a table's own spelling: its abbreviations written out as the table has them, and its slips mended."""
+"""A question in a table's own words: its jargon and abbreviations as the table has them, and its slips mended."""
 
 import re
 
 from leadline.core.text.words import mended, stem
+from leadline.retrieval.selecting.synonyms import in_the_words_of
 from leadline.retrieval.tables.grid import SAMPLE, Grid
 
 _WORD = re.compile(r"[A-Za-z]+")
@@ -10,9 +11,13 @@ _INITIALS = re.compile(r"\b[A-Z](?:&?[A-Z]){1,4}\b")
 _GAP = ",? (?:(?:and|of|the|&) )?"
 
 
+def in_its_words(question: str, grid: Grid) -> str:
+    """With "cost of sales" for "COGS", if that is what the table calls it."""
+    return in_the_words_of("; ".join(_names(grid)), question)
+
+
 def respelt(question: str, grid: Grid) -> str:
-    stubs = [row.texts[0] for row in grid.rows] if len(grid.rows) <= SAMPLE else []
-    names = [*(column.name for column in grid.columns), *stubs]
+    names = _names(grid)
     words = {word.lower() for name in (*names, grid.caption) for word in _WORD.findall(name)}
     stems, held = set(map(stem, words)), " ".join(names)
 
@@ -30,6 +35,11 @@ def respelt(question: str, grid: Grid) -> str:
         if "&" in short and not long.search(held):
             question = long.sub(short, question)
     return question
+
+
+def _names(grid: Grid) -> list[str]:
+    stubs = [row.texts[0] for row in grid.rows] if len(grid.rows) <= SAMPLE else []
+    return [*(column.name for column in grid.columns), *stubs]
 
 
 def _spelling_out(short: str) -> re.Pattern[str]:

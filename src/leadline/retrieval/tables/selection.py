@@ -27,7 +27,7 @@ _SECTION = 0.8
 _BACKGROUND = 0.3
 _FILLER = 0.25
 _FEW_TEXTS = 500
-_TAKEN_AS_READ = frozenset(terms("total count number amount"))
+TAKEN_AS_READ = frozenset(terms("total count number amount expense"))
 """A question that leaves these out of a label still means the same."""
 
 Role = Literal["row", "section", "column"]
@@ -181,7 +181,7 @@ class Selector:
             # "Order 17" names the column that the 17 stands in.
             header = columns[key.at].labels if key.role == "row" else ()
             heading = (left - shared).intersection(term for each in header for term in each.terms)
-            harmless = key.role == "section" or key.label.needed <= {*own, *others, *_TAKEN_AS_READ}
+            harmless = key.role == "section" or key.label.needed <= {*own, *others, *TAKEN_AS_READ}
             missing = max(fit.missing, 0.0 if harmless else missing)
             score = fit.score + gain + _BACKGROUND * len(heading)
             fit = Fit(score, (*fit.keys, key), fit.covered | shared | heading, missing)

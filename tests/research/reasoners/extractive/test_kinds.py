@@ -255,3 +255,20 @@ def test_the_headings_under_a_section_are_listed(tmp_path, section):
     with Leadline() as client:
         report = client.ask(f"Which subsections does {section} include?", sources=tmp_path)
     assert re.findall(r"(?m)^- (.+) \[\d\]$", report.markdown) == ["Ropes", "Lights"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What are the sections of the warehouse?",
+        "Which subsections does section 1 of the lease have?",
+        "Which subsections does section 1 not have?",
+    ],
+)
+def test_headings_are_not_listed_for_another_question(tmp_path, question):
+    (tmp_path / "handbook.md").write_text(
+        "# Handbook\n\n## 1. Warehouse\n\nThe warehouse has three sections: cold store, dry goods and returns.\n\n"
+        "### Hours\n\nIt opens at six.\n\n### Safety\n\nWear boots."
+    )
+    with Leadline() as client:
+        assert "- Hours" not in client.ask(question, sources=tmp_path).markdown

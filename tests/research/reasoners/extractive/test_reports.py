@@ -424,3 +424,18 @@ def test_a_cover_answers_a_question_that_names_its_page(tmp_path, role, name):
     with Leadline() as client:
         report = client.ask(f"What is the name of the {role} on the first page?", sources=tmp_path)
     assert name in report.markdown if name else report.status == "no_evidence"
+
+
+@pytest.mark.parametrize(
+    ("post", "name"),
+    [
+        ("founded Kestrel and served as its CEO for six years", None),
+        ("is our Chief People Officer", None),
+        ("was President and CEO of Kestrel", None),
+        ("has served as Brandvold's CEO since 2019", "Ada Quill"),
+        ("is the CEO of Brandvold", "Ada Quill"),
+    ],
+)
+def test_an_officers_post_at_another_firm_is_not_taken_for_this_ones(tmp_path, post, name):
+    answer = report_on(tmp_path, "Who is Brandvold's CEO?", a=f"# Brandvold\n\n## Officers\n\nAda Quill {post}.").answer
+    assert (answer and answer.text) == name

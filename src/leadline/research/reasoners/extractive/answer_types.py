@@ -30,7 +30,7 @@ def fitting(candidates: Sequence[Candidate], hit: Hit, question: Question) -> Ca
 def _fitted(candidate: Candidate, hit: Hit, question: Question) -> Candidate | None:
     text, origin = candidate.text, hit.start or 0
     before, after = hit.text[: candidate.start - origin], hit.text[candidate.end - origin :]
-    if _is_a_guess(text, hit, question) or _is_one_of_several(text, question):
+    if _is_a_guess(text, hit, question) or _is_one_of_several(text, after, question):
         return None
     if shows("wants_country", question.text):
         words = country_words(text)
@@ -57,16 +57,16 @@ def _is_a_guess(text: str, hit: Hit, question: Question) -> bool:
         for name in question.names
         if re.search(rf"{re.escape(name)}\W{{0,2}} or | or (the )?\W?{re.escape(name)}", question.text)
     ]
-    named = set(content_terms(" ".join(sides)))
+    named = question.focus.union(content_terms(" ".join(sides)))
     rest = {term: weight for term, weight in question.weights.items() if term not in named}
     held = alike(question, frozenset(content_terms(f"{setting(hit)} {hit.text}")))
     is_a_side = any(mentions(text, name) or mentions(name, text) for name in sides)
     return is_a_side and bool(rest) and coverage(rest, held) < _THE_REST
 
 
-def _is_one_of_several(text: str, question: Question) -> bool:
-    """Whether the question says how many things it wants, and the words are no list."""
-    return shows("so_many", question.text) and not shows("several_things", text)
+def _is_one_of_several(text: str, after: str, question: Question) -> bool:
+    """Whether the question says how many things it wants, and the sentence goes on from one of them to another."""
+    return shows("so_many", question.text) and not shows("several_things", text) and shows("goes_on", after)
 
 
 def _is_an_echo(text: str, question: Question) -> bool:

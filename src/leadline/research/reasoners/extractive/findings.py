@@ -80,10 +80,10 @@ def findings(
     entries = (hit for hit in hits[:_ENTRY_HITS] if read and _has_the_entry(hit, question, state.corpus))
     chances |= {hit.id: max(chances[hit.id], ANSWERS) for hit in entries}
     # Nor on covers and letterheads, which is what a question that names its page is often about.
-    read_in = {each.hit for each in state.evidence.answers(step.id) if read and each.confidence >= _ON_THE_PAGE}
-    doubted = (hit for hit in hits if hit.id in read_in and chances[hit.id] < ANSWERS and "located" in hit.signals)
-    pointed = {hit.id for hit in doubted if _on_the_page(hit, step.question, question, state.corpus.quotations(hit))}
-    chances |= dict.fromkeys(pointed, ANSWERS)
+    proposed = [each for each in state.evidence.answers(step.id) if read and each.confidence >= _ON_THE_PAGE]
+    doubted = (hit for hit in hits if chances[hit.id] < ANSWERS and "located" in hit.signals)
+    pointed = {hit.id: _on_the_page(hit, step, question, proposed, state.corpus) for hit in doubted}
+    chances |= {hit: ANSWERS for hit, lines in pointed.items() if lines}
     candidates = [each for each in state.evidence.answers(step.id) if read and each.confidence >= given]
     found = []
     for hit in hits:
@@ -92,7 +92,7 @@ def findings(
             is_named = bool(question.names) and all(mentions(hit.title, name) for name in question.names)
             nearby = [each for each in hits if not is_named or document_of(each) == document_of(hit)]
             led = bridge(hit, nearby, question, state.corpus)
-            lines = _on_the_page(hit, step.question, question, quotations) if hit.id in pointed else []
+            lines = (each for each in quotations if each.start in pointed.get(hit.id, ()))
             sentences = dict.fromkeys(lines, 1.0) or _marked(quotations, question, judged)
             candidate = fitting(candidates, hit, question)
             others = tuple(each for each in hits if candidate and each.id in candidate.others)
@@ -132,16 +132,21 @@ def _has_the_entry(hit: Hit, question: Question, corpus: Corpus) -> bool:
     return any(question.weights.keys() <= each.placed_terms for each in entries)
 
 
-def _on_the_page(hit: Hit, query: str, question: Question, quotations: Sequence[Quotation]) -> list[Quotation]:
-    """If it is on a page that the query names, its loose lines that have every word of the question."""
-    is_named = hit.page in pages(query, last=hit.page or 0)
-    return [each for each in quotations if is_named and each.form == "fragment" and each.terms >= set(question.weights)]
+def _on_the_page(hit: Hit, step: Step, question: Question, proposed: Sequence[Candidate], corpus: Corpus) -> list[int]:
+    """On a page that was named, the starts of the loose lines that are just what is asked, or that with its answer."""
+    read = [each.start - (hit.start or 0) for each in proposed if each.hit == hit.id]
+    if not (read and hit.page in pages(step.question, last=hit.page or 0)):
+        return []
+    lines = (each for each in corpus.quotations(hit) if each.form == "fragment" and each.terms >= set(question.weights))
+    return [each.start for each in lines if each.terms == set(question.weights) or each.start <= read[0] < each.end]
 
 
 def _of_the_named_item(found: Finding, question: Question) -> Finding:
     """In a list of named things, such as a function's options, one item does not answer for another."""
     siblings = (each for each in found.quotations if each.outline == found.best.outline)
     named = [each for each in siblings if mentions(question.text, _key(each))]
+    # A row's name may be any word, which the question has by chance.
+    named = [each for each in named if each.form != "row" or each.placed_terms >= set(question.weights)]
     if not _key(found.best) or len(named) != 1:
         return found
     return replace(

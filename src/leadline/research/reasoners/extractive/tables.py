@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from leadline.core.answers import SURE
 from leadline.core.records import Span
 from leadline.core.text.markdown import escape_cell, table_row
 from leadline.core.text.words import content_terms
+from leadline.research.reasoners.extractive.contents import headings_of
 from leadline.research.reasoners.extractive.findings import Finding
 from leadline.research.reasoners.extractive.page import Page
 from leadline.retrieval.answering.quotations import Quotation, is_in_words, quotations
@@ -33,6 +35,8 @@ def write_table(page: Page, finding: Finding) -> None:
     else:
         least = _LIKELY_ROW * max(finding.sentences.values())
         rows = {row: {} for row, chance in finding.sentences.items() if chance >= least}
+    if finding.confidence < SURE:  # Another table may be the one that was meant.
+        page.heading(" ".join(headings_of(finding.best.hit)[-1:]))
     for names, run in groupby(rows, key=_names):
         own = {row: rows[row] for row in run}
         shown = _columns(names, own, page.question)

@@ -59,7 +59,8 @@ def parts_called(state: ResearchState, words: str) -> list[Part]:
     """The section that some words name by its number or its heading, or else the whole of the document that they do."""
     corpus = state.corpus
     if number := cue("section_number").search(words):
-        return _numbered_in(state, words.replace(number[0], " ").strip(), number)
+        found = _numbered_in(state, name := words.replace(number[0], " ").strip(), number)
+        return [part for part in found if part[1] and not beyond_names(content_terms(name), [part[1][0].hit], corpus)]
     terms, documents = content_terms(cue("part").sub(" ", words)), meant(state, words)
     if not (documents or beyond_names(terms, (), corpus)):  # "This manual" can only be the one that there is.
         documents = corpus.first_passages(most=2)

@@ -1,7 +1,9 @@
 """The headings of a document, or those under one of its sections."""
 
+from leadline.core.answers import SURE
+from leadline.core.text.words import negations
 from leadline.research.reasoners.extractive.contents import document_of, headings_of, names_of
-from leadline.research.reasoners.extractive.cues import cue
+from leadline.research.reasoners.extractive.cues import cue, shows
 from leadline.research.reasoners.extractive.kinds.named import parts_called
 from leadline.research.reasoners.extractive.page import Page
 from leadline.research.state import ResearchState
@@ -13,7 +15,10 @@ _DOCUMENTS = 3
 def write_if_asked(page: Page, state: ResearchState) -> None:
     if not (asked := cue("outline").fullmatch(state.question.strip().rstrip("?？.。"))):
         return
-    parts = [part for part in parts_called(state, next(filter(None, asked.groupdict().values()))) if part[1]]
+    words = next(filter(None, asked.groupdict().values()))
+    # A warehouse has sections too, and a sentence may name them.
+    is_told = any(each.confidence >= SURE for each in state.evidence.answers(0)) and not shows("part", words)
+    parts = [] if is_told or negations(words) else [part for part in parts_called(state, words) if part[1]]
     names = names_of(blocks[0].hit for _, blocks in parts)
     for above, blocks in parts[:_DOCUMENTS]:
         openings: dict[str, Quotation] = {}
