@@ -193,6 +193,14 @@ def test_net_is_not_assumed_where_it_tells_two_rows_apart(rows, question):
     assert answer(question, "$3", hits("a.md", table)) is None
 
 
+def test_a_name_that_heads_every_table_speaks_for_none():
+    chunks = [hit.replace(headings=("Hesk Holdings", *hit.headings)) for hit in hits("4K.md", REPORT)]
+    lists = [hit.replace(id=str(n)) for n, hit in enumerate(chunks) if "Ann Voss" in hit.text]
+    library = SimpleNamespace(chunks=lambda *_: lists, opening=lambda _: "")
+    _, [found] = with_tables("Who are the independent directors of Hesk Holdings?", lists, (), library)
+    assert found.text == "Ann Voss; Cat Ng; Dan Roe"
+
+
 def test_tables_that_agree_but_for_rounding_are_surer_than_those_that_differ():
     assert answer("What was fuel in 2023?", "$4.2").confidence > 0.9
     assert answer("What were receivables in 2023?", "$500").confidence < 0.6

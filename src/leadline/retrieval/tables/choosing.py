@@ -79,9 +79,10 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
     if own[0].grid.is_list and len(own[0].spots) > 1 and len(own) < len(near) and differ:
         return Outcome(own[0].grid, own[0].spots)
     own = _best_titled(_plainest(own, request), request)
-    sizes, asked = [_size_as_a_whole(each, own, request) for each in own], set(terms(request.text))
+    sizes = [_size_as_a_whole(each, own, request) for each in own]
     votes = [sum(_agree(other, each) for other in own) for each in own]
     # Directors are listed under "Board of directors", and some of them again under a committee.
+    asked = set(terms(request.text)) - set.intersection(*(each.title for each in own))
     headed = [not re.search(r"\d", each.text) and not asked.isdisjoint(each.title) for each in own]
     merits = list(zip(headed, (2 * size >= max(sizes) for size in sizes), votes, strict=True))
     best = max(range(len(own)), key=lambda at: (merits[at], sizes[at]))
