@@ -45,6 +45,14 @@ def test_a_header_spans_the_columns_under_it(rules):
     assert columns(read([*head, *BODY, *rules])) == [("Port", "2023 In", "2023 Out", "2024 In", "2024 Out")]
 
 
+@pytest.mark.parametrize("number", ["TABLE II", "Table 2", "Table B.2"])
+def test_a_caption_under_its_number_is_no_part_of_the_header(number):
+    caption = [at(400 - 3 * len(text), y, text) for y, text in ((90, number), (102, "CALLS AT THE ISLANDS BY MONTH"))]
+    doc = read([*caption, *row(116, "Port", "Jan", "Feb", "Mar", "Apr"), *BODY])
+    assert columns(doc) == [("Port", "Jan", "Feb", "Mar", "Apr")]
+    assert number in doc.text
+
+
 @pytest.mark.parametrize("left", [45, 290])
 def test_a_name_that_wraps_lower_than_the_others_stays_over_its_own_column(left):
     head = [*row(104, "Port", "In", "Out", "Crew", "Fees"), *row(116, "", "", "", "", "due")]

@@ -25,7 +25,7 @@ _NAMED = {"part", "chapter", "section", "appendix"}
 _NOT_A_TITLE = re.compile(
     r"[.,;:。，；：、!！]\W{0,2}$|[。；=\t|{}<>@]|://| {3}|\]$|^\W*$|^[\d\W]+$|^\(.*\)$|\d,\d{3}\.\d\d$|\. \. \."
 )
-_CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|chart|图|圖|表) ?[A-Z]?\d+([.-]\d+)*(?!\w*[a-z])")
+CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|chart|图|圖|表)(\s*([A-Z]\.?)?\d+([.-]\d+)*[a-z]?(?![a-z\d])| [IVX]+\b)")
 _WORD = re.compile(r"[^\W\d_][\w'’-]*")
 _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST = 90
@@ -73,7 +73,7 @@ def infer_headings(parts: list[Part], bold: Collection[int] = (), bare: bool = T
         style = numbering(line)
         if style and part.glue == after.glue == "\n\n" and (line[:5].isupper() or is_title_case(unnumbered(line))):
             line = line.removesuffix(".")
-        if part.level or part.kind != "prose" or not could_be_heading(line) or _CAPTION.match(line):
+        if part.level or part.kind != "prose" or not could_be_heading(line) or CAPTION.match(line):
             continue
         body = _body(parts, n)
         over_text = body.kind == "table" or (body.kind == "prose" and _is_paragraph(body.text))

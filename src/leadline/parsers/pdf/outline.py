@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from leadline.parsers.characters import clean
 from leadline.parsers.draft import Part
-from leadline.parsers.headings import could_be_heading, numbering, unnumbered
+from leadline.parsers.headings import CAPTION, could_be_heading, numbering, unnumbered
 from leadline.parsers.pdf.paragraphs import NAMED_NUMBER, Paragraph
-from leadline.parsers.pdf.tables import CAPTION, UNIT_NOTE
+from leadline.parsers.pdf.tables import UNIT_NOTE
 from leadline.parsers.titles import choose_title
 from leadline.parsers.wrapping import ends_sentence, is_item, width
 

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from leadline.parsers.draft import Grid, Part
 from leadline.parsers.grids import table_part
-from leadline.parsers.headings import numbering
+from leadline.parsers.headings import CAPTION, numbering
 from leadline.parsers.lists import nest
 from leadline.parsers.pdf.lines import HYPHEN, STRUCK, Line
-from leadline.parsers.pdf.tables import CAPTION, LEADER, UNIT_NOTE
+from leadline.parsers.pdf.tables import LEADER, UNIT_NOTE
 from leadline.parsers.wrapping import ends_sentence, is_item, is_wide, seam
 
 _BROKEN = re.compile(rf"(-?)(\w{{0,40}}){HYPHEN}(\w*)")

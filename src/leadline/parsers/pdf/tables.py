@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from leadline.parsers.headings import CAPTION
 from leadline.parsers.pdf.body import body_grid
 from leadline.parsers.pdf.columns import Row, find_borders, is_amount, part_tight_cells, reach
 from leadline.parsers.pdf.header import header_grid
@@ -13,7 +14,6 @@ from leadline.parsers.pdf.rows import whole_figures
 from leadline.parsers.pdf.rules import Rule
 from leadline.parsers.wrapping import ends_sentence
 
-CAPTION = re.compile(r"(fig(ure|\.)?|table|图|表)\s*([A-Z]\.?)?\d", re.IGNORECASE)
 LEADER = re.compile(r"(\. ?){4}\s*(\d+)$")
 UNIT_NOTE = re.compile(
     r"[(（]?(\S+ ){0,4}in (thousands|millions|billions)\b.{0,120}|\((thousands|millions|billions|unaudited)\b.*\)"
@@ -138,6 +138,13 @@ def _with_tail(lines: list[Line], rows: list[Row], last: int) -> int:
     return end
 
 
+def _is_caption(lines: list[Line], n: int) -> bool:
+    """Journals centre a caption's words under its number."""
+    line, above = lines[n], lines[max(n - 1, 0)]
+    is_under = abs(line.middle - above.middle) < line.size / 2
+    return bool(CAPTION.match(line.text) or (is_under and CAPTION.fullmatch(above.text)))
+
+
 def _with_header(lines: list[Line], floor: int, start: int, end: int) -> int:
     """Where a table starts: at the lines before its first row that stand over its columns of values."""
     left, right = min(line.left for line in lines[start:end]), max(line.right for line in lines[start:end])
@@ -149,7 +156,7 @@ def _with_header(lines: list[Line], floor: int, start: int, end: int) -> int:
     for n in reversed(range(floor, start)):
         line = lines[n]
         near = top - line.bottom < size * 1.5 and line.top < lines[start].bottom and line.size < size * 1.15
-        prose = CAPTION.match(line.text) or (len(line.text) > 40 and line.text.endswith((".", ":", "。", "：")))
+        prose = _is_caption(lines, n) or (len(line.text) > 40 and line.text.endswith((".", ":", "。", "：")))
         centred = abs(line.middle - (left + right) / 2) < size / 2 and line.bottom < top + 1
         if not near or prose or centred or line.aside or line.table:
             break
