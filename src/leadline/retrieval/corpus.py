@@ -53,11 +53,11 @@ class Corpus:
             return quotations(hit)
         return quotations_in(self.text(hit) or "", hit)
 
-    def opening(self, hit: Hit) -> str:
-        """The name and the first lines of a hit's document, which say what all of it is about."""
-        text = self.text(hit) if hit.start else ""
+    def opening(self, hit: Hit, end: int | None = None) -> str:
+        """The name and the first lines of a hit's document, up to an offset. They say what all of it is about."""
+        text = (self.text(hit) or "")[:end] if hit.start else ""
         # A cover's lines are short. A paragraph opens with its subject, and then names other things.
-        lines = (line[:_LINE_CHARS] for line in (text or "")[:_OPENING_CHARS].splitlines())
+        lines = (line[:_LINE_CHARS] for line in text[:_OPENING_CHARS].splitlines())
         return " ".join((PurePath(hit.source).stem.replace("_", " "), *lines))
 
     def size(self) -> int:

@@ -16,7 +16,7 @@ PASSAGES = [*hits("accounts.md", TABLE), *hits("dues.md", "Harbour dues went fro
 
 
 def check(text):
-    warnings, corpus = [], SimpleNamespace(chunks=lambda *_: PASSAGES[:1], opening=lambda _: "")
+    warnings, corpus = [], SimpleNamespace(chunks=lambda *_: PASSAGES[:1], opening=lambda *_: "")
     state = SimpleNamespace(question="What changed?", services=SERVICES, evidence=Evidence(), corpus=corpus)
     state.warn = lambda message, *_: warnings.append(message)
     return check_citations(Draft(text, PASSAGES), state), warnings

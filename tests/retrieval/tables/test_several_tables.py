@@ -123,7 +123,7 @@ PLANS = "# Prices\n\n" + "".join(
 
 def answer(question, found, chunks=None, allowed=list):
     chunks = [hit.replace(id=str(n), source="4K.md") for n, hit in enumerate(chunks or hits("4K.md", REPORT))]
-    library = SimpleNamespace(chunks=lambda *_: chunks, opening=lambda _: "")
+    library = SimpleNamespace(chunks=lambda *_: chunks, opening=lambda *_: "")
     best = [hit for hit in chunks if found in hit.text][:1]
     return next(iter(with_tables(question, best, (), library, allowed)[1]), None)
 
@@ -177,7 +177,7 @@ def test_a_line_that_is_only_like_the_one_asked_for_gives_no_figure(question, fo
 )
 def test_of_tables_that_are_alike_only_the_one_that_is_named_answers(question, text):
     chunks = [hit.replace(id=str(n)) for n, hit in enumerate(hits("plans.md", PLANS))]
-    library = SimpleNamespace(chunks=lambda *_: chunks, opening=lambda _: PLANS)
+    library = SimpleNamespace(chunks=lambda *_: chunks, opening=lambda *_: PLANS)
     assert [each.text for each in with_tables(question, chunks[::-1], (), library)[1]] == [text] * bool(text)
 
 
@@ -196,7 +196,7 @@ def test_net_is_not_assumed_where_it_tells_two_rows_apart(rows, question):
 def test_a_name_that_heads_every_table_speaks_for_none():
     chunks = [hit.replace(headings=("Hesk Holdings", *hit.headings)) for hit in hits("4K.md", REPORT)]
     lists = [hit.replace(id=str(n)) for n, hit in enumerate(chunks) if "Ann Voss" in hit.text]
-    library = SimpleNamespace(chunks=lambda *_: lists, opening=lambda _: "")
+    library = SimpleNamespace(chunks=lambda *_: lists, opening=lambda *_: "")
     _, [found] = with_tables("Who are the independent directors of Hesk Holdings?", lists, (), library)
     assert found.text == "Ann Voss; Cat Ng; Dan Roe"
 

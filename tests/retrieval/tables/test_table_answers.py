@@ -61,7 +61,7 @@ def chunks(name):
 
 def consult(name, question, read=()):
     """As if a search had found only the first two chunks."""
-    library = SimpleNamespace(chunks=lambda *_: chunks(name), opening=lambda _: name)
+    library = SimpleNamespace(chunks=lambda *_: chunks(name), opening=lambda *_: name)
     return with_tables(question, chunks(name)[:2], read, library)
 
 
@@ -210,7 +210,7 @@ def test_the_total_is_not_given_for_a_row_that_is_not_there():
 
 def test_a_sum_is_not_given_from_one_of_two_files_that_both_have_such_rows():
     question = "What are the total sales in the North?"
-    library = SimpleNamespace(chunks=lambda _, name, __: chunks(name), opening=lambda _: "")
+    library = SimpleNamespace(chunks=lambda _, name, __: chunks(name), opening=lambda *_: "")
     both = chunks("march.csv") + chunks("april.csv")
     assert answer("march.csv", question).text == "30"
     assert with_tables(question, both, (), library)[1] == []

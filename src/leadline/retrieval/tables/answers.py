@@ -9,6 +9,7 @@ from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Span, Table
 from leadline.core.tables import rows
 from leadline.core.text.editions import Edition
+from leadline.core.text.words import spelling
 from leadline.retrieval.corpus import Corpus, Sieve
 from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.tables.choosing import LIKELY, Outcome, likeliest
@@ -50,12 +51,12 @@ def with_tables(
     if shows("explanation", request.question):
         return hits, kept
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
-    asked = _of_the_version_asked(query, hits[:_HITS], corpus)
+    asked = _of_the_edition_asked(request, hits[:_HITS], corpus)
     found = list(grids(request, asked, corpus))
     outcomes = [each for grid, context in found if (each := _work_out(Operands(grid, request, context), prose))]
     rival = max((each.confidence for each in outcomes), default=0.0)
     # With no period to go by, a row of the right name is too little to answer from a table that nothing else chose.
-    if asked and not only_these and (request.periods or rival):
+    if asked and not only_these and (request.periods or request.is_latest or rival):
         unfound = unfound_grids(request, asked[0], [grid for grid, _ in found], corpus)
         outcomes += _fitting_closely((Operands(grid, request, context) for grid, context in unfound), prose, rival)
     best = likeliest([each for each in outcomes if not _is_withheld(each, hits, allowed)], request)
@@ -107,12 +108,20 @@ def _is_withheld(outcome: Outcome, hits: Sequence[Hit], allowed: Sieve) -> bool:
     return len(allowed(list(others.values()))) < len(others)
 
 
-def _of_the_version_asked(question: str, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
-    """Without the hits from other editions of a document whose version the question names."""
-    versions = Edition.named_in(question).versions
-    files = [Labelled(hit, corpus) for hit in hits]
-    asked = [each for each in files if versions and each.edition.is_of(versions)]
-    return [each.hit for each in files if each in asked or not any(map(each.is_edition_of, asked))]
+def _of_the_edition_asked(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
+    """Without the hits from other editions than the latest or the version that is asked for, even if that is absent."""
+    versions, files = Edition.named_in(request.question).versions, [Labelled(hit, corpus) for hit in hits]
+
+    def is_of_another(file: Labelled) -> bool:
+        editions = (each.edition for each in files if file.is_edition_of(each))
+        if not versions:
+            return request.is_latest and any(each.order > file.edition.order for each in editions)
+        if file.edition.is_of(versions):
+            return False
+        is_silent = file.edition.versions and versions.isdisjoint(spelling(file.hit.text))
+        return bool(is_silent) or any(each.is_of(versions) for each in editions)
+
+    return [each.hit for each in files if not is_of_another(each)]
 
 
 def _marked(outcome: Outcome) -> list[Hit]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from leadline.retrieval.tables.cues import shows
 from leadline.retrieval.tables.figures import Figure, figure
-from leadline.retrieval.tables.grid import Grid, Spot, is_blank
+from leadline.retrieval.tables.grid import SAMPLE, Grid, Spot, is_blank
 from leadline.retrieval.tables.labels import terms
 from leadline.retrieval.tables.request import Request
 from leadline.retrieval.tables.selection import subject
@@ -54,6 +54,12 @@ class Outcome:
         return self.text.endswith("%") and shows("shares", " ".join((*said, *self.grid.notes)))
 
     @cached_property
+    def heading(self) -> str:
+        """The nearest above its table, unless that is the document's title."""
+        chunk = self.grid.chunks[0]
+        return next((each for each in chunk.headings[-1:] if each != chunk.title), "")
+
+    @cached_property
     def title(self) -> set[str]:
         """The terms of its table's headings, and of the line above that."""
         chunk, line = self.grid.chunks[0], self.grid.caption.rpartition("\n")[2]
@@ -78,7 +84,11 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
     differ = len({each.text for each in near}) > 1
     if own[0].grid.is_list and len(own[0].spots) > 1 and len(own) < len(near) and differ:
         return Outcome(own[0].grid, own[0].spots)
-    own = _best_titled(_plainest(own, request), request)
+    meant = [each for each in own if _is_meant(each, request)]
+    if not meant:
+        return Outcome(own[0].grid, own[0].spots)
+    own = _best_titled(_plainest(meant, request), request)
+    own = [each for each in own if shows("whole", each.heading)] or own
     sizes = [_size_as_a_whole(each, own, request) for each in own]
     votes = [sum(_agree(other, each) for other in own) for each in own]
     # Directors are listed under "Board of directors", and some of them again under a committee.
@@ -86,10 +96,27 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
     headed = [not re.search(r"\d", each.text) and not asked.isdisjoint(each.title) for each in own]
     merits = list(zip(headed, (2 * size >= max(sizes) for size in sizes), votes, strict=True))
     best = max(range(len(own)), key=lambda at: (merits[at], sizes[at]))
-    if votes[best] == 1 and merits.count(merits[best]) > 2:  # Such as a price on each of three plans.
+    has_a_twin = any(_are_twins(own[best], each) for each in own) and not headed[best]
+    if votes[best] == 1 and (has_a_twin or merits.count(merits[best]) > 2):
         return Outcome(own[best].grid, own[best].spots)
     agreed = (1 + 3 * votes[best] / len(own)) / 4 * (1 if own[best].was_found or votes[best] > 1 else _UNFOUND)
     return replace(own[best], confidence=max(own[best].confidence * agreed, LIKELY))
+
+
+def _is_meant(outcome: Outcome, request: Request) -> bool:
+    """A budget, an associate's accounts and a year's movement answer only a question that asks for them."""
+    asked = set(terms(request.question))
+    if outcome.is_a_movement and not ((request.kinds and len(outcome.spots) == 1) or shows("flows", request.question)):
+        return False
+    return not shows("apart", outcome.heading) or not asked.isdisjoint(set(terms(outcome.heading)) - outcome.labels)
+
+
+def _are_twins(one: Outcome, other: Outcome) -> bool:
+    """Whether tables of one form give different answers under different headings, as those of two regions do."""
+    own, theirs = ({row.texts[0] for row in each.grid.rows[:SAMPLE]} for each in (one, other))
+    names = {tuple(column.name for column in each.grid.columns) for each in (one, other)}
+    is_alike = len(names) == 1 and 2 * len(own & theirs) >= max(len(own), len(theirs))
+    return is_alike and one.heading != other.heading and not _agree(one, other)
 
 
 def _plainest(outcomes: list[Outcome], request: Request) -> list[Outcome]:
@@ -97,7 +124,6 @@ def _plainest(outcomes: list[Outcome], request: Request) -> list[Outcome]:
     tests: tuple[Callable[[Outcome], object], ...] = (
         lambda each: not is_blank(each.text),
         lambda each: not request.periods or each.grid.has_years,
-        lambda each: not each.is_a_movement,
         lambda each: not each.is_a_share or request.in_percent,
     )
     for test in () if request.kinds else tests:

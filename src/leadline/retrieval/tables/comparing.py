@@ -1,5 +1,6 @@
 """The largest and the smallest, those beyond a bound, and how many there are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -91,7 +92,12 @@ def bounded(operands: Operands, bound: Bound) -> Solution:
 def count(operands: Operands) -> Solution | None:
     """How many rows of a list fit, or how many different things a column of them has."""
     request, grid = operands.request, operands.grid
-    if not (grid.is_list and shows("count", request.question)) or operands.names_a_measure():
+    if not (grid.is_list and shows("count", request.question)):
+        return None
+    if operands.names_a_measure():
+        # Under "Customers" a figure counts them. Under "Customer" it may be the number of one.
+        if re.search(rf"(?i)(many|of) {re.escape(operands.whole.spots[0].column.name)}e?s\b", request.question):
+            raise DoubtError
         return None
     selection, asked = operands.within_periods(operands.whole), set(operands.terms)
     distinct = any(key.role == "column" and key.label.needed <= asked for key in selection.keys)
@@ -105,7 +111,10 @@ def count(operands: Operands) -> Solution | None:
     # "How many berths has the Skua?" asks what a cell says, though it is no figure.
     if distinct and len(selection.spots) == 1:
         return None
-    if partial or not counted:
+    # Under "Board of trustees" all are trustees, though only some have that for their role.
+    title = set(terms(" ".join(grid.chunks[0].headings[-1:])))
+    filters = (key for key in selection.keys if key.role == "row" and key.label.needed <= title)
+    if partial or not counted or any(filters):
         raise DoubtError
     operands.used.append(selection.only(counted.values()))
     operands.gathered = True

@@ -70,6 +70,8 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
     # The term may be a name that the document lacks, a condition on the rows, or a column that is not there.
     names = terms(" ".join(request.names))
     unnamed_column = grid.is_list and not any(each.has("column") for each in used)
+    if left & operands.context.other_titles:
+        return None
     if not nowhere.isdisjoint(names) or (
         (nowhere or elsewhere) and (operands.gathered or unnamed_column or is_sentence)
     ):
@@ -191,9 +193,9 @@ def _asked(operands: Operands) -> set[str]:
 
 def _around(operands: Operands) -> set[str]:
     """The terms that the table's surroundings have. A Chinese character counts only with its neighbour."""
-    held = terms(" ".join((operands.context, *operands.grid.notes, operands.grid.columns[0].name)))
+    held = terms(" ".join((operands.context.text, *operands.grid.notes, operands.grid.columns[0].name)))
     pairs = set(pairwise(held)).intersection(pairwise(operands.terms))
-    return {term for term in held if weight(term) == 1}.union(*pairs)
+    return {term for term in held if weight(term) == 1}.union(*pairs) - operands.context.other_titles
 
 
 def _states(text: str, asked: set[str], left: set[str]) -> bool:

@@ -14,6 +14,7 @@ from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.selecting.synonyms import rewordings
 from leadline.retrieval.tables.grid import Grid, tables_in
 from leadline.retrieval.tables.labels import TOTAL, label, terms
+from leadline.retrieval.tables.operands import Context
 from leadline.retrieval.tables.prose import grids_in
 from leadline.retrieval.tables.request import Request, read_request
 from leadline.retrieval.tables.selection import TAKEN_AS_READ, subject
@@ -22,14 +23,16 @@ _MOST_UNFOUND = 12
 _LABEL_CHARS = 120
 _LONG_PAGES = 10
 
+_Tables = Sequence[tuple[list[Hit], str]]
 
-def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
+
+def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, Context]]:
     """The whole of each table that a hit is part of or introduces, in the order of the hits, with its context."""
-    tables: dict[tuple[str, str, str], list[tuple[list[Hit], str]]] = {}
+    tables: dict[tuple[str, str, str], _Tables] = {}
     seen = set[str]()
     for hit in hits:
         if hit.kind == "prose" and request.kinds and len(request.periods) > 1:
-            yield from ((grid, _context(hit, "", corpus)) for grid in grids_in(hit) if grid.rows)
+            yield from ((grid, _context(request, grid, (), corpus)) for grid in grids_in(hit) if grid.rows)
         if not (hit.table or hit.text.endswith((":", "："))) or hit.start is None:
             continue
         if (document := (hit.collection, hit.source, hit.document_id)) not in tables:
@@ -39,10 +42,10 @@ def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tup
             if start - len("\n\n") <= hit.start + len(hit.text) and hit.start < end and chunks[0].id not in seen:
                 seen.add(chunks[0].id)
                 if (grid := Grid(chunks, caption)).rows:
-                    yield grid, _context(chunks[0], caption, corpus)
+                    yield grid, _context(request, grid, tables[document], corpus)
 
 
-def unfound_grids(request: Request, hit: Hit, found: Sequence[Grid], corpus: Corpus) -> Iterator[tuple[Grid, str]]:
+def unfound_grids(request: Request, hit: Hit, found: Sequence[Grid], corpus: Corpus) -> Iterator[tuple[Grid, Context]]:
     """The other tables of a hit's document that have a cell with half of the question's words, and no others.
 
     A ranker likes a page of prose on goodwill better than the one line of a balance sheet that gives its amount.
@@ -51,15 +54,15 @@ def unfound_grids(request: Request, hit: Hit, found: Sequence[Grid], corpus: Cor
     everywhere = " ".join(name for name in request.names if _runs_through(name, passages))
     unasked = request.filler | subject(request, hit) | {TOTAL, *terms(everywhere)}
     wordings = [_saying(each, unasked) for each in (request, *map(read_request, rewordings(request.question)))]
-    seen = {grid.chunks[0].id for grid in found}
+    seen, tables = {grid.chunks[0].id for grid in found}, list(tables_in(passages))
     naming = (
         Grid(chunks, caption)
-        for chunks, caption in tables_in(passages)
+        for chunks, caption in tables
         if chunks[0].id not in seen and any(says_it(text) for text in _cells(chunks) for says_it in wordings)
     )
     for grid in islice(naming, _MOST_UNFOUND):
         if grid.rows:
-            yield grid, f"{everywhere} {_context(grid.chunks[0], grid.caption, corpus)}"
+            yield grid, _context(request, grid, tables, corpus, everywhere)
 
 
 def _saying(request: Request, unasked: frozenset[str]) -> Callable[[str], bool]:
@@ -88,7 +91,12 @@ def _cells(chunks: Sequence[Hit]) -> Iterator[str]:
         yield from (chunk.text[cell.start - origin : cell.end - origin] for row in rows for cell in row)
 
 
-def _context(hit: Hit, caption: str, corpus: Corpus) -> str:
-    """The opening of one year's report may speak of the year before, which does not date its tables."""
-    own, opening = " ".join((path_words(hit.source)[0], hit.title, *hit.headings, caption)), corpus.opening(hit)
-    return f"{undated(opening) if years(own) else opening} {own}"
+def _context(request: Request, grid: Grid, tables: _Tables, corpus: Corpus, name: str = "") -> Context:
+    """`tables` are all of the document's, and `name` is what the question calls that."""
+    hit, asked = grid.chunks[0], set(terms(request.text))
+    own = " ".join((name, path_words(hit.source)[0], hit.title, *hit.headings, grid.caption))
+    opening = corpus.opening(hit, tables[0][0][0].start if tables else None)
+    titles = (label(title).needed for title in {each for chunks, _ in tables for each in chunks[0].headings[-1:]})
+    named = frozenset[str]().union(*(title for title in titles if 2 * len(title & asked) >= len(title)))
+    # The opening of one year's report may speak of the year before, which does not date its tables.
+    return Context(f"{undated(opening) if years(own) else opening} {own}", named.difference(terms(own)))

@@ -15,6 +15,7 @@ from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import Figure, Unit, figure, has_decimal_comma, unit_in
 from leadline.retrieval.tables.headers import Column, columns, is_amount, is_header
 from leadline.retrieval.tables.labels import TOTAL, label
+from leadline.retrieval.tables.roll_forwards import movements
 
 SAMPLE = 200
 """So many rows show what a column holds. A longer table is a list of records, and has no sections."""
@@ -37,6 +38,9 @@ class Row:
     sections: tuple[str, ...] = ()
     period: Period = field(default_factory=Period)
     is_total: bool = False
+    is_movement: bool = False
+    """Whether it lies between the balances of a roll-forward."""
+    is_balance: bool = False
 
 
 class Spot(NamedTuple):
@@ -116,6 +120,15 @@ class Grid:
                 row.columns, row.sections, row.period = named, sections, period
                 self.rows.append(last := row)
         self._place_grand_total()
+        self._date_movements()
+
+    def _date_movements(self) -> None:
+        for each in movements([row.texts[0] for row in self.rows[:SAMPLE]]):
+            opening, *between, closing = self.rows[each.opening : each.closing + 1]
+            opening.is_balance = closing.is_balance = True
+            for row in between:
+                row.period, row.is_movement = each.period, True
+                row.sections = (each.title, *row.sections) if each.title else row.sections
 
     def _place_grand_total(self) -> None:
         """A closing total is of the table's one section, or else of them all, unless each has a total of its own."""
@@ -174,14 +187,20 @@ class Grid:
         return found
 
     @cached_property
+    def identifiers(self) -> set[int]:
+        """The columns that number the rows. A first one of whole numbers that all differ need not be called so."""
+        found = {at for at, column in enumerate(self.columns) if shows("identifier", column.name)}
+        first = [row.texts[0] for row in self.rows[:SAMPLE] if not row.is_total]
+        is_numbered = self.width > 1 and len(set(first)) == len(first) > 1 and all(map(str.isdecimal, first))
+        return found | {0} if is_numbered and 0 not in self.dated else found
+
+    @cached_property
     def measures(self) -> dict[int, bool]:
         """The columns of amounts, and whether each has a comma for its decimal point."""
         found = {}
-        for at in set(range(self.width)) - self.dated.keys():
+        for at in set(range(self.width)) - self.dated.keys() - self.identifiers:
             comma = any(map(has_decimal_comma, sample := self._sample(at)))
-            if 2 * sum(figure(text, comma) is not None for text in sample) >= max(len(sample), 1) and not shows(
-                "identifier", self.columns[at].name
-            ):
+            if 2 * sum(figure(text, comma) is not None for text in sample) >= max(len(sample), 1):
                 found[at] = comma
         return found
 

@@ -42,7 +42,12 @@ def terms(text: str) -> list[str]:
     for word, pattern in _SYNONYMS.items():
         text = pattern.sub(word, text)
     words = spelling(_CLOCK.sub(r"\1h\2", _PREFIX.sub(r"\1", text)))
-    return [stem(word.replace(",", "")) for word in words if word not in _GRAMMAR]
+    return [_term(word.replace(",", "")) for word in words if word not in _GRAMMAR]
+
+
+def _term(word: str) -> str:
+    """In accounts, what is receivable has not been received."""
+    return word.rstrip("es") if word.endswith(("able", "ables")) else stem(word)
 
 
 def weight(term: str) -> float:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
+from typing import NamedTuple
 
 from leadline.core.text.periods import Period, mentions
 from leadline.retrieval.tables.cues import cue, shows
@@ -16,13 +17,17 @@ from leadline.retrieval.tables.selection import Selection, Selector
 from leadline.retrieval.tables.solution import AbsentError, DoubtError
 
 
+class Context(NamedTuple):
+    text: str
+    """What the document says around a table."""
+    other_titles: frozenset[str]
+    """The terms by which the question names the heading of another table, such as that of another region or plan."""
+
+
 class Operands:
-    """One question, put to one grid. It keeps an account of what an answer rests on, by which that is judged.
+    """One question, put to one grid. It keeps an account of what an answer rests on, by which that is judged."""
 
-    `context` is what the document says around the table.
-    """
-
-    def __init__(self, grid: Grid, request: Request, context: str) -> None:
+    def __init__(self, grid: Grid, request: Request, context: Context) -> None:
         reworded = in_its_words(request.question, grid)
         self.is_reworded = reworded != request.question
         if (question := respelt(reworded, grid)) != request.question:
@@ -116,7 +121,7 @@ class Operands:
     def is_row(self, words: str) -> bool:
         """Whether words name one row of a list, as "order" does where there is a column of order numbers."""
         own = set(terms(words))
-        numbered = (column.name for column in self.grid.columns if shows("identifier", column.name))
+        numbered = (self.grid.columns[at].name for at in self.grid.identifiers)
         return shows("rows", words) or not own.isdisjoint(terms(" ".join(numbered)))
 
     def name_column(self) -> int:
@@ -126,7 +131,7 @@ class Operands:
         if not shows("who", self.request.question):
             return next((at for at in names if not shows("ordinal", grid.rows[0].texts[at])), names[0])
         people = [at for at in names if shows("person", grid.columns[at].name)]
-        if len(people) > 1 or (not people and shows("identifier", grid.columns[names[0]].name)):
+        if len(people) > 1 or (not people and names[0] in grid.identifiers):
             raise DoubtError
         return (people or names)[0]
 
@@ -147,7 +152,7 @@ class Operands:
 
     def _as_told(self, asked: Period, held: set[Period]) -> Period:
         """A question may date a year's column by its last day, and a table may leave its year to the text above it."""
-        around = [each.period for each in mentions(" ".join((self.context, *self.grid.notes)))]
+        around = [each.period for each in mentions(" ".join((self.context.text, *self.grid.notes)))]
         if asked.year and not any(each.year for each in held):
             years = {each.year for each in around if each.year}
             several = len({each.year for each in self.request.periods}) > 1
@@ -167,6 +172,10 @@ class Operands:
 
     def by_period(self, selection: Selection) -> list[Selection]:
         """The cells of each period that the question names, in its order. With none named, all of them."""
+        if self.request.is_latest and len(held := set(map(self.selector.period, selection.spots))) > 1:
+            if self.grid.is_list and self.request.kinds:  # The latest day, month or year?
+                raise DoubtError
+            return [selection.only(spot for spot in selection.spots if self.selector.period(spot) == max(held))]
         return [self.during(selection, period) for period in dict.fromkeys(self.request.periods)] or [selection]
 
     def within_periods(self, selection: Selection) -> Selection:
@@ -199,6 +208,8 @@ class Operands:
         spots = _preferring(spots, lambda spot: self.grid.is_measure(spot.at))
         spots = _preferring(spots, lambda spot: bool(spot.column.period.year))
         spots = _preferring(spots, lambda spot: not spot.column.is_change)
+        if shows("count", self.request.question):
+            spots = _preferring(spots, lambda spot: not self.grid.unit(spot).currency)
         wanted = "percent" in self.terms
         return _preferring(spots, lambda spot: ("%" in spot.text or spot.column.unit.suffix == "%") == wanted)
 

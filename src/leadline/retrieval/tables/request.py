@@ -81,9 +81,8 @@ class Request:
 
     @cached_property
     def filler(self) -> frozenset[str]:
-        found = (
-            each[0] for name in ("filler", "count", "time", "per_period") for each in cue(name).finditer(self.text)
-        )
+        names = ("filler", "count", "time", "per_period", "latest")
+        found = (each[0] for name in names for each in cue(name).finditer(self.text))
         return frozenset(terms(" ".join((*found, *self._implied))))
 
     @cached_property
@@ -104,6 +103,10 @@ class Request:
     def per(self) -> str:
         """The period that an average is for, as in "average monthly sales"."""
         return _unit(cue("per_period").search(self.question))
+
+    @cached_property
+    def is_latest(self) -> bool:
+        return not self.periods and shows("latest", self.question)
 
     @cached_property
     def is_chinese(self) -> bool:

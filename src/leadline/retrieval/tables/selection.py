@@ -39,6 +39,7 @@ class _Group(NamedTuple):
     columns: tuple[Column, ...]
     sections: tuple[str, ...]
     is_unnamed_total: bool
+    is_movement: bool
     texts: tuple[str, ...]
 
 
@@ -109,7 +110,8 @@ class Selector:
         self._groups = defaultdict[_Group, list[Row]](list)
         for row in grid.rows:
             texts = tuple(row.texts[at] if row.texts[at] in own else "" for at, own in touched)
-            self._groups[_Group(row.columns, row.sections, row.is_total and not row.texts[0], texts)].append(row)
+            is_unnamed_total = row.is_total and not row.texts[0]
+            self._groups[_Group(row.columns, row.sections, is_unnamed_total, row.is_movement, texts)].append(row)
         self._row_keys = {
             group: [
                 *(own[text] for (_, own), text in zip(touched, group.texts, strict=True) if text),
@@ -155,7 +157,9 @@ class Selector:
                 ]
                 keys = [key for key in keys if role in (None, key.role)]
                 fit = self._fit(keys, group.columns, own, others)
-                scored[round(fit.score, 6)].append((fit, rows, at))
+                # What is asked of a roll-forward is its balance, unless a movement is named.
+                if not group.is_movement or any(key.role == "row" for key in fit.keys):
+                    scored[round(fit.score, 6)].append((fit, rows, at))
         if not scored:
             return None
         best, second, *_ = *sorted(scored, reverse=True), 0.0
