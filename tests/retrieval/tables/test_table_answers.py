@@ -48,6 +48,16 @@ FILES = {
     "parts.csv": "Model,Part\nX100,Filter\nX100,Belt\nX200,Hose\n",
     "march.csv": "Order ID,Region,Sales\n1,North,10\n2,North,20\n3,South,5\n",
     "april.csv": "Order ID,Region,Sales\n4,North,7\n5,North,8\n6,South,5\n",
+    "options.md": "Option activity was:\n\n| | Shares | Price |\n|-|-|-|\n"
+    "| Outstanding at June 30, 2021 | 1,000 | $10 |\n"
+    "| Granted | 300 | $12 |\n| Outstanding at June 30, 2022 | 1,300 | $11 |\n| Granted | 400 | $14 |\n"
+    "| Exercised | (220) | $9 |\n| Outstanding at June 30, 2023 | 1,480 | $12 |\n"
+    "| Exercisable at June 30, 2023 | 700 | $8 |",
+    "goodwill.md": "Goodwill moved as follows:\n\n| | Freight | Total |\n|-|-|-|\n| At 1 January 2022 | $100 | $150 |\n"
+    "| Acquisitions | 20 | 25 |\n| At 31 December 2022 | 120 | 175 |\n| Disposals | (6) | (8) |\n"
+    "| At 31 December 2023 | 114 | 167 |\n| Acquisitions | 1 | 2 |\n| At 31 March 2024 | 115 | 169 |",
+    "tickets.csv": "Ticket,Customer,Region,Amount\n1001,71,West,20\n1002,71,West,27\n1003,88,North,5\n",
+    "trust.md": "# Us\n\n## Trustees\n\n| Name | Role |\n|-|-|\n| Ann | Chair |\n| Ben | Trustee |\n| Cat | Member |",
     "年报.md": "单位：万元\n\n|项目|2023年|2022年|\n|-|-|-|\n|营业收入|12,500|10,000|\n|净利润|1,800|1,200|",
     "销售.csv": "订单编号,日期,地区,销售额（元）\nD1,2024/3/1,华北,100\nD2,2024/3/9,华北,250\nD3,2024/4/2,华北,70\n"
     "D4,2024/3/5,华东,400\n",
@@ -93,6 +103,14 @@ def answer(name, question):
         ("times.md", "What time does the 06:30 from Varde reach Hesk?", "07:10"),
         ("times.md", "Which service leaves Varde at 12:00?", "F3"),
         ("drills.md", "How much does the X200 weigh?", "1.6 kg"),
+        ("options.md", "How many options were granted in 2022?", "300"),
+        ("options.md", "How many outstanding options were granted in 2023?", "400"),
+        ("options.md", "How many options were exercised in 2023?", "−220"),
+        ("options.md", "How many options were outstanding in 2023?", "1,480"),
+        ("goodwill.md", "What were Freight acquisitions in 2022?", "$20"),
+        ("goodwill.md", "What was total goodwill in 2023?", "$167"),
+        ("accounts.html", "What was freight in the latest annual report?", "$1,452.4 million"),
+        ("drills.md", "What is the weight of the X200 in drills.md?", "1.6 kg"),
         ("年报.md", "2023年的营业收入是多少？", "12,500万元"),
     ],
 )
@@ -113,6 +131,7 @@ def test_a_cell_is_picked_by_its_labels_and_has_its_unit(name, question, text):
         ("drills.md", "What is the ratio of the weight of the X200 to the X100?", "1.33", "1.6 / 1.2"),
         ("staff.csv", "What is the average salary in the Galley?", "41,250", "(38,500.00 + 44,000.00) / 2"),
         ("staff.csv", "How many staff started in July 2021?", "2", "count of rows: July 2021"),
+        ("tickets.csv", "What is the total amount of all tickets?", "52", "20 + 27 + 5"),
         ("board.md", "Which has the most meetings?", "Ben Oak", "largest of 2: Ben Oak 7; Ann Voss 4"),
         ("fuel.md", "What was the change in the fuel bill from 2022 to 2023?", "€0.9 million", "5.1 − 4.2"),
         ("年报.md", "2023年净利润同比增长率是多少？", "50%", "(1,800 − 1,200) / 1,200"),
@@ -123,6 +142,10 @@ def test_a_cell_is_picked_by_its_labels_and_has_its_unit(name, question, text):
 def test_arithmetic_shows_its_working(name, question, text, working):
     found = answer(name, question)
     assert (found.text, found.kind, found.working) == (text, "computed", working)
+
+
+def test_a_first_column_of_serial_numbers_is_counted_and_not_added():
+    assert answer("tickets.csv", "How many tickets were there in the West?").text == "2"
 
 
 def sales(region=None, month=None):
@@ -177,6 +200,13 @@ def test_a_list_is_gone_through_whole_whichever_rows_were_found(question, text):
         ("tax.md", "What were deferred tax liabilities in 2019?"),
         ("times.md", "When does F3 call at Hesk?"),
         ("drills.md", "What is the battery capacity of the X100?"),
+        ("options.md", "How many options were granted in 2021?"),
+        ("options.md", "How many options were exercisable in 2022?"),
+        ("goodwill.md", "What was total goodwill in 2022?"),
+        ("goodwill.md", "What were Freight acquisitions in 2024?"),
+        ("tickets.csv", "How many customers are there in the West?"),
+        ("trust.md", "How many trustees are there?"),
+        ("trust.md", "How many members are there?"),
         ("年报.md", "2023年的营业利润是多少？"),
         ("销售.csv", "华西地区的总销售额是多少？"),
     ],

@@ -13,7 +13,7 @@ from leadline.core.text.words import spelling
 from leadline.retrieval.corpus import Corpus, Sieve
 from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.tables.choosing import LIKELY, Outcome, likeliest
-from leadline.retrieval.tables.confidence import chance, doubts, is_explained, is_on_topic
+from leadline.retrieval.tables.confidence import chance, doubts, is_explained, is_for_another, is_on_topic
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import figure
 from leadline.retrieval.tables.finding import grids, unfound_grids
@@ -52,12 +52,14 @@ def with_tables(
         return hits, kept
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
     asked = _of_the_edition_asked(request, hits[:_HITS], corpus)
-    found = list(grids(request, asked, corpus))
-    outcomes = [each for grid, context in found if (each := _work_out(Operands(grid, request, context), prose))]
+    found = [Operands(grid, request, context) for grid, context in grids(request, asked, corpus)]
+    outcomes = [each for operands in found if (each := _work_out(operands, prose))]
+    misses = {chunk.id for each in found if is_for_another(each) for chunk in each.grid.chunks}
+    hits = [_at_most(hit, _NEAR_MISS) if hit.id in misses else hit for hit in hits]
     rival = max((each.confidence for each in outcomes), default=0.0)
     # With no period to go by, a row of the right name is too little to answer from a table that nothing else chose.
     if asked and not only_these and (request.periods or request.is_latest or rival):
-        unfound = unfound_grids(request, asked[0], [grid for grid, _ in found], corpus)
+        unfound = unfound_grids(request, asked[0], [each.grid for each in found], corpus)
         outcomes += _fitting_closely((Operands(grid, request, context) for grid, context in unfound), prose, rival)
     best = likeliest([each for each in outcomes if not _is_withheld(each, hits, allowed)], request)
     stated = max((each.confidence for each in kept), default=0.0)
@@ -72,7 +74,8 @@ def with_tables(
             signals=known.get(chunk.id, chunk).signals | {"answer": signal},
             score=hits[0].score,
         )
-        for chunk in _marked(best)
+        for each in (best, *best.rivals)
+        for chunk in _marked(each)
     ]
     others = [_at_most(hit, signal) for hit in hits if all(hit.id != each.id for each in cited)]
     return [*cited, *others], [_candidate(best, best.solution, cited), *kept] if best.solution else []

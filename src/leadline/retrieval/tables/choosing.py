@@ -32,6 +32,8 @@ class Outcome:
     confidence: float = 0.0
     was_found: bool = True
     """Whether the search found the table."""
+    rivals: Sequence["Outcome"] = ()
+    """With no `solution`, the other tables that may as well be meant."""
 
     @property
     def text(self) -> str:
@@ -96,9 +98,9 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
     headed = [not re.search(r"\d", each.text) and not asked.isdisjoint(each.title) for each in own]
     merits = list(zip(headed, (2 * size >= max(sizes) for size in sizes), votes, strict=True))
     best = max(range(len(own)), key=lambda at: (merits[at], sizes[at]))
-    has_a_twin = any(_are_twins(own[best], each) for each in own) and not headed[best]
-    if votes[best] == 1 and (has_a_twin or merits.count(merits[best]) > 2):
-        return Outcome(own[best].grid, own[best].spots)
+    twins = [Outcome(each.grid, each.spots) for each in own if _are_twins(own[best], each) and not headed[best]]
+    if votes[best] == 1 and (twins or merits.count(merits[best]) > 2):
+        return Outcome(own[best].grid, own[best].spots, rivals=twins)
     agreed = (1 + 3 * votes[best] / len(own)) / 4 * (1 if own[best].was_found or votes[best] > 1 else _UNFOUND)
     return replace(own[best], confidence=max(own[best].confidence * agreed, LIKELY))
 

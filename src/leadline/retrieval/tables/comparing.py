@@ -113,8 +113,8 @@ def count(operands: Operands) -> Solution | None:
         return None
     # Under "Board of trustees" all are trustees, though only some have that for their role.
     title = set(terms(" ".join(grid.chunks[0].headings[-1:])))
-    filters = (key for key in selection.keys if key.role == "row" and key.label.needed <= title)
-    if partial or not counted or any(filters):
+    filters = (key.label for key in selection.keys if key.role == "row")
+    if partial or not counted or any(each.needed <= title or cue("rows").fullmatch(each.text) for each in filters):
         raise DoubtError
     operands.used.append(selection.only(counted.values()))
     operands.gathered = True

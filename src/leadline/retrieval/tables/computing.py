@@ -74,6 +74,9 @@ def check_addable(selection: Selection, operands: Operands, across_periods: bool
     if not all(spot.cell.rows for spot in spots):  # A cell that spans rows is written again in each.
         raise DoubtError
     operands.gathered = True
+    headers = set(terms(" ".join(column.name for column in grid.columns)))
+    for found in cue("every_row").finditer(operands.request.words):  # "All regions" sets no condition.
+        operands.explained |= headers.intersection(terms(found[0]))
 
 
 def value(operands: Operands, selection: Selection) -> Quantity:

@@ -132,6 +132,12 @@ def is_on_topic(operands: Operands) -> bool:
     )
 
 
+def is_for_another(operands: Operands) -> bool:
+    """Whether the question names the heading of another table, in words that this one has nowhere."""
+    held = {term for each in operands.selector.labels for term in each.terms}
+    return not operands.context.other_titles.isdisjoint(_asked(operands) - held)
+
+
 def is_explained(operands: Operands) -> bool:
     """Whether the labels of the cells that were used have all that the question says, but for its names."""
     return _asked(operands) <= _covered(operands).union(terms(" ".join(operands.request.names)))

@@ -92,8 +92,8 @@ class Grid:
         """Sort the rows into headers, titles of sections and data. Few files mark more than one row as a header."""
         has_amounts = any(is_amount(text) for row in rows[1:SAMPLE] for text in row.texts[1:])
         named = tuple(Column((name,)) for name in (*names, *[""] * self.width)[: self.width])
-        title = self.caption.rpartition("\n")[2]
-        period = period_of(title) if not label(title).needed else Period()
+        above = (self.caption.rpartition("\n")[2], *self.chunks[0].headings[-1:])
+        period = next((period_of(each) for each in above if period_of(each) and not label(each).needed), Period())
         tiers, sections, last = list[Row](), tuple[str, ...](), None
         for row in rows:
             is_record = len(rows) > SAMPLE and bool(self.rows) and row is not rows[-1]
@@ -117,6 +117,8 @@ class Grid:
                     tiers = []
                 row.is_total = self._is_total(row, is_record)
                 sections = () if last and last.is_total and not row.is_total else sections
+                if not is_record and shows("cash_flow", row.texts[0]):
+                    sections = tuple(each for each in sections if not shows("movements", each))
                 row.columns, row.sections, row.period = named, sections, period
                 self.rows.append(last := row)
         self._place_grand_total()

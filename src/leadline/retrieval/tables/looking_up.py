@@ -36,9 +36,16 @@ def cells(operands: Operands) -> Solution:
         raise DoubtError
     if shows("no_money", request.question) and any(operands.grid.unit(each.spots[0]).currency for each in found):
         raise DoubtError
+    if shows("amount", request.question) and any(map(_is_a_name, found)):
+        raise DoubtError
     operands.used += found
     spots = dict.fromkeys(each.spots[0] for each in found)  # Two ways to name a period may mean one column.
     return Solution("; ".join(with_unit(spot, operands.grid) for spot in spots), operands.spots)
+
+
+def _is_a_name(cell: Selection) -> bool:
+    """Whether it is words that stand before the label by which their row was found."""
+    return not re.search(r"\d", cell.spots[0].text) and any(key.at > cell.spots[0].at for key in cell.keys)
 
 
 def periods(operands: Operands) -> Solution:

@@ -72,7 +72,8 @@ class Operands:
     # By words
 
     def select(self, own: Sequence[str], background: Sequence[str] = ()) -> Selection:
-        if not (found := self.selector.select(own, background, figures=bool(self.request.kinds))):
+        adds = TOTAL in self.terms and self.grid.is_list and bool(self.grid.measures) and not self.request.chooses
+        if not (found := self.selector.select(own, background, figures=bool(self.request.kinds) or adds)):
             raise AbsentError
         return found
 

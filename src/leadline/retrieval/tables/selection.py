@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from leadline.core.records import Hit
+from leadline.core.text.editions import version_words, versions
 from leadline.core.text.periods import Period
 from leadline.core.text.words import fold, spelling
 from leadline.retrieval.tables.grid import Grid, Row, Spot
@@ -90,9 +91,12 @@ class Selection:
 
 def subject(request: Request, chunk: Hit) -> set[str]:
     """The question's names for the document itself, such as the company whose report it is."""
-    own = "".join(spelling(f"{PurePath(chunk.source).stem} {chunk.title}"))
-    codes = re.findall(r"\b\d+[A-Z]+\b", request.text)  # As "3M" is.
-    return {term for name in (*request.names, *codes) if "".join(spelling(name)) in own for term in terms(name)}
+    file = PurePath(chunk.source)
+    own, codes = "".join(spelling(f"{file.stem} {chunk.title}")), re.findall(r"\b\d+[A-Z]+\b", request.text)  # As "3M".
+    names = [name for name in (*request.names, *codes) if "".join(spelling(name)) in own]
+    names += [file.name] * (fold(file.name) in fold(request.question))
+    names += version_words(request.text) * bool(versions(request.text) & versions(f"{file.stem} {chunk.title}"))
+    return set(terms(" ".join(names)))
 
 
 class Selector:

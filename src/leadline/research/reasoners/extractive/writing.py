@@ -34,7 +34,7 @@ from leadline.research.reasoners.extractive.question import as_asked, parts
 from leadline.research.reasoners.extractive.request import request
 from leadline.research.reasoners.extractive.subject import Subject
 from leadline.research.reasoners.extractive.survey import Survey
-from leadline.research.reasoners.extractive.tables import is_tabular, write_table
+from leadline.research.reasoners.extractive.tables import is_tabular, write_tables
 from leadline.research.state import ResearchState
 from leadline.retrieval.answering.quotations import Quotation
 
@@ -102,7 +102,7 @@ def _write_findings(page: Page, state: ResearchState, found: Sequence[Finding], 
     explains = request(question).kind != "fact"
     outlined = (branch(state.corpus, first.best.hit, name) for name in first.best.outline if mentions(question, name))
     if is_tabular(first):
-        write_table(page, first)
+        write_tables(page, found)
         others = [each for each in others if not is_tabular(each)]
     elif explains and (items := min(outlined, key=len, default=[])):
         page.passage(items, _BRANCH_WORDS)

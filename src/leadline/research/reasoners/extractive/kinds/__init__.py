@@ -11,6 +11,7 @@ from leadline.research.reasoners.extractive.kinds import (
     mentions,
     named,
     outline,
+    places,
     summary,
     timeline,
 )
@@ -47,6 +48,8 @@ def draft(state: ResearchState) -> Draft | None:
     """
     page, asked = Page(state.question), request(state.question)
     try:
+        if places.write_if_asked(page, state):
+            return page.draft()
         outline.write_if_asked(page, state)
         if (write := _WRITERS.get(asked.kind)) and not (page.quoted or parts(state.question)):
             write(page, state, asked)

@@ -71,7 +71,11 @@ def parts_called(state: ResearchState, words: str) -> list[Part]:
 
 
 def _numbered_in(state: ResearchState, name: str, number: re.Match[str]) -> list[Part]:
-    """The sections with a number in the documents that go by a name, which may be empty."""
+    return [part for hit in documents_called(state, name) for part in _numbered(state.corpus, hit, number)]
+
+
+def documents_called(state: ResearchState, name: str) -> list[Hit]:
+    """A passage of each document that goes by a name, which may be empty. Later editions come first."""
     corpus = state.corpus
     if not (documents := meant(state, name)):
         names = content_terms(" ".join(searchable_names(name)))
@@ -79,7 +83,7 @@ def _numbered_in(state: ResearchState, name: str, number: re.Match[str]) -> list
         documents = [hit for hit in others if not beyond_names(names, [hit], corpus)]
     elif all(Labelled(hit, corpus).is_edition_of(Labelled(documents[0], corpus)) for hit in documents[1:]):
         documents.sort(key=lambda hit: Labelled(hit, corpus).edition.order, reverse=True)
-    return [part for hit in documents for part in _numbered(corpus, hit, number)]
+    return documents
 
 
 def write_definition(page: Page, state: ResearchState, asked: Request) -> None:
