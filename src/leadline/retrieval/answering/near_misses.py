@@ -21,7 +21,7 @@ from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import topics
 from leadline.retrieval.answering.reading import Reading
-from leadline.retrieval.answering.series import is_of_another
+from leadline.retrieval.answering.series import is_of_another, lacks_the_model
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
 from leadline.retrieval.relevance import coverage
@@ -51,6 +51,7 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         or _tells_something_else(question, judged)
         or _is_of_another_kind(question, judged, near, corpus)
         or is_of_another(question.text, f"{reading.label}. {judged.likeliest.text}", near)
+        or (lacks_the_model(question.text, near) and lacks_the_model(question.text, corpus.opening(reading.hit)))
     )
 
 

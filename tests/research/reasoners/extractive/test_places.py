@@ -60,3 +60,9 @@ def test_each_table_that_may_be_meant_is_shown_under_its_heading(client):
     places = [report.markdown.index(each) for each in ("## Silver plan", "$900", "## Gold plan", "$300")]
     assert places == sorted(places)
     assert report.answer is None
+
+
+def test_a_footnote_is_not_taken_for_the_section_of_its_number(tmp_path):
+    (tmp_path / "rules.md").write_text("# Rules\n\nBoats moor at the quay.\n\n2 This includes rafts and barges.")
+    with Leadline() as client:
+        assert client.ask("What does section 2 say?", sources=tmp_path).status == "no_evidence"

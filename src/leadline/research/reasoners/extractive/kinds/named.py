@@ -38,6 +38,7 @@ _DOCUMENTS = 3
 _SEARCHED_DOCUMENTS = 6
 _DEFINITION_WORDS = 300
 _ANY_UNIT = ("section", "clause", "article", "paragraph", "§")
+_FOOTNOTE = re.compile(r"\d+ [A-Z][a-z]*,? [a-z]")
 _SIGNATURE = re.compile(r"\(.*\)|=\S*")
 
 Part = tuple[tuple[str, ...], list[Block]]
@@ -173,7 +174,8 @@ def _numbered(corpus: Corpus, document: Hit, asked: re.Match[str]) -> list[Part]
     if found := exact or _under(corpus, document, lambda above: is_it(above[-1], same)):
         return found
     for hit in chunks(corpus, document):
-        if hit.kind == "prose" and any(is_it(line.strip(), same) for line in hit.text.split("\n")):
+        lines = (line.strip() for line in hit.text.split("\n") if not _FOOTNOTE.match(line))
+        if hit.kind == "prose" and any(is_it(line, same) for line in lines):
             outermost = _paragraphs(corpus, hit, lambda b: not b.parent and is_it(f"{b.marker} {b.text}".strip(), same))
             if found := list(outermost):
                 return found
