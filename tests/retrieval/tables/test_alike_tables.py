@@ -10,15 +10,20 @@ from tests.parsers.samples import hits
 TABLES = {
     "Europe": "| Bicycles | $10 | $9 |\n| Locks | 2 | 1 |",
     "Asia": "| Bicycles | $30 | $20 |\n| Locks | 4 | 3 |\n| Scooters | 8 | 6 |",
+    "Cash flows": "| Changes in working capital: |\n| Prepayments | $(3) | $2 |\n"
+    "| Net cash from operating activities | 144 | 149 |\n| Dividends paid | (28) | (26) |",
     "Bakery division": "| Revenue | $560 | $520 |\n| Operating profit | 74 | 66 |",
     "Consolidated results": "| Revenue | $820 | $790 |\n| Operating profit | 31 | 58 |\n| Net income | 12 | 36 |",
     "Budget": "| Donations | $900 | $800 |\n| Legacies | 50 | 40 |",
     "Accounts of our associate, Northmill": "| Borrowings | $410 | $395 |",
     "Funds": "| Donations | $842 | $815 |\n| Borrowings | 120 | 135 |",
+    "Budget and actual results": "| Repairs | $171 | $150 |",
+    "Rent past due": "| Arrears | $18 | $15 |",
+    "Single tickets": "| Fare | $15 | $14 |",
+    "Group tickets": "| Fare | $11 | $10 |",
+    "Schedule 2": "| Cleaning | $21 | 4 |",
     "Fourth quarter": "| Freight | $61 | $52 |",
     "Full year": "| Freight | $221 | $190 |",
-    "Cash flows": "| Changes in working capital: |\n| Prepayments | $(3) | $2 |\n"
-    "| Net cash from operating activities | 144 | 149 |\n| Dividends paid | (28) | (26) |",
 }
 REPORT = "# Calder\n\nWe trade in Europe and Asia, and have a Bakery division.\n\n" + "".join(
     f"## {heading}\n\n| | 2024 | 2023 |\n|-|-|-|\n{rows}\n\n" for heading, rows in TABLES.items()
@@ -42,6 +47,10 @@ def consult(question):
         ("What was the budget for donations in 2024?", "$900"),
         ("What were borrowings in 2024?", "$120"),
         ("What were Northmill's borrowings in 2024?", "$410"),
+        ("What was the group fare in 2024?", "$11"),
+        ("What were repairs in 2024?", "$171"),
+        ("What were arrears in 2024?", "$18"),
+        ("What is expected in legacies in 2024?", "$50"),
         ("What was freight in 2024?", "$221"),
         ("What was freight in Q4 2024?", "$61"),
         ("What were dividends paid in 2024?", "−$28"),
@@ -59,6 +68,8 @@ def test_the_table_that_is_named_answers_or_else_that_of_the_whole(question, tex
         "what were scooters in europe in 2024?",
         "What was the Bakery division's net income in 2024?",
         "What were bicycles in 2024?",
+        "What was the fare in 2024?",
+        "What was cleaning in Schedule 4 in 2024?",
         "What were legacies in 2024?",
         "What was freight in Q3 2024?",
         "What were prepayments in 2024?",

@@ -48,7 +48,7 @@ FILES = {
     "parts.csv": "Model,Part\nX100,Filter\nX100,Belt\nX200,Hose\n",
     "march.csv": "Order ID,Region,Sales\n1,North,10\n2,North,20\n3,South,5\n",
     "april.csv": "Order ID,Region,Sales\n4,North,7\n5,North,8\n6,South,5\n",
-    "options.md": "Option activity was:\n\n| | Shares | Price |\n|-|-|-|\n"
+    "options.md": "Option activity was:\n\n| | Shares | Exercise price |\n|-|-|-|\n"
     "| Outstanding at June 30, 2021 | 1,000 | $10 |\n"
     "| Granted | 300 | $12 |\n| Outstanding at June 30, 2022 | 1,300 | $11 |\n| Granted | 400 | $14 |\n"
     "| Exercised | (220) | $9 |\n| Outstanding at June 30, 2023 | 1,480 | $12 |\n"
@@ -57,6 +57,8 @@ FILES = {
     "| Acquisitions | 20 | 25 |\n| At 31 December 2022 | 120 | 175 |\n| Disposals | (6) | (8) |\n"
     "| At 31 December 2023 | 114 | 167 |\n| Acquisitions | 1 | 2 |\n| At 31 March 2024 | 115 | 169 |",
     "tickets.csv": "Ticket,Customer,Region,Amount\n1001,71,West,20\n1002,71,West,27\n1003,88,North,5\n",
+    "picks.csv": "Qty,Part,Supplier\n12,Gasket,Acme\n30,Washer,Acme\n45,Washer,Borel\n",
+    "water.md": "| Parameter | Mean | Maximum |\n|-|-|-|\n| Nitrate | 38.2 | 51.6 |\n| Phosphate | 4.7 | 6.9 |",
     "trust.md": "# Us\n\n## Trustees\n\n| Name | Role |\n|-|-|\n| Ann | Chair |\n| Ben | Trustee |\n| Cat | Member |",
     "年报.md": "单位：万元\n\n|项目|2023年|2022年|\n|-|-|-|\n|营业收入|12,500|10,000|\n|净利润|1,800|1,200|",
     "销售.csv": "订单编号,日期,地区,销售额（元）\nD1,2024/3/1,华北,100\nD2,2024/3/9,华北,250\nD3,2024/4/2,华北,70\n"
@@ -108,7 +110,10 @@ def answer(name, question):
         ("options.md", "How many options were exercised in 2023?", "−220"),
         ("options.md", "How many options were outstanding in 2023?", "1,480"),
         ("goodwill.md", "What were Freight acquisitions in 2022?", "$20"),
-        ("goodwill.md", "What was total goodwill in 2023?", "$167"),
+        ("options.md", "How many options were outstanding at the start of 2023?", "1,300"),
+        ("options.md", "What was the exercise price of options exercised in 2023?", "$9"),
+        ("goodwill.md", "What was total goodwill in 2022?", "$175"),
+        ("goodwill.md", "What was the opening balance of Freight in 2022?", "$100"),
         ("accounts.html", "What was freight in the latest annual report?", "$1,452.4 million"),
         ("drills.md", "What is the weight of the X200 in drills.md?", "1.6 kg"),
         ("年报.md", "2023年的营业收入是多少？", "12,500万元"),
@@ -132,6 +137,7 @@ def test_a_cell_is_picked_by_its_labels_and_has_its_unit(name, question, text):
         ("staff.csv", "What is the average salary in the Galley?", "41,250", "(38,500.00 + 44,000.00) / 2"),
         ("staff.csv", "How many staff started in July 2021?", "2", "count of rows: July 2021"),
         ("tickets.csv", "What is the total amount of all tickets?", "52", "20 + 27 + 5"),
+        ("picks.csv", "How many washers are there?", "75", "30 + 45"),
         ("board.md", "Which has the most meetings?", "Ben Oak", "largest of 2: Ben Oak 7; Ann Voss 4"),
         ("fuel.md", "What was the change in the fuel bill from 2022 to 2023?", "€0.9 million", "5.1 − 4.2"),
         ("年报.md", "2023年净利润同比增长率是多少？", "50%", "(1,800 − 1,200) / 1,200"),
@@ -202,7 +208,9 @@ def test_a_list_is_gone_through_whole_whichever_rows_were_found(question, text):
         ("drills.md", "What is the battery capacity of the X100?"),
         ("options.md", "How many options were granted in 2021?"),
         ("options.md", "How many options were exercisable in 2022?"),
-        ("goodwill.md", "What was total goodwill in 2022?"),
+        ("goodwill.md", "What were ferry acquisitions in 2022?"),
+        ("accounts.html", "What was freight at the start of 2019?"),
+        ("water.md", "What was the minimum nitrate?"),
         ("goodwill.md", "What were Freight acquisitions in 2024?"),
         ("tickets.csv", "How many customers are there in the West?"),
         ("trust.md", "How many trustees are there?"),

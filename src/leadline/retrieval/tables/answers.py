@@ -8,8 +8,8 @@ from dataclasses import replace
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Span, Table
 from leadline.core.tables import rows
-from leadline.core.text.editions import Edition
-from leadline.core.text.words import spelling
+from leadline.core.text.editions import Edition, version
+from leadline.core.text.words import fold, spelling
 from leadline.retrieval.corpus import Corpus, Sieve
 from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.tables.choosing import LIKELY, Outcome, likeliest
@@ -29,6 +29,7 @@ _NEAR_MISS = 0.4
 _CLOSE_FIT = 0.75
 _HITS = 10
 _SAMPLE_ROWS = 5
+_NUMBERED = re.compile(r"([a-z]+) (\d+\.\d+)\b")
 
 
 def with_tables(
@@ -55,6 +56,8 @@ def with_tables(
     found = [Operands(grid, request, context) for grid, context in grids(request, asked, corpus)]
     outcomes = [each for operands in found if (each := _work_out(operands, prose))]
     misses = {chunk.id for each in found if is_for_another(each) for chunk in each.grid.chunks}
+    if not found:  # Another edition's table is worth showing only beside that of the one asked for.
+        misses = {hit.id for hit in hits[:_HITS] if hit.table and hit not in asked}
     hits = [_at_most(hit, _NEAR_MISS) if hit.id in misses else hit for hit in hits]
     rival = max((each.confidence for each in outcomes), default=0.0)
     # With no period to go by, a row of the right name is too little to answer from a table that nothing else chose.
@@ -92,6 +95,8 @@ def _fitting_closely(tables: Iterable[Operands], prose: Sequence[str], rival: fl
 
 def _work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
     """None if the table is not about the question."""
+    if is_for_another(operands):
+        return None
     try:
         solution = solve(operands)
     except AbsentError:
@@ -113,7 +118,10 @@ def _is_withheld(outcome: Outcome, hits: Sequence[Hit], allowed: Sieve) -> bool:
 
 def _of_the_edition_asked(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
     """Without the hits from other editions than the latest or the version that is asked for, even if that is absent."""
-    versions, files = Edition.named_in(request.question).versions, [Labelled(hit, corpus) for hit in hits]
+    files = [Labelled(hit, corpus) for hit in hits]
+    names = {word for file in files if file.stated.versions for word in spelling(file.path[0])}
+    bare = (version(number) for word, number in _NUMBERED.findall(fold(request.question)) if word in names)
+    versions = Edition.named_in(request.question).versions.union(bare)
 
     def is_of_another(file: Labelled) -> bool:
         editions = (each.edition for each in files if file.is_edition_of(each))

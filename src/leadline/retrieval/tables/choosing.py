@@ -91,6 +91,7 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
         return Outcome(own[0].grid, own[0].spots)
     own = _best_titled(_plainest(meant, request), request)
     own = [each for each in own if shows("whole", each.heading)] or own
+    own = [each for each in own if not shows("planned", each.heading)] or own
     sizes = [_size_as_a_whole(each, own, request) for each in own]
     votes = [sum(_agree(other, each) for other in own) for each in own]
     # Directors are listed under "Board of directors", and some of them again under a committee.
@@ -107,10 +108,11 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
 
 def _is_meant(outcome: Outcome, request: Request) -> bool:
     """A budget, an associate's accounts and a year's movement answer only a question that asks for them."""
-    asked = set(terms(request.question))
     if outcome.is_a_movement and not ((request.kinds and len(outcome.spots) == 1) or shows("flows", request.question)):
         return False
-    return not shows("apart", outcome.heading) or not asked.isdisjoint(set(terms(outcome.heading)) - outcome.labels)
+    is_a_plan = shows("planned", outcome.heading) and shows("past", request.question)
+    is_named = not set(terms(request.question)).isdisjoint(set(terms(outcome.heading)) - outcome.labels)
+    return is_named or not (is_a_plan or shows("apart", outcome.heading))
 
 
 def _are_twins(one: Outcome, other: Outcome) -> bool:
@@ -135,8 +137,9 @@ def _plainest(outcomes: list[Outcome], request: Request) -> list[Outcome]:
 
 def _best_titled(outcomes: list[Outcome], request: Request) -> list[Outcome]:
     """Those whose titles have most of what the question says beyond their cells' labels, such as a plan or a month."""
-    asked = set(terms(request.question)) - request.filler - subject(request, outcomes[0].grid.chunks[0])
-    fits = [len((asked - each.labels) & each.title) for each in outcomes]
+    asked = set(terms(request.question)) - subject(request, outcomes[0].grid.chunks[0])
+    titles = ((each.title - request.filler).union(terms(each.heading)) - each.labels for each in outcomes)
+    fits = [len(asked & title) for title in titles]
     return [each for each, fit in zip(outcomes, fits, strict=True) if fit == max(fits)]
 
 

@@ -19,6 +19,7 @@ from leadline.retrieval.tables.solution import WRITTEN_OUT, AbsentError, DoubtEr
 from leadline.retrieval.tables.wording import described, period_name, with_unit, words
 
 _PODIUM = 3
+_STATISTICS = ("largest", "smallest", "average", "median")
 
 
 def extreme(operands: Operands) -> Solution:
@@ -155,10 +156,12 @@ def _compared(operands: Operands, grouping: int | None) -> list[Selection]:
 def _check_comparable(selections: Sequence[Selection], operands: Operands) -> None:
     """Figures are of one kind along a row or a column, or if the columns are periods."""
     for each in selections:
-        across, down = (len(set(places)) > 1 for places in zip(*each.spots, strict=True))
+        down, across = (len(set(places)) > 1 for places in zip(*each.spots, strict=True))
         periodic = all(spot.column.period for spot in each.spots)
         if across and down and not (periodic and operands.request.time_unit):
             raise DoubtError
+        if across and any(shows(kind, spot.column.name) for spot in each.spots for kind in _STATISTICS):
+            raise DoubtError  # The smaller of a mean and a maximum is no minimum.
         if not (each.keys or periodic or len(operands.grid.measures) == 1):
             raise DoubtError
 

@@ -54,9 +54,6 @@ def check_addable(selection: Selection, operands: Operands, across_periods: bool
     """Cells can be added if they are one thing at several times, or one column of the rows that fit in full."""
     grid, spots = operands.grid, selection.spots
     rows = {spot.row for spot in spots}
-    years = {spot.row: operands.selector.period(spot).year for spot in spots if spot.row.is_balance}
-    if len(set(years.values())) < len(years) and "average" not in operands.request.kinds:
-        raise DoubtError  # A year's opening and closing balances have no sum.
     if len(set(map(operands.selector.period, spots))) == len(spots) and not (grid.is_list and len(rows) > 1):
         if not operands.is_named(selection) or not across_periods:
             raise DoubtError

@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from leadline.core.text.periods import undated
 from leadline.core.text.sentences import sentence_spans
-from leadline.retrieval.tables.cues import LISTS, shows
+from leadline.retrieval.answering.series import is_of_another
+from leadline.retrieval.tables.cues import LISTS, cue, shows
+from leadline.retrieval.tables.headers import is_amount
 from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.selection import Selection
@@ -50,7 +52,7 @@ class Doubts(NamedTuple):
     no_total: bool
     """It asks for a total, and the cell is not called one."""
     unasked_total: bool
-    """A total was taken for want of a named row, and the question has a term left that may be that row's name."""
+    """A total was taken for want of a named row or column, and the question has a term left that may be its name."""
     assumed_period: bool
     looked_up: bool
     """Prose may answer what a cell can, but seldom what takes arithmetic."""
@@ -70,7 +72,8 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
     # The term may be a name that the document lacks, a condition on the rows, or a column that is not there.
     names = terms(" ".join(request.names))
     unnamed_column = grid.is_list and not any(each.has("column") for each in used)
-    if left & operands.context.other_titles:
+    opening = cue("opening").search(request.question)
+    if left & operands.context.other_titles or (opening and not left.isdisjoint(terms(opening[0]))):
         return None
     if not nowhere.isdisjoint(names) or (
         (nowhere or elsewhere) and (operands.gathered or unnamed_column or is_sentence)
@@ -101,7 +104,7 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
         qualified=not _QUALIFIERS.isdisjoint(left | _unsaid(used, operands)),
         close=max(0.0, 1 - 2 * min(each.margin for each in used)) if any(each.keys for each in used) else 0.0,
         no_total=not solution.working and TOTAL in operands.terms and TOTAL not in covered,
-        unasked_total=bool(left) and TOTAL not in operands.terms and any(map(_is_an_unnamed_total, used)),
+        unasked_total=TOTAL not in operands.terms and any(_is_an_unnamed_total(each, left, nowhere) for each in used),
         assumed_period=operands.assumed_period,
         looked_up=not solution.working,
         stated=bool(left or missing) and not is_sentence and any(_states(text, asked, left) for text in prose),
@@ -133,9 +136,12 @@ def is_on_topic(operands: Operands) -> bool:
 
 
 def is_for_another(operands: Operands) -> bool:
-    """Whether the question names the heading of another table, in words that this one has nowhere."""
-    held = {term for each in operands.selector.labels for term in each.terms}
-    return not operands.context.other_titles.isdisjoint(_asked(operands) - held)
+    """Whether the question names another table's heading in words that this one lacks, or another of a series."""
+    labels, context = operands.selector.labels, operands.context
+    if context.other_titles & _asked(operands).difference(*(each.terms for each in labels)):
+        return True
+    own = " ".join((context.text, *(each.text for each in labels if not is_amount(each.text))))
+    return is_of_another(operands.request.text, " ".join(operands.grid.chunks[0].headings[-1:]), own)
 
 
 def is_explained(operands: Operands) -> bool:
@@ -149,8 +155,10 @@ def _weights() -> dict[str, float]:
     return weights
 
 
-def _is_an_unnamed_total(selection: Selection) -> bool:
-    return selection.spots[0].row.is_total and not selection.has("row")
+def _is_an_unnamed_total(selection: Selection, left: set[str], nowhere: set[str]) -> bool:
+    row, column = selection.spots[0].row, selection.spots[0].column
+    of_rows = left and row.is_total and not selection.has("row")
+    return bool(of_rows or (nowhere and column.is_total and not selection.has("column")))
 
 
 def _missing(selection: Selection, operands: Operands) -> float:

@@ -40,7 +40,9 @@ class Row:
     is_total: bool = False
     is_movement: bool = False
     """Whether it lies between the balances of a roll-forward."""
-    is_balance: bool = False
+    opens: int = 0
+    """The year whose opening balance it is."""
+    closes: int = 0
 
 
 class Spot(NamedTuple):
@@ -127,7 +129,7 @@ class Grid:
     def _date_movements(self) -> None:
         for each in movements([row.texts[0] for row in self.rows[:SAMPLE]]):
             opening, *between, closing = self.rows[each.opening : each.closing + 1]
-            opening.is_balance = closing.is_balance = True
+            opening.opens = closing.closes = each.period.year
             for row in between:
                 row.period, row.is_movement = each.period, True
                 row.sections = (each.title, *row.sections) if each.title else row.sections
@@ -190,11 +192,14 @@ class Grid:
 
     @cached_property
     def identifiers(self) -> set[int]:
-        """The columns that number the rows. A first one of whole numbers that all differ need not be called so."""
+        """The columns that number the rows. A first one of serial numbers need not be called so."""
         found = {at for at, column in enumerate(self.columns) if shows("identifier", column.name)}
         first = [row.texts[0] for row in self.rows[:SAMPLE] if not row.is_total]
-        is_numbered = self.width > 1 and len(set(first)) == len(first) > 1 and all(map(str.isdecimal, first))
-        return found | {0} if is_numbered and 0 not in self.dated else found
+        if self.width == 1 or 0 in self.dated or shows("summable", self.columns[0].name):
+            return found
+        is_numbered = len(set(first)) == len(first) > 1 and all(map(str.isdecimal, first))
+        is_serial = is_numbered and (first == sorted(first, key=int) or len(set(map(len, first))) == 1)
+        return found | {0} if is_serial else found
 
     @cached_property
     def measures(self) -> dict[int, bool]:

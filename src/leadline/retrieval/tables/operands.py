@@ -12,7 +12,7 @@ from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import Grid, Spot
 from leadline.retrieval.tables.labels import TOTAL, terms
 from leadline.retrieval.tables.request import CHANGES, Phrase, Request, read_request
-from leadline.retrieval.tables.respelling import in_its_words, respelt
+from leadline.retrieval.tables.respelling import in_its_words, respelt, with_its_quantity
 from leadline.retrieval.tables.selection import Selection, Selector
 from leadline.retrieval.tables.solution import AbsentError, DoubtError
 
@@ -30,7 +30,7 @@ class Operands:
     def __init__(self, grid: Grid, request: Request, context: Context) -> None:
         reworded = in_its_words(request.question, grid)
         self.is_reworded = reworded != request.question
-        if (question := respelt(reworded, grid)) != request.question:
+        if (question := with_its_quantity(respelt(reworded, grid), grid)) != request.question:
             request = replace(read_request(question), in_percent=request.in_percent)
         self.grid, self.request, self.context = grid, request, context
         self.selector = Selector(grid, request)
@@ -140,6 +140,8 @@ class Operands:
 
     def during(self, selection: Selection, first: Period, last: Period | None = None) -> Selection:
         """The cells of a period, or of those from one to another."""
+        if not (last or any(first[1:])) and (balances := self._balances(selection, first.year)):
+            return selection.only(balances)
         periods = {spot: self.selector.period(spot) for spot in selection.spots}
         held = set(periods.values())
         first, last = (self._as_told(each, held) for each in sorted((first, last or first)))
@@ -150,6 +152,15 @@ class Operands:
             raise AbsentError
         self.explained.update(terms(" ".join(self.grid.columns[at].name for at in self.selector.dated)))
         return selection.only(spot for spot, period in periods.items() if period in fitting)
+
+    def _balances(self, selection: Selection, year: int) -> list[Spot]:
+        """A roll-forward's balance for a year is the closing one, unless the other is asked for."""
+        end = "opening" if shows("opening", self.request.question) else "closing"
+        found = [spot for spot in selection.spots if year == (spot.row.opens if end == "opening" else spot.row.closes)]
+        if found:
+            said = (each[0] for each in cue(end).finditer(self.request.question))
+            self.explained.update(terms(" ".join(("balance", *said))))
+        return found
 
     def _as_told(self, asked: Period, held: set[Period]) -> Period:
         """A question may date a year's column by its last day, and a table may leave its year to the text above it."""

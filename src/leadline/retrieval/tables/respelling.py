@@ -4,7 +4,9 @@ import re
 
 from leadline.core.text.words import mended, stem
 from leadline.retrieval.selecting.synonyms import in_the_words_of
+from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import SAMPLE, Grid
+from leadline.retrieval.tables.labels import terms
 
 _WORD = re.compile(r"[A-Za-z]+")
 _INITIALS = re.compile(r"\b[A-Z](?:&?[A-Z]){1,4}\b")
@@ -14,6 +16,18 @@ _GAP = ",? (?:(?:and|of|the|&) )?"
 def in_its_words(question: str, grid: Grid) -> str:
     """With "cost of sales" for "COGS", if that is what the table calls it."""
     return in_the_words_of("; ".join(_names(grid)), question)
+
+
+def with_its_quantity(question: str, grid: Grid) -> str:
+    """Where rows have a quantity, "how many kettles" asks for that, and "how many orders" for the number of rows."""
+    counted = cue("counted").search(question)
+    columns = [grid.columns[at].name for at in grid.measures if shows("quantity", grid.columns[at].name)]
+    if not (counted and len(columns) == 1 and grid.is_list):
+        return question
+    head, start = terms(counted[1]), counted[1][:3].lower()  # Stemming every cell would be slow.
+    texts = {text for row in grid.rows for text in row.texts}
+    is_a_value = any(terms(text)[-1:] == head for text in texts if start in text.lower())
+    return f"{question[: counted.end()]} {columns[0]}{question[counted.end() :]}" if is_a_value else question
 
 
 def respelt(question: str, grid: Grid) -> str:

@@ -99,6 +99,10 @@ def subject(request: Request, chunk: Hit) -> set[str]:
     return set(terms(" ".join(names)))
 
 
+def _uses(term: str, fit: Fit) -> int:
+    return sum(term in key.label.terms for key in fit.keys)
+
+
 class Selector:
     """A grid, with its rows grouped by those of their labels that share a term with a question."""
 
@@ -179,7 +183,8 @@ class Selector:
         fit, pairs = Fit(), set(pairwise(own))
         keys = [key for key in keys if not self._asked.isdisjoint(key.label.terms)]
         while keys:
-            left = set(own) - fit.covered
+            # "The exercise price of options exercised" has that term for a column and again for a row.
+            left = {term for term in own if term not in fit.covered or own.count(term) > _uses(term, fit) > 0}
             gain, missing, shared, key = max(
                 ((*self._gain(key, left, others - fit.covered, pairs, {*own, *others}), key) for key in keys),
                 key=lambda each: each[0],

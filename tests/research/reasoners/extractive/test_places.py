@@ -38,6 +38,7 @@ def client(tmp_path_factory):
     [
         ("Show Table 2 of revision C", "| Head bolt | 48 |", "42"),
         ("What does Table 2 of revision B say?", "| Drum nut | 65 |", "48"),
+        ("Show me the Gold plan", "| Deductible | $300 |", "$900"),
         ("What is on page 3 of revision B?", "every 420 hours", "Head bolt"),
     ],
 )
