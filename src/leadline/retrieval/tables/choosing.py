@@ -112,6 +112,7 @@ def _is_meant(outcome: Outcome, request: Request) -> bool:
         return False
     is_a_plan = shows("planned", outcome.heading) and shows("past", request.question)
     is_named = not set(terms(request.question)).isdisjoint(set(terms(outcome.heading)) - outcome.labels)
+    is_named |= outcome.grid.is_list and any(set(terms(name)) <= outcome.labels for name in request.names)
     return is_named or not (is_a_plan or shows("apart", outcome.heading))
 
 

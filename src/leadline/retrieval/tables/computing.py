@@ -68,6 +68,9 @@ def check_addable(selection: Selection, operands: Operands, across_periods: bool
     mixed = any(len({row.texts[at] for row in rows}) > 1 for at in units) or len({row.sections for row in rows}) > 1
     if not (one_kind and (named or crossed)) or partial or mixed or any(row.is_total for row in rows):
         raise DoubtError
+    texts = {text for row in rows for text in row.texts} if shows("sold", operands.request.question) else ()
+    if any(shows("undone", text) for text in texts):
+        raise DoubtError
     if not all(spot.cell.rows for spot in spots):  # A cell that spans rows is written again in each.
         raise DoubtError
     operands.gathered = True

@@ -23,6 +23,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 """Fitted by benchmarks/fit_tables.py."""
 _SURE = 0.98
 _MOST_OF = 0.8
+_TITLE_CHARS = 40
 _SHORT_LABEL = 3
 _QUALIFIERS = frozenset(terms(LISTS["qualifiers"]))
 
@@ -72,7 +73,7 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
     # The term may be a name that the document lacks, a condition on the rows, or a column that is not there.
     names = terms(" ".join(request.names))
     unnamed_column = grid.is_list and not any(each.has("column") for each in used)
-    opening = cue("opening").search(request.question)
+    opening = grid.has_years and cue("opening").search(request.question)
     if left & operands.context.other_titles or (opening and not left.isdisjoint(terms(opening[0]))):
         return None
     if not nowhere.isdisjoint(names) or (
@@ -87,6 +88,8 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
     if missing and nowhere:  # One word in place of another, as in "battery capacity" for "Battery voltage".
         return None
     if operands.is_reworded and not is_explained(operands):  # "Unearned revenue" is no kind of "Net sales".
+        return None
+    if _is_of_another_kind(nowhere, operands):
         return None
     if any(_has_a_gross_twin(key.label, operands) for each in used for key in each.keys):
         return None
@@ -188,6 +191,15 @@ def _has_a_gross_twin(name: Label, operands: Operands) -> bool:
     """Whether "Pay, net" was taken for the pay, where there is a "Pay, gross" too."""
     is_assumed = "net" in name.terms and "net" not in (*name.needed, *operands.terms)
     return is_assumed and any(each.needed == name.needed | {"gross"} for each in operands.selector.labels)
+
+
+def _is_of_another_kind(nowhere: set[str], operands: Operands) -> bool:
+    """Whether the question has "return fare", and the table's title has "single fare"."""
+    grid = operands.grid
+    heads = {head for kind, head in pairwise(operands.terms) if kind in nowhere and head not in nowhere}
+    titles = (*grid.chunks[0].headings[-1:], grid.caption.rpartition("\n")[2])
+    pairs = (pair for title in titles if len(title) <= _TITLE_CHARS for pair in pairwise(terms(title)))
+    return any(head in heads and kind not in operands.terms for kind, head in pairs)
 
 
 def _interrupts(left: set[str], name: Label, asked: Sequence[str]) -> bool:

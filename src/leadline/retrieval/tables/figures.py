@@ -12,7 +12,8 @@ _POWERS = {"thousand": 3, "million": 6, "billion": 9, "千": 3, "万": 4, "百�
 _SCALES = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in LISTS["scales"].items()}
 _SIGN = r"(?:\b(?:US|HK|NZ|AU|[ACS]))?\$|[€£¥₹]|\b(?:USD|EUR|GBP|RMB|CNY|JPY|CHF)"
 _CURRENCY = re.compile(_SIGN)
-_DOLLARS = re.compile(r"\bdollars\b", re.IGNORECASE)
+_NAMED = {"dollars": "$", "euros": "€", "sterling": "£"}
+_NAME = re.compile(rf"\b({'|'.join(_NAMED)})\b")
 _YUAN = re.compile(r"(?:[(:]|人民币) ?(千|万|百万|亿)?([美欧港日]?元)")
 _MEASURE = re.compile(rf"\((?:in )?({cue('measure').pattern})\)|^({cue('measure').pattern})$", re.IGNORECASE)
 FIGURE = re.compile(
@@ -76,8 +77,8 @@ def unit_in(label: str) -> Unit:
     label = normalize(label)
     if yuan := _YUAN.search(label):
         return Unit("", yuan[1] or "", yuan[2])
-    sign = _CURRENCY.search(label)
-    currency = sign[0] if sign else "$" if _DOLLARS.search(label) else ""
+    sign, named = _CURRENCY.search(label), _NAME.search(label.lower())
+    currency = sign[0] if sign else _NAMED[named[0]] if named else ""
     scales = [(found.start(), name) for name, pattern in _SCALES.items() if (found := pattern.search(label))]
     if scales or currency:
         return Unit(currency, min(scales)[1] if scales else "")

@@ -20,10 +20,12 @@ from leadline.retrieval.tables.roll_forwards import movements
 SAMPLE = 200
 """So many rows show what a column holds. A longer table is a list of records, and has no sections."""
 _NOTE = re.compile(
-    r"[(（][^()（）]*[)）]|(?:\S{1,7} )?\bin (?:thousands|millions|billions)\b.{0,40}|单位[:：].{1,8}|^.{1,16}$",
+    r"[(（][^()（）]*[)）]|(?:\S{1,7} )?\bin (?:thousands|millions|billions)\b.{0,40}|单位[:：].{1,8}"
+    r"|\bin [$€£¥]['’ ]?(?:000s?|m|bn|(?:thousand|million|billion)s?)\b|^.{1,16}$",
     re.I | re.M,
 )
 _NOTE_REACH = 300
+_SERIAL_DIGITS = 20
 _BRACKETS = re.compile(r"[(（][^()（）]*[)）]")
 
 
@@ -40,9 +42,9 @@ class Row:
     is_total: bool = False
     is_movement: bool = False
     """Whether it lies between the balances of a roll-forward."""
-    opens: int = 0
-    """The year whose opening balance it is."""
-    closes: int = 0
+    opens: Period | None = None
+    """The year whose opening balance it is. That is empty if its columns give the year."""
+    closes: Period | None = None
 
 
 class Spot(NamedTuple):
@@ -129,9 +131,9 @@ class Grid:
     def _date_movements(self) -> None:
         for each in movements([row.texts[0] for row in self.rows[:SAMPLE]]):
             opening, *between, closing = self.rows[each.opening : each.closing + 1]
-            opening.opens = closing.closes = each.period.year
+            opening.opens = closing.closes = each.period
             for row in between:
-                row.period, row.is_movement = each.period, True
+                row.period, row.is_movement = each.period or row.period, True
                 row.sections = (each.title, *row.sections) if each.title else row.sections
 
     def _place_grand_total(self) -> None:
@@ -195,10 +197,10 @@ class Grid:
         """The columns that number the rows. A first one of serial numbers need not be called so."""
         found = {at for at, column in enumerate(self.columns) if shows("identifier", column.name)}
         first = [row.texts[0] for row in self.rows[:SAMPLE] if not row.is_total]
-        if self.width == 1 or 0 in self.dated or shows("summable", self.columns[0].name):
+        if self.width == 1 or 0 in self.dated or shows("quantity", self.columns[0].name):
             return found
-        is_numbered = len(set(first)) == len(first) > 1 and all(map(str.isdecimal, first))
-        is_serial = is_numbered and (first == sorted(first, key=int) or len(set(map(len, first))) == 1)
+        numbers = {int(text) for text in first if text.isdecimal() and len(text) <= _SERIAL_DIGITS}
+        is_serial = len(numbers) == len(first) > 1 and max(numbers) - min(numbers) < 2 * len(numbers)
         return found | {0} if is_serial else found
 
     @cached_property

@@ -12,7 +12,7 @@ from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.grid import Grid, Spot
 from leadline.retrieval.tables.labels import TOTAL, terms
 from leadline.retrieval.tables.request import CHANGES, Phrase, Request, read_request
-from leadline.retrieval.tables.respelling import in_its_words, respelt, with_its_quantity
+from leadline.retrieval.tables.respelling import in_its_words, respelt, with_what_is_counted
 from leadline.retrieval.tables.selection import Selection, Selector
 from leadline.retrieval.tables.solution import AbsentError, DoubtError
 
@@ -30,7 +30,7 @@ class Operands:
     def __init__(self, grid: Grid, request: Request, context: Context) -> None:
         reworded = in_its_words(request.question, grid)
         self.is_reworded = reworded != request.question
-        if (question := with_its_quantity(respelt(reworded, grid), grid)) != request.question:
+        if (question := with_what_is_counted(respelt(reworded, grid), grid)) != request.question:
             request = replace(read_request(question), in_percent=request.in_percent)
         self.grid, self.request, self.context = grid, request, context
         self.selector = Selector(grid, request)
@@ -156,7 +156,8 @@ class Operands:
     def _balances(self, selection: Selection, year: int) -> list[Spot]:
         """A roll-forward's balance for a year is the closing one, unless the other is asked for."""
         end = "opening" if shows("opening", self.request.question) else "closing"
-        found = [spot for spot in selection.spots if year == (spot.row.opens if end == "opening" else spot.row.closes)]
+        ends = ((spot, spot.row.opens if end == "opening" else spot.row.closes) for spot in selection.spots)
+        found = [spot for spot, own in ends if own is not None and (own | spot.column.period).year == year]
         if found:
             said = (each[0] for each in cue(end).finditer(self.request.question))
             self.explained.update(terms(" ".join(("balance", *said))))
@@ -184,10 +185,12 @@ class Operands:
 
     def by_period(self, selection: Selection) -> list[Selection]:
         """The cells of each period that the question names, in its order. With none named, all of them."""
-        if self.request.is_latest and len(held := set(map(self.selector.period, selection.spots))) > 1:
+        if self.request.is_latest and len(set(map(self.selector.period, selection.spots))) > 1:
             if self.grid.is_list and self.request.kinds:  # The latest day, month or year?
                 raise DoubtError
-            return [selection.only(spot for spot in selection.spots if self.selector.period(spot) == max(held))]
+            actual = _preferring(selection.spots, _is_actual)
+            latest = max(map(self.selector.period, actual))
+            return [selection.only(spot for spot in actual if self.selector.period(spot) == latest)]
         return [self.during(selection, period) for period in dict.fromkeys(self.request.periods)] or [selection]
 
     def within_periods(self, selection: Selection) -> Selection:
@@ -229,7 +232,11 @@ class Operands:
         """Whether the question says anything of a cell, beyond the period of its column."""
         spot = selection.spots[0]
         dated = bool(self.request.periods) and not spot.column.period
-        return bool(selection.keys) or dated or spot.row.is_total
+        return bool(selection.keys) or dated or spot.row.is_total or (spot.row.opens, spot.row.closes) != (None, None)
+
+
+def _is_actual(spot: Spot) -> bool:
+    return not shows("planned", f"{spot.column.name} {spot.row.texts[0]}")
 
 
 def _totals(spots: Sequence[Spot]) -> Sequence[Spot]:

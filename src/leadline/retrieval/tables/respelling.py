@@ -18,16 +18,18 @@ def in_its_words(question: str, grid: Grid) -> str:
     return in_the_words_of("; ".join(_names(grid)), question)
 
 
-def with_its_quantity(question: str, grid: Grid) -> str:
-    """Where rows have a quantity, "how many kettles" asks for that, and "how many orders" for the number of rows."""
+def with_what_is_counted(question: str, grid: Grid) -> str:
+    """Where rows have a quantity, "how many kettles" asks for that, and "how many refunds" for the number of rows."""
     counted = cue("counted").search(question)
-    columns = [grid.columns[at].name for at in grid.measures if shows("quantity", grid.columns[at].name)]
-    if not (counted and len(columns) == 1 and grid.is_list):
+    quantities = [grid.columns[at].name for at in grid.measures if shows("quantity", grid.columns[at].name)]
+    if not (counted and len(quantities) == 1 and grid.is_list):
         return question
     head, start = terms(counted[1]), counted[1][:3].lower()  # Stemming every cell would be slow.
-    texts = {text for row in grid.rows for text in row.texts}
-    is_a_value = any(terms(text)[-1:] == head for text in texts if start in text.lower())
-    return f"{question[: counted.end()]} {columns[0]}{question[counted.end() :]}" if is_a_value else question
+    cells = {cell for row in grid.rows for cell in enumerate(row.texts)}
+    holding = {at for at, text in cells if start in text.lower() and terms(text)[-1:] == head}
+    goods = {at for at, column in enumerate(grid.columns) if shows("goods", column.name)}
+    word = "rows" if goods and goods.isdisjoint(holding) else quantities[0]
+    return f"{question[: counted.end()]} {word}{question[counted.end() :]}" if holding else question
 
 
 def respelt(question: str, grid: Grid) -> str:
