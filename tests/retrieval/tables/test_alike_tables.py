@@ -14,7 +14,7 @@ TABLES = {
     "| Net cash from operating activities | 144 | 149 |\n| Dividends paid | (28) | (26) |",
     "Bakery division": "| Revenue | $560 | $520 |\n| Operating profit | 74 | 66 |",
     "Consolidated results": "| Revenue | $820 | $790 |\n| Operating profit | 31 | 58 |\n| Net income | 12 | 36 |",
-    "Budget": "| Donations | $900 | $800 |\n| Legacies | 50 | 40 |",
+    "Budget 2024": "| Donations | $900 | $800 |\n| Legacies | 50 | 40 |",
     "Accounts of our associate, Northmill": "| Borrowings | $410 | $395 |",
     "Funds": "| Donations | $842 | $815 |\n| Borrowings | 120 | 135 |",
     "Budget and actual results": "| Repairs | $171 | $150 |",

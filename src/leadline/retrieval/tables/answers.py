@@ -8,15 +8,12 @@ from dataclasses import replace
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit, Span, Table
 from leadline.core.tables import rows
-from leadline.core.text.editions import Edition, version
-from leadline.core.text.words import fold, spelling
 from leadline.retrieval.corpus import Corpus, Sieve
-from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.tables.choosing import LIKELY, Outcome, likeliest
 from leadline.retrieval.tables.confidence import chance, doubts, is_explained, is_for_another, is_on_topic
 from leadline.retrieval.tables.cues import cue, shows
 from leadline.retrieval.tables.figures import figure
-from leadline.retrieval.tables.finding import grids, unfound_grids
+from leadline.retrieval.tables.finding import grids, of_the_edition_asked, unfound_grids
 from leadline.retrieval.tables.grid import Spot
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.request import CHANGES, Request, read_request
@@ -29,7 +26,6 @@ _NEAR_MISS = 0.4
 _CLOSE_FIT = 0.75
 _HITS = 10
 _SAMPLE_ROWS = 5
-_NUMBERED = re.compile(r"([a-z]+) (\d+\.\d+)\b")
 
 
 def with_tables(
@@ -52,7 +48,7 @@ def with_tables(
     if shows("explanation", request.question):
         return hits, kept
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
-    asked = _of_the_edition_asked(request, hits[:_HITS], corpus)
+    asked = of_the_edition_asked(request, hits[:_HITS], corpus)
     found = [Operands(grid, request, context) for grid, context in grids(request, asked, corpus)]
     outcomes = [each for operands in found if (each := _work_out(operands, prose))]
     misses = {chunk.id for each in found if is_for_another(each) for chunk in each.grid.chunks}
@@ -114,25 +110,6 @@ def _is_withheld(outcome: Outcome, hits: Sequence[Hit], allowed: Sieve) -> bool:
     found = {hit.id for hit in hits}
     others = {spot.row.chunk.id: spot.row.chunk for spot in outcome.spots if spot.row.chunk.id not in found}
     return len(allowed(list(others.values()))) < len(others)
-
-
-def _of_the_edition_asked(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
-    """Without the hits from other editions than the latest or the version that is asked for, even if that is absent."""
-    files = [Labelled(hit, corpus) for hit in hits]
-    names = {word for file in files if file.stated.versions for word in spelling(file.path[0])}
-    bare = (version(number) for word, number in _NUMBERED.findall(fold(request.question)) if word in names)
-    versions = Edition.named_in(request.question).versions.union(bare)
-
-    def is_of_another(file: Labelled) -> bool:
-        editions = (each.edition for each in files if file.is_edition_of(each))
-        if not versions:
-            return request.is_latest and any(each.order > file.edition.order for each in editions)
-        if file.edition.is_of(versions):
-            return False
-        is_silent = file.edition.versions and versions.isdisjoint(spelling(file.hit.text))
-        return bool(is_silent) or any(each.is_of(versions) for each in editions)
-
-    return [each.hit for each in files if not is_of_another(each)]
 
 
 def _marked(outcome: Outcome) -> list[Hit]:

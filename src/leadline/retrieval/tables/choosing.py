@@ -76,7 +76,7 @@ class Outcome:
 
 
 def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
-    """Of tables that fit about as well, those of the document that the search put first vote. Dissent is a doubt."""
+    """Of tables that fit about as well, those of the document that the search put first are considered."""
     top = max((each.confidence for each in outcomes), default=0.0)
     near = [each for each in outcomes if each.confidence >= top - _RIVAL]
     if not top:
@@ -91,7 +91,11 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
         return Outcome(own[0].grid, own[0].spots)
     own = _best_titled(_plainest(meant, request), request)
     own = [each for each in own if shows("whole", each.heading)] or own
-    own = [each for each in own if not shows("planned", each.heading)] or own
+    return _by_vote([each for each in own if not shows("planned", each.heading)] or own, request)
+
+
+def _by_vote(own: Sequence[Outcome], request: Request) -> Outcome:
+    """Dissent is a doubt, and a tie between alike tables gives no figure."""
     sizes = [_size_as_a_whole(each, own, request) for each in own]
     votes = [sum(_agree(other, each) for other in own) for each in own]
     # Directors are listed under "Board of directors", and some of them again under a committee.
@@ -107,13 +111,15 @@ def likeliest(outcomes: Sequence[Outcome], request: Request) -> Outcome | None:
 
 
 def _is_meant(outcome: Outcome, request: Request) -> bool:
-    """A budget, an associate's accounts and a year's movement answer only a question that asks for them."""
+    """A budget, an associate's accounts and a year's movement answer only if asked for, or by name."""
     if outcome.is_a_movement and not ((request.kinds and len(outcome.spots) == 1) or shows("flows", request.question)):
         return False
-    is_a_plan = shows("planned", outcome.heading) and shows("past", request.question)
-    is_named = not set(terms(request.question)).isdisjoint(set(terms(outcome.heading)) - outcome.labels)
-    is_named |= outcome.grid.is_list and any(set(terms(name)) <= outcome.labels for name in request.names)
-    return is_named or not (is_a_plan or shows("apart", outcome.heading))
+    kinds = ("apart", "planned") if shows("past", request.question) else ("apart",)
+    if all(shows(kind, request.question) for kind in kinds if shows(kind, outcome.heading)):
+        return True
+    held = {*terms(outcome.heading), *(outcome.labels if outcome.grid.is_list else ())}
+    names = (set(terms(name)) - subject(request, outcome.grid.chunks[0]) for name in request.names)
+    return any(name and name <= held for name in names)
 
 
 def _are_twins(one: Outcome, other: Outcome) -> bool:

@@ -6,11 +6,12 @@ from itertools import islice
 
 from leadline.core.records import Hit
 from leadline.core.sources import path_words
-from leadline.core.text.editions import years
+from leadline.core.text.editions import Edition, version, years
 from leadline.core.text.periods import undated
-from leadline.core.text.words import fold
+from leadline.core.text.words import fold, spelling
 from leadline.index.outside.words import root
 from leadline.retrieval.corpus import Corpus
+from leadline.retrieval.selecting.labels import Labelled
 from leadline.retrieval.selecting.synonyms import rewordings
 from leadline.retrieval.tables.grid import Grid, tables_in
 from leadline.retrieval.tables.labels import TOTAL, label, terms
@@ -22,8 +23,28 @@ from leadline.retrieval.tables.selection import TAKEN_AS_READ, subject
 _MOST_UNFOUND = 12
 _LABEL_CHARS = 120
 _LONG_PAGES = 10
+_NUMBERED = re.compile(r"([a-z]+) (\d+\.\d+)\b")
 
 _Tables = Sequence[tuple[list[Hit], str]]
+
+
+def of_the_edition_asked(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Sequence[Hit]:
+    """Without the hits from other editions than the latest or the version that is asked for, even if that is absent."""
+    files = [Labelled(hit, corpus) for hit in hits]
+    names = {word for file in files if file.stated.versions for word in spelling(file.path[0])}
+    bare = (version(number) for word, number in _NUMBERED.findall(fold(request.question)) if word in names)
+    versions = Edition.named_in(request.question).versions.union(bare)
+
+    def is_of_another(file: Labelled) -> bool:
+        editions = (each.edition for each in files if file.is_edition_of(each))
+        if not versions:
+            return request.is_latest and any(each.order > file.edition.order for each in editions)
+        if file.edition.is_of(versions):
+            return False
+        is_silent = file.edition.versions and versions.isdisjoint(spelling(file.hit.text))
+        return bool(is_silent) or any(each.is_of(versions) for each in editions)
+
+    return [each.hit for each in files if not is_of_another(each)]
 
 
 def grids(request: Request, hits: Sequence[Hit], corpus: Corpus) -> Iterator[tuple[Grid, Context]]:
