@@ -12,9 +12,10 @@ from typing import NamedTuple
 from leadline.core.text.periods import undated
 from leadline.core.text.sentences import sentence_spans
 from leadline.retrieval.answering.series import is_of_another
-from leadline.retrieval.tables.cues import LISTS, cue, shows
+from leadline.retrieval.tables.cues import LISTS
 from leadline.retrieval.tables.headers import is_amount
 from leadline.retrieval.tables.labels import TOTAL, Label, label, terms, weight
+from leadline.retrieval.tables.near_misses import is_near_miss
 from leadline.retrieval.tables.operands import Operands
 from leadline.retrieval.tables.selection import Selection
 from leadline.retrieval.tables.solution import DoubtError, Solution
@@ -23,8 +24,6 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 """Fitted by benchmarks/fit_tables.py."""
 _SURE = 0.98
 _MOST_OF = 0.8
-_TITLE_CHARS = 40
-_SHORT_LABEL = 3
 _QUALIFIERS = frozenset(terms(LISTS["qualifiers"]))
 
 
@@ -73,9 +72,6 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
     # The term may be a name that the document lacks, a condition on the rows, or a column that is not there.
     names = terms(" ".join(request.names))
     unnamed_column = grid.is_list and not any(each.has("column") for each in used)
-    opening = grid.has_years and cue("opening").search(request.question)
-    if left & operands.context.other_titles or (opening and not left.isdisjoint(terms(opening[0]))):
-        return None
     if not nowhere.isdisjoint(names) or (
         (nowhere or elsewhere) and (operands.gathered or unnamed_column or is_sentence)
     ):
@@ -89,11 +85,7 @@ def doubts(operands: Operands, solution: Solution, prose: Sequence[str]) -> Doub
         return None
     if operands.is_reworded and not is_explained(operands):  # "Unearned revenue" is no kind of "Net sales".
         return None
-    if _is_of_another_kind(nowhere, operands):
-        return None
-    if any(_has_a_gross_twin(key.label, operands) for each in used for key in each.keys):
-        return None
-    if any(_interrupts(left, key.label, operands.terms) for each in used for key in each.keys):
+    if is_near_miss(operands, solution, left, nowhere):
         return None
     return Doubts(
         elsewhere=min(_weigh(elsewhere), 2),
@@ -185,28 +177,6 @@ def _scatters(name: Label, asked: Sequence[str]) -> bool:
     held = [term for term in name.terms if term in name.needed]
     shared = set(pairwise(term for term in held if term in asked)).intersection(pairwise(asked))
     return not shared <= set(pairwise(held))
-
-
-def _has_a_gross_twin(name: Label, operands: Operands) -> bool:
-    """Whether "Pay, net" was taken for the pay, where there is a "Pay, gross" too."""
-    is_assumed = "net" in name.terms and "net" not in (*name.needed, *operands.terms)
-    return is_assumed and any(each.needed == name.needed | {"gross"} for each in operands.selector.labels)
-
-
-def _is_of_another_kind(nowhere: set[str], operands: Operands) -> bool:
-    """Whether the question has "return fare", and the table's title has "single fare"."""
-    grid = operands.grid
-    heads = {head for kind, head in pairwise(operands.terms) if kind in nowhere and head not in nowhere}
-    titles = (*grid.chunks[0].headings[-1:], grid.caption.rpartition("\n")[2])
-    pairs = (pair for title in titles if len(title) <= _TITLE_CHARS for pair in pairwise(terms(title)))
-    return any(head in heads and kind not in operands.terms for kind, head in pairs)
-
-
-def _interrupts(left: set[str], name: Label, asked: Sequence[str]) -> bool:
-    """Whether a term stands within a short label, as in "net investment income" for "Net income". In a list it may."""
-    around = ((before, after) for before, term, after in zip(asked, asked[1:], asked[2:], strict=False) if term in left)
-    is_one_phrase = len(name.needed) <= _SHORT_LABEL and not shows("joint", name.text)
-    return is_one_phrase and not set(pairwise(name.terms)).isdisjoint(around)
 
 
 def _covered(operands: Operands) -> set[str]:

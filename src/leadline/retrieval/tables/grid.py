@@ -46,6 +46,10 @@ class Row:
     """The year whose opening balance it is. That is empty if its columns give the year."""
     closes: Period | None = None
 
+    @property
+    def is_balance(self) -> bool:
+        return self.opens is not None or self.closes is not None
+
 
 class Spot(NamedTuple):
     """A cell, by its place in the grid."""

@@ -232,7 +232,7 @@ class Operands:
         """Whether the question says anything of a cell, beyond the period of its column."""
         spot = selection.spots[0]
         dated = bool(self.request.periods) and not spot.column.period
-        return bool(selection.keys) or dated or spot.row.is_total or (spot.row.opens, spot.row.closes) != (None, None)
+        return bool(selection.keys) or dated or spot.row.is_total or spot.row.is_balance
 
 
 def _is_actual(spot: Spot) -> bool:

@@ -30,6 +30,7 @@ _FILLER = 0.25
 _FEW_TEXTS = 500
 TAKEN_AS_READ = frozenset(terms("total count number amount expense"))
 """A question that leaves these out of a label still means the same."""
+_INCOME = frozenset(terms("income revenue gain received"))
 
 Role = Literal["row", "section", "column"]
 
@@ -97,6 +98,11 @@ def subject(request: Request, chunk: Hit) -> set[str]:
     names += [file.name] * (fold(file.name) in fold(request.question))
     names += version_words(request.text) * bool(versions(request.text) & versions(f"{file.stem} {chunk.title}"))
     return set(terms(" ".join(names)))
+
+
+def _is_said(name: Label, asked: set[str]) -> bool:
+    """A question on "interest" may mean the interest expense, but one on "interest income" does not."""
+    return name.needed <= asked | TAKEN_AS_READ and (name.needed <= asked or _INCOME.isdisjoint(asked - name.needed))
 
 
 def _uses(term: str, fit: Fit) -> int:
@@ -194,7 +200,7 @@ class Selector:
             # "Order 17" names the column that the 17 stands in.
             header = columns[key.at].labels if key.role == "row" else ()
             heading = (left - shared).intersection(term for each in header for term in each.terms)
-            harmless = key.role == "section" or key.label.needed <= {*own, *others, *TAKEN_AS_READ}
+            harmless = key.role == "section" or _is_said(key.label, {*own, *others})
             missing = max(fit.missing, 0.0 if harmless else missing)
             score = fit.score + gain + _BACKGROUND * len(heading)
             fit = Fit(score, (*fit.keys, key), fit.covered | shared | heading, missing)
