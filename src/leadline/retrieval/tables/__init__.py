@@ -6,8 +6,15 @@ and near spellings, so "turnover" does not find "Revenue". The unit and scale co
 a note such as "(in millions)".
 
 The other tables of the best hit's document are read too, if they have a row of just the name that is asked for. Where
-several tables have that row, the one whose title the question names is taken. Otherwise a balance goes before its
-change, and of a year's amounts the largest goes before its parts. Any dissent lowers the confidence.
+several tables have that row, the one whose title the question names is taken, and otherwise a consolidated one. Failing
+that, the largest of a year's amounts goes before its parts, and any dissent lowers the confidence. Tables of one form,
+such as those of two regions, are all shown with no figure until you name one. An associate's accounts, a list of former
+members and a change in working capital answer only a question that asks for them. So does a budget or a forecast, if
+the question is in the past tense.
+
+A heading such as "Fourth quarter" dates its table. Rows between two balances a year apart belong to the year that ends
+there, unless it ends in January or February, when its name is uncertain. A year's balance is the closing one unless you
+ask for the other.
 
 A figure in brackets is negative, a dash is zero, and empty cells are left out of averages. A change is the later figure
 less the earlier, and a change in a percentage is given in points. "March" with no year means every March in the table.
