@@ -33,5 +33,6 @@ def test_a_document_has_its_title_author_and_date(name, content):
     assert (doc.title, doc.metadata["author"], doc.metadata["date"]) == ("Dues", "Zoë Lee", "2024-03-09")
 
 
-def test_an_accounts_default_name_is_no_author():
-    assert document("a.xlsx", workbook("Microsoft Office User")).metadata == {"date": "2024-03-09"}
+@pytest.mark.parametrize("name", ["Microsoft Office User", "(anonymous)"])
+def test_an_accounts_default_name_is_no_author(name):
+    assert document("a.xlsx", workbook(name)).metadata == {"date": "2024-03-09"}

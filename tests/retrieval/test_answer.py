@@ -206,6 +206,7 @@ def test_of_two_addresses_the_one_that_spells_the_name_is_given(tmp_path):
             "What was revenue in FY24?",
             "$48 million",
         ),
+        ("Ida Voss (born 2 May 1958) is a pilot.", "What is the birthdate of the pilot?", "2 May 1958"),
         ("The fee for a lost or damaged badge is $15.", "What is the fee for a lost, stolen or damaged badge?", "$15"),
         ("Phase 1 opened in Dover. Phase 2 will open in Leeds.", "Where will the second phase open?", "Leeds"),
         ("The Kent farm grew 400 tonnes of apples.", "How many tonnes of apples did the Kent farm produce?", "400"),

@@ -16,7 +16,7 @@ from leadline.parsers.characters import clean, one_line
 
 # What programs and fresh accounts write when nobody gave a name.
 _NOBODY = re.compile(
-    r"admin(istrator)?|(microsoft office |windows |wps )?(user|用户)\d*|owner|author|unknown|anonymous|none"
+    r"admin(istrator)?|(microsoft office |windows |wps )?(user|用户)\d*|owner|author|unknown|\(?anonymous\)?|none"
     r"|作者|微软用户|python-\w+|openpyxl|apache poi|pptxgenjs|un-named|name,.*|https?://.*|[\W\d_]*",
     re.IGNORECASE,
 )
