@@ -55,9 +55,9 @@ class Corpus:
 
     def opening(self, hit: Hit, end: int | None = None) -> str:
         """The name and the first lines of a hit's document, up to an offset. They say what all of it is about."""
-        text = (self.text(hit) or "")[:end] if hit.start else ""
+        text = (self.text(hit) or "")[:_OPENING_CHARS] if hit.start else ""
         # A cover's lines are short. A paragraph opens with its subject, and then names other things.
-        lines = (line[:_LINE_CHARS] for line in text[:_OPENING_CHARS].splitlines())
+        lines = (line[:_LINE_CHARS] for line in text[:end].splitlines())
         return " ".join((PurePath(hit.source).stem.replace("_", " "), *lines))
 
     def size(self) -> int:

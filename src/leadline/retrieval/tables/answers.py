@@ -50,8 +50,9 @@ def with_tables(
     prose = [hit.text for hit in hits[:_HITS] if hit.kind == "prose"]
     asked = of_the_edition_asked(request, hits[:_HITS], corpus)
     found = [Operands(grid, request, context) for grid, context in grids(request, asked, corpus)]
-    outcomes = [each for operands in found if (each := _work_out(operands, prose))]
-    misses = {chunk.id for each in found if is_for_another(each) for chunk in each.grid.chunks}
+    for_others = list(filter(is_for_another, found))
+    outcomes = [each for operands in found if operands not in for_others and (each := _work_out(operands, prose))]
+    misses = {chunk.id for each in for_others for chunk in each.grid.chunks}
     if not found:  # Another edition's table is worth showing only beside that of the one asked for.
         misses = {hit.id for hit in hits[:_HITS] if hit.table and hit not in asked}
     hits = [_at_most(hit, _NEAR_MISS) if hit.id in misses else hit for hit in hits]
@@ -83,16 +84,15 @@ def with_tables(
 def _fitting_closely(tables: Iterable[Operands], prose: Sequence[str], rival: float) -> Iterator[Outcome]:
     """A table that the search did not find must have all of the question, or fit no worse than one that it did."""
     for operands in tables:
-        outcome = _work_out(operands, prose)
+        if is_for_another(operands) or not (outcome := _work_out(operands, prose)):
+            continue
         least = _CLOSE_FIT if is_explained(operands) else max(rival or 1.0, _CLOSE_FIT)
-        if outcome and outcome.confidence >= least and not outcome.is_a_movement:
+        if outcome.confidence >= least and not outcome.is_a_movement:
             yield replace(outcome, was_found=False)
 
 
 def _work_out(operands: Operands, prose: Sequence[str]) -> Outcome | None:
     """None if the table is not about the question."""
-    if is_for_another(operands):
-        return None
     try:
         solution = solve(operands)
     except AbsentError:

@@ -52,19 +52,18 @@ class Outcome:
     @property
     def is_a_share(self) -> bool:
         """Whether its table gives amounts as percentages of another."""
-        said = (*self.grid.chunks[0].headings[-1:], self.grid.caption[-_TITLE_CHARS:], self.grid.columns[0].name)
+        said = (self.grid.heading, self.grid.caption[-_TITLE_CHARS:], self.grid.columns[0].name)
         return self.text.endswith("%") and shows("shares", " ".join((*said, *self.grid.notes)))
 
     @cached_property
     def heading(self) -> str:
         """The nearest above its table, unless that is the document's title."""
-        chunk = self.grid.chunks[0]
-        return next((each for each in chunk.headings[-1:] if each != chunk.title), "")
+        return "" if self.grid.heading == self.grid.chunks[0].title else self.grid.heading
 
     @cached_property
     def title(self) -> set[str]:
         """The terms of its table's headings, and of the line above that."""
-        chunk, line = self.grid.chunks[0], self.grid.caption.rpartition("\n")[2]
+        chunk, line = self.grid.chunks[0], self.grid.line_above
         own = (*(each for each in chunk.headings if each != chunk.title), line * (len(line) <= _TITLE_CHARS))
         return set(terms(" ".join(own)))
 

@@ -113,7 +113,7 @@ def count(operands: Operands) -> Solution | None:
     if distinct and len(selection.spots) == 1:
         return None
     # Under "Board of trustees" all are trustees, though only some have that for their role.
-    title = set(terms(" ".join(grid.chunks[0].headings[-1:])))
+    title = set(terms(grid.heading))
     filters = (key.label for key in selection.keys if key.role == "row")
     if partial or not counted or any(each.needed <= title or cue("rows").fullmatch(each.text) for each in filters):
         raise DoubtError

@@ -136,7 +136,7 @@ def is_for_another(operands: Operands) -> bool:
     if context.other_titles & _asked(operands).difference(*(each.terms for each in labels)):
         return True
     own = " ".join((context.text, *(each.text for each in labels if not is_amount(each.text))))
-    return is_of_another(operands.request.text, " ".join(operands.grid.chunks[0].headings[-1:]), own)
+    return is_of_another(operands.request.text, operands.grid.heading, own)
 
 
 def is_explained(operands: Operands) -> bool:

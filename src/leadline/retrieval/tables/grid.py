@@ -75,6 +75,7 @@ class Grid:
 
     def __init__(self, chunks: Sequence[Hit], caption: str = "") -> None:
         self.chunks, self.caption = chunks, caption
+        self.heading, self.line_above = "".join(chunks[0].headings[-1:]), caption.rpartition("\n")[2]
         self.rows: list[Row] = []
         self.headers: list[Row] = []
         self.notes: list[str] = []
@@ -100,7 +101,7 @@ class Grid:
         """Sort the rows into headers, titles of sections and data. Few files mark more than one row as a header."""
         has_amounts = any(is_amount(text) for row in rows[1:SAMPLE] for text in row.texts[1:])
         named = tuple(Column((name,)) for name in (*names, *[""] * self.width)[: self.width])
-        above = (self.caption.rpartition("\n")[2], *self.chunks[0].headings[-1:])
+        above = (self.line_above, self.heading)
         period = next((period_of(each) for each in above if period_of(each) and not label(each).needed), Period())
         tiers, sections, last = list[Row](), tuple[str, ...](), None
         for row in rows:

@@ -45,9 +45,8 @@ def _has_a_gross_twin(name: Label, operands: Operands) -> bool:
 
 def _is_of_another_kind(nowhere: set[str], operands: Operands) -> bool:
     """Whether the question has "return fare", and the table's title has "single fare"."""
-    grid = operands.grid
     heads = {head for kind, head in pairwise(operands.terms) if kind in nowhere and head not in nowhere}
-    titles = (*grid.chunks[0].headings[-1:], grid.caption.rpartition("\n")[2])
+    titles = (operands.grid.heading, operands.grid.line_above)
     pairs = (pair for title in titles if len(title) <= _TITLE_CHARS for pair in pairwise(terms(title)))
     return any(head in heads and kind not in operands.terms for kind, head in pairs)
 
