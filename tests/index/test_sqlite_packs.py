@@ -12,7 +12,7 @@ import pytest
 
 from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Phrase, Scope
-from leadline.index.sqlite import SQLiteStore, cells, erasing, matching, packing, segments
+from leadline.index.sqlite import SQLiteStore, cells, erasing, matching, packing, part, segments
 from leadline.index.sqlite.database import Database
 from tests.index.entries import entry, unit
 
@@ -227,19 +227,20 @@ def test_skipping_common_terms_changes_no_result(file, monkeypatch):
 
     with closing(SQLiteStore(file)) as store:
         one_by_one = results(store)
-        monkeypatch.setattr(matching, "_FEW", 0)
+        monkeypatch.setattr(matching, "FEW", 0)
+        monkeypatch.setattr(part, "FEW", 0)
         monkeypatch.setattr(matching, "_LONG", 0)
         assert results(store) == one_by_one
 
 
 def test_a_scan_of_some_cells_finds_the_nearest_and_only_those_allowed(tmp_path, monkeypatch):
     monkeypatch.setattr(segments, "_SEGMENT_CHUNKS", 2**16)
-    monkeypatch.setattr(cells, "_SCANNED_PER_ROOT", 10)
+    monkeypatch.setattr(cells, "_PROBES", 40)
     monkeypatch.setattr(cells, "_SCANNED_PER_WANTED", 4)
     vectors = np.stack([unit(*(vector(at % 30) + vector(100 + at))) for at in range(3000)])
     parts = [entry(str(n), *["tide"] * 100, metadata={"berth": n % 2}) for n in range(30)]
     with closing(opened(tmp_path / "library.db")) as store:
-        store.write("port", [part.replace(vectors=vectors[100 * n :][:100]) for n, part in enumerate(parts)])
+        store.write("port", [each.replace(vectors=vectors[100 * n :][:100]) for n, each in enumerate(parts)])
         for where, allowed in ({}, vectors), ({"berth": 1}, vectors[np.arange(3000) // 100 % 2 == 1]):
             for query in map(vector, range(10)):
                 hits = store.dense(query, SCOPE.replace(where=where), 5)

@@ -66,6 +66,7 @@ class Files:
         self.gone: set[str] = set()
         self.unchanged = 0
         """The documents of the files that get no visit."""
+        self._new: list[str] = []
         self._known = known
         self._settings = settings
         self._manifest = manifest
@@ -77,8 +78,7 @@ class Files:
 
     def _keep_one_name(self) -> None:
         """A file that links give several names has its own if that was added, or else the first."""
-        new = {source: _real(file.path) for source, file in self.found.items() if source not in self._known}
-        if not new:
+        if not (new := {source: _real(self.found[source].path) for source in self._new}):
             return
         staying = self._known.keys() - self.gone
         names = {_real(source): source for source in staying if SyncRecord.of(self._known[source]).linked}
@@ -110,25 +110,33 @@ class Files:
         if stat.S_ISDIR(status.st_mode):
             self._compare(root, walk(path, self._manifest.globs(root), self._settings.home))
         elif stat.S_ISREG(status.st_mode):
-            self.found[root] = File.of(str(path), status).replace(named=True)
+            self._note([File(str(path), status_of(status), status.st_size, status.st_mtime_ns, named=True)])
         else:
             self.skipped.append(Problem(root, "It is a pipe or a device. Save its text to a file, and add that."))
+
+    def _note(self, files: Iterable[File]) -> None:
+        for file in files:
+            source = source_of(file.path)
+            if self.found.setdefault(source, file) is file and source not in self._known:
+                self._new.append(source)
+            if file.named:
+                self.found[source] = file
 
     def _stored_under(self, root: str) -> list[str]:
         return [source for source in self._known if within(source, root)]
 
     def _compare(self, root: str, listing: Listing) -> None:
-        for file in listing.files:
-            self.found.setdefault(source_of(file.path), file)
+        self._note(listing.files)
         self.skipped += listing.broken_links
         self.failed += listing.unreadable
         # What the walk did not look into may well be there.
         spared = {problem.source for problem in listing.unreadable}
         if not self._prune:
             spared |= listing.hidden | listing.filtered
+        all_are_found = len(self.found) - len(self._new) == len(self._known)
         absent = [
             source
-            for source in self._known
+            for source in (() if all_are_found else self._known)
             if source not in self.found and within(source, root) and spared.isdisjoint((source, *folders_above(source)))
         ]
         away = self._away(root, listing, absent)

@@ -21,12 +21,13 @@ from dataclasses import dataclass, field
 from glob import escape
 from operator import attrgetter
 from pathlib import Path
-from typing import Self
 
 from leadline.core.home import belongs_to_library
 from leadline.core.records import Record
 from leadline.core.sources import is_clutter, source_of, within
 from leadline.ingest.result import Problem
+
+_WINDOWS = os.name == "nt"
 
 
 class File(Record, frozen=True, gc=False):
@@ -36,10 +37,6 @@ class File(Record, frozen=True, gc=False):
     modified_ns: int
     named: bool = False
     """Whether the user gave this very file, and not a folder that holds it."""
-
-    @classmethod
-    def of(cls, path: str, status: os.stat_result) -> Self:
-        return cls(path, status_of(status), status.st_size, status.st_mtime_ns)
 
 
 def status_of(status: os.stat_result) -> str:
@@ -180,7 +177,8 @@ def walk(root: Path, globs: Globs, home: Path) -> Listing:
             continue
         for entry in entries:
             name, path = entry.name, entry.path
-            if is_clutter(name) or path == own or (folder == own and belongs_to_library(name)) or _is_hidden(entry):
+            is_own = path == own or (folder == own and belongs_to_library(name))
+            if is_own or is_clutter(name) or (_WINDOWS and _is_hidden(entry)):
                 listing.hidden.add(source_of(path))
                 continue
             relative = prefix + source_of(name) if filtering else ""
@@ -195,28 +193,27 @@ def walk(root: Path, globs: Globs, home: Path) -> Listing:
                 elif not isinstance(error, FileNotFoundError):
                     listing.unreadable.append(Problem(source_of(path), f"Cannot open it: {error.strerror}."))
                 continue
-            is_folder = stat.S_ISDIR(status.st_mode)
+            kind = stat.S_IFMT(status.st_mode)
+            is_folder = kind == stat.S_IFDIR
             if filtering and not is_folder and not globs.includes(relative):
                 listing.filtered.add(source_of(path))
             elif (entry.is_symlink() or (is_folder and _is_junction(entry))) and not _leads_somewhere_new(path, trees):
                 continue
             elif is_folder:
                 folders.append((path, relative + "/"))
-            elif stat.S_ISREG(status.st_mode):
-                listing.files.append(File.of(path, status))
+            elif kind == stat.S_IFREG:
+                listing.files.append(File(path, status_of(status), status.st_size, status.st_mtime_ns))
     listing.files.sort(key=attrgetter("path"))
     return listing
 
 
 def _is_hidden(entry: os.DirEntry[str]) -> bool:
-    return os.name == "nt" and bool(
-        getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
-    )
+    return bool(getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)
 
 
 def _is_junction(folder: os.DirEntry[str]) -> bool:
     """Windows has these too, which are not symbolic links and can loop as well."""
-    return os.name == "nt" and bool(getattr(os.lstat(folder), "st_reparse_tag", 0))
+    return _WINDOWS and bool(getattr(os.lstat(folder), "st_reparse_tag", 0))
 
 
 def _leads_somewhere_new(link: str, trees: list[str]) -> bool:

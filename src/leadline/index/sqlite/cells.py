@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.index.sqlite import quantising, rows, vectors
-from leadline.index.sqlite.quantising import BLOCK, Codes, Floats
+from leadline.index.sqlite.quantising import BLOCK, Blocks, Codes, Floats
 from leadline.index.sqlite.rows import CollectionRow, Ids
-from leadline.index.sqlite.segments import Places
 
-_CELLS_PER_ROOT = 2
+_CELLS_PER_ROOT = 4
 _SAMPLE_PER_CELL = 32
 _GROWTH = 1.5
 """The centroids are chosen again when there are so many times the vectors that they were chosen for."""
-_SCANNED_PER_ROOT = 150
-"""A query scans this many codes, times the root of how many it may see. See benchmarks/search.py for the recall."""
+_PROBES = 360
+"""A query scans as many codes as this many cells hold, times the root of the share that it may see. See
+benchmarks/search.py for the recall."""
 _SCANNED_PER_WANTED = 50
 _ALL = "SELECT id FROM chunks WHERE collection = ?"
 _LOOSE = "SELECT chunk FROM loose WHERE collection = ?"
@@ -27,7 +27,7 @@ class Filed(NamedTuple):
     """The codes that a search may see: their positions in order, and where each cell's begin among those."""
 
     positions: NDArray[np.int32]
-    bounds: Places
+    bounds: NDArray[np.intp]
 
 
 class Cells:
@@ -63,22 +63,17 @@ class Cells:
             return self.ids[among.positions]
         with_centroids = np.vecdot(self._centroids, query)
         order, sizes = np.argsort(-with_centroids), np.diff(among.bounds)
-        enough = max(_SCANNED_PER_ROOT * math.isqrt(len(among.positions)), _SCANNED_PER_WANTED * wanted)
+        enough = _PROBES * math.sqrt(len(among.positions) * len(self.ids)) / len(order)
+        enough = max(enough, _SCANNED_PER_WANTED * wanted)
         chosen = np.sort(order[: np.searchsorted(np.cumsum(sizes[order]), enough) + 1])
-        positions, codes = self._between(among.bounds[chosen], among.bounds[chosen + 1], among)
-        counts = np.diff(np.searchsorted(positions, self._bounds))
-        return self.ids[positions[quantising.likeliest(codes, query, np.repeat(with_centroids, counts), wanted)]]
-
-    def _between(self, starts: Places, ends: Places, among: Filed) -> tuple[Places, Codes]:
-        """The positions and the codes of some cells. With no filter, a few of their neighbours' come along."""
+        starts, ends = among.bounds[chosen], among.bounds[chosen + 1]
         if len(among.positions) < len(self.ids):
-            positions = among.positions[rows.ranges(starts, ends)].astype(np.intp)
-            return positions, self._codes.at(positions)
-        blocks = rows.ranges(starts // BLOCK, -(-ends // BLOCK))
-        blocks = blocks[np.diff(blocks, prepend=-1) > 0]  # Two cells may share one.
-        positions = (blocks[:, None] * BLOCK + np.arange(BLOCK)).ravel()
-        positions = positions[: np.searchsorted(positions, len(self.ids))]
-        return positions, self._codes.in_blocks(blocks, len(positions))
+            scanned = Blocks(among.positions[rows.ranges(starts, ends)].astype(np.intp), 1)
+            products = np.repeat(with_centroids[chosen], ends - starts)
+        else:  # A few of the neighbouring cells' codes come along.
+            scanned = Blocks(rows.distinct(rows.ranges(starts // BLOCK, -(-ends // BLOCK))), BLOCK)
+            products = np.repeat(with_centroids, np.diff(scanned.before(self._bounds)))
+        return self.ids[quantising.likeliest(self._codes, scanned, query, products, wanted)]
 
 
 def update(db: sqlite3.Connection, collection: CollectionRow, trained: int, removed: Ids) -> int:

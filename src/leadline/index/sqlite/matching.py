@@ -8,14 +8,12 @@ from numpy.typing import NDArray
 
 from leadline.core.bm25 import K1, saturated_tf
 from leadline.index.sqlite import rows
-from leadline.index.sqlite.part import Allowed
+from leadline.index.sqlite.part import FEW, Allowed
 from leadline.index.sqlite.quantising import highest
 from leadline.index.sqlite.segments import Places, Postings
 
 Scores = NDArray[np.float32]
 
-_FEW = 1000
-"""So many chunks are sooner scored one by one than found."""
 _LONG = 10_000
 """Adding up so many postings takes as long as finding out whether they can be skipped."""
 _ROUNDING = 1.0001
@@ -38,24 +36,26 @@ class Matcher:
 
     def contenders(self, allowed: Allowed, k: int) -> tuple[Places, Scores]:
         """Chunks that match, in order, among which are the best `k`."""
-        if allowed.count <= _FEW:
-            scores = self.scores(places := np.flatnonzero(allowed.mask))
-            return places[scores > 0], scores[scores > 0]
-        sums, leaders = np.zeros(len(self._lengths), np.float32), np.empty(0, np.intp)
-        left, floor = list(self._terms), 0.0
+        if allowed.count <= FEW or not self._terms:
+            scores = self.scores(allowed.places)
+            return allowed.places[scores > 0], scores[scores > 0]
+        sums, leaders = np.zeros(len(self._lengths), np.float32), np.empty(0, np.int32)
+        left, floor, added = list(self._terms), 0.0, []
         # Once the floor is above their ceiling, no chunk that has only the terms left can be among the best.
         while left and floor <= _ceiling(left):
             weight, postings = left.pop(0)
             places, counts = allowed.of(postings)
-            sums[places] = summed = sums.take(places) + self._gains(weight, places, counts)
+            added.append(at := places.astype(np.intp))
+            sums[at] = summed = sums.take(at) + self._gains(weight, self._lengths.take(at), counts)
             if floor:
                 floor = max(floor, _kth(summed, k))
                 continue
             leaders = np.append(leaders, places[highest(summed, 2 * k)])
-            if left and len(left[0].postings.places) > _LONG:
-                leaders = np.unique(leaders)
+            if left and len(left[0].postings.places) > _LONG and len(leaders) >= k:
+                leaders = rows.distinct(leaders)
                 floor = _kth(self._completed(leaders, sums[leaders], left), k)
-        places = np.flatnonzero(sums > max(floor / _ROUNDING - _ceiling(left), 0))
+        least = floor / _ROUNDING - _ceiling(left)
+        places = rows.distinct(np.concatenate([at[sums.take(at) > least] for at in added], dtype=np.int32))
         scores = sums[places]
         while left:
             scores = self._completed(places, scores, [left.pop(0)])
@@ -64,25 +64,18 @@ class Matcher:
             places, scores = places[kept], scores[kept]
         return places, scores
 
-    def contenders_among(self, places: Places, k: int) -> tuple[Places, Scores]:
-        """The same, of chunks that are known to match."""
-        if len(places) <= _FEW:
-            return places, self.scores(places)
-        mask = np.zeros(len(self._lengths), np.bool_)
-        mask[places] = True
-        return self.contenders(Allowed(mask), k)
-
     def _completed(self, places: Places, scores: Scores, terms: Sequence[Term]) -> Scores:
+        lengths = self._lengths.take(places)
         for weight, (holders, counts) in terms:
             at, held = rows.located(holders, places)
-            scores = scores + self._gains(weight, places, counts[at] * held)
+            scores = scores + self._gains(weight, lengths, counts[at] * held)
         return scores
 
-    def _gains(self, weight: float, places: Places, counts: NDArray[np.float32]) -> Scores:
-        return weight * saturated_tf(counts, self._lengths.take(places), self._average_length)
+    def _gains(self, weight: float, lengths: NDArray[np.float32], counts: NDArray[np.uint16]) -> Scores:
+        return weight * saturated_tf(counts.astype(np.float32), lengths, self._average_length)
 
 
-def top(scores: Scores, k: int) -> Places:
+def top(scores: Scores, k: int) -> NDArray[np.intp]:
     """Where the `k` highest scores are, best first. Of equal ones, the earlier comes first."""
     if k <= 0:
         return np.empty(0, np.intp)

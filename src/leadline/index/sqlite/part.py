@@ -21,9 +21,11 @@ from leadline.index.sqlite.segments import KINDS, Places, Postings, Segments, Un
 
 Mask = NDArray[np.bool_]
 
+FEW = 1000
+"""So many chunks are sooner looked up one by one than found among all."""
 _KEPT_SCOPES = 16
 _READ_AT_ONCE = 1024
-_KEPT_POSTINGS = 6_000_000  # 72 MB
+_KEPT_POSTINGS = 9_000_000  # 72 MB
 _TERM_OVERHEAD = 32  # what a term costs to keep, in postings
 # Two ranges of the index on sources. No source has the last code point straight after a folder's name.
 _UNDER = """
@@ -35,18 +37,31 @@ _UNDER = """
 
 
 class Allowed:
-    """The places that a search may see."""
+    """The places, in order, that a search may see in a part of some size."""
 
-    def __init__(self, mask: Mask) -> None:
-        self.mask = mask
-        self.count = int(np.count_nonzero(mask))
-        self.is_all = self.count == len(mask)
+    def __init__(self, places: Places, size: int) -> None:
+        self.places, self.count, self._size = places, len(places), size
+
+    def has(self, places: Places) -> Mask:
+        if 0 < self.count <= FEW:
+            return rows.located(self.places, places)[1]
+        return self._mask.take(places)
 
     def of(self, postings: Postings) -> Postings:
-        if self.is_all:
+        if self.count == self._size:
             return postings
-        kept = np.flatnonzero(self.mask.take(postings.places))
-        return Postings(postings.places.take(kept), postings.counts.take(kept))
+        if self.count <= FEW and len(postings.places):
+            at, held = rows.located(postings.places, self.places)
+            kept = at[held]
+        else:
+            kept = np.flatnonzero(self.has(postings.places))
+        return Postings(postings.places[kept], postings.counts[kept])
+
+    @cached_property
+    def _mask(self) -> Mask:
+        mask = np.zeros(self._size, np.bool_)
+        mask[self.places] = True
+        return mask
 
 
 class Part:
@@ -55,10 +70,9 @@ class Part:
     def __init__(self, collection: CollectionRow, source: Segments | Unpacked, removed: Ids) -> None:
         self._collection, self._source = collection.id, source
         self.ids, self._documents, self.lengths, self._kinds = source.columns
-        present = np.ones(len(self.ids), np.bool_)
-        present[np.searchsorted(self.ids, removed)] = False
-        self.present = Allowed(present)
-        self.total_length = int(self.lengths.sum(where=present, dtype=np.float64))
+        gone = np.searchsorted(self.ids, removed)
+        self.present = Allowed(np.delete(np.arange(len(self.ids), dtype=np.int32), gone), len(self.ids))
+        self.total_length = int(self.lengths.sum(dtype=np.float64) - self.lengths[gone].sum(dtype=np.float64))
         self._kept_scopes = _memory(_KEPT_SCOPES, lambda _: 1)
         self._kept_postings = _memory(_KEPT_POSTINGS, lambda postings: len(postings.places) + _TERM_OVERHEAD)
 
@@ -71,45 +85,44 @@ class Part:
         if not (scope.where or scope.sources or scope.phrases or without):
             return self.present
         key = repr((scope.replace(collections=()), without))
-        found: Allowed = self._kept_scopes(key, lambda: Allowed(self._mask(db, scope, without)))
+        found: Allowed = self._kept_scopes(key, lambda: Allowed(self._places(db, scope, without), len(self.ids)))
         return found
 
     def seen(self, ids: Ids, allowed: Allowed) -> tuple[Places, Mask]:
         """The place of each chunk id, and whether it is one of these and allowed."""
-        places, held = rows.located(self.ids, ids)
-        return places, held & allowed.mask[places]
+        at, held = rows.located(self.ids, ids)
+        places = at.astype(np.int32)
+        return places, held & allowed.has(places)
 
-    def _mask(self, db: sqlite3.Connection, scope: Scope, without: Sequence[Kind]) -> Mask:
+    def _places(self, db: sqlite3.Connection, scope: Scope, without: Sequence[Kind]) -> Places:
         if without:
-            mask = self.allowed(db, scope, ()).mask.copy()
-            for kind in without:
-                mask &= self._kinds != KINDS.index(kind)
-            return mask
+            places = self.allowed(db, scope, ()).places
+            return places[~np.isin(self._kinds[places], [KINDS.index(kind) for kind in without])]
         if scope.sources:  # `select` narrows a search's scope to these, and need not work out its filter again.
             named = rows.listed(scope.sources), rows.listed(beginnings(scope.sources))
-            mask = self._of_documents(rows.ids(db, _UNDER, self._collection, *named, self._first_document))
-            mask &= self.allowed(db, Scope(where=scope.where), ()).mask
+            places = self._of_documents(rows.ids(db, _UNDER, self._collection, *named, self._first_document))
+            places = places[self.allowed(db, Scope(where=scope.where), ()).has(places)]
         else:
-            mask = self.present.mask.copy()
+            places = self.present.places
             for passing in self._passing(db, scope.where):
-                mask &= self._of_documents(passing)
+                places = places[Allowed(self._of_documents(passing), len(self.ids)).has(places)]
         for phrase in scope.phrases:
-            mask &= self._holding(db, phrase, mask) != phrase.excluded
-        return mask
+            holding = self._holding(db, phrase, places)
+            places = np.setdiff1d(places, holding, assume_unique=True) if phrase.excluded else holding
+        return places
 
     @cached_property
-    def _by_document(self) -> Places:
+    def _by_document(self) -> NDArray[np.intp]:
         return np.argsort(self._documents, kind="stable")
 
     @property
     def _first_document(self) -> int:
         return int(self._documents[self._by_document[0]])
 
-    def _of_documents(self, documents: Ids) -> Mask:
-        order, mask = self._by_document, np.zeros(len(self.ids), np.bool_)
-        starts, ends = (np.searchsorted(self._documents, each, sorter=order) for each in (documents, documents + 1))
-        mask[order[rows.ranges(starts, ends)]] = True
-        return mask
+    def _of_documents(self, documents: Ids) -> Places:
+        order = self._by_document
+        starts, ends = (np.searchsorted(self._documents, documents, side, order) for side in ("left", "right"))
+        return rows.distinct(order[rows.ranges(starts, ends)].astype(np.int32))
 
     def _passing(self, db: sqlite3.Connection, where: Mapping[str, Any]) -> Iterator[Ids]:
         """The documents that pass each of a filter's conditions."""
@@ -124,18 +137,17 @@ class Part:
             held = db.execute(sql, (rows.listed(np.unique(self._documents).tolist()),))
             yield np.array([row for row, metadata in held if all_hold(unindexed, rows.decode(metadata))], np.int64)
 
-    def _holding(self, db: sqlite3.Connection, phrase: Phrase, among: Mask) -> Mask:
-        holding = among.copy()
+    def _holding(self, db: sqlite3.Connection, phrase: Phrase, places: Places) -> Places:
         for term in phrases.candidate_terms(phrase):
-            has_term = np.zeros(len(self.ids), np.bool_)
-            has_term[self.postings(db, term).places] = True
-            holding &= has_term
-        candidates = np.flatnonzero(holding)
-        for start in () if phrases.is_decided_by_terms(phrase) else range(0, len(candidates), _READ_AT_ONCE):
-            places = candidates[start : start + _READ_AT_ONCE]
-            found = rows.hits(db, chunks := self.ids[places].tolist())
-            holding[places] = [phrases.holds(found[chunk], phrase) for chunk in chunks]
-        return holding
+            places = Allowed(places, len(self.ids)).of(self.postings(db, term)).places
+        if phrases.is_decided_by_terms(phrase):
+            return places
+        holds = np.zeros(len(places), np.bool_)
+        for start in range(0, len(places), _READ_AT_ONCE):
+            some = slice(start, start + _READ_AT_ONCE)
+            found = rows.hits(db, chunks := self.ids[places[some]].tolist())
+            holds[some] = [phrases.holds(found[chunk], phrase) for chunk in chunks]
+        return places[holds]
 
 
 def _memory(room: int, size: Callable[[Any], int]) -> Callable[[str, Callable[[], Any]], Any]:

@@ -16,7 +16,7 @@ _ITERATIONS = 5
 _PER_PRODUCT = 1024
 _QUERY_BITS = 3
 """With fewer, rounding the query adds to the error. More cost time and gain nothing."""
-_KEPT_PER_WANTED = 25
+_KEPT_PER_WANTED = 20
 
 
 class Codes(NamedTuple):
@@ -26,17 +26,26 @@ class Codes(NamedTuple):
     factors: Floats
     """Two rows: what multiplies a query's product with the centroid, and what its product with the signs."""
 
-    def at(self, columns: NDArray[np.intp]) -> "Codes":
+
+class Blocks(NamedTuple):
+    """Some columns of codes, as runs of one width. Runs are copied in half the time that single columns take."""
+
+    numbers: NDArray[np.intp]
+    width: int
+
+    def of(self, row: NDArray[Any]) -> NDArray[Any]:
         # Any other mode checks each index, which takes longer than the copying.
-        return Codes(self.signs.take(columns, axis=1, mode="clip"), self.factors.take(columns, axis=1, mode="clip"))
+        return row.reshape(-1, self.width).take(self.numbers, axis=0, mode="clip").ravel()
 
-    def in_blocks(self, blocks: NDArray[np.intp], count: int) -> "Codes":
-        """The first columns of some blocks. Whole blocks are copied in half the time that `at` takes."""
+    def columns(self, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Which columns these places of what `of` gives came from."""
+        return self.numbers[places // self.width] * self.width + places % self.width
 
-        def taken(array: NDArray[Any]) -> NDArray[Any]:
-            return array.reshape(len(array), -1, BLOCK).take(blocks, 1, mode="clip").reshape(len(array), -1)[:, :count]
-
-        return Codes(taken(self.signs), taken(self.factors))
+    def before(self, columns: NDArray[np.intp]) -> NDArray[np.intp]:
+        """How many of these lie before each of some columns."""
+        whole, part = np.divmod(columns, self.width)
+        at = np.searchsorted(self.numbers, whole)
+        return at * self.width + np.where(self.numbers.take(at, mode="clip") == whole, part, 0)
 
 
 def train(sample: Floats, count: int) -> Floats:
@@ -73,10 +82,11 @@ def encode(vectors: Floats, centre: Floats) -> Codes:
     return Codes(_words(residuals > 0).T, np.stack([along, scales]))
 
 
-def likeliest(codes: Codes, query: Floats, with_centroids: Floats, wanted: int) -> NDArray[np.intp]:
-    """The vectors that seem nearest, given the query's product with each one's centroid. A rough look comes first."""
-    kept = highest(_estimates(codes, query, with_centroids, 1), _KEPT_PER_WANTED * wanted)
-    return kept[highest(_estimates(codes.at(kept), query, with_centroids[kept], _QUERY_BITS), wanted)]
+def likeliest(codes: Codes, among: Blocks, query: Floats, with_centroids: Floats, wanted: int) -> NDArray[np.intp]:
+    """The columns that seem nearest, given the query's product with each one's centroid. A rough look comes first."""
+    kept = np.sort(highest(_estimates(codes, among, query, with_centroids, 1), _KEPT_PER_WANTED * wanted))
+    few = Blocks(among.columns(kept), 1)
+    return few.numbers[highest(_estimates(codes, few, query, with_centroids[kept], _QUERY_BITS), wanted)]
 
 
 def highest(scores: Floats, k: int) -> NDArray[np.intp]:
@@ -84,20 +94,20 @@ def highest(scores: Floats, k: int) -> NDArray[np.intp]:
     return np.argpartition(scores, -k)[-k:] if 0 < k < len(scores) else np.arange(len(scores))
 
 
-def _estimates(codes: Codes, query: Floats, with_centroids: Floats, bits: int) -> Floats:
+def _estimates(codes: Codes, among: Blocks, query: Floats, with_centroids: Floats, bits: int) -> Floats:
     """The query is rounded to a sum of vectors of signs, whose products with the codes are counts of bits."""
     sizes, signs, rest = np.empty(bits, np.float32), np.empty((bits, len(query)), np.bool_), query
     for bit in range(bits):
         sizes[bit], signs[bit] = np.abs(rest).mean(), rest > 0
         rest = rest - np.where(signs[bit], sizes[bit], -sizes[bit])
     sizes *= np.vecdot(query, query) / (np.vecdot(query, query - rest) or 1)  # Rounding has shortened it.
-    differing = np.zeros((bits, len(with_centroids)), np.uint16)
-    for words, own in zip(codes.signs, _words(signs).T, strict=True):
-        differing += np.bitwise_count(words ^ own[:, None])
+    differing = np.zeros((bits, count := len(with_centroids)), np.uint16)  # The last block may not be full.
+    for words, own in zip(codes.signs, _words(signs).T, strict=True):  # One row at a time stays in the CPU's cache.
+        differing += np.bitwise_count(among.of(words)[:count] ^ own[:, None])
     estimates: Floats = np.einsum("b,bc->c", -2 * sizes, differing.astype(np.float32))
     estimates += sizes.sum() * len(query)
-    estimates *= codes.factors[1]
-    estimates += codes.factors[0] * with_centroids
+    estimates *= among.of(codes.factors[1])[:count]
+    estimates += among.of(codes.factors[0])[:count] * with_centroids
     return estimates
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -40,7 +41,12 @@ def decode(stored: object, shape: Any = dict) -> Any:
     """A column of JSON. Damage can leave a value of any type there."""
     if not isinstance(stored, bytes | str):
         raise DamageError("a value is missing")
-    return msgspec.json.decode(stored, type=shape)
+    return _decoder(shape).decode(stored)
+
+
+@cache  # Working out a shape takes longer than decoding a page of hits does.
+def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)
 
 
 class CollectionRow(Record, frozen=True):
@@ -118,8 +124,14 @@ def unpacked(blobs: Sequence[bytes], dtype: DTypeLike, count: int | None = None)
 
 def located(ordered: NDArray[Any], sought: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Where each of the `sought` is in a sorted array that is not empty, and whether it is there at all."""
-    places = np.minimum(np.searchsorted(ordered, sought), len(ordered) - 1)
+    places = ordered[:-1].searchsorted(sought)
     return places, ordered[places] == sought
+
+
+def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
+    """In order. `np.unique` hashes them first, and takes several times as long."""
+    ordered = np.sort(numbers)
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
 def ranges(starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.intp]:

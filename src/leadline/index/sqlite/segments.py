@@ -18,7 +18,8 @@ from leadline.index.sqlite import rows
 from leadline.index.sqlite.formats import DamageError
 from leadline.index.sqlite.rows import CollectionRow, Ids
 
-Places = NDArray[np.intp]
+Places = NDArray[np.int32]
+"""All have this one type, since numpy copies a whole array to look for a number of a wider one in it."""
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _SEGMENT_CHUNKS = 2**16
@@ -41,7 +42,7 @@ class Postings(NamedTuple):
     """The places of the chunks that hold a term, in order, and how often each does."""
 
     places: Places
-    counts: NDArray[np.float32]
+    counts: NDArray[np.uint16]
 
 
 class Unpacked:
@@ -55,7 +56,8 @@ class Unpacked:
         ids, counts = self._in_recent_rows(db, term) if self._after else self._in_index(db, term)
         if len(ids) and ids[-1] > self.columns.ids[-1]:
             raise DamageError("a word leads to no passage")
-        return Postings(np.searchsorted(self.columns.ids, ids), counts.astype(np.float32))
+        places = self.columns.ids.searchsorted(ids)
+        return Postings(places.astype(np.int32), np.minimum(counts, _MOST_COUNTED).astype(np.uint16))
 
     def _in_index(self, db: sqlite3.Connection, term: str) -> tuple[Ids, NDArray[np.intp]]:
         return np.unique(
@@ -97,11 +99,12 @@ class Segments:
             (term, self._collection),
         ).fetchall()
         pairs = rows.unpacked([blob for _, blob in found], _PAIR)
-        starts = np.array([self._starts[first] for first, _ in found], np.intp)
-        places = np.repeat(starts, [len(blob) // 4 for _, blob in found]) + pairs[:, 0]
+        starts = np.array([self._starts[first] for first, _ in found], np.int32)
+        places = starts.repeat([len(blob) // 4 for _, blob in found])
+        places += pairs[:, 0]
         if places.max(initial=0) >= len(self.columns.ids):
             raise DamageError("a word leads to no passage")
-        return Postings(places, pairs[:, 1].astype(np.float32))
+        return Postings(places, pairs[:, 1])
 
 
 def update(db: sqlite3.Connection, collection: CollectionRow, last: int, removed: Ids) -> int:

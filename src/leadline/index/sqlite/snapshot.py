@@ -19,8 +19,8 @@ from leadline.index.sqlite.rows import CollectionRow, Ids, PackRow
 from leadline.index.sqlite.segments import Places, Segments, Unpacked
 from leadline.index.sqlite.vectors import Vectors
 
-_RESCORED_PER_HIT = 2
-_RESCORED_BESIDES = 100
+_RESCORED_PER_HIT = 3
+_RESCORED_AT_LEAST = 150
 """The estimates choose so many vectors to read. See benchmarks/search.py for the recall."""
 _NONE = np.empty(0, np.int64)
 
@@ -40,7 +40,7 @@ class _Pack:
         with self._lock:
             cells = self._cells = self._cells or Cells(db, self._collection)
             if allowed not in self._filed:
-                self._filed[allowed] = cells.filed(self.segments.columns.ids[allowed.mask])
+                self._filed[allowed] = cells.filed(self.segments.columns.ids[allowed.places])
             among = self._filed[allowed]
         return cells.likeliest(query, among, wanted)
 
@@ -77,12 +77,12 @@ class Snapshot:
     def near(self, db: sqlite3.Connection, query: Floats, allowed: Sequence[Allowed], k: int) -> tuple[Ids, Floats]:
         """Chunks among which are the nearest `k`, with their exact cosines. `allowed` has an item for each part."""
         loose = self._loose_vectors(db)
-        seen = np.concatenate([each.mask[places] for each, places in zip(allowed, loose.places, strict=True)])
+        seen = np.concatenate([each.has(places) for each, places in zip(allowed, loose.places, strict=True)])
         # A matrix product would wake BLAS's threads, which then spin on the cores that the encoders need.
         ids, cosines = loose.ids[seen], np.vecdot(loose.matrix, query)[seen]
         if not self._pack:
             return ids, cosines
-        likely = np.sort(self._pack.likeliest(db, query, allowed[0], _RESCORED_PER_HIT * k + _RESCORED_BESIDES))
+        likely = np.sort(self._pack.likeliest(db, query, allowed[0], max(_RESCORED_PER_HIT * k, _RESCORED_AT_LEAST)))
         return np.append(likely, ids), np.append(np.vecdot(vectors.read(db, likely, len(query)), query), cosines)
 
     def _loose_vectors(self, db: sqlite3.Connection) -> _Loose:
@@ -94,5 +94,5 @@ class Snapshot:
                     ids = np.setdiff1d(self.parts[0].ids, backlog.waiting(db, self.collection.id), assume_unique=True)
                 self._latest = Vectors(db, ids, self.collection.dimensions, self._latest)
                 found = (rows.located(part.ids, ids) for part in self.parts)
-                self._loose = _Loose(ids, self._latest.matrix, [places[held] for places, held in found])
+                self._loose = _Loose(ids, self._latest.matrix, [at[held].astype(np.int32) for at, held in found])
             return self._loose

@@ -13,7 +13,7 @@ from leadline.index import lexical
 from leadline.index.base import Found, wrong_size
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.matching import Matcher, Scores, Term, top
-from leadline.index.sqlite.part import Part
+from leadline.index.sqlite.part import Allowed, Part
 from leadline.index.sqlite.rows import Ids
 from leadline.index.sqlite.segments import Places
 from leadline.index.sqlite.snapshot import Snapshot
@@ -71,7 +71,7 @@ class View:
                 if len(places := reduce(_common, (each.places for each in others), allowed.of(rarest).places)):
                     total += len(places)
                     matcher = Matcher([*terms, *by_query[part]], part.lengths, self._average_length)
-                    places, scores = matcher.contenders_among(places, k)
+                    places, scores = matcher.contenders(Allowed(places, len(part.ids)), k)
                     found.append((part.ids[places], scores))
             if total:
                 chosen[name] = _best(found, k), total
