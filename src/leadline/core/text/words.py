@@ -146,7 +146,7 @@ def _words(text: str) -> list[str]:
     # "v2.4" and "FY22" are found by their numbers, as 2.4 and 2022.
     folded = _PREFIXED.sub(lambda prefixed: f"20{prefixed[1]}" if prefixed[1] else "", fold(text))
     if folded.isascii():
-        return [word.replace(",", "") for word in _ASCII_WORD.findall(folded)]
+        return " ".join(_ASCII_WORD.findall(folded)).replace(",", "").split()
     words: list[str] = []
     for han, unspaced, word in _WORD.findall(folded):
         if han:

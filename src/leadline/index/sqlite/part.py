@@ -24,6 +24,8 @@ Mask = NDArray[np.bool_]
 FEW = 1000
 """So many chunks are sooner looked up one by one than found among all."""
 _KEPT_SCOPES = 16
+_SMALL_SCOPE = 1 / 64
+"""What a scope of few chunks counts for. `select` makes several for each query, which must not push out the filters."""
 _READ_AT_ONCE = 1024
 _KEPT_POSTINGS = 9_000_000  # 72 MB
 _TERM_OVERHEAD = 32  # what a term costs to keep, in postings
@@ -73,7 +75,7 @@ class Part:
         gone = np.searchsorted(self.ids, removed)
         self.present = Allowed(np.delete(np.arange(len(self.ids), dtype=np.int32), gone), len(self.ids))
         self.total_length = int(self.lengths.sum(dtype=np.float64) - self.lengths[gone].sum(dtype=np.float64))
-        self._kept_scopes = _memory(_KEPT_SCOPES, lambda _: 1)
+        self._kept_scopes = _memory(_KEPT_SCOPES, lambda allowed: 1 if allowed.count > FEW else _SMALL_SCOPE)
         self._kept_postings = _memory(_KEPT_POSTINGS, lambda postings: len(postings.places) + _TERM_OVERHEAD)
 
     def postings(self, db: sqlite3.Connection, term: str) -> Postings:
@@ -150,7 +152,7 @@ class Part:
         return places[holds]
 
 
-def _memory(room: int, size: Callable[[Any], int]) -> Callable[[str, Callable[[], Any]], Any]:
+def _memory(room: int, size: Callable[[Any], float]) -> Callable[[str, Callable[[], Any]], Any]:
     """Gives what it has kept under a key, or else what a function makes. It holds no reference to its owner."""
     keeping = cached(LRUCache(room, size), key=lambda key, _: key, condition=threading.Condition())
     return keeping(lambda _, make: make())

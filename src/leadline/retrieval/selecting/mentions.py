@@ -83,12 +83,13 @@ class Mentions:
 
     def _mention(self, run: Run) -> Mention | None:
         labelled = self._having.get(label_key(run.letters), [])
-        if run.name and labelled and self._is_peculiar(run, labelled):
-            # The "Ada" of "Ada Quill" names no file on Ada Marsh.
-            fits = (each.goes_by(run.letters) or any(self._spelled_out(run, each)) for each in labelled)
-            named = labelled if run.words == run.name or any(fits) else []
+        spelled = {each: list(self._spelled_out(run, each)) for each in labelled}
+        # The "Ada" of "Ada Quill" names no file on Ada Marsh.
+        fits = (run.words == run.name or names or each.goes_by(run.letters) for each, names in spelled.items())
+        if run.name and any(fits) and self._is_peculiar(run, labelled):
+            named = labelled
         else:
-            named = [each for each in labelled if any(self._agree(run, name) for name in self._spelled_out(run, each))]
+            named = [each for each, names in spelled.items() if any(self._agree(run, name) for name in names)]
         return Mention(run, frozenset(named)) if named else None
 
     def _is_ordinary(self, run: Run) -> bool:
