@@ -79,6 +79,26 @@ def requests_sent():
         yield sent
 
 
+@contextmanager
+def files_kept():
+    """A function that has the stores forget the chunks and texts of files that they have kept meanwhile."""
+    from leadline.index.milvus.kept import Kept
+
+    files, put = [], Kept.put
+
+    def noted(kept, manifest, name, *rest):
+        if name[0] in ("rows", "text"):
+            files.append((kept, manifest, name))
+        put(kept, manifest, name, *rest)
+
+    def forget():
+        while files:
+            put(*files.pop(), None, 0)
+
+    with patch.object(Kept, "put", noted):
+        yield forget
+
+
 def wait_for_cache():
     for thread in threading.enumerate():
         if thread.name == "leadline-cache":

@@ -1,7 +1,7 @@
 """Collections that a process keeps in memory for as long as they stand still.
 
 Each hop from name to name takes a request, and so does each count within a filter. From a cached collection they take
-none. The search by meaning stays with Milvus.
+none. The search by meaning stays with Milvus, unless it keeps to a few files.
 """
 
 import logging
@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 
 from leadline.core.bm25 import idf, saturated_tf
 from leadline.core.errors import StoreError
-from leadline.core.records import Phrase
+from leadline.core.records import Kind, Phrase
 from leadline.index import phrases
 from leadline.index.memo import once
 from leadline.index.milvus import rows
 from leadline.index.milvus.catalogue import Catalogue, Manifest
-from leadline.index.milvus.reader import Reader, Some, Weights
+from leadline.index.milvus.reader import FEW_ROWS, Reader, Some, Weights
 from leadline.index.milvus.tables import PAGE, Row, Server
 
 log = logging.getLogger(__name__)
@@ -32,8 +32,6 @@ MOST_BYTES = 256 * 2**20
 """For all collections together."""
 _USUAL_BYTES = 7000
 """What a chunk takes besides its vector, with its share of the text and of the postings. Measured on 2Wiki."""
-_ROW_BYTES = 4000
-"""Of that, what does not depend on the text."""
 _INDEXED = ("terms", "tags", "source", "document")
 
 Mask = NDArray[np.bool_]
@@ -77,6 +75,7 @@ class _Slot:
     reads: int = 0
     size: int = 0
     """The bytes that are set aside for it."""
+    too_large: bool = False
     contents: Contents | None = None
 
 
@@ -98,16 +97,21 @@ class Cache:
         slot.reads += 1
         return slot.contents
 
+    def is_too_large(self, manifest: Manifest) -> bool:
+        slot = self._slots.get(manifest.prefix)
+        return bool(slot and slot.manifest == manifest and slot.too_large)
+
     def update(self, manifests: Sequence[Manifest]) -> None:
         """Forget what has changed since, and begin to load what is due."""
         with self._lock:
             kept = [slot for slot in self._slots.values() if slot.manifest in manifests]
             new = [_Slot(each) for each in manifests if each.dimensions and not each.unsettled]
             self._slots = {slot.manifest.prefix: slot for slot in (*new, *kept)}
-            for slot in kept:
+            for slot in (slot for slot in self._slots.values() if not slot.size):
                 chunks = slot.manifest.collection.chunks
                 size = chunks * (_USUAL_BYTES + 4 * slot.manifest.dimensions)
-                if not slot.size and 0 < chunks <= slot.reads * PAGE and size <= self._room():
+                slot.too_large = size > self._room()
+                if 0 < chunks <= slot.reads * PAGE and not slot.too_large:
                     slot.size = size
                     threading.Thread(target=self._load, args=[slot], name="leadline-cache", daemon=True).start()
 
@@ -118,14 +122,14 @@ class Cache:
         """The size was a guess. A collection that proves too large keeps its share, so that it is not tried again."""
         manifest, found, texts, size = slot.manifest, [], {}, 0
         try:
-            fields = (*_INDEXED, "id", "version", "kind", "place", "length", "hit", "vector")
-            for row in manifest.chunks(self._server, exact=True).every(rows.of_kinds(()), fields):
-                found.append({**row, "vector": np.array(row["vector"], np.float32)})
-                size += _ROW_BYTES + rows.size(found[-1]) + 2 * len(row["hit"])
+            for row in manifest.chunks(self._server, exact=True).every(rows.of_kinds(()), rows.WHOLE):
+                found.append(rows.compact(row))
+                size += rows.held_size(found[-1])
                 if size > slot.size + self._room():
+                    slot.too_large = True
                     return
             for version, text in manifest.records(self._server, exact=True).find("text", rows.Text):
-                texts[version] = text.replace(document=text.document.replace(blocks=(), metadata={}))
+                texts[version] = text.bare()
             # A writer saves the manifest before it changes a row.
             if Catalogue(self._server, exact=True).named(manifest.collection.name) == [manifest]:
                 slot.size, slot.contents = size, Contents(found, texts)
@@ -139,6 +143,11 @@ class CachedReader(Reader):
         super().__init__(*arguments)
         self._contents = contents
 
+    def nearest(self, vector: list[float], k: int) -> list[Row]:
+        if self._scope.sources and self._searched.sum() <= FEW_ROWS:
+            return [self._contents.rows[at] for at in np.flatnonzero(self._searched)]
+        return super().nearest(vector, k)
+
     def matching(self, weights: Weights, k: int) -> list[Row]:
         return self._best(self._searched, weights, k)
 
@@ -149,12 +158,11 @@ class CachedReader(Reader):
         return {name: (self._best(mask, weights[name], k), totals[name]) for name, mask in masks.items() if mask.any()}
 
     def tagged(self, tags: Sequence[str], k: int) -> dict[str, Some]:
-        found = {tag: self.having("tags", tag) for tag in tags}
+        found = {tag: self._posted("tags", tag) for tag in tags}
         return {tag: (some[:k], len(some)) for tag, some in found.items() if some}
 
-    def having(self, field: str, key: str) -> list[Row]:
-        places = np.unique(self._contents.postings(field, key))
-        return [self._contents.rows[at] for at in places[self._searched[places]]]
+    def having(self, source: str, document: str | None) -> list[Row]:
+        return self._posted("document", document) if document else self._posted("source", source)
 
     def get(self, ids: Sequence[str], fields: Sequence[str] = ()) -> list[Row]:
         places = map(self._contents.places.get, ids)
@@ -170,7 +178,11 @@ class CachedReader(Reader):
         """A row that Milvus has just given may be newer than the cache."""
         return self._contents.texts.get(row["version"]) or super().text(row)
 
-    def _holding(self, tokens: Iterable[str]) -> dict[str, int]:
+    def _posted(self, field: str, key: str) -> list[Row]:
+        places = np.unique(self._contents.postings(field, key))
+        return [self._contents.rows[at] for at in places[self._searched[places]]]
+
+    def _holding(self, tokens: Iterable[str], without: Sequence[Kind] = ()) -> dict[str, int]:
         return {token: int(np.count_nonzero(self._contents.counts(token)[self._searched])) for token in tokens}
 
     def _best(self, mask: Mask, weights: Weights, k: int) -> list[Row]:
@@ -185,10 +197,10 @@ class CachedReader(Reader):
     @cached_property
     def _searched(self) -> Mask:
         scope = self._scope
-        in_scope = once((self._contents, repr((scope.where, scope.sources, scope.phrases))), self._in_scope)
+        in_scope = once((self._contents, repr((scope.where, scope.sources, scope.phrases))), self._scope_mask)
         return in_scope & ~np.isin(self._contents.kinds, list(self._without))
 
-    def _in_scope(self) -> Mask:
+    def _scope_mask(self) -> Mask:
         contents, scope = self._contents, self._scope
         mask = np.ones(len(contents.rows), bool)
         for places in contents.documents() if scope.where or scope.sources else ():

@@ -1,7 +1,7 @@
 """Values of any length by key, in a table. Milvus's strings are short, so a long value takes several rows."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -74,6 +74,12 @@ class KeyValueTable:
         where = f"sort == {literal(sort)} and part == 0" + (f" and source in {literal(sources)}" if sources else "")
         return self._values(self.table.every(where, _FIELDS, wide=sort != "document"), shape)
 
+    def of_documents(self, sort: Sort, documents: Iterable[str], shape: type[T]) -> dict[str, T]:
+        """Long values come with all their rows in the same reply."""
+        where = f"sort == {literal(sort)} and document in {literal(list(documents))}"
+        rows = list(self.table.every(where, (*_FIELDS, "part")))
+        return dict(self._values((row for row in rows if not row["part"]), shape, rows))
+
     def keep_only(self, sort: Sort, sources: Iterable[str]) -> None:
         """Delete the values of one sort that belong to any other source."""
         self.table.delete(f"sort == {literal(sort)} and source not in {literal([*sources, ''])}")
@@ -81,11 +87,11 @@ class KeyValueTable:
     def count(self, sort: Sort) -> int:
         return self.table.count(f"sort == {literal(sort)} and part == 0")
 
-    def _values(self, rows: Iterable[Row], shape: type[T]) -> Iterator[tuple[str, T]]:
+    def _values(self, rows: Iterable[Row], shape: type[T], read: Sequence[Row] = ()) -> Iterator[tuple[str, T]]:
         for row in rows:
             ids = [f"{row['id']}-{part}" for part in range(1, row["parts"])]
-            rest = {found["id"]: found["body"] for found in self.table.get(ids, _FIELDS)}
-            if len(rest) == len(ids):  # Else it is being deleted.
+            rest = {found["id"]: found["body"] for found in read or self.table.get(ids, _FIELDS)}
+            if rest.keys() >= set(ids):  # Else it is being deleted.
                 body = "".join((row["body"], *map(rest.__getitem__, ids)))
                 yield row["id"].partition("-")[2], msgspec.json.decode(body, type=shape)
 

@@ -16,7 +16,7 @@ from leadline.index.milvus import rows
 from leadline.index.milvus.counts import Counts
 from leadline.index.milvus.directory import Directory, among
 from leadline.index.milvus.tables import PAGE, Query, Row, Server, pages
-from leadline.index.milvus.tally import Field
+from leadline.index.milvus.tally import Field, Tally
 from leadline.index.old_tables import with_grid
 
 Weights = Mapping[str, float]
@@ -24,10 +24,8 @@ Weights = Mapping[str, float]
 Some = tuple[list[Row], int]
 """The best or first of the rows that match, and how many match in all."""
 
-_HIT = ("id", "hit", "version", "place")
-_SCORED = (*_HIT, "terms", "length")
-_WHOLE = (*_SCORED, "kind", "tags", "vector")
-"""A flow wants the text, the terms and the vector of the same chunks in turn, so what finds a row reads it whole."""
+FEW_ROWS = 2000
+"""Named files with no more chunks than this are searched in memory. That is exact, as Milvus's index is not."""
 _MOST_SUBJECTS = 200
 """Of the chunks about a name that has more than this many, any may be taken for the first."""
 _RARE = 32
@@ -53,11 +51,12 @@ class Reader:
         self._conditions = rows.Conditions(scanning=server.is_lite)
 
     def nearest(self, vector: list[float], k: int) -> list[Row]:
+        """The best `k` are among those given."""
         ef = min(max(4 * k, _LEAST_EF), 2**15)
         return self._search("vector", vector, k, ef=ef)
 
     def matching(self, weights: Weights, k: int) -> list[Row]:
-        """The best `k` by this collection's own BM25."""
+        """The best `k` by this collection's own BM25 are among those given."""
         return self._search("words", _text(weights), k)
 
     def mentioning(self, names: Mapping[str, Sequence[str]], weights: Mapping[str, Weights], k: int) -> dict[str, Some]:
@@ -66,7 +65,7 @@ class Reader:
         exhausted = self._exhausted("terms", chain(*names.values()), read)
         asked = {name: tokens for name, tokens in names.items() if exhausted.isdisjoint(tokens)}
         queries = [Query(_text(weights[name]), self._mentions(tokens), most) for name, tokens in asked.items()]
-        found = self._remembered(self._table.search_many("words", [*queries, *self._subjects(asked, read)], _WHOLE))
+        found = self._remembered(self._table.search_many("words", [*queries, *self._subjects(asked, read)], rows.WHOLE))
         held = {name: _with("terms", tokens, found if name in asked else read) for name, tokens in names.items()}
         totals = self._totals(names, {name: len(some) for name, some in held.items()}, k)
         return {name: (some, totals[name]) for name, some in held.items()}
@@ -76,23 +75,27 @@ class Reader:
         most, read = max(_MOST_SUBJECTS, k), self._read()
         totals: dict[str, int] = self._memo("totals", self._allowed())
         tallied = self._tallied("tags", tags)
-        totals |= {tag: total for tag, total in tallied.items() if not total or not self._filters}
+        is_exact = any(tallied.values()) and self._own_tally()
+        totals |= {tag: total for tag, total in tallied.items() if not total or is_exact}
         some = {tag: (_in_order(_with("tags", [tag], read)), totals[tag]) for tag in tags if totals.get(tag)}
         short = [tag for tag, (own, total) in some.items() if k and len(own) < min(total, most)]
         some |= self._with_tags([*short, *(tag for tag in tags if tag not in totals)], most)
         totals |= {tag: some[tag][1] if tag in some else 0 for tag in tags}
         return {tag: (own[:k], total) for tag, (own, total) in some.items() if total}
 
-    def having(self, field: str, key: str) -> list[Row]:
-        """The rows of a `source` or of a `document`, in order."""
-        return _in_order(self._table.snapshot(self._allowed(f'{field} == "{key}"'), _HIT))
+    def having(self, source: str, document: str | None) -> list[Row]:
+        """The rows of a source, or of one of its documents, in order."""
+        where = f'document == "{document}"' if document else f'source == "{source}"'
+        return _in_order(self._table.snapshot(self._allowed(where), rows.HIT))
 
-    def get(self, ids: Sequence[str], fields: Sequence[str] = _SCORED) -> list[Row]:
+    def get(self, ids: Sequence[str], fields: Sequence[str] = rows.SCORED) -> list[Row]:
         """Within a search they are read whole, whatever the `fields`."""
-        known = self._known(where := self._narrowed())
+        known, seen = self._known(where := self._narrowed()), {} if self._scope.phrases else self._seen
+        if judged := {each: seen[each] for each in ids if each in seen and each not in known}:
+            known |= dict.fromkeys(judged) | {row["id"]: row for row in self._in_scope(list(judged.values()))}
         if missing := [each for each in dict.fromkeys(ids) if each not in known and each.isascii() and each.isalnum()]:
             # A lookup by id alone reads no other row, and tombstones are then left out here.
-            found = self._table.get(missing, _WHOLE if in_search() else (*fields, "kind"), where)
+            found = self._table.get(missing, rows.WHOLE if in_search() else (*fields, "kind"), where)
             known |= dict.fromkeys(missing) | {row["id"]: row for row in found if row["kind"] != rows.GONE}
         return [row for each in ids if (row := known.get(each))]
 
@@ -104,7 +107,7 @@ class Reader:
         """How many of the scope's chunks hold each token, and how many there are."""
         where = self._narrowed()
         total = self._counts.passing(self.manifest, where) if where else self.manifest.collection.chunks
-        return self._counts.holding(self.manifest, tokens, where), total
+        return self._holding(tokens), total
 
     def hits(self, found: Sequence[Row]) -> list[Hit]:
         long_hits: dict[str, Hit] = {}
@@ -129,7 +132,9 @@ class Reader:
     def _search(self, field: str, query: object, k: int, **params: Any) -> list[Row]:
         """Few of a long list's vectors are wanted later, and all of them would make too large a reply."""
         is_whole = in_search() and k <= PAGE
-        [found] = self._table.search(field, [query], self._allowed(), k, _WHOLE if is_whole else _SCORED, **params)
+        [found] = self._table.search(
+            field, [query], self._allowed(), k, rows.WHOLE if is_whole else rows.SCORED, **params
+        )
         return self._remembered(found) if is_whole else found
 
     def _with_tags(self, tags: Sequence[str], most: int) -> dict[str, Some]:
@@ -137,7 +142,7 @@ class Reader:
         groups, tagged = list(pages(tags, _TAGS_AT_ONCE)), dict[str, Some]()
         while groups:
             filters = [self._allowed(self._conditions.any_of("tags", group)) for group in groups]
-            replies = self._server.pool.map(lambda where: self._table.some(where, _WHOLE, most), filters)
+            replies = self._server.pool.map(lambda where: self._table.some(where, rows.WHOLE, most), filters)
             asked, groups = groups, []
             for group, where, reply in zip(asked, filters, replies, strict=True):
                 found = _in_order(self._remembered(reply))
@@ -161,9 +166,11 @@ class Reader:
         return [Query(text, where, min(sum(wanted.values()), _MOST_SUBJECTS))]
 
     def _tallied(self, field: Field, tokens: Iterable[str]) -> dict[str, int]:
-        """How many rows have each token, or at most how many if the scope narrows them. Nothing, without a tally."""
+        """How many rows have each token, or at most how many if the scope has no tally of its own. Or else nothing."""
         tally = self._counts.tallies.get(self.manifest)
-        return tally.holding(field, tokens, self._without) if tally else {}
+        most = tally.holding(field, tokens, self._without) if tally else {}
+        own = self._own_tally() if self._filters and any(most.values()) else None
+        return own.holding(field, most, self._without) if own else most
 
     def _exhausted(self, field: Field, tokens: Iterable[str], read: Sequence[Row]) -> set[str]:
         """The tokens whose rows have all been read."""
@@ -176,25 +183,44 @@ class Reader:
         Milvus would take a request to count each common name. So that is held to be as common as its rarest word.
         """
         common = [name for name, count in found.items() if count >= max(k, _RARE)]
-        holders = self._holding({token for name in common for token in names[name]})
+        holders = self._holding({token for name in common for token in names[name]}, self._without)
         return {**found, **{name: min(holders[token] for token in names[name]) for name in common}}
 
-    def _holding(self, tokens: Iterable[str]) -> dict[str, int]:
-        """How many of the rows that may be found hold each token."""
-        return self._counts.holding(self.manifest, tokens, self._narrowed(), self._without)
+    def _holding(self, tokens: Iterable[str], without: Sequence[Kind] = ()) -> dict[str, int]:
+        """How many of the scope's rows hold each token."""
+        if (wanted := list(tokens)) and (tally := self._own_tally()):
+            return tally.holding("terms", wanted, without)
+        return self._counts.holding(self.manifest, wanted, self._narrowed(), without)
+
+    def _own_tally(self) -> Tally | None:
+        """That of just the rows that the scope allows."""
+        return None if self._filters else self._counts.tallies.get(self.manifest)
+
+    def _in_scope(self, found: Sequence[Row]) -> list[Row]:
+        """Those whose documents the scope allows. Its phrases are not looked at."""
+        if not self._scope.where and not self._scope.sources:
+            return list(found)
+        documents = {row["document"]: row for row in found}
+        allowed = {key for key, row in documents.items() if any(map(self._scope.allows, self.hits([row])))}
+        return [row for row in found if row["document"] in allowed]
 
     def _mentions(self, tokens: Iterable[str]) -> str:
         return self._allowed(*self._all_of(tokens))
 
     def _remembered(self, found: list[Row]) -> list[Row]:
-        for where in {"", self._narrowed()}:
-            self._known(where).update((row["id"], row) for row in found)
+        for known in (self._seen, self._known(self._narrowed())):
+            known.update((row["id"], row) for row in found)
         return found
 
     def _read(self) -> list[Row]:
         """Of the rows that may be found, those that this search has read."""
         known = list(self._known(self._narrowed()).values())  # Other nodes add to it meanwhile.
         return [row for row in known if row and row["kind"] not in self._without]
+
+    @property
+    def _seen(self) -> dict[str, Row]:
+        """The whole rows that this search has read, in whatever scope."""
+        return self._memo("seen")
 
     def _known(self, where: str) -> dict[str, Row | None]:
         return self._memo("rows", where)
@@ -218,7 +244,7 @@ class Reader:
         tokens = list(map(rows.token, phrases.candidate_terms(phrase)))
         holding = " and ".join([rows.of_kinds(()), *self._all_of(tokens)])
         if not phrases.is_decided_by_terms(phrase):
-            found = self.hits(self._table.snapshot(holding, _HIT))
+            found = self.hits(self._table.snapshot(holding, rows.HIT))
             holding = among("id", (hit.id for hit in found if phrases.holds(hit, phrase)))
         return f"not ({holding})" if phrase.excluded else holding
 

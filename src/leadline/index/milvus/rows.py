@@ -6,6 +6,7 @@ are, so Milvus matches exactly what `lexical` derived, in Chinese too.
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, get_args
 
@@ -23,6 +24,12 @@ from leadline.index.milvus.tables import LONGEST, Layout, Row
 
 GONE = "gone"
 """The kind of a row that hides a stale chunk until it is deleted."""
+HIT = ("id", "hit", "source", "document", "version", "place")
+SCORED = (*HIT, "terms", "length")
+WHOLE = (*SCORED, "kind", "tags", "vector")
+"""A flow wants the text, the terms and the vector of the same chunks in turn, so what finds a row reads it whole."""
+_HELD_BYTES = 4000
+"""What a row takes in memory, with its share of an index, that does not depend on its text."""
 _PLAIN = re.compile("(?!0x)[a-z0-9]{1,24}")
 
 
@@ -31,6 +38,15 @@ class Text(Record, frozen=True):
 
     document: Document
     hits: dict[str, Hit]
+
+    def bare(self) -> "Text":
+        """With only what a search reads."""
+        return self.replace(document=self.document.replace(blocks=(), metadata={}))
+
+    @property
+    def size(self) -> int:
+        """About how many bytes a bare one takes in memory."""
+        return _HELD_BYTES + sys.getsizeof(self.document.text) + LONGEST * len(self.hits)
 
 
 def layout(dimensions: int) -> Layout:
@@ -117,6 +133,16 @@ def tombstone(stale: Row, dimensions: int) -> Row:
 def size(row: Row) -> int:
     """About how many bytes a row takes in a request."""
     return 256 + int(row["vector"].nbytes) + len(row["hit"].encode()) + len(row["terms"]) + len(row["tags"])
+
+
+def compact(row: Row) -> Row:
+    """A whole row, to be kept in memory."""
+    return {**row, "vector": np.array(row["vector"], np.float32)}
+
+
+def held_size(row: Row) -> int:
+    """About how many bytes a compact row takes in memory."""
+    return _HELD_BYTES + size(row) + 2 * len(row["hit"])
 
 
 class Conditions:

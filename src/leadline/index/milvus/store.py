@@ -35,8 +35,10 @@ from leadline.index.milvus.connection import Address
 from leadline.index.milvus.counts import Counts
 from leadline.index.milvus.directory import Directory
 from leadline.index.milvus.filters import literal
+from leadline.index.milvus.kept import Kept
 from leadline.index.milvus.key_value import LAYOUT, digest
 from leadline.index.milvus.lease import Lease
+from leadline.index.milvus.partial import PartlyCachedReader
 from leadline.index.milvus.reader import OvertakenError, Reader
 from leadline.index.milvus.tables import Server, pages
 from leadline.index.milvus.tally import has_removed_words
@@ -65,6 +67,7 @@ class MilvusStore(ViewedStore[View]):
         self._changing: dict[str, threading.RLock] = {}
         self._counts = Counts(self._server)
         self._cache = Cache(self._server)
+        self._kept = Kept()
         self._directories: dict[str, Directory] = {}
 
     # The catalogue
@@ -203,6 +206,7 @@ class MilvusStore(ViewedStore[View]):
     def close(self) -> None:
         self._server.close()
         self._cache.update([])
+        self._kept.update([])
 
     def _look(self, read: Callable[[View], T], scope: Scope, without: Sequence[Kind] = ()) -> T:
         """A read that a writer overtakes is done again, for as long as the collections go on changing.
@@ -233,13 +237,18 @@ class MilvusStore(ViewedStore[View]):
 
         def read() -> dict[str, Manifest]:
             self._cache.update(manifests := self._catalogue.manifests())
+            self._kept.update(manifests)
             return {manifest.collection.name: manifest for manifest in manifests}
 
         return once(self._catalogue, read)
 
     def _reader(self, manifest: Manifest, scope: Scope, without: Sequence[Kind], strict: bool) -> Reader:
         arguments = self._server, self._counts, self._directory(manifest), scope, without, strict
-        return CachedReader(contents, *arguments) if (contents := self._cache.get(manifest)) else Reader(*arguments)
+        if contents := self._cache.get(manifest):
+            return CachedReader(contents, *arguments)
+        if in_search() and self._cache.is_too_large(manifest):
+            return PartlyCachedReader(self._kept, *arguments)
+        return Reader(*arguments)
 
     def _directory(self, manifest: Manifest) -> Directory:
         """It is kept for as long as the collection stands still."""

@@ -22,7 +22,7 @@ MOST_RESULTS = 16_384
 """The most that one search may ask for."""
 PAGE = 200
 """Rows in one request or reply. Even if each has the longest strings, they stay under Milvus's 64 MB."""
-_NARROW_PAGE = 4096
+NARROW_PAGE = 4096
 _BATCH_RESULTS = 2048
 _REQUESTS_AT_ONCE = 16
 
@@ -168,7 +168,7 @@ class Table:
 
     def every(self, where: str, fields: Sequence[str], wide: bool = True) -> Iterator[Row]:
         """All rows that match, however many. They are not `wide` if these fields hold no long strings."""
-        size = PAGE if wide else _NARROW_PAGE
+        size = PAGE if wide else NARROW_PAGE
         if len(rows := self.some(where, fields, size)) < size:
             yield from rows
             return

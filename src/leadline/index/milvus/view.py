@@ -43,9 +43,9 @@ class View:
                 raise wrong_size(manifest.collection.name, manifest.dimensions, len(vector))
         if k <= 0:
             return []
-        query = np.asarray(vector, np.float32).tolist()
-        found = self._gather(lambda reader: reader.nearest(query, k))
-        return self._best(found, lambda row: row["distance"], k, "dense")
+        query = np.asarray(vector, np.float32)
+        found = self._gather(lambda reader: reader.nearest(query.tolist(), k))
+        return self._best(found, lambda row: _cosine(row, query), k, "dense")
 
     def about(self, keys: Iterable[str], k: int) -> dict[str, Found]:
         tags = {rows.subject_tag(key): key for key in keys}
@@ -90,11 +90,13 @@ class View:
         return [by_id[passage] for passage in ids if passage in by_id]
 
     def chunks(self, source: str, document_id: str | None) -> list[Hit]:
-        field, key = ("source", digest(source)) if document_id is None else ("document", digest(source, document_id))
-        return [hit for reader in self._readers for hit in reader.hits(reader.having(field, key))]
+        keys = digest(source), None if document_id is None else digest(source, document_id)
+        return [hit for reader in self._readers for hit in reader.hits(reader.having(*keys))]
 
     def text(self, passage: str) -> str | None:
-        texts = (reader.text(row) for reader in self._readers for row in reader.get([passage], ("id", "version")))
+        texts = (
+            reader.text(row) for reader in self._readers for row in reader.get([passage], ("id", "document", "version"))
+        )
         return next((text.document.text for text in texts if text), None)
 
     def _gather(self, read: Callable[[Reader], list[Row]]) -> Rows:
@@ -132,6 +134,11 @@ class View:
 
 def _tokens(query: str) -> dict[str, float]:
     return {rows.token(term): weight for term, weight in lexical.query_terms(query).items()}
+
+
+def _cosine(row: Row, query: NDArray[np.float32]) -> float:
+    """Milvus rounds differently, and a row must score the same whether it was found there or in memory."""
+    return float(np.asarray(row["vector"], np.float32) @ query if "vector" in row else row["distance"])
 
 
 def _candidates(k: int) -> int:
