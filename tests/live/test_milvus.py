@@ -216,7 +216,7 @@ def test_what_is_longer_than_milvus_s_strings_comes_back_whole(store, raw):
 
 def test_more_rows_than_one_request_holds_are_all_written_counted_and_read(store, monkeypatch):
     monkeypatch.setattr(writing, "REQUEST_BYTES", 5000)
-    monkeypatch.setattr(tables, "_NARROW_PAGE", 50)
+    monkeypatch.setattr(tables, "NARROW_PAGE", 50)
     monkeypatch.setattr(reader, "_MOST_SUBJECTS", 20)
     texts = [f"Crane {n} at Hesk." for n in range(tables.PAGE + 30)]
     records = [entry(str(n), "A quay.", source="/records", title="Hesk") for n in range(60)]

@@ -19,7 +19,7 @@ from leadline.index.milvus.reader import FEW_ROWS, Reader, Some, Weights
 from leadline.index.milvus.tables import PAGE, Row, pages
 from leadline.index.milvus.tally import FIELDS, Part, Tally
 
-_BYTES_AT_ONCE = 16 * 2**20
+_BYTES_AT_ONCE = 32 * 2**20
 """Long metadata, which every row repeats, can make a few rows too large for one reply."""
 _TEXTS_AT_ONCE = 16
 _TALLIED_AT_ONCE = 10_000

@@ -24,8 +24,8 @@ Weights = Mapping[str, float]
 Some = tuple[list[Row], int]
 """The best or first of the rows that match, and how many match in all."""
 
-FEW_ROWS = 2000
-"""Named files with no more chunks than this are searched in memory. That is exact, as Milvus's index is not."""
+FEW_ROWS = 4000
+"""Named files with no more chunks than this, about two annual reports, are searched in memory, and so exactly."""
 _MOST_SUBJECTS = 200
 """Of the chunks about a name that has more than this many, any may be taken for the first."""
 _RARE = 32
