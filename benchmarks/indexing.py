@@ -1,6 +1,6 @@
 """How fast `add` is beside fastembed with the same model, how soon it can be searched, and what int8 costs in recall.
 
-    python benchmarks/indexing.py SET_FOLDER --peer PYTHON_WITH_FASTEMBED [--recall]
+    python benchmarks/indexing.py SET_FOLDER... --peer PYTHON_WITH_FASTEMBED [--recall]
 
 `add` takes a folder of Markdown files with ten passages each. The embedders alone take a sample of those passages that
 is spread evenly over their lengths. fastembed runs in an environment of its own.
@@ -148,23 +148,24 @@ def passage(record):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="a set in BEIR's layout")
+    parser.add_argument("folders", type=Path, nargs="+", help="sets in BEIR's layout")
     parser.add_argument("--peer", help="the Python of an environment that has fastembed")
-    parser.add_argument("--passages", type=int, default=5000, help="how many to add")
+    parser.add_argument("--passages", type=int, help="how many to add, if not all")
     parser.add_argument("--sample", type=int, default=200, help="how many of them the embedders alone take")
     parser.add_argument("--recall", action="store_true", help="embed the whole set in int8 and in float32")
     parser.add_argument("--as-peer", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.as_peer:
-        json.dump(fastembed_rates(arguments.folder), sys.stdout)
+        json.dump(fastembed_rates(arguments.folders[0]), sys.stdout)
         return
     if not (arguments.peer or arguments.recall):
         parser.error("give --peer, --recall or both")
-    records = list(map(json.loads, (arguments.folder / "corpus.jsonl").read_bytes().splitlines()))
+    sets = {each: (each / "corpus.jsonl").read_bytes().splitlines() for each in arguments.folders}
     if arguments.peer:
+        records = [json.loads(line) for lines in sets.values() for line in lines]
         speeds(records[: arguments.passages], arguments.peer, arguments.sample)
-    if arguments.recall:
-        recalls(records, arguments.folder)
+    for folder, lines in sets.items() if arguments.recall else ():
+        recalls(list(map(json.loads, lines)), folder)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A large add stores its chunks first, and their vectors afterwards."""
 
+import sys
 import threading
 
 import numpy as np
@@ -12,7 +13,7 @@ from leadline.cli.main import leadline
 from leadline.core.errors import ModelError
 from leadline.core.records import Scope
 from leadline.index.sqlite.backlog import SQLiteBacklog
-from leadline.ingest import backlog, files
+from leadline.ingest import backlog, files, words
 from leadline.server.agents.tools import mcp_server
 from tests.server.serving import serving
 
@@ -138,3 +139,30 @@ def test_the_terminal_and_the_server_say_how_much_waits(library, folder):
     assert "4 of the 4 chunks in 'c' have no vectors yet" in CliRunner().invoke(leadline, ["doctor", "--json"]).stdout
     with serving() as http:
         assert "4 of its 4 passages" in http.post("/v1/search", json={"query": "ferry"}).json()["warnings"][0]
+
+
+@pytest.mark.parametrize("worker_fails", [False, True])
+def test_words_that_are_derived_ahead_are_those_that_the_store_derives(library, folder, monkeypatch, worker_fails):
+    docs = folder(NOTES | {"quay.md": "青岚电池在临澜市。", "buoy.md": "Ada Quill keeps the buoy."})
+    library.add(docs, collection="plain")
+    monkeypatch.setattr(backlog, "COMMIT_CHUNKS", 1)
+    monkeypatch.setattr(backlog, "LARGE", 1)
+    if worker_fails:
+        monkeypatch.setattr(words, "_derive", sys.exit)
+    ahead, write = [], library.store.write
+
+    def note(collection, entries):
+        ahead.extend(bool(each.derived) for each in entries)
+        write(collection, entries)
+
+    monkeypatch.setattr(library.store, "write", note)
+    assert library.add(docs).added == 5
+    assert ahead == [False] + [not worker_fails] * 4
+
+    def found(collection):
+        scope = Scope((collection,))
+        hits = library.store.keyword("ferry tide crane buoy 电池", scope, 9)
+        return sorted((hit.text, hit.score) for hit in hits), list(library.store.about(["ada quill", "pets"], scope, 1))
+
+    assert found("c") == found("plain") and len(found("c")[0]) == 6
+    assert library.store.faults() == []

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import NotFoundError, StoreError, did_you_mean
 from leadline.core.records import Chunk, Collection, Document, Hit, Kind, Record, Scope
+from leadline.index import lexical
 from leadline.index.listing import Listing, Selection
 
 Warn = Callable[[str], None]
@@ -32,6 +33,12 @@ class Entry(Record, frozen=True):
     fingerprint: str
     unembedded: Mapping[int, str] = {}
     """For a store with a `Backlog`: by its place, the text to embed for each chunk whose row is not its vector yet."""
+    derived: Sequence[lexical.Indexed] = ()
+    """Its `words`, if they have been derived ahead."""
+
+    def words(self) -> Iterable[lexical.Indexed]:
+        """What each chunk is found by."""
+        return self.derived or lexical.indexed(self.document.source, self.document.id, self.document.title, self.chunks)
 
 
 class Waiting(NamedTuple):

@@ -19,6 +19,7 @@ from leadline.ingest.spool import spooled
 from leadline.ingest.stage import fingerprint
 from leadline.ingest.upkeep import rebuild
 from leadline.ingest.visit import SyncRecord, Visit
+from leadline.ingest.words import derived_ahead
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
 
 
@@ -155,7 +156,8 @@ class Writer:
             return cluster.embed(documents, embedder, self._progress.advance)
         chunked = stage.chunked(documents, embedder, self._reuse.vectors)
         if self._services.store.backlog(self.collection.name):
-            return backlog.entries(chunked, embedder, self._progress)
+            batches = backlog.entries(chunked, embedder, self._progress)
+            return derived_ahead(batches, backlog.COMMIT_CHUNKS, self._progress)
         return stage.with_vectors(chunked, embedder, self._progress.advance)
 
     def _store(self, entries: list[Entry], embedder: Embedder) -> None:

@@ -7,12 +7,15 @@ headings.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib import import_module
 
+from leadline.core.decoding import decode
 from leadline.core.errors import EmptyError, ReadError, UnsupportedError
 from leadline.parsers.draft import Draft, File
 
 HEAD_BYTES = 4096
+_decoded = lru_cache(maxsize=1)(decode)  # A file's format is chosen before it is loaded, and again when it is parsed.
 """How much of a file `choose` looks at."""
 
 
@@ -90,7 +93,7 @@ def choose(file: File) -> str:
     if head.startswith((_ZIP, _OLE)) or head.lstrip().startswith(_RTF):
         return "office.document"
 
-    text = head.decode() if head.isascii() and b"\0" not in head else File(head, "", file.limits).text()
+    text = head.decode() if head.isascii() and b"\0" not in head else _decoded(head)
     if len(_CONTROL.findall(text)) > len(text) * 0.02 + 2:
         if named:
             raise ReadError(

@@ -15,7 +15,6 @@ import numpy as np
 
 from leadline.core import bm25
 from leadline.core.records import Document, Hit, Kind, Record
-from leadline.index import lexical
 from leadline.index.base import Entry, passage_id
 from leadline.index.facets import facets
 from leadline.index.milvus.filters import literal
@@ -99,7 +98,7 @@ def of(collection: str, entry: Entry, first_place: int) -> tuple[list[Row], Text
     keys = {"source": digest(document.source), "document": digest(document.source, document.id)}
     whose: dict[str, Any] = {"document_id": document.id, "source": document.source, "title": document.title}
     labels = list(map(facet_tag, facets(document.metadata)))
-    words = lexical.indexed(document.source, document.id, document.title, entry.chunks)
+    words = entry.words()
     rows: list[Row] = []
     long_hits = {}
     for chunk, vector, (terms, about) in zip(entry.chunks, np.asarray(entry.vectors, np.float32), words, strict=True):

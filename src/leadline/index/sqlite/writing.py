@@ -84,9 +84,8 @@ def put(db: sqlite3.Connection, collection: CollectionRow, entries: Iterable[Ent
         db.execute("INSERT INTO texts VALUES (?, ?, ?)", (row, layout, document.text))
         digests = facets(msgspec.json.decode(metadata))
         db.executemany("INSERT INTO facets VALUES (?, ?)", [(digest, row) for digest in digests])
-        words = lexical.indexed(document.source, document.id, document.title, entry.chunks)
         matrix = np.asarray(entry.vectors, "<f4")
-        for at, (chunk, vector, (terms, keys)) in enumerate(zip(entry.chunks, matrix, words, strict=True)):
+        for at, (chunk, vector, (terms, keys)) in enumerate(zip(entry.chunks, matrix, entry.words(), strict=True)):
             place = (chunk.start, chunk.end, chunk.page, rows.encode(chunk.headings), chunk.context, chunk.text)
             grid = rows.encode(chunk.table) if chunk.table else None
             chunk_id = db.execute(
