@@ -15,8 +15,8 @@ from leadline.core.errors import EmptyError, ReadError, UnsupportedError
 from leadline.parsers.draft import Draft, File
 
 HEAD_BYTES = 4096
-_decoded = lru_cache(maxsize=1)(decode)  # A file's format is chosen before it is loaded, and again when it is parsed.
 """How much of a file `choose` looks at."""
+_decoded = lru_cache(maxsize=1)(decode)  # A file's format is chosen before it is loaded, and again when it is parsed.
 
 
 def _each(names: str, value: str) -> dict[str, str]:
