@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from leadline import Leadline
+from leadline.models.base import ENGLISH_EMBEDDER
 from leadline.retrieval.selecting.instructions import without_instructions
 
 
@@ -224,3 +225,50 @@ def crowded(tmp_path_factory):
 )
 def test_words_that_many_texts_share_name_a_file_only_by_spelling_out_its_name(crowded, query, titles):
     assert [hit.title for hit in crowded.search(query).hits if "named" in hit.signals] == titles
+
+
+@pytest.fixture(scope="module")
+def namesakes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("namesakes")
+    (folder / "files").mkdir()
+    for title, text in {
+        "Varde Spaniel": "A hunting dog with a brown coat.",
+        "Ida Lund (musician)": "She plays the oboe.",
+        "Harbour": "A play in three acts.",
+        "Acme Supply Contract": "Either party may end it with a notice of 60 days.",
+        "Acme expenses policy": "Meals are repaid up to 40 euros.",
+        "Norvik Shipping 2021": "The fleet had 9 tankers.",
+        "Norvik Shipping 2022": "The fleet had 12 tankers.",
+        "青岚电池供货合同": "任何一方提前六十天通知即可解除。",
+        "diary": (
+            "# May\n\nThe oldest bakery in Varde was opened by Per Holm.\n\n"
+            "# June\n\nThe painter Ida Lund was born in Ribe.\n\n"
+            "# July\n\nThe novel Last Harbour was written by Eva Moe.\n\n"
+            "# August\n\nI think that the notice period in the Acme contract is a month.\n\n"
+            "# September\n\nThe limit for meals in the expenses policy may be 30 euros.\n\n"
+            "# October\n\n青岚电池的合同解除通知期大概是一个月。"
+        ),
+    }.items():
+        (folder / "files" / f"{title}.md").write_text(f"# {title}\n\n{text}", encoding="utf-8")
+    with Leadline(folder / "home", embedder=ENGLISH_EMBEDDER) as client:
+        client.add(folder / "files")
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("query", "first", "is_named"),
+    [
+        ("Who opened the oldest bakery in Varde?", "diary", False),
+        ("Where was the painter Ida Lund born?", "diary", False),
+        ("Who wrote the novel Last Harbour?", "diary", False),
+        ("Which instrument does Ida Lund play?", "Ida Lund (musician)", True),
+        ("Who wrote Harbour?", "Harbour", True),
+        ("How many tankers did Norvik have in 2021?", "Norvik Shipping 2021", True),
+        ("What is the notice period in the Acme contract?", "Acme Supply Contract", True),
+        ("What is the limit for meals in the expenses policy?", "Acme expenses policy", True),
+        ("青岚电池的合同解除通知期是多久？", "青岚电池供货合同", True),
+    ],
+)
+def test_a_part_of_a_name_does_not_put_a_file_above_a_better_match(namesakes, query, first, is_named):
+    hits = namesakes.search(query).hits
+    assert (Path(hits[0].source).stem, any("named" in hit.signals for hit in hits)) == (first, is_named)

@@ -7,7 +7,7 @@ from leadline.core.records import Hit
 from leadline.core.sources import path_words
 from leadline.core.text.editions import Edition, cover, without_edition
 from leadline.core.text.names import names
-from leadline.core.text.words import content_terms, content_words, spelling
+from leadline.core.text.words import content_terms, content_words, fragments, spelling, terms
 from leadline.index.lexical import word_runs
 from leadline.retrieval.corpus import Corpus
 
@@ -32,6 +32,11 @@ class Labelled:
     def names(self) -> set[str]:
         """Its file's, its folder's and its title."""
         return {*self.path[:2], self.hit.title}
+
+    @cached_property
+    def terms(self) -> set[str]:
+        """Those of its name and title, by which each of its passages is found."""
+        return {term for label in (self.path[0], self.hit.title) for term in (*terms(label), *fragments(label))}
 
     @cached_property
     def stated(self) -> Edition:

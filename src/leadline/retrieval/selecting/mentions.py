@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from leadline.core.text.editions import Edition, without_edition
 from leadline.core.text.names import name_spans
-from leadline.core.text.words import UNIT, content_terms, spelling
+from leadline.core.text.wordlists import word_list
+from leadline.core.text.words import UNIT, content_terms, content_words, spelling, stem
 from leadline.index.lexical import label_key, name_terms, query_terms, version_key
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.selecting.labels import COVER, Labelled, label_runs, telling_words
@@ -52,8 +53,9 @@ class Mentions:
     """What the library's labels have of one normalized question, which names the edition `asked`."""
 
     def __init__(self, question: str, asked: Edition, corpus: Corpus) -> None:
-        self._asked, self._corpus = asked, corpus
+        self._question, self._asked, self._corpus = question, asked, corpus
         self.runs = {run.letters: run for run in _runs(question, asked) if len(run.letters) > 1}
+        self._nouns = set(map(stem, word_list("document-nouns").intersection(content_words(question))))
         self._holders = corpus.holders(query_terms(question))
         keys = [label_key(run.letters) for run in self.runs.values() if asked or not self._is_ordinary(run)]
         found = corpus.labelled([*keys, *map(version_key, asked.versions), *map(label_key, asked.years)], MOST)
@@ -68,7 +70,8 @@ class Mentions:
             return mention.grade, -len(mention.run.words), len(mention.documents)
 
         taken: list[Mention] = []
-        for mention in sorted(filter(None, map(self._mention, self.runs.values())), key=order):
+        mentions = self._confirmed(list(filter(None, map(self._mention, self.runs.values()))))
+        for mention in sorted(mentions, key=order):
             run, documents = mention
             apart = all(each.documents.isdisjoint(documents) and not each.run.overlaps(run) for each in taken)
             if not taken or (apart and mention.grade == taken[0].grade and not _is_code(run.words)):
@@ -91,6 +94,29 @@ class Mentions:
         else:
             named = [each for each, names in spelled.items() if any(self._agree(run, name) for name in names)]
         return Mention(run, frozenset(named)) if named else None
+
+    def _confirmed(self, mentions: Sequence[Mention]) -> list[Mention]:
+        """Words that are only a part of a name may well mean something else, as "Sun" need not mean "Sun Tzu".
+
+        They name a file if, of all the passages that hold them, that file has the one that best matches the question.
+        """
+        doubtful = {run.words for run, files in mentions if not any(self._is_plain(run, each) for each in files)}
+        best = self._corpus.best_sources(doubtful, self._question)
+        return [
+            mention
+            for mention in mentions
+            if not (own := best.get(mention.run.words)) or any(each.hit.source in own for each in mention.documents)
+        ]
+
+    def _is_plain(self, run: Run, document: Labelled) -> bool:
+        """Whether the question plainly means this file: it has one of its names, whole and not within a longer one, or
+        calls it what its name does, such as a contract. Words that its passages are not found by are taken on trust.
+        """
+        if not document.terms.issuperset(name_terms(run.words)) or document.terms & self._nouns:
+            return True
+        asked = "".join(telling_words(run.name))
+        labels = ((name, telling_words(name)) for name in document.names if run.letters in label_runs(name))
+        return any(self._said(name).issuperset(words) and asked in "".join(words) for name, words in labels)
 
     def _is_ordinary(self, run: Run) -> bool:
         return not run.name and " " not in run.words and self._spread(run) > _ORDINARY
