@@ -235,6 +235,8 @@ def namesakes(tmp_path_factory):
         "Varde Spaniel": "A hunting dog with a brown coat.",
         "Ida Lund (musician)": "She plays the oboe.",
         "Harbour": "A play in three acts.",
+        "Miss Ribe 2014": "The contest was won by Liv Berg.",
+        "Camp": "A camp is named after the major who was killed there, or after the battle.",
         "Acme Supply Contract": "Either party may end it with a notice of 60 days.",
         "Acme expenses policy": "Meals are repaid up to 40 euros.",
         "Norvik Shipping 2021": "The fleet had 9 tankers.",
@@ -244,6 +246,8 @@ def namesakes(tmp_path_factory):
             "# May\n\nThe oldest bakery in Varde was opened by Per Holm.\n\n"
             "# June\n\nThe painter Ida Lund was born in Ribe.\n\n"
             "# July\n\nThe novel Last Harbour was written by Eva Moe.\n\n"
+            "# Summer\n\nTove Dahl won Miss Ribe 2013.\n\n"
+            "# Autumn\n\nCamp Hesk honours Jon Hesk.\n\n"
             "# August\n\nI think that the notice period in the Acme contract is a month.\n\n"
             "# September\n\nThe limit for meals in the expenses policy may be 30 euros.\n\n"
             "# October\n\n青岚电池的合同解除通知期大概是一个月。"
@@ -261,6 +265,8 @@ def namesakes(tmp_path_factory):
         ("Who opened the oldest bakery in Varde?", "diary", False),
         ("Where was the painter Ida Lund born?", "diary", False),
         ("Who wrote the novel Last Harbour?", "diary", False),
+        ("Who won Miss Ribe 2013?", "diary", False),
+        ("Camp Hesk was named after which major, killed in which battle?", None, False),
         ("Which instrument does Ida Lund play?", "Ida Lund (musician)", True),
         ("Who wrote Harbour?", "Harbour", True),
         ("How many tankers did Norvik have in 2021?", "Norvik Shipping 2021", True),
@@ -271,4 +277,5 @@ def namesakes(tmp_path_factory):
 )
 def test_a_part_of_a_name_does_not_put_a_file_above_a_better_match(namesakes, query, first, is_named):
     hits = namesakes.search(query).hits
-    assert (Path(hits[0].source).stem, any("named" in hit.signals for hit in hits)) == (first, is_named)
+    assert any("named" in hit.signals for hit in hits) == is_named
+    assert first in (None, Path(hits[0].source).stem)

@@ -98,22 +98,34 @@ class Mentions:
     def _confirmed(self, mentions: Sequence[Mention]) -> list[Mention]:
         """Words that are only a part of a name may well mean something else, as "Sun" need not mean "Sun Tzu".
 
-        They name a file if, of all the passages that hold them, that file has the one that best matches the question.
+        They name a file if it has the best match for the question, among the passages that hold the question's whole
+        name or, failing that, these words.
         """
-        doubtful = {run.words for run, files in mentions if not any(self._is_plain(run, each) for each in files)}
-        best = self._corpus.best_sources(doubtful, self._question)
-        return [
-            mention
-            for mention in mentions
-            if not (own := best.get(mention.run.words)) or any(each.hit.source in own for each in mention.documents)
-        ]
+        doubtful = {each.run for each in mentions if self._is_doubtful(each)}
+        asked = {words for run in doubtful for words in (run.name, run.words) if words}
+        best = self._corpus.best_sources(asked, self._question)
+
+        def stands(mention: Mention) -> bool:
+            run, files = mention
+            sources = best.get(run.name) or best.get(run.words)
+            return run not in doubtful or not sources or any(each.hit.source in sources for each in files)
+
+        return list(filter(stands, mentions))
+
+    def _is_doubtful(self, mention: Mention) -> bool:
+        """Passages are not found by their folder or cover, and so can say nothing against those."""
+        run, files = mention
+        can_tell = any(each.terms.issuperset(name_terms(run.words)) for each in files)
+        return can_tell and not any(self._is_plain(run, each) for each in files)
 
     def _is_plain(self, run: Run, document: Labelled) -> bool:
-        """Whether the question plainly means this file: it has one of its names, whole and not within a longer one, or
-        calls it what its name does, such as a contract. Words that its passages are not found by are taken on trust.
+        """Whether the question plainly means this file: it has one of its names, whole and with no other year, or
+        calls it what its name does, such as a contract.
         """
-        if not document.terms.issuperset(name_terms(run.words)) or document.terms & self._nouns:
+        if document.terms & self._nouns:
             return True
+        if self._asked.years and document.stated.years and self._asked.years.isdisjoint(document.stated.years):
+            return False
         asked = "".join(telling_words(run.name))
         labels = ((name, telling_words(name)) for name in document.names if run.letters in label_runs(name))
         return any(self._said(name).issuperset(words) and asked in "".join(words) for name, words in labels)
