@@ -34,3 +34,9 @@ def test_a_flow_is_not_written_where_its_paths_would_mean_something_else(tmp_pat
     (folder / "mine.json").write_text(json.dumps(spec({"a": node("intervene", rules=[{"pin": [{"source": "a.md"}]}])})))
     result = run("tune", tmp_path, "--flow", folder / "mine.json", "-o", tmp_path / "tuned.json")
     assert (result.exit_code, "its own folder" in result.stderr) == (2, True)
+
+
+def test_a_limit_that_is_not_a_number_is_refused(tmp_path):
+    for flag in ("--budget", "--max-latency"):
+        result = run("tune", tmp_path, "-o", tmp_path / "tuned.json", flag, "nan")
+        assert (result.exit_code, f"'{flag}': nan is not a number" in result.stderr) == (2, True)

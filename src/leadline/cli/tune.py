@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,13 +19,23 @@ if TYPE_CHECKING:
     from leadline.flow.plan import Plan
 
 METRICS = ("ndcg@10", "mrr", "recall@1", "recall@2", "recall@5", "recall@10")
-_ABOVE_ZERO = click.FloatRange(0, 10**9, min_open=True)
 VERDICTS = {
     "better": "The gain is beyond noise.",
     "faster": "The flow is now within the limit.",
     "no_gain": "No gain is beyond noise, so keep the flow as it is.",
     "too_slow": "No settings were found that meet the limit. `search --trace` shows which nodes take the time.",
 }
+
+
+class _Number(click.FloatRange):
+    """NaN lies outside no range, so click lets it through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        return self.fail(f"{value} is not a number.", param, ctx) if math.isnan(number) else number
+
+
+_ABOVE_ZERO = _Number(0, 10**9, min_open=True)
 
 
 @click.command("tune", short_help="Find better settings for a flow, on labelled questions.")
