@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from leadline.core.errors import ReadError
+from leadline.core.errors import LeadlineError
 from leadline.core.records import Chunk
 from leadline.index import lexical
 from leadline.index.base import Entry
@@ -47,6 +47,6 @@ def _with_words(batch: _Batch, progress: Progress) -> list[Entry]:
         return batch.entries
     while not wait([batch.words], 0.1).done:
         progress.advance()
-    if isinstance(batch.words.exception(), ReadError):
+    if isinstance(batch.words.exception(), LeadlineError):
         return batch.entries
     return [entry.replace(derived=own) for entry, own in zip(batch.entries, batch.words.result(), strict=True)]

@@ -123,12 +123,10 @@ class Corpus:
         found = self.services.store.mentioning([name], query, self.scope, _FEW)
         return [hit for each in found.values() for hit in each.hits]
 
-    def best_sources(self, names: Iterable[str], query: str) -> dict[str, set[str]]:
-        """For each name that passages hold, the source of the one that best matches a query, and of any that tie."""
-        found = self.services.store.mentioning(wanted, query, self.scope, _FEW) if (wanted := sorted(names)) else {}
-        return {
-            name: {hit.source for hit in each.hits if hit.score == each.hits[0].score} for name, each in found.items()
-        }
+    def best_mentions(self, names: Iterable[str], query: str, k: int) -> dict[str, Sequence[Hit]]:
+        """The same for several names, with `k` for each that any passage holds."""
+        found = self.services.store.mentioning(wanted, query, self.scope, k) if (wanted := sorted(names)) else {}
+        return {name: each.hits for name, each in found.items()}
 
     def about(self, keys: Iterable[str]) -> dict[str, Hit]:
         """A passage for each of these names' keys that is the subject of one."""

@@ -18,6 +18,8 @@ Key = tuple[tuple[str, int], Hashable]
 MOST_BYTES = 128 * 2**20
 """For all collections together. What has gone unused for longest makes room."""
 _MOST_MISSED = 1000
+_TOO_LARGE = object()
+"""Kept in place of a value, so that it is not loaded again and again."""
 
 
 class Kept:
@@ -64,11 +66,12 @@ class Kept:
                     if key not in self._loading:
                         self._loading.add(key)
                         threading.Thread(target=keep, name="leadline-cache", daemon=True).start()
-            return value
+            return None if value is _TOO_LARGE else value
 
         def keep() -> None:
             try:
-                self.put(manifest, name, *load())
+                value, size = load()
+                self.put(manifest, name, *((value, size) if size <= MOST_BYTES else (_TOO_LARGE, 0)))
             except StoreError:
                 log.debug("Could not cache part of the collection %r.", manifest.collection.name, exc_info=True)
             finally:

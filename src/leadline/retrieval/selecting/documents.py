@@ -67,13 +67,16 @@ def _edition_words(question: str, asked: Edition, document: Labelled) -> list[st
 
 
 def by_edition(question: str, asked: Edition, family: Iterable[Labelled]) -> dict[Labelled, float]:
-    """Of documents that go by one name, those of the edition asked for. With no hint, the latest year's lead."""
+    """Of documents that go by one name, those of the edition asked for. With no hint, the latest lead."""
     kept = sorted(family, key=lambda each: each.hit.source)
     if len(kept) == 1:
         return dict.fromkeys(kept, 1.0)
     if not (asked or _LATEST.search(question) or _EARLIEST.search(question)):
         year = max((year for each in kept for year in each.stated.years), default="")
-        return {each: RUNNER_UP if each.stated.years and year not in each.stated.years else 1.0 for each in kept}
+        older = {each for each in kept if each.stated.years and year not in each.stated.years}
+        versioned = [each for each in kept if each.stated.versions]
+        older |= {a for a in versioned for b in versioned if a.stated.order < b.stated.order and a.is_edition_of(b)}
+        return {each: RUNNER_UP if each in older else 1.0 for each in kept}
 
     def narrow(fits: Callable[[Edition], object]) -> None:
         kept[:] = [each for each in kept if fits(each.edition)] or kept

@@ -70,6 +70,10 @@ class Labelled:
             run in label_runs(label) and run not in _parts_of_names(label) for label in (*self.path, self.hit.title)
         )
 
+    def begins_with(self, name: str) -> bool:
+        words = telling_words(name)
+        return bool(words) and any(telling_words(label)[: len(words)] == words for label in self.names)
+
     def is_twin_of(self, other: "Labelled") -> bool:
         """Whether it is the same passage in another edition."""
         return len(self._words & other._words) > _TWINS * len(self._words | other._words) and self.is_edition_of(other)

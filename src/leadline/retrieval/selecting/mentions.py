@@ -1,13 +1,14 @@
 """Which of a question's words name files. To be in a file's name, folder, title or cover is not enough for that."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from leadline.core.text.editions import Edition, without_edition
 from leadline.core.text.names import name_spans
 from leadline.core.text.wordlists import word_list
-from leadline.core.text.words import UNIT, content_terms, content_words, spelling, stem
+from leadline.core.text.words import UNIT, content_terms, spelling, stem
 from leadline.index.lexical import label_key, name_terms, query_terms, version_key
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.selecting.labels import COVER, Labelled, label_runs, telling_words
@@ -20,6 +21,10 @@ _ORDINARY = 1000
 _FEW = 10
 _SPREAD = 4
 """Beyond a few, how many passages may hold a name for each passage of the files that it names."""
+_MARGIN = 1.4
+"""A file whose name begins with the question's, as "Acme pricing" does, yields only to a match that is this much
+better. With less, mail that echoes a question won; with more, benchmarks/naming.py has more files wrongly named."""
+_RIVALS = 5
 
 
 class Run(NamedTuple):
@@ -55,7 +60,6 @@ class Mentions:
     def __init__(self, question: str, asked: Edition, corpus: Corpus) -> None:
         self._question, self._asked, self._corpus = question, asked, corpus
         self.runs = {run.letters: run for run in _runs(question, asked) if len(run.letters) > 1}
-        self._nouns = set(map(stem, word_list("document-nouns").intersection(content_words(question))))
         self._holders = corpus.holders(query_terms(question))
         keys = [label_key(run.letters) for run in self.runs.values() if asked or not self._is_ordinary(run)]
         found = corpus.labelled([*keys, *map(version_key, asked.versions), *map(label_key, asked.years)], MOST)
@@ -98,17 +102,20 @@ class Mentions:
     def _confirmed(self, mentions: Sequence[Mention]) -> list[Mention]:
         """Words that are only a part of a name may well mean something else, as "Sun" need not mean "Sun Tzu".
 
-        They name a file if it has the best match for the question, among the passages that hold the question's whole
-        name or, failing that, these words.
+        They name a file unless another has a better match for the question, among the passages that hold the
+        question's whole name or, failing that, these words.
         """
         doubtful = {each.run for each in mentions if self._is_doubtful(each)}
         asked = {words for run in doubtful for words in (run.name, run.words) if words}
-        best = self._corpus.best_sources(asked, self._question)
+        best = self._corpus.best_mentions(asked, self._question, _RIVALS)
 
         def stands(mention: Mention) -> bool:
             run, files = mention
-            sources = best.get(run.name) or best.get(run.words)
-            return run not in doubtful or not sources or any(each.hit.source in sources for each in files)
+            if run not in doubtful or not (hits := best.get(run.name) or best.get(run.words)):
+                return True
+            likely = {each for each in files if each.begins_with(run.name) and not self._is_of_another_year(each)}
+            margins = {each.hit.source: _MARGIN if each in likely else 1 for each in files}
+            return any(hit.score * margins.get(hit.source, 0) >= hits[0].score for hit in hits)
 
         return list(filter(stands, mentions))
 
@@ -120,15 +127,19 @@ class Mentions:
 
     def _is_plain(self, run: Run, document: Labelled) -> bool:
         """Whether the question plainly means this file: it has one of its names, whole and with no other year, or
-        calls it what its name does, such as a contract.
+        both it and the file's name speak of a document, such as a contract.
         """
-        if document.terms & self._nouns:
+        if _has_document_noun(self._question) and any(map(_has_document_noun, (document.path[0], document.hit.title))):
             return True
-        if self._asked.years and document.stated.years and self._asked.years.isdisjoint(document.stated.years):
+        if self._is_of_another_year(document):
             return False
         asked = "".join(telling_words(run.name))
         labels = ((name, telling_words(name)) for name in document.names if run.letters in label_runs(name))
         return any(self._said(name).issuperset(words) and asked in "".join(words) for name, words in labels)
+
+    def _is_of_another_year(self, document: Labelled) -> bool:
+        asked, stated = self._asked.years, document.stated.years
+        return bool(asked and stated) and asked.isdisjoint(stated)
 
     def _is_ordinary(self, run: Run) -> bool:
         return not run.name and " " not in run.words and self._spread(run) > _ORDINARY
@@ -183,6 +194,15 @@ def _runs(question: str, asked: Edition) -> Iterator[Run]:
                 around = (question[left:right] for left, right in names if left <= start and end <= right)
                 name = max(around, key=len, default=words if _is_code(words) else "")
                 yield Run(start, end, words, "".join(spelling(words)), name)
+
+
+def _has_document_noun(text: str) -> bool:
+    return not _document_nouns().isdisjoint(content_terms(text))
+
+
+@cache
+def _document_nouns() -> frozenset[str]:
+    return frozenset(map(stem, word_list("document-nouns")))
 
 
 def _is_code(words: str) -> bool:
