@@ -1,7 +1,7 @@
 """The last stage: reading the best hits for the answer, and saying how likely it is that they have one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -21,8 +21,9 @@ from leadline.models.address import is_hosted
 from leadline.models.base import ENGLISH_RANKER
 from leadline.retrieval.answering.abbreviations import spelled_out
 from leadline.retrieval.answering.cues import shows
-from leadline.retrieval.answering.editions import pooled
+from leadline.retrieval.answering.editions import Chances, pooled
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
+from leadline.retrieval.answering.implied import implied, is_of_a_stranger, leading
 from leadline.retrieval.answering.judging import judge
 from leadline.retrieval.answering.near_misses import is_near_miss, of_the_version_asked
 from leadline.retrieval.answering.parallels import PARALLEL, parallel
@@ -68,37 +69,57 @@ class Answer(Transform):
         readable = of_the_version_asked(ctx.query, [as_named(hit, ctx.variables) for hit in hits], corpus)
         query = reworded(ctx.query, readable[: self.top], corpus)
         question = analyse(query, corpus)
-        judged, was_read = self._judged(ctx, question, readable, corpus)
-        table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
-        heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
-        chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
-        known, read, candidates = {hit.id: hit for hit in hits}, {}, []
-        estimates = [{quotation: next(chances) for quotation in each.sentences} for each in judged]
+        judged, estimates = self._estimated(ctx, question, readable, corpus)
         left = [_NEAR_MISS if is_near_miss(ctx.query, question, each, corpus) else 1.0 for each in judged]
-        passages = [share * chance for share, own in zip(left, estimates, strict=True) for chance, _, _ in own.values()]
+        places = {each.reading.hit.id: at for at, each in enumerate(judged)}
+        bare, own = implied(query, [hit for hit in hits if hit.id in places], ctx.variables.get("named"), corpus)
+        for each, chances in self._again(ctx, question, bare, own, corpus):
+            at = places[each.reading.hit.id]
+            if max(chances.values())[0] > left[at] * max(estimates[at].values())[0]:
+                judged[at], estimates[at], left[at] = each, chances, 1.0
+        known, read, candidates = {hit.id: hit for hit in hits}, {}, []
+        passages = [share * chance for share, its in zip(left, estimates, strict=True) for chance, _, _ in its.values()]
         if judged and max(passages) < PARALLEL:
             with suppress(ModelError):  # Without the entailment model, the hit stays the near miss that it seems.
                 if sentence := parallel(ctx.query, judged[0], hits[: self.top], corpus, ctx.services.models):
                     estimates[0], left[0] = {sentence: (PARALLEL, 1.0, 0.0)}, 1.0
-        for each, own, share in zip(judged, pooled(estimates, question, corpus), left, strict=True):
+        for each, chances, share in zip(judged, pooled(estimates, question, corpus), left, strict=True):
             hit = known[each.reading.hit.id]
-            answers, origin = share * max(passage for passage, _, _ in own.values()), hit.start or 0
-            spans = [Span(origin + q.start, origin + q.end, chance) for q, (_, chance, _) in own.items()]
+            answers, origin = share * max(passage for passage, _, _ in chances.values()), hit.start or 0
+            spans = [Span(origin + q.start, origin + q.end, chance) for q, (_, chance, _) in chances.items()]
             best = max(span.score for span in spans)
             read[hit.id] = hit.replace(
                 signals=hit.signals | {"answer": answers},
                 spans=tuple(span for span in spans if span.score >= min(best, _LONG_SHOT)),
             )
             candidates += [
-                _candidate(found, hit, min(own[q][2], answers))
+                _candidate(found, hit, min(chances[q][2], answers))
                 for q, (found, _) in each.spans.items()
-                if found.quotation and q in own
+                if found.quotation and q in chances
             ]
         guessed = shows("yes_or_no", question.text) or shows("comparative", question.text)
-        hits = [read.get(hit.id, hit) for hit in hits]
+        hits, candidates = leading({hit.id for hit in own}, [read.get(hit.id, hit) for hit in hits], candidates)
         hits, candidates = with_tables(query, hits, [] if guessed else _distinct(candidates), corpus, ctx.allowed)
         ctx.answer(candidates)
         return hits
+
+    def _again(
+        self, ctx: Context, question: Question, bare: str, hits: Sequence[Hit], corpus: Corpus
+    ) -> Iterator[tuple[Judged, Chances]]:
+        """The hits as answers to the question without its file's name, but for near misses of the whole question."""
+        judged, estimates = self._estimated(ctx, analyse(bare, corpus), hits, corpus) if hits else ([], [])
+        for each, chances in zip(judged, estimates, strict=True):
+            if not (is_near_miss(ctx.query, question, each, corpus) or is_of_a_stranger(question.text, each, corpus)):
+                yield each, chances
+
+    def _estimated(
+        self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus
+    ) -> tuple[list[Judged], list[Chances]]:
+        judged, was_read = self._judged(ctx, question, hits, corpus)
+        table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
+        heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
+        chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
+        return judged, [{quotation: next(chances) for quotation in each.sentences} for each in judged]
 
     def _judged(
         self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus

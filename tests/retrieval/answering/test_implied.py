@@ -1,0 +1,59 @@
+import pytest
+
+from leadline import Leadline
+
+FILES = {
+    "Halden_MSA_signed.md": (
+        "# Master Services Agreement\n\n## Parties\n\nThis agreement is between Fenwick and Halden (the Customer).\n\n"
+        "## Fees\n\nThe Customer shall pay a monthly fee of $7,250.\n\n"
+        "## Liability\n\nNeither party is liable for indirect loss."
+    ),
+    "Acme Annual Report 2022.md": (
+        "# Annual Report\n\n## People\n\nAt year end the company employed 2,350 people.\n\n"
+        "## Market\n\nBorealis paid a dividend of $3.10 per share.\n\n"
+        "## Outlook\n\nIn 2023 we plan capital spending of $32 million."
+    ),
+    "Maple Street lease.md": "# Lease\n\n## Term\n\nThe term ends on 31 August 2027.",
+    "lunch.md": "From memory, the monthly fee for Halden is $6,000. We also spoke of Borealis and its wind farms.",
+}
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("implied")
+    (folder / "files").mkdir()
+    for name, text in FILES.items():
+        (folder / "files" / name).write_text(text, encoding="utf-8")
+    with Leadline(folder / "home") as client:
+        client.add(folder / "files")
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How many employees did Acme have in 2022?", "2,350"),
+        ("When does the Maple Street lease end?", "31 August 2027"),
+        ("What is Halden's monthly fee?", "$7,250"),
+    ],
+)
+def test_a_sentence_need_not_repeat_the_name_of_its_file(client, question, answer):
+    assert answer in client.ask(question).markdown.splitlines()[0]
+
+
+def test_the_named_file_answers_before_one_that_echoes_the_question(client):
+    found = client.ask("What is the monthly fee for Halden?")
+    assert found.answer.text == "$7,250" and "$6,000" in found.markdown
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What was Acme's dividend in 2022?",
+        "What was Acme's capital spending in 2022?",
+        "How many employees did Acme have in 2024?",
+        "What is the setup fee for Halden?",
+    ],
+)
+def test_it_does_not_answer_for_another_firm_year_or_thing(client, question):
+    assert client.ask(question).status == "no_evidence"
