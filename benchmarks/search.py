@@ -16,7 +16,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -114,7 +114,10 @@ class Peer:
         import lancedb
 
         self._folder, self._db = folder, lancedb.connect(folder / "lancedb")
-        self._table = self._db.open_table("chunks") if (folder / "lancedb" / "table").exists() else self._create()
+
+    @cached_property
+    def _table(self):
+        return self._db.open_table("chunks") if (self._folder / "lancedb" / "table").exists() else self._create()
 
     def _create(self):
         import pyarrow as pa
@@ -198,10 +201,10 @@ def exact_ids(queries, name):
     return [[passage for _, passage in query["nearest"][name]] for query in queries]
 
 
-def tuned(peer, kinds, queries, name, folder):
+def tuned(peers, queries, name, folder):
     """Each index, with the first settings that reach the recall, or else the last, and their recall."""
     reaching = []
-    for kind in kinds:
+    for kind, peer in peers.items():
         peer("index", kind)
         if not (file := folder / "lancedb" / f"{kind}, filter {name}.json").exists():
             for settings in PEER_SETTINGS[kind]:
@@ -254,16 +257,21 @@ def costs(replies):
     return [f"{figure:.1f}" for figure in figures]
 
 
-def compare(product, plain, peer, kinds, embedder, folder, queries):
+def compare(product, plain, peers, embedder, folder, queries):
     header("Filter", "`hybrid`", "Recall@10", "Median ms", "p95 ms", "CPU ms")
     for name, team in FILTERS.items():
         warming, asked = queries[name][:WARMING], queries[name][WARMING:]
-        rivals = tuned(peer, kinds, asked, name, folder)
+        rivals = tuned(peers, asked, name, folder)
+        read_through(folder)
+        # Or it would find in the CPU's cache the pages that the other process has just read.
+        later = dict(zip((each["text"] for each in asked), asked[QUERIES // 2 :] + asked[: QUERIES // 2], strict=True))
         engines = [
             lambda query: timed(embedder.embed_query, query["text"]),
             lambda query, team=team: product("search", query, team),
-            lambda query, team=team: plain("search", query, team, TWO_RECALLS["name"]),
-            *(lambda query, rest=(team, *rival[:2]): peer("search", query, *rest) for rival in rivals),
+            lambda query, team=team, later=later: plain(
+                "search", later.get(query["text"], query), team, TWO_RECALLS["name"]
+            ),
+            *(lambda query, rest=(team, *rival[:2]): peers[rest[1]]("search", query, *rest) for rival in rivals),
         ]
         replies = [[] for _ in engines]
         for turn in [warming, *(asked[at : at + TURN] for at in range(0, len(asked), TURN))]:
@@ -336,10 +344,10 @@ def main():
             ask_exactly(random.Random(0).sample(blender.questions, 2 * (WARMING + QUERIES) + 50), embedder, each)
     queries = iter(json.loads((folder / "queries.json").read_bytes()))
     by_filter, others = {name: list(islice(queries, WARMING + QUERIES)) for name in FILTERS}, list(queries)
-    read_through(folder)
     with started(sys.executable, "Product", folder) as product:
-        with started(sys.executable, "Product", folder) as plain, started(arguments.peer, "Peer", folder) as peer:
-            compare(product, plain, peer, arguments.kinds, embedder, folder, by_filter)
+        with started(sys.executable, "Product", folder) as plain, ExitStack() as stack:
+            peers = {kind: stack.enter_context(started(arguments.peer, "Peer", folder)) for kind in arguments.kinds}
+            compare(product, plain, peers, embedder, folder, by_filter)
         after_adding(product, folder, others)
     first_searches(folders, others)
 
