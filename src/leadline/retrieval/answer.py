@@ -109,7 +109,7 @@ class Answer(Transform):
         """The hits as answers to the question without its file's name, but for near misses of the whole question."""
         judged, estimates = self._estimated(ctx, analyse(bare, corpus), hits, corpus) if hits else ([], [])
         for each, chances in zip(judged, estimates, strict=True):
-            if not (is_near_miss(ctx.query, question, each, corpus) or is_of_a_stranger(question.text, each, corpus)):
+            if not (is_near_miss(ctx.query, question, each, corpus) or is_of_a_stranger(question, each, corpus)):
                 yield each, chances
 
     def _estimated(

@@ -6,13 +6,18 @@ alone: "What is the monthly fee?" for "What is the monthly fee for Acme?".
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit
 from leadline.core.text.editions import years
-from leadline.core.text.names import mentions, name_spans
-from leadline.core.text.words import content_terms
+from leadline.core.text.names import mentions
+from leadline.core.text.outline import paragraphs
+from leadline.core.text.wordlists import word_list
+from leadline.core.text.words import content_terms, family
+from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.features import Judged
+from leadline.retrieval.answering.question import Question
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.relevance import ANSWER_FLOOR
 from leadline.retrieval.selecting.labels import Labelled
@@ -22,6 +27,8 @@ _BEHIND = 0.9
 _INTRODUCTIONS = 2
 _CHARS_PER_MENTION = 2000
 """Beyond its title and opening, a file that names its subject more often than this does not leave it implied."""
+_ROLE = r"[\w .,]{0,20}\((?:the )?[\"“]?(?:the )?(\w+)[\"”]?\)"
+_OBJECT = re.compile(r"\b(?:for|of|at|by|to) (?:(?:the|our|my|your) |(?=[A-Z]))(\w+)")
 _FORMS = (
     (r"\b(?:the )?{name}['’]s ", "the "),
     (r" (?:for|of|in|at|from|under|with) (?:the |our )?{name}(?=[?.]?$| in \d)", ""),
@@ -36,6 +43,8 @@ def implied(query: str, hits: Sequence[Hit], named: object, corpus: Corpus) -> t
         return query, []
     words, stated = named.get(hits[0].source, "").split(), Labelled(hits[0], corpus).stated.years
     name, text = " ".join(word for word in words if word not in stated), corpus.text(hits[0]) or ""
+    if any("named" not in hit.signals and mentions(hit.text, name) and shows("amends", hit.text) for hit in hits):
+        return query, []  # It may overrule the file.
     if not name or text.lower().count(name.lower()) > _INTRODUCTIONS + len(text) / _CHARS_PER_MENTION:
         return query, []
     forms = (re.sub(form.replace("{name}", re.escape(name)), instead, query, count=1) for form, instead in _FORMS)
@@ -45,7 +54,9 @@ def implied(query: str, hits: Sequence[Hit], named: object, corpus: Corpus) -> t
         bare = re.sub(rf" (?:in|for) {min(stated)}(?=[?.]?$)", "", bare)
     asked, terms = years(query), set(content_terms(name))
     prose = (hit for hit in hits if hit.source == hits[0].source and hit.kind == "prose")
-    own = (hit for hit in prose if terms.isdisjoint(content_terms(hit.text)))
+    # The reader would take one item of a list for the answer.
+    unlisted = (hit for hit in prose if not any(each.marker for each in paragraphs(hit.text)))
+    own = (hit for hit in unlisted if terms.isdisjoint(content_terms(hit.text)))
     return bare, [hit for hit in own if not asked or not years(hit.text) or asked & years(hit.text)]
 
 
@@ -65,16 +76,20 @@ def leading(own: set[str], hits: list[Hit], candidates: list[Candidate]) -> tupl
     ]
 
 
-def is_of_a_stranger(query: str, judged: Judged, corpus: Corpus) -> bool:
-    """Whether its likeliest sentence names someone else before it comes to the answer. "The Customer" is no name."""
-    sentence = judged.likeliest
+def is_of_a_stranger(question: Question, judged: Judged, corpus: Corpus) -> bool:
+    """Whether its likeliest sentence may be about another than the file's subject, such as "our largest rival".
+
+    So it is, if it opens with words that neither the question nor the labels have, or says "for the" and such a word
+    before the answer. "The Customer" is the subject if the file has "Acme (the Customer)".
+    """
+    sentence, text = judged.likeliest, corpus.text(judged.reading.hit) or ""
     found = judged.spans.get(sentence)
     before = sentence.text.partition(found[0].text)[0] if found and found[0].text else sentence.text
-    for start, end in name_spans(before):
-        name = before[start:end]
-        if mentions(f"{query} {judged.reading.label}", name) or re.search(r"(?i)\bthe $", before[:start]):
-            continue
-        within = re.compile(rf"[a-z,] {re.escape(name)}\b")  # Any word has a capital at the start of a sentence.
-        if start or " " in name or any(within.search(hit.text) for hit in corpus.mentioning(name, name)):
-            return True
-    return False
+    roles = [role for name in question.names for role in re.findall(re.escape(name) + _ROLE, text)]
+    asked = set(map(family, content_terms(question.text)))
+    known = set(map(family, content_terms(" ".join((judged.reading.label, *roles, *word_list("document-nouns"))))))
+    before = cue("of_its_own").sub(" ", before)
+    is_its_own = before.startswith(tuple(f"The {role} " for role in roles))
+    opening = () if is_its_own else takewhile(lambda term: term not in asked, map(family, content_terms(before)))
+    objects = map(family, content_terms(" ".join(_OBJECT.findall(before))))
+    return shows("of_another", sentence.text) or not (asked | known).issuperset((*opening, *objects))

@@ -120,10 +120,12 @@ class Mentions:
         return list(filter(stands, mentions))
 
     def _is_doubtful(self, mention: Mention) -> bool:
-        """Passages are not found by their folder or cover, and so can say nothing against those."""
+        """Only if other files have its words too. Passages are not found by folder or cover, and cannot judge those."""
         run, files = mention
-        can_tell = any(each.terms.issuperset(name_terms(run.words)) for each in files)
-        return can_tell and not any(self._is_plain(run, each) for each in files)
+        holding = [each.hit.source for each in files if each.terms.issuperset(name_terms(run.words))]
+        if not holding or any(self._is_plain(run, each) for each in files):
+            return False
+        return self._spread(run) > self._corpus.passages_in(holding)
 
     def _is_plain(self, run: Run, document: Labelled) -> bool:
         """Whether the question plainly means this file: it has one of its names, whole and with no other year, or
