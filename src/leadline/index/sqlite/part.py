@@ -45,9 +45,9 @@ class Allowed:
         self.places, self.count, self._size = places, len(places), size
 
     def has(self, places: Places) -> Mask:
-        if 0 < self.count <= FEW:
-            return rows.located(self.places, places)[1]
-        return self._mask.take(places)
+        if self.count > FEW:
+            return self._mask.take(places)
+        return rows.located(self.places, places)[1] if self.count else np.zeros(len(places), np.bool_)
 
     def of(self, postings: Postings) -> Postings:
         if self.count == self._size:
