@@ -11,7 +11,7 @@ from leadline.flow.processor import Context, Recall, Transform
 from leadline.flow.searching import by_meaning, by_words
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.fuse import Fuse
-from leadline.retrieval.selecting.documents import named
+from leadline.retrieval.selecting.documents import RUNNER_UP, named
 from leadline.retrieval.selecting.instructions import without_instructions
 from leadline.retrieval.selecting.synonyms import with_synonyms
 
@@ -52,7 +52,7 @@ class Select(Recall):
     """Kinds of chunk to leave out, such as `references` and `debris`."""
 
     def process(self, ctx: Context, hits: Sequence[Hit]) -> list[Hit]:
-        sources, words, rest = named(ctx.query, Corpus(ctx.services, ctx.scope))
+        sources, words, rest, superseded = named(ctx.query, Corpus(ctx.services, ctx.scope))
         if not sources:
             return []
         ctx.set("named", words)
@@ -63,8 +63,9 @@ class Select(Recall):
             for search in (by_words, by_meaning)
             for hit in search(ctx, rest, scope, depth, self.without)
         )
+        weights = sources | dict.fromkeys(superseded, RUNNER_UP)
         found = (
-            hit.replace(score=hit.score * sources[hit.source], signals={"named": sources[hit.source]})
+            hit.replace(score=hit.score * weights[hit.source], signals={"named": sources[hit.source]})
             for hit in Fuse().process(ctx, list(lists))
         )
         return sorted(found, key=lambda hit: -hit.score)[:depth]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import combinations
 from typing import NamedTuple
 
 from leadline.core.text.editions import Edition, version, version_words
@@ -26,6 +27,8 @@ class Named(NamedTuple):
     sources: dict[str, float]
     words: dict[str, str]
     rest: str
+    superseded: set[str]
+    """The sources that are named as strongly as a later version of themselves, where no edition is asked for."""
 
 
 def named(question: str, corpus: Corpus) -> Named:
@@ -34,6 +37,7 @@ def named(question: str, corpus: Corpus) -> Named:
     mentions = Mentions(question, stated, corpus)
     families = [(run.words, bool(run.name), documents) for run, documents in mentions.anchors()]
     sources, words, rest = dict[str, float](), dict[str, str](), question
+    superseded = set[str]()
     for name, is_name, family in families or [("", False, mentions.of_edition())]:
         asked = stated.completed_by(_numbered(question, name, family))
         # An edition says more than a further word of a file's name does, as "10-K" is.
@@ -42,10 +46,13 @@ def named(question: str, corpus: Corpus) -> Named:
         for each in strengths:
             sources[each.hit.source] = 1.0 if each in best else RUNNER_UP
             words[each.hit.source] = " ".join(filter(None, (name, *_edition_words(question, asked, each))))
+        versioned = [] if asked else [each for each in best if each.stated.versions]
+        for earlier, later in combinations(sorted(versioned, key=lambda each: each.stated.order), 2):
+            superseded |= {earlier.hit.source} if earlier.is_edition_of(later) else set()
         rest = rest.replace(name, " ") if is_name else rest
         if asked.years and best and all(each.edition.years == asked.years for each in best):
             rest = _WHOLE_YEAR.sub(" ", rest)
-    return Named(sources, words, " ".join(re.sub(r" ['’]s\b", "", rest).split()))
+    return Named(sources, words, " ".join(re.sub(r" ['’]s\b", "", rest).split()), superseded)
 
 
 def _numbered(question: str, name: str, family: Iterable[Labelled]) -> Edition:
@@ -67,16 +74,13 @@ def _edition_words(question: str, asked: Edition, document: Labelled) -> list[st
 
 
 def by_edition(question: str, asked: Edition, family: Iterable[Labelled]) -> dict[Labelled, float]:
-    """Of documents that go by one name, those of the edition asked for. With no hint, the latest lead."""
+    """Of documents that go by one name, those of the edition asked for. With no hint, the latest year's lead."""
     kept = sorted(family, key=lambda each: each.hit.source)
     if len(kept) == 1:
         return dict.fromkeys(kept, 1.0)
     if not (asked or _LATEST.search(question) or _EARLIEST.search(question)):
         year = max((year for each in kept for year in each.stated.years), default="")
-        older = {each for each in kept if each.stated.years and year not in each.stated.years}
-        versioned = [each for each in kept if each.stated.versions]
-        older |= {a for a in versioned for b in versioned if a.stated.order < b.stated.order and a.is_edition_of(b)}
-        return {each: RUNNER_UP if each in older else 1.0 for each in kept}
+        return {each: RUNNER_UP if each.stated.years and year not in each.stated.years else 1.0 for each in kept}
 
     def narrow(fits: Callable[[Edition], object]) -> None:
         kept[:] = [each for each in kept if fits(each.edition)] or kept
