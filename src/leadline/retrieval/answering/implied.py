@@ -32,7 +32,7 @@ _OBJECT = re.compile(r"\b(?:for|of|at|by|to) (?:(?:the|our|my|your) |(?=[A-Z]))(
 _FORMS = (
     (r"\b(?:the )?{name}['’]s ", "the "),
     (r" (?:for|of|in|at|from|under|with) (?:the |our )?{name}(?=[?.]?$| in \d)", ""),
-    (r"\b(?:the|our) {name} (?=[a-z])", "the "),
+    (r"(?<!of )\b(?:the|our) {name} (?=[a-z])", "the "),  # After "of", the next word may be the verb.
     (r"\b(does|did|will|must|can) {name} (?=[a-z])", r"\1 it "),
 )
 
@@ -42,13 +42,14 @@ def implied(query: str, hits: Sequence[Hit], named: object, corpus: Corpus) -> t
     if not hits or hits[0].signals.get("named") != 1 or not isinstance(named, Mapping):
         return query, []
     words, stated = named.get(hits[0].source, "").split(), Labelled(hits[0], corpus).stated.years
-    name, text = " ".join(word for word in words if word not in stated), corpus.text(hits[0]) or ""
+    name = " ".join(word for word in words if word not in stated)
+    forms = (re.sub(form.replace("{name}", re.escape(name)), instead, query, count=1) for form, instead in _FORMS)
+    if not name or not (bare := next((each for each in forms if each != query), "")):
+        return query, []
     if any("named" not in hit.signals and mentions(hit.text, name) and shows("amends", hit.text) for hit in hits):
         return query, []  # It may overrule the file.
-    if not name or text.lower().count(name.lower()) > _INTRODUCTIONS + len(text) / _CHARS_PER_MENTION:
-        return query, []
-    forms = (re.sub(form.replace("{name}", re.escape(name)), instead, query, count=1) for form, instead in _FORMS)
-    if not (bare := next((each for each in forms if each != query), "")):
+    text = corpus.text(hits[0]) or ""
+    if text.lower().count(name.lower()) > _INTRODUCTIONS + len(text) / _CHARS_PER_MENTION:
         return query, []
     if len(stated) == 1:  # Its year is implied too, unless a passage has only others.
         bare = re.sub(rf" (?:in|for) {min(stated)}(?=[?.]?$)", "", bare)
