@@ -31,7 +31,8 @@ def derived_ahead(batches: Iterable[list[Entry]], full: int, progress: Progress)
         for entries in batches:
             labelled = [(each.document.source, each.document.id, each.document.title, each.chunks) for each in entries]
             held.append(_Batch(entries, pool.submit(workers.call, _derive, labelled) if held else None))
-            while len(held) > (sum(len(each.chunks) for each in entries) >= full):
+            kept_back = 1 if sum(len(each.chunks) for each in entries) >= full else 0
+            while len(held) > kept_back:
                 yield _with_words(held.pop(0), progress)
         for batch in held:
             yield _with_words(batch, progress)

@@ -120,8 +120,7 @@ class Corpus:
 
     def mentioning(self, name: str, query: str) -> list[Hit]:
         """Of the passages that hold a name, the few that best match a query."""
-        found = self.services.store.mentioning([name], query, self.scope, _FEW)
-        return [hit for each in found.values() for hit in each.hits]
+        return list(self.best_mentions([name], query, _FEW).get(name, ()))
 
     def best_mentions(self, names: Iterable[str], query: str, k: int) -> dict[str, Sequence[Hit]]:
         """The same for several names, with `k` for each that any passage holds."""
