@@ -21,7 +21,7 @@ def idf(holders: int, documents: int) -> float:
 
 def saturated_tf(count: Numbers, length: Numbers, average_length: float) -> Numbers:
     """A term's frequency in a document, with diminishing returns: 1 for once in an average length, below `K1 + 1`."""
-    tf: Numbers = (K1 + 1) * count / (count + K1 * (1 - B + B / average_length * length))
+    tf: Numbers = (K1 + 1) * count / (count + K1 * (1 - B) + K1 * B / average_length * length)
     return tf
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from leadline.core.bm25 import idf
@@ -61,7 +62,7 @@ def label_keys(source: str, title: str, chunks: Sequence[Chunk]) -> set[str]:
     named = versions("\n".join((*labels, *on_cover)))
     if len(chunks) > _COVER_CHUNKS:  # The names in a short document are simply its text.
         labels += [name for line in on_cover for name in names(line)]
-    runs = {run for label in labels for run in word_runs(spelling(label), 2)}
+    runs = {run for label in labels for run in word_runs(label)}
     return set(map(label_key, runs)) | set(map(version_key, named))
 
 
@@ -73,9 +74,12 @@ def version_key(version: str) -> str:
     return f"@version {version}"
 
 
-def word_runs(words: Sequence[str], longest: int) -> Iterator[str]:
-    """Each word and each few words, run together: "Foot Locker" is also written "Footlocker"."""
-    return ("".join(words[at : at + size]) for size in range(1, longest + 1) for at in range(len(words) - size + 1))
+def word_runs(label: str) -> dict[str, set[str]]:
+    """Each word and each two run together, with the words in each: "Foot Locker" is also written "Footlocker"."""
+    words, runs = spelling(label), dict[str, set[str]]()
+    for run in (*zip(words), *pairwise(words)):
+        runs.setdefault("".join(run), set()).update(run)
+    return runs
 
 
 def query_terms(query: str) -> dict[str, float]:

@@ -36,7 +36,9 @@ _FORMS = (
     r"(?<![a-z])(?:FY ?'?|F)(?P<year>(?:19|20)?\d\d)(?!\d)",
     rf"(?:(?<![a-z])|(?<=fiscal))(?P<year>{_YEAR})(?: ?财?年度?)?",
 )
-_ANY = "|".join(re.sub(r"\(\?P<(?!mark)\w+>", "(?:", form) for form in _FORMS)
+_MAY_BEGIN = r"(?=\w)(?!(?<=[a-z])[a-z])"
+"""No form begins between words or inside one, and trying them all there would take most of the time."""
+_ANY = _MAY_BEGIN + "(?:" + "|".join(re.sub(r"\(\?P<(?!mark)\w+>", "(?:", form) for form in _FORMS) + ")"
 _IN_DIGITS = re.compile(rf"(?P<first>{_DAY})[-/.](?P<second>{_DAY})[-/.]")
 _LATEST_SHORT_YEAR = 69
 

@@ -15,7 +15,7 @@ _CELLS_PER_ROOT = 4
 _SAMPLE_PER_CELL = 32
 _GROWTH = 1.5
 """The centroids are chosen again when there are so many times the vectors that they were chosen for."""
-_PROBES = 360
+_PROBES = 300
 """A query scans as many codes as this many cells hold, times the root of the share that it may see. See
 benchmarks/search.py for the recall."""
 _SCANNED_PER_WANTED = 50

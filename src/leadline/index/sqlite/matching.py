@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 from leadline.core.bm25 import K1, saturated_tf
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.part import FEW, Allowed
-from leadline.index.sqlite.quantising import highest
 from leadline.index.sqlite.segments import Places, Postings
 
 Scores = NDArray[np.float32]
 
-_LONG = 10_000
+_LONG = 20_000
 """Adding up so many postings takes as long as finding out whether they can be skipped."""
+_SKIPPED_SHARE = 0.8
+"""Any share up to 1 gives the same chunks. Nearer to 1, too many are left in doubt, and each has to be looked up."""
+_LEADERS_PER_HIT = 4
+"""The floor is read from the chunks of the rarest term that has so many."""
 _ROUNDING = 1.0001
 
 
@@ -27,7 +30,7 @@ class Term(NamedTuple):
 class Matcher:
     """A query's terms in one part. They are always added up in one order, so a chunk always gets the same score."""
 
-    def __init__(self, terms: Sequence[Term], lengths: NDArray[np.float32], average_length: float) -> None:
+    def __init__(self, terms: Sequence[Term], lengths: NDArray[np.uint16], average_length: float) -> None:
         self._terms = sorted((term for term in terms if len(term.postings.places)), key=lambda term: -term.weight)
         self._lengths, self._average_length = lengths, average_length
 
@@ -40,28 +43,23 @@ class Matcher:
             scores = self.scores(allowed.places)
             return allowed.places[scores > 0], scores[scores > 0]
         sums, leaders = np.zeros(len(self._lengths), np.float32), np.empty(0, np.int32)
-        left, floor, added = list(self._terms), 0.0, []
+        left, floor = list(self._terms), 0.0
         # Once the floor is above their ceiling, no chunk that has only the terms left can be among the best.
-        while left and floor <= _ceiling(left):
+        while left and _ceiling(left) >= _SKIPPED_SHARE * floor:
             weight, postings = left.pop(0)
             places, counts = allowed.of(postings)
-            added.append(at := places.astype(np.intp))
-            sums[at] = summed = sums.take(at) + self._gains(weight, self._lengths.take(at), counts)
-            if floor:
-                floor = max(floor, _kth(summed, k))
-                continue
-            leaders = np.append(leaders, places[highest(summed, 2 * k)])
-            if left and len(left[0].postings.places) > _LONG and len(leaders) >= k:
-                leaders = rows.distinct(leaders)
-                floor = _kth(self._completed(leaders, sums[leaders], left), k)
-        least = floor / _ROUNDING - _ceiling(left)
-        places = rows.distinct(np.concatenate([at[sums.take(at) > least] for at in added], dtype=np.int32))
-        scores = sums[places]
+            # Any other mode checks each index, which takes longer than the copying.
+            np.add.at(sums, places, self._gains(weight, self._lengths.take(places, mode="clip"), counts))
+            if len(leaders) < _LEADERS_PER_HIT * k:
+                leaders = max(leaders, places, key=len)
+            if not left or len(left[0].postings.places) > _LONG:
+                floor = _kth(sums.take(leaders), k)
+        places = np.flatnonzero(sums > floor / _ROUNDING - _ceiling(left)).astype(np.int32)
+        scores = sums.take(places)
         while left:
-            scores = self._completed(places, scores, [left.pop(0)])
-            floor = max(floor, _kth(scores, k))
-            kept = np.flatnonzero(scores > floor / _ROUNDING - _ceiling(left))
-            places, scores = places[kept], scores[kept]
+            kept = np.flatnonzero(scores > _kth(scores, k) / _ROUNDING - _ceiling(left))
+            places = places[kept]
+            scores = self._completed(places, scores[kept], [left.pop(0)])
         return places, scores
 
     def _completed(self, places: Places, scores: Scores, terms: Sequence[Term]) -> Scores:
@@ -71,8 +69,8 @@ class Matcher:
             scores = scores + self._gains(weight, lengths, counts[at] * held)
         return scores
 
-    def _gains(self, weight: float, lengths: NDArray[np.float32], counts: NDArray[np.uint16]) -> Scores:
-        return weight * saturated_tf(counts.astype(np.float32), lengths, self._average_length)
+    def _gains(self, weight: float, lengths: NDArray[np.uint16], counts: NDArray[np.uint16]) -> Scores:
+        return weight * saturated_tf(counts.astype(np.float32), lengths.astype(np.float32), self._average_length)
 
 
 def top(scores: Scores, k: int) -> NDArray[np.intp]:

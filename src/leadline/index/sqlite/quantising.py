@@ -16,7 +16,7 @@ _ITERATIONS = 5
 _PER_PRODUCT = 1024
 _QUERY_BITS = 3
 """With fewer, rounding the query adds to the error. More cost time and gain nothing."""
-_KEPT_PER_WANTED = 20
+_KEPT_PER_WANTED = 12
 
 
 class Codes(NamedTuple):

@@ -8,7 +8,7 @@ import sqlite3
 from array import array
 from collections import defaultdict
 from itertools import count
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,11 @@ class Postings(NamedTuple):
     counts: NDArray[np.uint16]
 
 
+def counted(counts: NDArray[Any]) -> NDArray[np.uint16]:
+    """Counts of terms, in two bytes each."""
+    return counts.clip(max=_MOST_COUNTED).astype(np.uint16)
+
+
 class Unpacked:
     """The chunks after the id `after`, as their own rows and FTS5 have them."""
 
@@ -57,7 +62,7 @@ class Unpacked:
         if len(ids) and ids[-1] > self.columns.ids[-1]:
             raise DamageError("a word leads to no passage")
         places = self.columns.ids.searchsorted(ids)
-        return Postings(places.astype(np.int32), np.minimum(counts, _MOST_COUNTED).astype(np.uint16))
+        return Postings(places.astype(np.int32), counted(counts))
 
     def _in_index(self, db: sqlite3.Connection, term: str) -> tuple[Ids, NDArray[np.intp]]:
         return np.unique(
@@ -167,7 +172,7 @@ def _inverted(texts: list[str]) -> dict[str, bytes]:
         lengths.append(len(terms))
     keys = np.asarray(occurrences) * len(texts) + np.repeat(np.arange(len(texts)), lengths)
     distinct, counts = np.unique(keys, return_counts=True)
-    pairs = np.stack([distinct % len(texts), np.minimum(counts, _MOST_COUNTED)], axis=1).astype("<u2").tobytes()
+    pairs = np.stack([distinct % len(texts), counted(counts)], axis=1).astype("<u2").tobytes()
     bounds = (4 * np.searchsorted(distinct, np.arange(len(numbers) + 1) * len(texts))).tolist()
     return {term: pairs[bounds[number] : bounds[number + 1]] for term, number in numbers.items()}
 

@@ -1,5 +1,6 @@
 """What a file's name, title and cover say of it, and which passages are the same in two editions."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -90,8 +91,8 @@ class Labelled:
 
 
 @lru_cache(maxsize=4096)  # Every question with a common word meets the same labels.
-def label_runs(label: str) -> frozenset[str]:
-    return frozenset(word_runs(spelling(label), 2))
+def label_runs(label: str) -> Mapping[str, Set[str]]:
+    return word_runs(label)
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from leadline.core.text.editions import Edition, without_edition
@@ -151,12 +150,13 @@ class Mentions:
 
         A client's name may fill the mail, and is still what "Acme contract" goes by.
         """
-        spread, names = self._spread(run), (name for each in documents for name in each.names)
-        if spread <= _FEW or spread - _FEW <= _SPREAD * self._corpus.passages_in(d.hit.source for d in documents):
+        if (spread := self._spread(run)) <= _FEW:
             return True
-        said = telling_words(run.words)
+        said, names = telling_words(run.words), (name for each in documents for name in each.names)
         own = (words for words in map(telling_words, names) if words[: len(said)] == said)
-        return spread <= _ORDINARY and any(len(words) <= len(said) + 1 for words in own)
+        if spread <= _ORDINARY and any(len(words) <= len(said) + 1 for words in own):
+            return True
+        return spread - _FEW <= _SPREAD * self._corpus.passages_in(each.hit.source for each in documents)
 
     def _spread(self, run: Run) -> int:
         """At most how many passages hold it."""
@@ -179,9 +179,8 @@ class Mentions:
 
     def _said(self, name: str) -> set[str]:
         """The words of a name that the question has, apart or run together."""
-        words = spelling(name)
-        pairs = (pair for pair in pairwise(words) if "".join(pair) in self.runs)
-        return (self.runs.keys() & words).union(*pairs)
+        runs = label_runs(name)
+        return {word for run in runs.keys() & self.runs.keys() for word in runs[run]}
 
 
 def _runs(question: str, asked: Edition) -> Iterator[Run]:
