@@ -8,6 +8,7 @@ allows all but the last folder, or all of a single one. The server is Milvus Lit
 
 "Too large" is what a collection gets that does not fit in the cache. With "new files", no file's chunks or text are in
 memory. For "recent files" the question is asked twice, and counted the second time. Otherwise it is new to the client.
+A "first search" has a new client, as a command in a terminal does, and its count includes connecting.
 """
 
 import argparse
@@ -27,13 +28,13 @@ WARM_UP = ["When did the harbour of New York open?"] * 8
 """Enough to have 10,000 chunks cached."""
 
 
-def measure(client, sent, label, questions, before=lambda question: None, **options):
+def measure(search, sent, label, questions, before=lambda question: None, **options):
     counts, seconds, found = [], [], []
     for question in questions:
         before(question)
         sent.clear()
         start = time.perf_counter()
-        result = client.search(question, **options)
+        result = search(question, **options)
         seconds.append(time.perf_counter() - start)
         wait_for_cache()
         counts.append(len(sent))
@@ -49,18 +50,23 @@ def compare(connect, sent, questions, flow, where):
             client.search(question, flow="deep", where=where)
             wait_for_cache()
 
+    def first_search(question, **options):
+        with connect() as client:
+            return client.search(question, **options)
+
     label, options = f"`{flow}` | {'yes' if where else 'no'} |", {"flow": flow, "where": where}
+    found = [measure(first_search, sent, f"{label} first search", questions, **options)]
     with connect() as client:
         warm_up(client)
-        found = [measure(client, sent, f"{label} cached", questions, **options)]
+        found.append(measure(client.search, sent, f"{label} cached", questions, **options))
     with patch.object(cache, "MOST_BYTES", 0), files_kept() as forget_files, connect() as client:
         warm_up(client)
         for state, before in {
             "new files": lambda _: forget_files(),
             "recent files": lambda question: client.search(question, **options),
         }.items():
-            found.append(measure(client, sent, f"{label} too large, {state}", questions, before, **options))
-    same = sum(cached == new == recent for cached, new, recent in zip(*found, strict=True))
+            found.append(measure(client.search, sent, f"{label} too large, {state}", questions, before, **options))
+    same = sum(first == cached == new == recent for first, cached, new, recent in zip(*found, strict=True))
     print(f"| {label} same hits in the same order | {same} of {len(questions)} | | |")
 
 

@@ -17,7 +17,7 @@ from leadline.core.errors import StoreError
 from leadline.core.records import Block, Collection, Scope
 from leadline.core.tables import rows as table_rows
 from leadline.index.listing import Selection
-from leadline.index.milvus import catalogue, lease, reader, tables, writing
+from leadline.index.milvus import catalogue, key_value, lease, reader, tables, writing
 from leadline.index.milvus.connection import Address, connect
 from leadline.index.milvus.filters import literal
 from leadline.index.milvus.store import MilvusStore
@@ -103,7 +103,7 @@ def test_an_update_cut_at_any_request_loses_nothing_and_the_next_add_cleans_up(o
     def version(fare, **more):
         return folder({"a.jsonl": jsonl(fare=f"The fare is {fare}.", tide="The tide turns.", **more)})
 
-    on_milvus.add(version(10, crane="A crane."))
+    on_milvus.add(docs := version(10, crane="A crane."))
     clean = rows_on(raw)
     for changes in count():
         finished = crashing(changes, lambda: on_milvus.add(version(20)))
@@ -111,6 +111,8 @@ def test_an_update_cut_at_any_request_loses_nothing_and_the_next_add_cleans_up(o
         assert fares in (["The fare is 10."], ["The fare is 20."])
         assert fares == [on_milvus.store.text(hit) for hit in on_milvus.found("fare")]
         assert on_milvus.found("tide")
+        in_folder = SCOPE.replace(sources=(str(docs),))
+        assert on_milvus.store.frequencies([], in_folder)[1] == len(served(on_milvus.store))
         # Going back is the harder case: what is half replaced must not pass for unchanged.
         on_milvus.add(version(10, crane="A crane."))
         assert served(on_milvus.store) == ["A crane.", "The fare is 10.", "The tide turns."]
@@ -216,7 +218,8 @@ def test_what_is_longer_than_milvus_s_strings_comes_back_whole(store, raw):
 
 def test_more_rows_than_one_request_holds_are_all_written_counted_and_read(store, monkeypatch):
     monkeypatch.setattr(writing, "REQUEST_BYTES", 5000)
-    monkeypatch.setattr(tables, "NARROW_PAGE", 50)
+    monkeypatch.setattr(key_value, "NARROW_PAGE", 50)
+    monkeypatch.setattr(tables, "SNAPSHOT_PAGE", tables.PAGE)
     monkeypatch.setattr(reader, "_MOST_SUBJECTS", 20)
     texts = [f"Crane {n} at Hesk." for n in range(tables.PAGE + 30)]
     records = [entry(str(n), "A quay.", source="/records", title="Hesk") for n in range(60)]
@@ -260,6 +263,17 @@ def test_reading_creates_nothing_and_tables_of_others_are_left_alone(open_milvus
     assert sorted(raw.list_collections()) == ["c", "leadline_c", catalogue.TABLE]
 
 
+def test_a_released_catalogue_is_loaded_again_unless_it_is_another_program_s(store, open_milvus, raw):
+    raw.release_collection(catalogue.TABLE)
+    assert [each.name for each in open_milvus().collections()] == ["c"]
+    raw.drop_collection(catalogue.TABLE)
+    raw.create_collection(catalogue.TABLE, 2)
+    raw.release_collection(catalogue.TABLE)
+    with pytest.raises(StoreError, match="another program's"):
+        open_milvus().collections()
+    assert raw.get_load_state(catalogue.TABLE)["state"].name == "NotLoad"
+
+
 def test_a_newer_format_and_other_word_rules_are_refused_with_the_cure(store, monkeypatch):
     store.write("c", [entry("one", "Tides.")])
     monkeypatch.setattr(writing, "terms_version", lambda: "newer")
@@ -299,6 +313,7 @@ def test_a_library_of_the_first_format_is_searched_and_added_to(open_milvus, mil
     assert (hit.title, hit.page, store.text(hit)) == ("Hesk", 3, "Tides turn.\n灯塔亮了。")
     assert [hit.text for hit in store.dense(unit(1, 0, 0), scope, 5)] == ["Tides turn.", "灯塔亮了。"]
     assert store.about(["hesk"], scope, 5)["hesk"].hits[0].text == "Tides turn."
+    assert store.frequencies([], Scope(("港口",), sources=("/docs/one",))) == ({}, 2)
     assert store.sources("港口")["/docs/one"].record == "stamp"
     assert [each.title for each in store.listing("港口", Selection(contains="hesk")).documents] == ["Hesk"]
     assert store.document("港口", "/docs/one", "one").text == store.text(hit)

@@ -77,7 +77,7 @@ def test_a_document_that_takes_several_pages_to_read_is_read_in_one_version(stor
     from pymilvus.client.iterator.query_iterator import QueryIterator
 
     reader, writer = stores
-    monkeypatch.setattr(tables, "PAGE", 1)
+    monkeypatch.setattr(tables, "SNAPSHOT_PAGE", 1)
     writer.write("c", version(1))
     writes = overtake(QueryIterator, "next", 2, lambda: writer.write("c", version(2)))
     hits = reader.chunks("/docs/one", SCOPE)

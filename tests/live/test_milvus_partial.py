@@ -29,9 +29,16 @@ def write_manuals(folder, *names):
     return folder
 
 
-@pytest.mark.parametrize("where", [None, {"team": "port"}, {"year": {"$gte": 2020}}])
+@pytest.mark.parametrize(
+    ("where", "first_search"),
+    [
+        (None, {"hybrid": 11, "deep": 18}),
+        ({"team": "port"}, {"hybrid": 11, "deep": 23}),
+        ({"year": {"$gte": 2020}}, {"hybrid": 12, "deep": 24}),
+    ],
+)
 def test_a_search_of_a_folder_takes_few_requests_and_finds_what_the_cache_finds(
-    milvus_url, sent, home, tmp_path, monkeypatch, where
+    milvus_url, sent, home, tmp_path, monkeypatch, where, first_search
 ):
     questions = {
         "Who set brake 7?": 0,
@@ -61,6 +68,10 @@ def test_a_search_of_a_folder_takes_few_requests_and_finds_what_the_cache_finds(
         for asked in ((question, flow) for question in questions for flow in ("hybrid", "deep")):
             expected[asked] = search(*asked)
             assert len(sent) <= 2
+    for (question, flow), found in expected.items():
+        with Leadline(home, store=milvus_url) as client:
+            assert search(question, flow) == found
+            assert len(sent) <= first_search[flow]
     monkeypatch.setattr(cache, "MOST_BYTES", 0)
     with files_kept() as forget_files, Leadline(home, store=milvus_url) as client:
         warm_up()
@@ -153,6 +164,7 @@ def test_a_file_that_grows_during_a_search_is_not_read_in_part(machines):
 @pytest.mark.parametrize(("module", "limit"), [(partial, "FEW_ROWS"), (outline, "MOST_SOURCES"), (kept, "MOST_BYTES")])
 def test_what_is_too_large_to_keep_is_searched_on_the_server(machines, sent, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
+    machines[1].write("c", [ticket("one", "Fare 10.", *(f"Tide {n}." for n in range(30)))])
     assert settled(machines[0], fares) == ["Fare 10."]
     sent.clear()
     with one_search():

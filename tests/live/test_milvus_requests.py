@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from leadline import Leadline
+from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Scope
 from leadline.index.base import Found
 from leadline.index.memo import one_search
-from leadline.index.milvus import cache, counts, reader
+from leadline.index.milvus import cache, counts, reader, tables
+from leadline.index.milvus.connection import UnreachableError
 from leadline.index.milvus.key_value import KeyValueTable
 from leadline.index.sqlite import SQLiteStore
 from tests.index.entries import entry, unit
@@ -54,6 +56,80 @@ def store(sent, open_milvus):
     store = open_milvus()
     store.save_collection(Collection(name="c", embedder="any"))
     return store
+
+
+def test_a_first_search_only_connects_and_reads(store, open_milvus, sent):
+    store.write("c", [entry(str(n), " ".join(f"quay{n}x{m}" for m in range(1000))) for n in range(10)])
+    sent.clear()
+    with one_search():
+        assert len(open_milvus().keyword("quay7x7", Scope(("c",)), 5)) == 1
+    assert sent == ["Connect", "GetVersion", "Query", "Search", "Query"]  # The last is a tally of several rows.
+
+
+def test_a_server_that_does_not_answer_is_waited_for_once(open_milvus, monkeypatch):
+    def unanswered(_, method, *arguments, **options):
+        asked.append(method)
+        raise UnreachableError
+
+    asked = []
+    monkeypatch.setattr(tables.Server, "call", unanswered)
+    with pytest.raises(StoreError):
+        open_milvus().collections()
+    assert asked == ["query"]
+
+
+@pytest.mark.parametrize(("rows", "requests"), [(1, 1), (3, 1), (20, 2)])
+def test_a_text_of_several_rows_comes_in_one_reply_and_a_huge_one_in_two(store, sent, rows, requests):
+    own = entry("one", "Fare 10.")
+    text = "Fare 10." + "".join(f"{n:9} " for n in range((rows - 1) * tables.LONGEST // 10))
+    store.write("c", [own.replace(document=own.document.replace(text=text))])
+    with one_search():
+        [hit] = store.keyword("fare", Scope(("c",)), 5)
+        sent.clear()
+        assert (store.text(hit), sent) == (text, ["Query"] * requests)
+
+
+def test_the_chunks_of_a_long_document_come_in_one_reply(store, sent):
+    store.write("c", [entry("one", *(texts := [f"Crane {n}." for n in range(500)]))])
+    with one_search():
+        store.collections()
+        sent.clear()
+        assert ([hit.text for hit in store.chunks("/docs/one", Scope(("c",)))], sent) == (texts, ["Query"])
+
+
+def test_files_are_counted_from_the_list_of_documents(store, sent):
+    store.write("c", [entry("a", "Tides.", "Fares."), entry("b", "Cranes."), entry("c", "Quays.", source="/other")])
+    store.write("c", [entry("b", "Cranes.", "Ropes.", "Nets.")])
+    sizes = {"/docs/a": 2, "/docs/b": 3, "/docs": 5, "/other": 1, "/nowhere": 0}
+    with one_search():
+        store.collections()
+        sent.clear()
+        assert {source: store.frequencies([], Scope(("c",), sources=(source,)))[1] for source in sizes} == sizes
+        assert sent == ["Query"]
+        assert store.frequencies([], Scope(("c",), {"team": "port"}, ("/docs",)))[1] == 0
+
+
+def test_a_short_file_is_searched_by_words_and_by_meaning_in_one_request(store, sent):
+    store.write("c", [entry("one", "Fare 10.", "Tide 4.", metadata={"team": "port"}), entry("two", "Fare 5.")])
+    scope = Scope(("c",), sources=("/docs/one",))
+    with one_search():
+        store.frequencies(["fare"], Scope(("c",)))
+        store.frequencies([], scope)
+        sent.clear()
+        assert [hit.text for hit in store.keyword("fare", scope, 5)] == ["Fare 10."]
+        assert [hit.text for hit in store.dense(unit(1, 0, 0), scope, 5)] == ["Fare 10.", "Tide 4."]
+        assert sent == ["Query"]
+        assert store.keyword("fare", scope.replace(where={"team": "yard"}), 5) == []
+        assert store.dense(unit(1, 0, 0), scope, 5, ["prose"]) == []
+
+
+def test_a_short_file_that_grows_during_a_search_is_not_read_in_part(store, open_milvus):
+    store.write("c", [entry("one", "Tide 4.")])
+    scope = Scope(("c",), sources=("/docs/one",))
+    with one_search():
+        store.frequencies([], scope)
+        open_milvus("there").write("c", [entry("one", *(f"Tide {n}." for n in range(60)), "Fare 10.")])
+        assert [hit.text for hit in store.keyword("fare", scope, 1)] == ["Fare 10."]
 
 
 def test_many_names_and_terms_take_no_more_requests_than_one(store, sent):

@@ -143,11 +143,6 @@ class CachedReader(Reader):
         super().__init__(*arguments)
         self._contents = contents
 
-    def nearest(self, vector: list[float], k: int) -> list[Row]:
-        if self._scope.sources and self._searched.sum() <= FEW_ROWS:
-            return [self._contents.rows[at] for at in np.flatnonzero(self._searched)]
-        return super().nearest(vector, k)
-
     def matching(self, weights: Weights, k: int) -> list[Row]:
         return self._best(self._searched, weights, k)
 
@@ -177,6 +172,11 @@ class CachedReader(Reader):
     def text(self, row: Row) -> rows.Text | None:
         """A row that Milvus has just given may be newer than the cache."""
         return self._contents.texts.get(row["version"]) or super().text(row)
+
+    def _in_few_files(self, k: int) -> list[Row] | None:
+        if self._scope.sources and self._searched.sum() <= FEW_ROWS:
+            return [self._contents.rows[at] for at in np.flatnonzero(self._searched)]
+        return None
 
     def _posted(self, field: str, key: str) -> list[Row]:
         places = np.unique(self._contents.postings(field, key))

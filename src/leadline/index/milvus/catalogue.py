@@ -3,6 +3,7 @@
 import re
 import secrets
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -11,11 +12,12 @@ from leadline.core.errors import StoreError, too_new
 from leadline.core.records import Collection, Record
 from leadline.core.text.words import terms_version
 from leadline.index.base import no_collection
+from leadline.index.milvus.connection import UnreachableError
 from leadline.index.milvus.key_value import LAYOUT, Item, KeyValueTable, digest
 from leadline.index.milvus.tables import Server, Table
 
 TABLE = "leadline_catalogue"
-FORMAT = 3
+FORMAT = 4
 """Raise it with any change to the tables or to the values in them, and go on reading the earlier formats."""
 
 
@@ -66,17 +68,18 @@ class Catalogue:
     def __init__(self, server: Server, exact: bool = False) -> None:
         self.server = server
         self._records = KeyValueTable(Table(server, TABLE, exact))
+        self._unchecked = KeyValueTable(Table(server, TABLE, exact, ours=False))
         self._ready = False
         self._preparing = threading.Lock()
 
     def manifests(self) -> list[Manifest]:
-        found = [self._read(manifest) for _, manifest in self._records.find("shelf", dict)] if self._exists() else []
-        return sorted(found, key=lambda manifest: manifest.collection.name)
+        found = self._saved(lambda records: dict(records.find("shelf", dict)))
+        return sorted(map(self._read, found.values()), key=lambda manifest: manifest.collection.name)
 
     def named(self, *names: str) -> list[Manifest]:
         """Those of these collections that exist, in this order."""
         keys = dict.fromkeys(map(digest, names))
-        found = self._records.get("shelf", keys, dict) if keys and self._exists() else {}
+        found = self._saved(lambda records: records.get("shelf", keys, dict)) if keys else {}
         return [self._read(found[key]) for key in keys if key in found]
 
     def required(self, name: str) -> Manifest:
@@ -105,6 +108,19 @@ class Catalogue:
             with self._preparing:
                 self._records.table.create(LAYOUT)
                 self._ready = True
+
+    def _saved(self, read: Callable[[KeyValueTable], dict[str, Any]]) -> dict[str, Any]:
+        """A table that gives a manifest is ours and is ready. Only one that gives none has to be examined."""
+        if not self._ready:
+            try:
+                if found := read(self._unchecked):
+                    self._ready = True
+                    return found
+            except UnreachableError:
+                raise
+            except StoreError:
+                pass  # It may be missing, half made, released or another program's.
+        return read(self._records) if self._exists() else {}
 
     def _exists(self) -> bool:
         if not self._ready and self.server.call("has_collection", TABLE):

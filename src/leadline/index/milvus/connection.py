@@ -30,6 +30,10 @@ _CONNECT_SECONDS = 10
 _importing = threading.Lock()
 
 
+class UnreachableError(StoreError):
+    """The server gave no answer, not even a refusal."""
+
+
 class Address(Record, frozen=True, kw_only=True):
     """A server, and how to reach it. It holds no secret: `token_variable` names where the token is."""
 
@@ -137,19 +141,19 @@ def explained(address: Address) -> Iterator[None]:
     try:
         yield
     except (failure, grpc.RpcError, grpc.FutureTimeoutError) as error:
-        raise StoreError(_explanation(address, error)) from error
+        raise _failure(address, error) from error
 
 
-def too_slow(address: Address) -> str:
+def too_slow(address: Address) -> StoreError:
     cure = "Check that it is running, or allow it longer with ?timeout=SECONDS."
-    return f"Milvus at {address} did not answer in time. {cure}"
+    return UnreachableError(f"Milvus at {address} did not answer in time. {cure}")
 
 
 def _token(address: Address) -> str:
     return os.environ.get(address.token_variable, "").strip() if address.token_variable else ""
 
 
-def _explanation(address: Address, error: BaseException) -> str:
+def _failure(address: Address, error: BaseException) -> StoreError:
     import grpc
 
     causes = [error]
@@ -162,14 +166,15 @@ def _explanation(address: Address, error: BaseException) -> str:
         detail = detail.replace(token, "***")
     where, variable = f"Milvus at {address}", address.token_variable or "the token"
     if code == "UNAUTHENTICATED":
-        return f"{where} {'refused the' if token else 'wants a'} token. Set {variable} to an API key or USER:PASSWORD."
+        cure = f"Set {variable} to an API key or USER:PASSWORD."
+        return StoreError(f"{where} {'refused the' if token else 'wants a'} token. {cure}")
     if code == "PERMISSION_DENIED":
-        return f"{where} does not allow this to the holder of {variable}: {detail}"
+        return StoreError(f"{where} does not allow this to the holder of {variable}: {detail}")
     if code == "UNAVAILABLE" or "Fail connecting" in detail:
         tls = "that its certificate is trusted (see ?ca=FILE)" if address.secure else "whether it wants milvus+tls://"
-        return f"Cannot reach {where}. Check that it is running, and {tls}."
+        return UnreachableError(f"Cannot reach {where}. Check that it is running, and {tls}.")
     if code == "DEADLINE_EXCEEDED" or isinstance(error, grpc.FutureTimeoutError):
         return too_slow(address)
     if address.database and re.search("database.*(not found|not exist)", detail, re.IGNORECASE):
-        return f"{where} has no database {address.database!r}. Create it in Milvus, or name another."
-    return f"{where} refused a request: {detail}"
+        return StoreError(f"{where} has no database {address.database!r}. Create it in Milvus, or name another.")
+    return StoreError(f"{where} refused a request: {detail}")

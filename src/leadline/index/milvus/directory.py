@@ -53,6 +53,12 @@ class Directory:
             texts = self._records.get("text", [filed.version for filed in page], rows.Text)
             yield from ((with_grids(texts[each.version].document), each) for each in page if each.version in texts)
 
+    def chunks_under(self, sources: Sequence[str]) -> int | None:
+        """How many chunks some files or folders have. None, if Milvus has to count."""
+        is_named = under(sources)
+        counts = [each.chunks for each in self.filed if is_named(each.source)]
+        return None if None in counts else sum(filter(None, counts))
+
     def filters(self, scope: Scope) -> Iterator[str]:
         """The conditions on a chunk's row that keep a search to the scope's documents."""
         tokens, untagged = rows.Conditions(scanning=self._server.is_lite), []

@@ -1,14 +1,14 @@
 """Values of any length by key, in a table. Milvus's strings are short, so a long value takes several rows."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
 from leadline.core.errors import StoreError
 from leadline.index.milvus.filters import literal
-from leadline.index.milvus.tables import LONGEST, Layout, Row, Table, pages
+from leadline.index.milvus.tables import LONGEST, NARROW_PAGE, PAGE, Layout, Row, Table, pages
 
 T = TypeVar("T")
 Sort = Literal["shelf", "claim", "stamp", "document", "listed", "text", "tally"]
@@ -31,7 +31,11 @@ LAYOUT = Layout(
         "document": {"index_type": "INVERTED"},
     },
 )
-_FIELDS = ("id", "parts", "body")
+_FIELDS = ("id", "part", "parts", "body")
+_OFTEN_LONG = ("text", "tally")
+_FEW_VALUES = 4
+_LIKELY_PARTS = 16
+"""About 1 MB. Milvus Lite looks up this many ids as fast as one, and takes several times as long for twice as many."""
 
 
 class Item(NamedTuple):
@@ -66,19 +70,21 @@ class KeyValueTable:
             self.table.upsert(page)
 
     def get(self, sort: Sort, keys: Iterable[str], shape: type[T]) -> dict[str, T]:
-        rows = self.table.get((f"{sort}-{key}" for key in keys), _FIELDS)
-        return dict(self._values(rows, shape))
+        """A few long values are asked for with the further rows that they may have, which saves a request."""
+        firsts = [f"{sort}-{key}" for key in keys]
+        parts = _LIKELY_PARTS if sort in _OFTEN_LONG and len(firsts) <= _FEW_VALUES else 1
+        further = (each for first in firsts for each in _further(first, parts))
+        return self._joined(self.table.get([*firsts, *further], _FIELDS), shape)
 
     def find(self, sort: Sort, shape: type[T], *sources: str) -> Iterator[tuple[str, T]]:
         """The key and value of all of one sort, or of those that belong to these sources."""
         where = f"sort == {literal(sort)} and part == 0" + (f" and source in {literal(sources)}" if sources else "")
-        return self._values(self.table.every(where, _FIELDS, wide=sort != "document"), shape)
+        return self._values(self.table.every(where, _FIELDS, NARROW_PAGE if sort == "document" else PAGE), shape, {})
 
     def of_documents(self, sort: Sort, documents: Iterable[str], shape: type[T]) -> dict[str, T]:
         """Long values come with all their rows in the same reply."""
         where = f"sort == {literal(sort)} and document in {literal(list(documents))}"
-        rows = list(self.table.every(where, (*_FIELDS, "part")))
-        return dict(self._values((row for row in rows if not row["part"]), shape, rows))
+        return self._joined(list(self.table.every(where, _FIELDS)), shape)
 
     def keep_only(self, sort: Sort, sources: Iterable[str]) -> None:
         """Delete the values of one sort that belong to any other source."""
@@ -87,13 +93,22 @@ class KeyValueTable:
     def count(self, sort: Sort) -> int:
         return self.table.count(f"sort == {literal(sort)} and part == 0")
 
-    def _values(self, rows: Iterable[Row], shape: type[T], read: Sequence[Row] = ()) -> Iterator[tuple[str, T]]:
-        for row in rows:
-            ids = [f"{row['id']}-{part}" for part in range(1, row["parts"])]
-            rest = {found["id"]: found["body"] for found in read or self.table.get(ids, _FIELDS)}
-            if rest.keys() >= set(ids):  # Else it is being deleted.
-                body = "".join((row["body"], *map(rest.__getitem__, ids)))
-                yield row["id"].partition("-")[2], msgspec.json.decode(body, type=shape)
+    def _joined(self, rows: Sequence[Row], shape: type[T]) -> dict[str, T]:
+        return dict(self._values((row for row in rows if not row["part"]), shape, {row["id"]: row for row in rows}))
+
+    def _values(self, firsts: Iterable[Row], shape: type[T], read: Mapping[str, Row]) -> Iterator[tuple[str, T]]:
+        for first in firsts:
+            ids = _further(first["id"], first["parts"])
+            rest = [read[each] for each in ids if each in read]
+            rest += self.table.get((each for each in ids if each not in read), _FIELDS)
+            if len(rest) == len(ids):  # Else it is being deleted.
+                body = "".join(row["body"] for row in sorted([first, *rest], key=lambda row: row["part"]))
+                yield first["id"].partition("-")[2], msgspec.json.decode(body, type=shape)
+
+
+def _further(first: str, parts: int) -> list[str]:
+    """The ids of a value's rows after the first."""
+    return [f"{first}-{part}" for part in range(1, parts)]
 
 
 def _rows(item: Item) -> list[Row]:

@@ -42,7 +42,7 @@ def requests(manifest: Manifest) -> int:
 def load(table: Table, hits: Callable[[Sequence[Row]], list[Hit]]) -> tuple[Outline, int]:
     """A table's outline, and the bytes that it takes."""
     chunks, firsts = Counter[str](), dict[str, Row]()
-    for row in table.every(rows.of_kinds(()), ("id", "source", "place"), wide=False):
+    for row in table.every(rows.of_kinds(()), ("id", "source", "place"), NARROW_PAGE):
         chunks[source := row["source"]] += 1
         firsts[source] = min(firsts.get(source, row), row, key=lambda each: each["place"])
         if len(chunks) > MOST_SOURCES:

@@ -15,7 +15,7 @@ from leadline.index.milvus.directory import among
 from leadline.index.milvus.kept import Kept
 from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.outline import Outline, Source
-from leadline.index.milvus.reader import FEW_ROWS, Reader, Some, Weights
+from leadline.index.milvus.reader import FEW_ROWS, Reader, Some
 from leadline.index.milvus.tables import PAGE, Row, pages
 from leadline.index.milvus.tally import FIELDS, Part, Tally
 
@@ -29,16 +29,6 @@ class PartlyCachedReader(Reader):
     def __init__(self, kept: Kept, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._kept, self._exact = kept, self.manifest.chunks(self._server, exact=True)
-
-    def nearest(self, vector: list[float], k: int) -> list[Row]:
-        found = self._rows_of(self._sources)
-        return super().nearest(vector, k) if found is None else found
-
-    def matching(self, weights: Weights, k: int) -> list[Row]:
-        if (found := self._rows_of(self._sources)) is None:
-            return super().matching(weights, k)
-        spaced = [f" {token} " for token in weights]
-        return [row for row in found if any(each in row["terms"] for each in spaced)]
 
     def having(self, source: str, document: str | None) -> list[Row]:
         known = self._outline.sources.get(source)
@@ -57,11 +47,6 @@ class PartlyCachedReader(Reader):
         found = {tag: (self._remembered(own[:k]), len(own)) for tag, own in held.items() if own}
         return found | super().tagged([tag for tag in tags if tag not in held], k)
 
-    def frequencies(self, tokens: Iterable[str]) -> tuple[dict[str, int], int]:
-        if (wanted := list(tokens)) or self._scope.where or self._scope.phrases or self._sources is None:
-            return super().frequencies(wanted)
-        return {}, sum(each.chunks for each in self._sources)
-
     def text(self, row: Row) -> rows.Text | None:
         """Whoever wants one document's text often wants another's next, so the likeliest come in the same reply."""
         if not self._kept.get(self.manifest, ("text", row["version"])):
@@ -70,6 +55,13 @@ class PartlyCachedReader(Reader):
             for version, whole in records.of_documents("text", documents, rows.Text).items():
                 self._kept.put(self.manifest, ("text", version), text := whole.bare(), text.size)
         return self._kept.get(self.manifest, ("text", row["version"])) or super().text(row)
+
+    def _chunks_in_files(self) -> int | None:
+        return super()._chunks_in_files() if self._sources is None else sum(each.chunks for each in self._sources)
+
+    def _in_few_files(self, k: int) -> list[Row] | None:
+        found = self._rows_of(self._sources)
+        return super()._in_few_files(k) if found is None else found
 
     def _own_tally(self) -> Tally | None:
         def requests() -> int:

@@ -52,11 +52,15 @@ class Reader:
 
     def nearest(self, vector: list[float], k: int) -> list[Row]:
         """The best `k` are among those given."""
-        ef = min(max(4 * k, _LEAST_EF), 2**15)
-        return self._search("vector", vector, k, ef=ef)
+        if (found := self._in_few_files(k)) is not None:
+            return found
+        return self._search("vector", vector, k, ef=min(max(4 * k, _LEAST_EF), 2**15))
 
     def matching(self, weights: Weights, k: int) -> list[Row]:
         """The best `k` by this collection's own BM25 are among those given."""
+        if (found := self._in_few_files(k)) is not None:
+            spaced = [f" {token} " for token in weights]
+            return [row for row in found if any(each in row["terms"] for each in spaced)]
         return self._search("words", _text(weights), k)
 
     def mentioning(self, names: Mapping[str, Sequence[str]], weights: Mapping[str, Weights], k: int) -> dict[str, Some]:
@@ -105,8 +109,11 @@ class Reader:
 
     def frequencies(self, tokens: Iterable[str]) -> tuple[dict[str, int], int]:
         """How many of the scope's chunks hold each token, and how many there are."""
-        where = self._narrowed()
-        total = self._counts.passing(self.manifest, where) if where else self.manifest.collection.chunks
+        scope = self._scope
+        total = self._chunks_in_files() if scope.sources and not (scope.where or scope.phrases) else None
+        if total is None:
+            where = self._narrowed()
+            total = self._counts.passing(self.manifest, where) if where else self.manifest.collection.chunks
         return self._holding(tokens), total
 
     def hits(self, found: Sequence[Row]) -> list[Hit]:
@@ -128,6 +135,25 @@ class Reader:
 
         version = row["version"]
         return once((self._server, self.manifest.prefix, version), read)
+
+    def _chunks_in_files(self) -> int | None:
+        """How many the scope's files have, whatever its filter and its phrases. None, if Milvus has to count."""
+        return self._directory.chunks_under(self._scope.sources)
+
+    def _in_few_files(self, k: int) -> list[Row] | None:
+        """Every row that may be found, if the scope's files are so short that a search for `k` might give them all.
+
+        The searches by words and by meaning then share one reply.
+        """
+        if not (self._scope.sources and in_search()):
+            return None
+        read: dict[str, list[Row]] = self._memo("files")
+        where, most = self._allowed(), min(k, PAGE)
+        if where not in read and (count := self._chunks_in_files()) is not None and count <= most:
+            found = self._table.some(where, rows.WHOLE, most + 1)
+            if len(found) <= most:  # Else a writer is at work.
+                read[where] = self._remembered(found)
+        return read.get(where)
 
     def _search(self, field: str, query: object, k: int, **params: Any) -> list[Row]:
         """Few of a long list's vectors are wanted later, and all of them would make too large a reply."""
@@ -188,7 +214,9 @@ class Reader:
 
     def _holding(self, tokens: Iterable[str], without: Sequence[Kind] = ()) -> dict[str, int]:
         """How many of the scope's rows hold each token."""
-        if (wanted := list(tokens)) and (tally := self._own_tally()):
+        if not (wanted := list(tokens)):
+            return {}
+        if tally := self._own_tally():
             return tally.holding("terms", wanted, without)
         return self._counts.holding(self.manifest, wanted, self._narrowed(), without)
 

@@ -22,7 +22,10 @@ MOST_RESULTS = 16_384
 """The most that one search may ask for."""
 PAGE = 200
 """Rows in one request or reply. Even if each has the longest strings, they stay under Milvus's 64 MB."""
+SNAPSHOT_PAGE = 800
+"""The same for rows of which only one long string is read."""
 NARROW_PAGE = 4096
+"""The same for rows of which none is."""
 _BATCH_RESULTS = 2048
 _REQUESTS_AT_ONCE = 16
 
@@ -114,12 +117,13 @@ class Table:
     """Rows with a string `id`.
 
     Reads see all of this process's writes, and those of others a moment later. If the table is `exact`, they wait for
-    that moment.
+    that moment. If it is `ours`, it is loaded whenever a request finds it released, by its keeper or by a restart.
     """
 
-    def __init__(self, server: Server, name: str, exact: bool = False) -> None:
+    def __init__(self, server: Server, name: str, exact: bool = False, ours: bool = True) -> None:
         self.server = server
         self.name = name
+        self._ours = ours
         self._reading = {"consistency_level": "Strong" if exact else "Session"}
 
     def create(self, layout: Layout) -> None:
@@ -166,9 +170,8 @@ class Table:
     def some(self, where: str, fields: Sequence[str], most: int) -> list[Row]:
         return list(self._read("query", filter=where, output_fields=list(fields), limit=most))
 
-    def every(self, where: str, fields: Sequence[str], wide: bool = True) -> Iterator[Row]:
-        """All rows that match, however many. They are not `wide` if these fields hold no long strings."""
-        size = PAGE if wide else NARROW_PAGE
+    def every(self, where: str, fields: Sequence[str], size: int = PAGE) -> Iterator[Row]:
+        """All rows that match, however many, in replies of this size."""
         if len(rows := self.some(where, fields, size)) < size:
             yield from rows
             return
@@ -180,9 +183,12 @@ class Table:
                 yield from rows
 
     def snapshot(self, where: str, fields: Sequence[str]) -> list[Row]:
-        """All rows that match at one instant. Milvus reads every page as of the first, and Lite is kept waiting."""
+        """All rows that match at one instant. Milvus reads every page as of the first, and Lite is kept waiting.
+
+        Only one of the fields may be a long string.
+        """
         with self.server.request():
-            return list(self.every(where, fields))
+            return list(self.every(where, fields, SNAPSHOT_PAGE))
 
     def count(self, where: str = "") -> int:
         return int(self._read("query", filter=where, output_fields=["count(*)"])[0]["count(*)"])
@@ -210,11 +216,10 @@ class Table:
         return self._loaded(lambda: self.server.call(method, self.name, **options, **self._reading))
 
     def _loaded(self, request: Callable[[], T]) -> T:
-        """A table that was released, by its keeper or by a restart, is loaded again."""
         try:
             return request()
         except StoreError as error:
-            if not re.search("not (fully )?loaded|released", str(error)):
+            if not self._ours or not re.search("not (fully )?loaded|released", str(error)):
                 raise
             with suppress(StoreError):
                 self.server.call("load_collection", self.name)

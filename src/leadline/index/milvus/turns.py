@@ -35,7 +35,7 @@ class Turns:
         seconds = self._address.timeout
         with ExitStack() as held:
             if not self._threads.acquire(timeout=seconds):
-                raise StoreError(too_slow(self._address))
+                raise too_slow(self._address)
             held.callback(self._threads.release)
             try:
                 # Whoever waits holds `next`, so a busy process cannot go twice in a row.
@@ -43,7 +43,7 @@ class Turns:
                     with self._next.acquire(seconds, _POLL_SECONDS):
                         held.enter_context(self._now.acquire(seconds, _POLL_SECONDS))
             except Timeout:
-                raise StoreError(too_slow(self._address)) from None
+                raise too_slow(self._address) from None
             except OSError as error:
                 raise StoreError(f"Cannot write to {self._folder}: {error.strerror}. It must be writable.") from error
             yield

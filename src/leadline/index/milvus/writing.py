@@ -41,13 +41,16 @@ class Filed(Record, frozen=True):
     fingerprint: str
     version: str
     place: int
+    chunks: int | None = None
+    """How many it has. That is not known while it is being changed, nor was it before format 4."""
 
     @property
     def key(self) -> str:
         return digest(self.source, self.id)
 
     def item(self, finished: bool = True) -> Item:
-        return Item("document", self.key, self if finished else self.replace(fingerprint=""), *self.owners)
+        entry = self if finished else self.replace(fingerprint="", chunks=None)
+        return Item("document", self.key, entry, *self.owners)
 
     @property
     def owners(self) -> tuple[str, str]:
@@ -89,7 +92,8 @@ class Change:
         filed, texts, chunks, place = [], [], {}, self.manifest.placed
         for entry in latest.values():
             own, text, version = rows.of(self.manifest.collection.name, entry, place)
-            new = Filed(entry.document.source, entry.document.id, entry.fingerprint, version, place)
+            distinct = len({row["id"] for row in own})
+            new = Filed(entry.document.source, entry.document.id, entry.fingerprint, version, place, distinct)
             filed.append(new)
             texts.append(Item("text", version, text, *new.owners))
             texts.append(Item("listed", new.key, without_text(text.document), *new.owners))
