@@ -165,6 +165,14 @@ def test_rare_words_count_for_more_even_among_three_chunks(store):
     assert store.frequencies(["ferri", "whale"], SCOPE) == ({"ferri": 2, "whale": 0}, 3)
 
 
+def test_a_chunk_tells_how_often_it_holds_a_term_and_how_many_it_has(store):
+    store.write(PORT, [entry("a", "ferry ferries quay", title="Tide", source="/x"), entry("b", "crane", source="/y")])
+    [hit] = store.keyword("quay", SCOPE, 5)
+    counts = store.term_counts(["ferri", "tide", "crane", "whale"], [hit.id, "unknown"], SCOPE)
+    assert counts == {hit.id: ({"ferri": 2, "tide": 1, "crane": 0, "whale": 0}, 4)}
+    assert store.term_counts(["ferri"], [hit.id], SCOPE.replace(sources=("/y",))) == {}
+
+
 def test_dense_search_gives_the_nearest_first_with_their_cosines(store):
     store.write(
         PORT, [entry(name, name, vector=at) for name, at in {"a": (0, 1, 0), "b": (1, 0, 0), "c": (1, 1, 0)}.items()]

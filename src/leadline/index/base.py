@@ -76,6 +76,13 @@ class Found(Record, frozen=True):
     total: int
 
 
+class Counted(NamedTuple):
+    """How often a chunk holds each of some terms, and how many terms it has in all."""
+
+    counts: Mapping[str, int]
+    length: int
+
+
 def passage_id(collection: str, document: Document, chunk: Chunk) -> str:
     """A chunk's hit id. It is the same in every store and after every sync, for as long as the passage is."""
     identity = repr((collection, document.source, document.id, chunk.start, chunk.text))
@@ -152,6 +159,9 @@ class Searchable(Fetchable, Protocol):
 
     def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
         """The score that `keyword` would give each of these chunks."""
+
+    def term_counts(self, terms: Iterable[str], ids: Sequence[str], scope: Scope) -> dict[str, Counted]:
+        """What each of these chunks has of these terms. A row of an attached index is left out."""
 
     def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
         """How many of the scope's chunks hold each term (from `text.words.terms`), and how many chunks it has."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from leadline.core.errors import ForbiddenError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.core.sources import WEB
-from leadline.index.base import Backlog, Entry, Found, SourceState, Store, Warn, no_collection, unheard
+from leadline.index.base import Backlog, Counted, Entry, Found, SourceState, Store, Warn, no_collection, unheard
 from leadline.index.listing import Listing, Selection
 
 
@@ -71,6 +71,9 @@ class GrantedStore:
 
     def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
         return self._whole.keyword_scores(query, ids, self._narrowed(scope))
+
+    def term_counts(self, terms: Iterable[str], ids: Sequence[str], scope: Scope) -> dict[str, Counted]:
+        return self._whole.term_counts(terms, ids, self._narrowed(scope))
 
     def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
         return self._whole.frequencies(terms, self._narrowed(scope))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.records import Hit, Kind, Scope
-from leadline.index.base import Found, Warn, unheard
+from leadline.index.base import Counted, Found, Warn, unheard
 
 
 class View(Protocol):
@@ -17,6 +17,7 @@ class View(Protocol):
     def about(self, keys: Iterable[str], k: int) -> dict[str, Found]: ...
     def mentioning(self, names: Iterable[str], query: str, k: int) -> dict[str, Found]: ...
     def keyword_scores(self, query: str, ids: Sequence[str]) -> dict[str, float]: ...
+    def term_counts(self, terms: Sequence[str], ids: Sequence[str]) -> dict[str, Counted]: ...
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]: ...
     def passages(self, ids: Sequence[str]) -> list[Hit]: ...
 
@@ -52,6 +53,10 @@ class ViewedStore(ABC, Generic[V]):
 
     def keyword_scores(self, query: str, ids: Sequence[str], scope: Scope) -> dict[str, float]:
         return self._look(lambda view: view.keyword_scores(query, ids), scope)
+
+    def term_counts(self, terms: Iterable[str], ids: Sequence[str], scope: Scope) -> dict[str, Counted]:
+        wanted = list(terms)
+        return self._look(lambda view: view.term_counts(wanted, ids), scope)
 
     def frequencies(self, terms: Iterable[str], scope: Scope) -> tuple[dict[str, int], int]:
         wanted = list(terms)

@@ -6,7 +6,6 @@ same from one query to the next, which a score does not. benchmarks/fit_relevanc
 
 import json
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -18,6 +17,7 @@ from leadline.core.records import Hit, Scope
 from leadline.core.text.language import language
 from leadline.flow.services import Services
 from leadline.index import lexical
+from leadline.index.base import Counted
 from leadline.index.outside.words import counted
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from leadline.retrieval.rank import log_odds
@@ -54,9 +54,10 @@ def measures(query: str, hits: Sequence[Hit], scope: Scope, services: Services) 
         return []
     holders, chunks = services.store.frequencies(lexical.query_terms(query), Scope(scope.collections))
     idfs, asked_in = lexical.query_idfs(query, holders, chunks + _UNSEEN_CHUNKS), language(query)
+    stored = services.store.term_counts(idfs, [hit.id for hit in hits], Scope(scope.collections))
     cosines, found = _cosines(query, hits, scope, services), []
     for hit in hits:
-        measured = {"bias": 1.0, **_by_words(idfs, counted(hit))}
+        measured = {"bias": 1.0, **_by_words(idfs, stored.get(hit.id) or Counted(terms := counted(hit), terms.total()))}
         embedder, cosine = cosines.get(hit.id, ("", 0.0))
         if embedder == "english":
             measured[embedder] = cosine
@@ -69,11 +70,11 @@ def measures(query: str, hits: Sequence[Hit], scope: Scope, services: Services) 
     return found
 
 
-def _by_words(idfs: Mapping[str, float], terms: Counter[str]) -> Measures:
+def _by_words(idfs: Mapping[str, float], terms: Counted) -> Measures:
     full = sum(idfs.values()) or 1.0
     return {
-        "coverage": sum(idf for term, idf in idfs.items() if term in terms) / full,
-        "match": bm25(idfs, terms, terms.total(), _USUAL_TERMS) / full,
+        "coverage": sum(idf for term, idf in idfs.items() if terms.counts.get(term)) / full,
+        "match": bm25(idfs, *terms, _USUAL_TERMS) / full,
     }
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from leadline.core.bm25 import bm25, idf
 from leadline.core.records import Hit
 from leadline.index import lexical
-from leadline.index.base import Found, wrong_size
+from leadline.index.base import Counted, Found, wrong_size
 from leadline.index.milvus import rows
 from leadline.index.milvus.key_value import digest
 from leadline.index.milvus.reader import Reader, Weights
@@ -74,6 +74,10 @@ class View:
         weights = _tokens(query)
         score = self._bm25(weights, self._holders(weights))
         return {row["id"]: score(row) for reader in self._readers for row in reader.get(ids)}
+
+    def term_counts(self, terms: Sequence[str], ids: Sequence[str]) -> dict[str, Counted]:
+        held = ((row, Counter(row["terms"].split())) for reader in self._readers for row in reader.get(ids))
+        return {row["id"]: Counted({term: own[rows.token(term)] for term in terms}, row["length"]) for row, own in held}
 
     def vectors(self, ids: Sequence[str]) -> dict[str, NDArray[np.float32]]:
         found = (row for reader in self._readers for row in reader.get(ids, ("id", "vector")))

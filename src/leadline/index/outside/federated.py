@@ -43,6 +43,7 @@ class FederatedStore:
         self.syncing, self.sources, self.fingerprints = own.syncing, own.sources, own.fingerprints
         self.write, self.finish_source, self.remove_sources = own.write, own.finish_source, own.remove_sources
         self.backlog, self.rebuild, self.about, self.close = own.backlog, own.rebuild, own.about, own.close
+        self.term_counts = own.term_counts
 
     # The catalogue
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.core.bm25 import K1, saturated_tf
-from leadline.index.sqlite import rows
 from leadline.index.sqlite.part import FEW, Allowed
 from leadline.index.sqlite.segments import Places, Postings
 
@@ -64,9 +63,8 @@ class Matcher:
 
     def _completed(self, places: Places, scores: Scores, terms: Sequence[Term]) -> Scores:
         lengths = self._lengths.take(places)
-        for weight, (holders, counts) in terms:
-            at, held = rows.located(holders, places)
-            scores = scores + self._gains(weight, lengths, counts[at] * held)
+        for weight, postings in terms:
+            scores = scores + self._gains(weight, lengths, postings.at(places))
         return scores
 
     def _gains(self, weight: float, lengths: NDArray[np.uint16], counts: NDArray[np.uint16]) -> Scores:

@@ -17,7 +17,7 @@ from leadline.index import phrases
 from leadline.index.facets import wanted_facets
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.rows import CollectionRow, Ids
-from leadline.index.sqlite.segments import KINDS, Places, Postings, Segments, Unpacked, counted
+from leadline.index.sqlite.segments import KINDS, Places, Postings, Segments, Unpacked, as_counts
 
 Mask = NDArray[np.bool_]
 
@@ -72,7 +72,7 @@ class Part:
     def __init__(self, collection: CollectionRow, source: Segments | Unpacked, removed: Ids) -> None:
         self._collection, self._source = collection.id, source
         self.ids, self._documents, lengths, self._kinds = source.columns
-        self.lengths = counted(lengths)  # At half the size, twice as many stay in the CPU's cache.
+        self.lengths = as_counts(lengths)  # At half the size, twice as many stay in the CPU's cache.
         gone = np.searchsorted(self.ids, removed)
         self.present = Allowed(np.delete(np.arange(len(self.ids), dtype=np.int32), gone), len(self.ids))
         self.total_length = int(lengths.sum(dtype=np.float64) - lengths[gone].sum(dtype=np.float64))

@@ -44,8 +44,15 @@ class Postings(NamedTuple):
     places: Places
     counts: NDArray[np.uint16]
 
+    def at(self, places: Places) -> NDArray[np.uint16]:
+        """How often each of these chunks holds it."""
+        if not len(self.places):
+            return np.zeros(len(places), np.uint16)
+        found, held = rows.located(self.places, places)
+        return self.counts[found] * held
 
-def counted(counts: NDArray[Any]) -> NDArray[np.uint16]:
+
+def as_counts(counts: NDArray[Any]) -> NDArray[np.uint16]:
     """Counts of terms, in two bytes each."""
     return counts.clip(max=_MOST_COUNTED).astype(np.uint16)
 
@@ -62,7 +69,7 @@ class Unpacked:
         if len(ids) and ids[-1] > self.columns.ids[-1]:
             raise DamageError("a word leads to no passage")
         places = self.columns.ids.searchsorted(ids)
-        return Postings(places.astype(np.int32), counted(counts))
+        return Postings(places.astype(np.int32), as_counts(counts))
 
     def _in_index(self, db: sqlite3.Connection, term: str) -> tuple[Ids, NDArray[np.intp]]:
         return np.unique(
@@ -172,7 +179,7 @@ def _inverted(texts: list[str]) -> dict[str, bytes]:
         lengths.append(len(terms))
     keys = np.asarray(occurrences) * len(texts) + np.repeat(np.arange(len(texts)), lengths)
     distinct, counts = np.unique(keys, return_counts=True)
-    pairs = np.stack([distinct % len(texts), counted(counts)], axis=1).astype("<u2").tobytes()
+    pairs = np.stack([distinct % len(texts), as_counts(counts)], axis=1).astype("<u2").tobytes()
     bounds = (4 * np.searchsorted(distinct, np.arange(len(numbers) + 1) * len(texts))).tolist()
     return {term: pairs[bounds[number] : bounds[number + 1]] for term, number in numbers.items()}
 

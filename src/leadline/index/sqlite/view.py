@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from leadline.core.bm25 import idf
 from leadline.core.records import Hit, Kind, Scope
 from leadline.index import lexical
-from leadline.index.base import Found, wrong_size
+from leadline.index.base import Counted, Found, wrong_size
 from leadline.index.sqlite import rows
 from leadline.index.sqlite.matching import Matcher, Scores, Term, top
 from leadline.index.sqlite.part import Allowed, Part
@@ -84,6 +84,16 @@ class View:
             places, seen = part.seen(chunks, allowed)
             scores = self._matcher(part, weights).scores(places[seen])
             found.update(zip(map(passages.__getitem__, chunks[seen].tolist()), scores.tolist(), strict=True))
+        return found
+
+    def term_counts(self, terms: Sequence[str], ids: Sequence[str]) -> dict[str, Counted]:
+        passages = self._chunks(ids)
+        chunks, found = np.array(list(passages), np.int64), dict[str, Counted]()
+        for part, allowed in self._parts.items():
+            places, seen = part.seen(chunks, allowed)
+            counts = [part.postings(self._db, term).at(places[seen]).tolist() for term in terms]
+            for chunk, length, *own in zip(chunks[seen], part.lengths[places[seen]].tolist(), *counts, strict=True):
+                found[passages[chunk]] = Counted(dict(zip(terms, own, strict=True)), length)
         return found
 
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]:
