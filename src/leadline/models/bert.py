@@ -54,7 +54,7 @@ class _Builder:
     def embeddings(self) -> str:
         positions = self._node("Gather", self._weight("embeddings.position_embeddings.weight"), "position_ids")
         types = self._node("Gather", self._weight("embeddings.token_type_embeddings.weight"), "token_type_ids")
-        return self._add_and_norm("embeddings", self._node("Add", "word_vectors", types), positions)
+        return self._add_and_norm("embeddings", self._node("Add", self._words(), types), positions)
 
     def layer(self, name: str, hidden: str, first_token_only: bool) -> str:
         # A classifier reads only the first token of the last layer, so the other tokens need no more than keys there.
@@ -74,8 +74,9 @@ class _Builder:
         return [self._classifier(hidden) if task == "rank" else hidden]
 
     def model(self, names: list[str]) -> onnx.ModelProto:
+        stored = TensorProto.FLOAT16 if self._int8 else TensorProto.FLOAT
         inputs = [
-            helper.make_tensor_value_info("word_vectors", TensorProto.FLOAT, [1, "n", self._config["hidden_size"]]),
+            helper.make_tensor_value_info("word_vectors", stored, [1, "n", self._config["hidden_size"]]),
             helper.make_tensor_value_info("position_ids", TensorProto.INT64, [1, "n"]),
             helper.make_tensor_value_info("token_type_ids", TensorProto.INT64, [1, "n"]),
         ]
@@ -84,10 +85,24 @@ class _Builder:
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
+    def _words(self) -> str:
+        """Widened here, since numpy takes many times as long over it."""
+        return self._node("Cast", "word_vectors", to=TensorProto.FLOAT) if self._int8 else "word_vectors"
+
     def _attention(self, name: str, asking: str, hidden: str) -> str:
+        if self._int8 and asking == hidden:
+            return self._fused_attention(name, hidden)
         query = self._linear(f"{name}.query", asking)
         key, value = self._linear(f"{name}.key", hidden), self._linear(f"{name}.value", hidden)
         return self._node("MultiHeadAttention", query, key, value, domain=_FUSED, num_heads=self._heads)
+
+    def _fused_attention(self, name: str, hidden: str) -> str:
+        """The three projections and the attention as one operator, which rounds the input once."""
+        matrix, scales, bias = self._quantized(f"{name}.query", f"{name}.key", f"{name}.value")
+        rounded, scale, zero = outputs = [f"{hidden}.{each}" for each in ("rounded", "scale", "zero")]
+        self._nodes.append(helper.make_node("DynamicQuantizeLinear", [hidden], outputs))
+        inputs = (rounded, matrix, bias, scale, scales, "", zero)
+        return self._node("QAttention", *inputs, domain=_FUSED, num_heads=self._heads)
 
     def _classifier(self, hidden: str) -> str:
         roberta = "classifier.dense.weight" in self._weights
@@ -97,11 +112,17 @@ class _Builder:
     def _linear(self, name: str, hidden: str) -> str:
         if not self._int8:
             return self._exact_linear(name, hidden)
-        matrix = self._weights[f"{name}.weight"].astype(np.float32).T
+        matrix, scales, bias = self._quantized(name)
+        return self._node("DynamicQuantizeMatMul", hidden, matrix, scales, "", bias, domain=_FUSED)
+
+    def _quantized(self, *names: str) -> tuple[str, str, str]:
+        """Linear layers side by side: their matrix in 8 bits, the scale of each column, and their bias."""
+        matrix, bias = (
+            np.concatenate([self._weights[f"{name}.{part}"] for name in names], dtype=np.float32).T
+            for part in ("weight", "bias")
+        )
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _WEIGHT_RANGE
-        quantized = self._constant(np.rint(matrix / scales).astype(np.int8))
-        bias = self._weight(f"{name}.bias")
-        return self._node("DynamicQuantizeMatMul", hidden, quantized, self._constant(scales), "", bias, domain=_FUSED)
+        return self._constant(np.rint(matrix / scales).astype(np.int8)), self._constant(scales), self._constant(bias)
 
     def _exact_linear(self, name: str, hidden: str) -> str:
         matrix = self._constant(self._weights[f"{name}.weight"].astype(np.float32).T)
@@ -143,7 +164,7 @@ class _DebertaBuilder(_Builder):
         one = self._node("Squeeze", self._integers([1]))
         self._used = self._node("Range", first, self._node("Add", last, one), one)
         self._pairs = self._node("Expand", self._node("Sub", buckets, first), self._integers([1, self._heads, 1, 1]))
-        return self._norm("embeddings", "word_vectors")
+        return self._norm("embeddings", self._words())
 
     def _attention(self, name: str, asking: str, hidden: str) -> str:
         query = self._linear(f"{name}.query_proj", asking)

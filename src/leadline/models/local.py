@@ -56,7 +56,7 @@ class Encoder:
             "position_ids": np.arange(ids.size, dtype=np.int64)[None],
         }
         if self._table is not None:
-            offered["word_vectors"] = self._table[ids].astype(np.float32)
+            offered["word_vectors"] = self._table[ids]
         try:
             outputs = self._session.run(offered)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
