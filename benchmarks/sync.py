@@ -30,7 +30,7 @@ import numpy as np
 import leadline
 from leadline import parsers
 from leadline.core.records import Chunk, Scope
-from leadline.index.base import Entry
+from leadline.index.base import Entry, Finished
 from leadline.index.sqlite import SQLiteStore
 from leadline.ingest import chunking
 from leadline.ingest.stage import batched, fingerprint
@@ -65,9 +65,8 @@ def fill(home, files, texts):
                 chunks, vector = [Chunk(text=text, start=0, end=len(text))], noise.normal(size=width)
                 entries.append(Entry(document, chunks, vector[None] / np.linalg.norm(vector), fingerprint(document)))
             store.write("default", entries)
-            for file in batch:
-                own = record.replace(status=status_of(file.stat()), digest=file_digest(file))
-                store.finish_source("default", str(file), own.to_json())
+            own = {file: record.replace(status=status_of(file.stat()), digest=file_digest(file)) for file in batch}
+            store.finish_sources("default", {str(file): Finished(own[file].to_json()) for file in batch})
 
 
 def timed(work):

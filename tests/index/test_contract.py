@@ -9,7 +9,7 @@ import pytest
 from leadline.core.errors import NotFoundError, StoreError
 from leadline.core.records import Block, Cell, Collection, Heading, Page, Phrase, Scope, Table
 from leadline.core.text.names import name_key
-from leadline.index.base import SourceState
+from leadline.index.base import Finished, SourceState
 from leadline.index.listing import Selection
 from tests.index.entries import entry, unit
 
@@ -46,7 +46,7 @@ def test_the_embedder_can_change_only_while_a_collection_is_empty(store):
 
 def test_a_dropped_collection_leaves_nothing_to_one_of_the_same_name(store):
     store.write(PORT, [entry("one", "Tides.")])
-    store.finish_source(PORT, "/docs/one", "record")
+    store.finish_sources(PORT, {"/docs/one": Finished("record")})
     assert store.keyword("tides", SCOPE, 5)
     store.drop_collection(PORT)
     assert store.collections() == store.keyword("tides", SCOPE, 5) == []
@@ -332,8 +332,7 @@ def test_records_with_one_id_in_two_files_are_two_documents(store):
 def test_a_source_has_a_sync_record_only_while_it_is_finished(store):
     store.write(PORT, [entry(name, name, source="/a") for name in ("one", "two")])
     assert store.sources(PORT) == {"/a": SourceState("", 2)}
-    assert store.finish_source(PORT, "/a", "record", keep=["two"]) == 1
-    store.finish_source(PORT, "/skipped", "no text")
+    assert store.finish_sources(PORT, {"/a": Finished("record", keep=["two"]), "/skipped": Finished("no text")}) == 1
     assert store.sources(PORT) == {"/a": SourceState("record", 1), "/skipped": SourceState("no text", 0)}
     assert store.fingerprints(PORT, "/a") == {"two": "print of two"}
     store.write(PORT, [entry("three", "three", source="/a")])
@@ -354,7 +353,7 @@ def test_documents_come_back_whole(store):
 
 def test_a_rebuild_changes_the_embedder_and_every_chunk_or_nothing(store):
     store.write(PORT, [entry("one", "Tides turn.")])
-    store.finish_source(PORT, "/docs/one", "record")
+    store.finish_sources(PORT, {"/docs/one": Finished("record")})
     new = Collection(name=PORT, embedder="second")
 
     def failing():

@@ -12,6 +12,7 @@ import pytest
 from leadline import parsers
 from leadline.core.errors import ModelError, NotFoundError, StoreError, UsageError
 from leadline.core.records import Block, Document, Scope
+from leadline.index.base import Finished
 from leadline.ingest import chunking, files, tasks, walk, workers
 from leadline.ingest.stage import embed, labelled
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
@@ -148,7 +149,7 @@ def test_a_table_from_an_older_parser_gets_its_grid_and_keeps_its_ids_and_vector
     source, state = hit.source, library.store.sources("c")[hit.source]
     old = document.replace(blocks=tuple(block.replace(table=None) for block in document.blocks))
     library.store.write("c", next(embed([old], library.pool.embedder(library.collection().embedder))))
-    library.store.finish_source("c", source, state.record.replace(f'"{parsers.VERSION}:', '"4:'))
+    library.store.finish_sources("c", {source: Finished(state.record.replace(f'"{parsers.VERSION}:', '"4:'))})
     embedded.clear()
     assert library.add(docs).updated == 1
     assert (library.found("north"), embedded) == ([hit], [])

@@ -21,7 +21,7 @@ from leadline.ingest.workers import Workers
 OLD = {"a.txt": "The fare is 12 euros.", "old/b.txt": "The tide turns at noon."}
 NEW = {"a.txt": "The fare is 13 euros.", "new/c.txt": "The quay is long.", "d.txt": "Gulls nest here."}
 WRITES = {
-    SQLiteStore: ("save_collection", "write", "finish_source", "remove_sources", "drop_collection"),
+    SQLiteStore: ("save_collection", "write", "finish_sources", "remove_sources", "drop_collection"),
     Path: ("replace", "unlink", "write_bytes"),
     shutil: ("copyfileobj", "rmtree"),
 }

@@ -16,6 +16,7 @@ from leadline import Leadline
 from leadline.core.errors import StoreError
 from leadline.core.records import Block, Collection, Scope
 from leadline.core.tables import rows as table_rows
+from leadline.index.base import Finished
 from leadline.index.listing import Selection
 from leadline.index.milvus import catalogue, key_value, lease, reader, tables, writing
 from leadline.index.milvus.connection import Address, connect
@@ -206,7 +207,7 @@ def test_keyword_scores_over_two_collections_are_those_of_sqlite(store, tmp_path
 def test_what_is_longer_than_milvus_s_strings_comes_back_whole(store, raw):
     long = entry("one", "Tides turn.", "灯塔" * 30_000, metadata={"notes": "港" * 50_000, "team": "port"})
     store.write("c", [long])
-    store.finish_source("c", "/docs/one", record := "é" * 100_000)
+    store.finish_sources("c", {"/docs/one": Finished(record := "é" * 100_000)})
     hits = store.chunks("/docs/one", Scope(("c",), {"team": "port"}))
     assert [(hit.text, hit.metadata) for hit in hits] == [(each.text, long.document.metadata) for each in long.chunks]
     assert [hit.id for hit in store.keyword("灯塔", SCOPE, 5)] == [hits[1].id]

@@ -69,6 +69,13 @@ class SourceState(Record, frozen=True, gc=False):
     documents: int
 
 
+class Finished(NamedTuple):
+    """A source's new sync record. If `keep` is given, its documents with other ids are removed."""
+
+    record: str
+    keep: Sequence[str] | None = None
+
+
 class Found(Record, frozen=True):
     """Some of the chunks that a name leads to, and how many there are in all."""
 
@@ -191,8 +198,8 @@ class Writable(Browsable, Fetchable, Protocol):
     def backlog(self, collection: str) -> Backlog | None:
         """None, if the store cannot hold a chunk without its vector."""
 
-    def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
-        """Save a source's sync record and remove its documents that are not in `keep`, if given. Returns how many."""
+    def finish_sources(self, collection: str, sources: Mapping[str, Finished]) -> int:
+        """Save these sources' sync records. Returns how many documents went."""
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         """Forget these sources. Returns how many documents went."""

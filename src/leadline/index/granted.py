@@ -1,6 +1,6 @@
 """The store as one user has it. What they may not read does not exist in it, whatever scope a caller passes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 import numpy as np
@@ -9,7 +9,18 @@ from numpy.typing import NDArray
 from leadline.core.errors import ForbiddenError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
 from leadline.core.sources import WEB
-from leadline.index.base import Backlog, Counted, Entry, Found, SourceState, Store, Warn, no_collection, unheard
+from leadline.index.base import (
+    Backlog,
+    Counted,
+    Entry,
+    Finished,
+    Found,
+    SourceState,
+    Store,
+    Warn,
+    no_collection,
+    unheard,
+)
 from leadline.index.listing import Listing, Selection
 
 
@@ -96,8 +107,8 @@ class GrantedStore:
     def backlog(self, collection: str) -> Backlog | None:
         return self._whole.backlog(self.writable(collection))
 
-    def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
-        return self._whole.finish_source(self.writable(collection), source, record, keep)
+    def finish_sources(self, collection: str, sources: Mapping[str, Finished]) -> int:
+        return self._whole.finish_sources(self.writable(collection), sources)
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         return self._whole.remove_sources(self.writable(collection), sources)

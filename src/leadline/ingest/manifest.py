@@ -15,7 +15,7 @@ import msgspec
 from leadline.core.errors import command_line
 from leadline.core.records import Record
 from leadline.core.sources import folders_above, is_url, within
-from leadline.index.base import SourceState, Writable
+from leadline.index.base import Finished, SourceState, Writable
 from leadline.ingest.walk import Globs, NestedGlobs, anchored
 
 SOURCE = "(manifest)"
@@ -63,7 +63,7 @@ class Manifest(msgspec.Struct, omit_defaults=True, dict=True):
     def save(self, store: Writable, collection: str) -> None:
         """Write it, if it has changed."""
         if (record := msgspec.json.encode(self, enc_hook=str, order="deterministic").decode()) != self.stored:
-            store.finish_source(collection, SOURCE, record)
+            store.finish_sources(collection, {SOURCE: Finished(record)})
             self.stored = record
 
     def of(self, source: str) -> Options:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from leadline.core.records import Collection, Document
-from leadline.index.base import Entry, SourceState
+from leadline.index.base import Entry, Finished, SourceState
 from leadline.ingest import backlog, stage
 from leadline.ingest.cluster import Cluster
 from leadline.ingest.languages import Foreign, foreign_languages
@@ -163,9 +163,8 @@ class Writer:
     def _store(self, entries: list[Entry], embedder: Embedder) -> None:
         self._services.store.write(self.collection.name, entries)
         self._progress.documents += len(entries)
-        for entry in entries:
-            self._finish_sources()
-            change = self._open[0]
+        unfinished = (change for change in self._open for _ in range(change.written, len(change.documents)))
+        for entry, change in zip(entries, unfinished, strict=False):
             change.written += 1
             self._counts["updated" if entry.document.id in change.replaces else "added"] += 1
             self._progress.source = change.source
@@ -174,11 +173,12 @@ class Writer:
         self._finish_sources()
 
     def _finish_sources(self) -> None:
+        finished: dict[str, Finished] = {}
         while self.exists and self._open and self._open[0].written == len(self._open[0].documents):
             change = self._open.popleft()
-            self._counts["removed"] += self._services.store.finish_source(
-                self.collection.name, change.source, change.record.to_json(), change.keep
-            )
+            finished[change.source] = Finished(change.record.to_json(), change.keep)
+        if finished:
+            self._counts["removed"] += self._services.store.finish_sources(self.collection.name, finished)
             self._progress.advance()
 
 

@@ -17,7 +17,7 @@ def language(text: str) -> str:
     """`en`, `zh` or `other`. Latin script counts as English until its words say otherwise, as does no script at all."""
     sample = unicodedata.normalize("NFKC", text[:_SAMPLE])
     words = _LATIN_WORD.findall(sample)
-    if not sample.isascii():
+    if len(sample) - len(sample.encode("ascii", "ignore")) > len(words) * 0.5:  # Fewer could not outweigh them.
         han, other = len(_HAN.findall(sample)), len(_OTHER_LETTER.findall(sample))
         # An alphabet spends about five letters on a word, and a few foreign words do not change a text's language.
         if other > han * 0.5 and other > len(words) * 2:
@@ -31,8 +31,8 @@ def language(text: str) -> str:
 
 def _is_foreign(words: list[str]) -> bool:
     # Capitalised words are left out, after the first: English is full of names such as "Le Havre" and "São Paulo".
-    plain = [word.lower() for word in words[:1]] + [word for word in words[1:] if word.islower()]
+    plain = [word.lower() for word in words[:1]] + list(filter(str.islower, words[1:]))
     english_markers, foreign_markers = word_list("english-markers"), word_list("foreign-markers")
-    english = sum(word in english_markers for word in plain)
+    english = sum(map(english_markers.__contains__, plain))
     foreign = sum(word in foreign_markers or not word.isascii() for word in plain)
     return foreign >= max(2, len(plain) * 0.1) and foreign > english * 3

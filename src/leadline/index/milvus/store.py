@@ -16,7 +16,7 @@ Machines that write need the same versions of `rjieba` and `PyStemmer`, and afte
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import StoreError
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
-from leadline.index.base import Entry, SourceState
+from leadline.index.base import Entry, Finished, SourceState
 from leadline.index.listing import Listing, Selection
 from leadline.index.memo import in_search, once
 from leadline.index.milvus.cache import Cache, CachedReader
@@ -140,28 +140,30 @@ class MilvusStore(ViewedStore[View]):
 
     def write(self, collection: str, entries: Sequence[Entry]) -> None:
         with self._change(collection, entries) as change:
-            change.set_record({entry.document.source for entry in entries})
+            change.clear_records({entry.document.source for entry in entries})
             change.put(entries)
 
     def backlog(self, collection: str) -> None:
         """A row of Milvus cannot be without its vector."""
 
-    def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
+    def finish_sources(self, collection: str, sources: Mapping[str, Finished]) -> int:
         with self._turn(collection):
-            manifest, kept = self._catalogue.required(collection), set(keep or ())
-            gone = [] if keep is None else [filed for filed in self._filed(manifest, source) if filed.id not in kept]
-            if gone:
+            manifest = self._catalogue.required(collection)
+            kept = {source: set(keep) for source, (_, keep) in sources.items() if keep is not None}
+            held = (filed for page in pages(kept) for filed in self._filed(manifest, *page))
+            if gone := [filed for filed in held if filed.id not in kept[filed.source]]:
                 with self._change(collection) as change:
-                    change.set_record([source])
+                    change.clear_records({filed.source for filed in gone})
                     change.remove(gone)
-            Change(self._server, manifest).set_record([source], record)
+            records = (Synced(source, record).item() for source, (record, _) in sources.items())
+            manifest.records(self._server, exact=True).put(records)
             return len(gone)
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         removed = 0
         for page in pages(set(sources)):
             with self._change(collection) as change:
-                change.set_record(page)
+                change.clear_records(page)
                 change.remove(gone := self._filed(change.manifest, *page))
                 change.records.table.delete(f"source in {literal(list(map(digest, page)))}")
                 removed += len(gone)

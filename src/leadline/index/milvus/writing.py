@@ -83,8 +83,8 @@ class Change:
                 self._chunks.create(rows.layout(dimensions))
                 self.manifest = self.manifest.replace(dimensions=dimensions)
 
-    def set_record(self, sources: Iterable[str], record: str = "") -> None:
-        self.records.put(Synced(source, record).item() for source in sources)
+    def clear_records(self, sources: Iterable[str]) -> None:
+        self.records.put(Synced(source, "").item() for source in sources)
 
     def put(self, entries: Sequence[Entry]) -> None:
         """Add documents, each in place of the one with its source and id."""

@@ -41,7 +41,7 @@ class FederatedStore:
         self._own, self._outside = own, outside
         # An attached index is never written to, and keeps no subjects. To the own store it is an empty collection.
         self.syncing, self.sources, self.fingerprints = own.syncing, own.sources, own.fingerprints
-        self.write, self.finish_source, self.remove_sources = own.write, own.finish_source, own.remove_sources
+        self.write, self.finish_sources, self.remove_sources = own.write, own.finish_sources, own.remove_sources
         self.backlog, self.rebuild, self.about, self.close = own.backlog, own.rebuild, own.about, own.close
         self.term_counts = own.term_counts
 

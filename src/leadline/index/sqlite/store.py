@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from leadline.core.errors import unwritable
 from leadline.core.records import Collection, Document, Hit, Kind, Scope
-from leadline.index.base import Backlog, Entry, SourceState
+from leadline.index.base import Backlog, Entry, Finished, SourceState
 from leadline.index.listing import Listing, Selection
 from leadline.index.sqlite import backlog, integrity, packing, rows, writing
 from leadline.index.sqlite.database import Database
@@ -122,15 +122,15 @@ class SQLiteStore(ViewedStore[View]):
         with self._database.reading() as db:
             return backlog.SQLiteBacklog(self._database, collection) if backlog.is_kept(db) else None
 
-    def finish_source(self, collection: str, source: str, record: str, keep: Iterable[str] | None = None) -> int:
+    def finish_sources(self, collection: str, sources: Mapping[str, Finished]) -> int:
         with self._database.writing() as db:
-            stored = rows.required_collection(db, collection)
-            db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", (stored.id, source, record))
-            if keep is None:
-                return 0
-            kept = set(keep)
-            held = db.execute("SELECT id, name FROM documents WHERE collection = ? AND source = ?", (stored.id, source))
-            return writing.delete(db, stored, [row for row, name in held if name not in kept])
+            stored, stale = rows.required_collection(db, collection), list[int]()
+            for source, (record, keep) in sources.items():
+                db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", (stored.id, source, record))
+                if keep is not None:
+                    sql, kept = "SELECT id, name FROM documents WHERE collection = ? AND source = ?", set(keep)
+                    stale += (row for row, name in db.execute(sql, (stored.id, source)) if name not in kept)
+            return writing.delete(db, stored, stale)
 
     def remove_sources(self, collection: str, sources: Iterable[str]) -> int:
         with self._database.writing() as db:

@@ -6,7 +6,7 @@ finish the change without a model, since each step may be repeated.
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self
 
@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from leadline.core.errors import StoreError, unwritable
 from leadline.core.events import Listener, Warned, ignore
 from leadline.core.records import Chunk, Collection, Document, Record
-from leadline.index.base import Entry
+from leadline.index.base import Entry, Finished
 from leadline.ingest.services import Services
 from leadline.ingest.uploads.folder import Folder, shared_home, short_digest, uploads_root
 
@@ -50,7 +50,7 @@ class Commit(Record, frozen=True):
     created: Collection | None = None
     description: str | None = None
     entries: tuple[SavedEntry, ...] = ()
-    files: tuple[tuple[str, str, list[str] | None], ...] = ()
+    files: tuple[tuple[str, str, Sequence[str] | None], ...] = ()
     removed: tuple[str, ...] = ()
 
 
@@ -129,7 +129,7 @@ class Journal:
                 store.write(name, [each.entry() for each in commit.entries])
             for file, record, keep in commit.files:
                 if (self.staged / file).exists():
-                    store.finish_source(name, folder.source(file), record, keep)
+                    store.finish_sources(name, {folder.source(file): Finished(record, keep)})
                     (folder.path / file).parent.mkdir(parents=True, exist_ok=True)
                     (self.staged / file).replace(folder.path / file)
         for file in commit.removed:

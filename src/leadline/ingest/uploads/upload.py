@@ -8,7 +8,7 @@ Removing a document or a collection over HTTP deletes its uploaded files. `leadl
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from types import SimpleNamespace
@@ -17,7 +17,7 @@ from typing import BinaryIO, Literal, cast
 from leadline.core.errors import NotFoundError, StoppedError
 from leadline.core.events import Listener, Warned, ignore
 from leadline.core.records import Collection
-from leadline.index.base import Entry, Writable
+from leadline.index.base import Entry, Finished, Writable
 from leadline.ingest.progress import Progress, Stopped
 from leadline.ingest.result import AddResult
 from leadline.ingest.services import Services
@@ -98,7 +98,7 @@ class _DeferredStore:
         self.fingerprints, self.chunks, self.vectors = store.fingerprints, store.chunks, store.vectors
         self.created: Collection | None = None
         self.entries: list[SavedEntry] = []
-        self.finished: dict[str, tuple[str, list[str] | None]] = {}
+        self.finished: dict[str, Finished] = {}
 
     def save_collection(self, collection: Collection) -> None:
         self.created = collection
@@ -109,6 +109,7 @@ class _DeferredStore:
     def backlog(self, collection: str) -> None:
         """An upload is committed whole, with its vectors."""
 
-    def finish_source(self, collection: str, source: str, record: str, keep: list[str] | None = None) -> int:
-        self.finished[source] = record, keep
-        return 0 if keep is None else len(self.fingerprints(collection, source).keys() - keep)
+    def finish_sources(self, collection: str, sources: Mapping[str, Finished]) -> int:
+        self.finished |= sources
+        narrowed = ((source, keep) for source, (_, keep) in sources.items() if keep is not None)
+        return sum(len(self.fingerprints(collection, source).keys() - keep) for source, keep in narrowed)
