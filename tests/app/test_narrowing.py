@@ -140,6 +140,11 @@ def test_relevance_tells_a_passage_on_the_subject_from_the_best_of_none(client, 
     assert off.relevance < 0.1 and on.relevance > 0.4
 
 
+def test_relevance_counts_the_words_of_a_file_s_name_by_which_its_passage_was_found(client):
+    named, unmatched = (client.search(f"{word} lorry", flow="keyword").hits[0] for word in ("cargo", "lantern"))
+    assert named.id == unmatched.id and named.relevance > 2 * unmatched.relevance
+
+
 def test_a_widened_passage_begins_and_ends_with_whole_words(client):
     hit = client.search("restarts", flow="keyword").hits[0]
     whole = client.get_text("options").text
