@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +18,7 @@ from leadline.core.text.names import name_key
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.models.address import is_hosted
-from leadline.models.base import ENGLISH_RANKER
+from leadline.models.base import ENGLISH_RANKER, Inference
 from leadline.retrieval.answering.abbreviations import spelled_out
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.editions import Chances, pooled
@@ -30,6 +30,7 @@ from leadline.retrieval.answering.parallels import PARALLEL, parallel
 from leadline.retrieval.answering.question import Question, analyse
 from leadline.retrieval.answering.reading import Found
 from leadline.retrieval.answering.rewording import reworded
+from leadline.retrieval.answering.sifting import sifted
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
 from leadline.retrieval.rank import as_named
@@ -69,8 +70,11 @@ class Answer(Transform):
         readable = of_the_version_asked(ctx.query, [as_named(hit, ctx.variables) for hit in hits], corpus)
         query = reworded(ctx.query, readable[: self.top], corpus)
         question = analyse(query, corpus)
-        judged, estimates = self._estimated(ctx, question, readable, corpus)
-        left = [_NEAR_MISS if is_near_miss(ctx.query, question, each, corpus) else 1.0 for each in judged]
+        judged, estimates, sound = self._estimated(ctx, question, readable, corpus)
+        left = [
+            1.0 if each in sound and not is_near_miss(ctx.query, question, each, corpus) else _NEAR_MISS
+            for each in judged
+        ]
         places = {each.reading.hit.id: at for at, each in enumerate(judged)}
         bare, own = implied(query, [hit for hit in hits if hit.id in places], ctx.variables.get("named"), corpus)
         for each, chances in self._again(ctx, question, bare, own, corpus):
@@ -107,19 +111,22 @@ class Answer(Transform):
         self, ctx: Context, question: Question, bare: str, hits: Sequence[Hit], corpus: Corpus
     ) -> Iterator[tuple[Judged, Chances]]:
         """The hits as answers to the question without its file's name, but for near misses of the whole question."""
-        judged, estimates = self._estimated(ctx, analyse(bare, corpus), hits, corpus) if hits else ([], [])
+        judged, estimates, sound = self._estimated(ctx, analyse(bare, corpus), hits, corpus) if hits else ([], [], [])
         for each, chances in zip(judged, estimates, strict=True):
-            if not (is_near_miss(ctx.query, question, each, corpus) or is_of_a_stranger(question, each, corpus)):
+            if each in sound and not (
+                is_near_miss(ctx.query, question, each, corpus) or is_of_a_stranger(question, each, corpus)
+            ):
                 yield each, chances
 
     def _estimated(
         self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus
-    ) -> tuple[list[Judged], list[Chances]]:
+    ) -> tuple[list[Judged], list[Chances], list[Judged]]:
+        """The hits as judged, their chances, and those of them that do not owe these to a misleading sentence."""
         judged, was_read = self._judged(ctx, question, hits, corpus)
-        table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
-        heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
-        chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
-        return judged, [{quotation: next(chances) for quotation in each.sentences} for each in judged]
+        estimates = _chances(question, judged, was_read)
+        sound = [sifted(question, *each, partial(_infer, ctx)) for each in zip(judged, estimates, strict=True)]
+        kept = [after or before for before, after in zip(judged, sound, strict=True)]
+        return kept, estimates if kept == judged else _chances(question, kept, was_read), list(filter(None, sound))
 
     def _judged(
         self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus
@@ -144,6 +151,21 @@ class Answer(Transform):
 @cache
 def shipped(head: str) -> Network:
     return Network(json.loads(WEIGHTS.read_bytes())[head], FEATURES)
+
+
+def _chances(question: Question, judged: Sequence[Judged], was_read: bool) -> list[Chances]:
+    table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
+    heads = ("passage", "sentence", "span") if was_read else ("unread passage", "unread sentence", "unread span")
+    chances = zip(*(shipped(head).chances(table).tolist() for head in heads), strict=True)
+    return [{quotation: next(chances) for quotation in each.sentences} for each in judged]
+
+
+def _infer(ctx: Context, premise: str, claim: str) -> Inference:
+    try:
+        return ctx.services.models.entailer(language(premise)).infer(premise, claim)
+    except ModelError as error:
+        ctx.warn(f"A sentence in other words than the question's was taken for a near miss. {error}", degraded=True)
+        return Inference(entailment=0.0, neutral=1.0, contradiction=0.0)
 
 
 def _candidate(found: Found, hit: Hit, confidence: float) -> Candidate:

@@ -19,6 +19,12 @@ FILES = {
         "# Lease\n\n## Term\n\nThe term ends on 31 August 2027.\n\n"
         "## Charges\n\nThe service charge for the neighbouring unit is $480."
     ),
+    "Lighthouse project plan.md": (
+        "# Project plan\n\n## Dates\n\nGo-live is in October.\n\n## Money\n\nThe approved budget is $240,000."
+    ),
+    "Priya Nair offer letter.md": (
+        "# Offer\n\n## Role\n\nThe post is in sales.\n\n## Start\n\nYou will start on 3 June 2024."
+    ),
     "Corvex contract.md": "# Contract\n\n## Support\n\nThe support fee is $3,200 a month.",
     "letter.md": "We amend our agreement: the support fee for Corvex is now $3,650 a month.",
     "lunch.md": "From memory, the monthly fee for Halden is $6,000. We also spoke of Borealis and its wind farms.",
@@ -42,6 +48,8 @@ def client(tmp_path_factory):
         ("How many employees did Acme have in 2022?", "2,350"),
         ("When does the Maple Street lease end?", "31 August 2027"),
         ("What is Halden's monthly fee?", "$7,250"),
+        ("What is the Lighthouse budget?", "$240,000"),
+        ("When does Priya start?", "3 June 2024"),
     ],
 )
 def test_a_sentence_need_not_repeat_the_name_of_its_file(client, question, answer):

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from leadline.core.text.language import language
-from leadline.core.text.names import mentions, name_key, names
+from leadline.core.text.names import name_key, names
 from leadline.core.text.words import content_terms, family
 from leadline.models.base import Extract
-from leadline.retrieval.answering.cues import cue, shows
+from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.question import PATTERNED, Question
 from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.answering.reading import Found, Reading
@@ -193,7 +193,7 @@ def _sentence(question: Question, own: Judged, quotation: Quotation) -> InSenten
         other_name=bool(names_lacking and names(quotation.text)),
         opens=quotation is own.reading.quotations[0],
         fragment=quotation.form == "fragment",
-        type_lacking=not _has_wanted(question, quotation.text),
+        type_lacking=not question.is_met_by(quotation.text, question.wants),
     )
 
 
@@ -207,7 +207,7 @@ def _span(question: Question, own: Judged, quotation: Quotation, judged: Sequenc
         share=extract.share,
         span_length=math.log1p(len(terms)) / 2,
         echo=sum(term in question.weights for term in terms) / len(terms) if terms else 0.0,
-        wrong_type=bool(found.text) and not _has_wanted(question, found.text),
+        wrong_type=bool(found.text) and not question.is_met_by(found.text, question.wants),
         agreed=any(read.margin > 0 and name_key(other.text) == name_key(found.text) for other, read in others),
         label=found.quotation is None,
         cell=extract.share if found.is_cell else 0.0,
@@ -230,13 +230,6 @@ def _names_lacking(question: Question, held: frozenset[str], foreign: bool) -> f
     """How much is lacking of the name that is least there. Another language may spell any name otherwise."""
     spelled = ({term: question.weights.get(term, 0.0) for term in content_terms(name)} for name in question.names)
     return 0.0 if foreign else max((1 - coverage(each, held) for each in spelled if any(each.values())), default=0.0)
-
-
-def _has_wanted(question: Question, text: str) -> bool:
-    """Whether a text has a date, a number or a name that the question lacks, if that is what it wants."""
-    if question.wants in PATTERNED:
-        return any(not mentions(question.text, found[0]) for found in cue(question.wants).finditer(text))
-    return question.wants != "name" or any(not mentions(question.text, name) for name in names(text))
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

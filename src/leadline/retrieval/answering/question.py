@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leadline.core.text.language import language
-from leadline.core.text.names import searchable_names
+from leadline.core.text.names import mentions, names, searchable_names
 from leadline.core.text.words import content_terms
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.corpus import Corpus
@@ -39,6 +39,17 @@ class Question:
     def has_two_steps(self) -> bool:
         """Whether it has room for them. "How many cars does the Petrel carry?" is of the Petrel and no other ship."""
         return len(self.asked) >= _TWO_STEP_TERMS or shows("relative", self.text)
+
+    @cached_property
+    def is_factual(self) -> bool:
+        """Whether it wants a value. Any sentence on its subject may bear on a "why", or on a yes or a no."""
+        return self.wants != "reason" and not shows("yes_or_no", self.text)
+
+    def is_met_by(self, text: str, kind: str | None) -> bool:
+        """Whether a text has a date, a number or a name that the question lacks, if `kind` is one of those."""
+        if kind in PATTERNED:
+            return any(not mentions(self.text, found[0]) for found in cue(kind).finditer(text))
+        return kind != "name" or any(not mentions(self.text, name) for name in names(text))
 
     @cached_property
     def focus(self) -> frozenset[str]:

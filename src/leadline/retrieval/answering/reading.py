@@ -10,6 +10,7 @@ from leadline.core.records import Hit
 from leadline.core.text.names import is_code, mentions, name_key, names, opening_keys, opening_name
 from leadline.core.text.words import content_terms, spelling
 from leadline.retrieval.answering.cues import cue, shows
+from leadline.retrieval.answering.disowning import disowned
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import Quotation, topics
 from leadline.retrieval.answering.series import is_of_another
@@ -87,6 +88,8 @@ class Reading:
         words, rest = quotation.text[start - offset : end - offset], quotation.text[end - offset :]
         leading = quotation.before.text if quotation.before and quotation.leans else ""
         is_anothers = is_of_another(self._question.text, quotation.text, f"{self.label} {leading}")
+        if any(start - offset in clause for clause in disowned(self._question, quotation.text)):
+            return None
         if is_anothers or self._is_of_another_sort(quotation.text[: start - offset], words):
             return None
         return _find(words + rest * self._runs_on(words, rest), quotation, start - offset)

@@ -18,11 +18,17 @@ def is_near_miss(operands: Operands, solution: Solution, left: set[str], nowhere
     labels = [key.label for each in operands.used for key in each.keys]
     return (
         bool(left & operands.context.other_titles)
+        or any(_is_not_actual(name.text, operands.request.question) for name in labels)
         or _lacks_the_opening(left, operands)
         or (any(spot.row.is_balance for spot in solution.spots) and _lacks_the_movement(left, nowhere, operands))
         or _is_of_another_kind(nowhere, operands)
         or any(_has_a_gross_twin(name, operands) or _interrupts(left, name, operands.terms) for name in labels)
     )
+
+
+def _is_not_actual(label: str, question: str) -> bool:
+    """A "Proposed fee" is not the fee."""
+    return shows("not_actual", label) and not shows("not_actual", question)
 
 
 def _lacks_the_opening(left: set[str], operands: Operands) -> bool:
