@@ -400,7 +400,7 @@ def reports() -> Blocks:
             "Resuming": "research.runs.checkpoint",
             "Follow-ups": "research.resolving",
             "Facts and explanations": f"{shape}.writing",
-            "Near misses": "retrieval.answering.near_misses",
+            "Near misses": "retrieval.answering.near_misses retrieval.answering.sifting",
             "Tables": "retrieval.tables",
             "Comparing two things": f"{shape}.comparison",
             "Sections and definitions": f"{shape}.kinds.named",

@@ -162,7 +162,7 @@ def _chances(question: Question, judged: Sequence[Judged], was_read: bool) -> li
 
 def _infer(ctx: Context, premise: str, claim: str) -> Inference:
     try:
-        return ctx.services.models.entailer(language(premise)).infer(premise, claim)
+        return ctx.services.models.entailer("en").infer(premise, claim)
     except ModelError as error:
         ctx.warn(f"A sentence in other words than the question's was taken for a near miss. {error}", degraded=True)
         return Inference(entailment=0.0, neutral=1.0, contradiction=0.0)

@@ -32,6 +32,8 @@ FILES = {
     "Saltire.md": "# Saltire\n\nOur parent company has 4,200 employees. It is headquartered in Cork.",
     "白鹭.md": "# 白鹭云服务\n\n白鹭云的月费为99元。存储上限为500GB。",
     "红枫.md": "# 红枫公寓\n\n红枫公寓的租金为每月4500元。红枫公寓的物业经理以前是李强。",
+    "飞鸿.md": "# 飞鸿冰箱\n\n飞鸿冰箱的冷藏室容量为320升。整机保修期为三年。旧款飞鸿冰箱的功率为150瓦。",
+    "松涛.md": "# 松涛学校\n\n松涛学校有男生600人。教师享有10天婚假。",
     "金穗.md": (
         "# 金穗公司\n\n有传言称金穗公司有员工3000人。金穗公司的零售价为35元。"
         "会上有人建议金穗公司的广告预算为80万元，未获通过。最终批准的广告预算为60万元。其母公司的总部位于武汉。"
@@ -65,6 +67,7 @@ def lead(report):
         "What is the council tax for Mill Cottage?",
         "金穗公司有多少员工？",
         "红枫公寓的物业经理是谁？",
+        "飞鸿冰箱的功率是多少？",
     ],
 )
 def test_a_value_that_its_sentence_disowns_is_no_answer(client, question):
@@ -124,6 +127,10 @@ def test_such_words_disown_nothing_when_they_are_not_about_the_value(client, que
         "What is the internal width of the Tundra?",
         "白鹭云的流量上限是多少？",
         "红枫公寓的年租金是多少？",
+        "飞鸿冰箱的冷冻室容量是多少？",
+        "飞鸿冰箱的压缩机保修期是几年？",
+        "松涛学校有多少女生？",
+        "松涛学校的教师有几天产假？",
     ],
 )
 def test_one_kind_of_a_thing_does_not_answer_for_another(client, question):
@@ -139,6 +146,8 @@ def test_one_kind_of_a_thing_does_not_answer_for_another(client, question):
         ("What is the shipping charge at Wren Outfitters?", "$6"),
         ("How much is the van insurance premium?", "£940"),
         ("金穗公司的售价是多少？", "35元"),
+        ("飞鸿冰箱的整机质保期是多久？", "三年"),
+        ("飞鸿冰箱的冷藏容量是多少？", "320"),
     ],
 )
 def test_the_same_kind_in_other_words_answers(client, question, answer):

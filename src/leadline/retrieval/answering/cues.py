@@ -2,5 +2,5 @@
 
 from leadline.core.text.cues import Cues
 
-_CUES = Cues(__package__)
-cue, shows = _CUES.pattern, _CUES.shows
+CUES = Cues(__package__)
+cue, shows = CUES.pattern, CUES.shows

@@ -1,7 +1,14 @@
-"""Setting aside the sentences that have a question's words, and a value other than the one that it asks for."""
+"""Sentences that have a question's words, and a value other than the one that it asks for.
+
+A value is no answer if its sentence calls it rumoured, proposed, rejected or former, unless the question asks for such
+a one. Nor is that of another kind of the thing, as the monthly fee is beside the setup fee, or what is told of "her
+brother" or "our parent company". To tell another kind from another wording in English, `ask` loads the entailment
+model. Without it, such a sentence is refused with a warning.
+"""
 
 from dataclasses import replace
 
+from leadline.core.text.words import content_terms
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.disowning import is_anothers, is_disowned
 from leadline.retrieval.answering.editions import Chances
@@ -20,6 +27,7 @@ def sifted(question: Question, judged: Judged, chances: Chances, infer: Infer) -
     """
     if not question.is_factual or max(passage for passage, _, _ in chances.values()) < ANSWER_FLOOR:
         return judged
+    asked = question.asked.keys() - alike(question, frozenset(content_terms(judged.reading.hit.title)))
     following = {each.before: each for each in judged.reading.quotations}
 
     def misleads(sentence: Quotation) -> bool:
@@ -30,12 +38,12 @@ def sifted(question: Question, judged: Judged, chances: Chances, infer: Infer) -
         )
 
     def asked_in(sentence: Quotation) -> int:
-        return len(alike(question, sentence.placed_terms).intersection(question.asked))
+        return len(alike(question, sentence.terms) & asked)
 
     leading = {max(chances, key=lambda each: sum(chances[each][1:])), judged.likeliest}
     if not (struck := set(filter(misleads, leading))):
         return judged
-    least = max(map(asked_in, struck))
+    least = max(1, *map(asked_in, struck))
     rivals = (
         each
         for each in judged.sentences
