@@ -90,19 +90,10 @@ class _Builder:
         return self._node("Cast", "word_vectors", to=TensorProto.FLOAT) if self._int8 else "word_vectors"
 
     def _attention(self, name: str, asking: str, hidden: str) -> str:
-        if self._int8 and asking == hidden:
-            return self._fused_attention(name, hidden)
+        # QAttention is 2% faster, but rounds long texts otherwise than the fitted weights have seen.
         query = self._linear(f"{name}.query", asking)
         key, value = self._linear(f"{name}.key", hidden), self._linear(f"{name}.value", hidden)
         return self._node("MultiHeadAttention", query, key, value, domain=_FUSED, num_heads=self._heads)
-
-    def _fused_attention(self, name: str, hidden: str) -> str:
-        """The three projections and the attention as one operator, which rounds the input once."""
-        matrix, scales, bias = self._quantized(f"{name}.query", f"{name}.key", f"{name}.value")
-        rounded, scale, zero = outputs = [f"{hidden}.{each}" for each in ("rounded", "scale", "zero")]
-        self._nodes.append(helper.make_node("DynamicQuantizeLinear", [hidden], outputs))
-        inputs = (rounded, matrix, bias, scale, scales, "", zero)
-        return self._node("QAttention", *inputs, domain=_FUSED, num_heads=self._heads)
 
     def _classifier(self, hidden: str) -> str:
         roberta = "classifier.dense.weight" in self._weights
@@ -112,17 +103,11 @@ class _Builder:
     def _linear(self, name: str, hidden: str) -> str:
         if not self._int8:
             return self._exact_linear(name, hidden)
-        matrix, scales, bias = self._quantized(name)
-        return self._node("DynamicQuantizeMatMul", hidden, matrix, scales, "", bias, domain=_FUSED)
-
-    def _quantized(self, *names: str) -> tuple[str, str, str]:
-        """Linear layers side by side: their matrix in 8 bits, the scale of each column, and their bias."""
-        matrix, bias = (
-            np.concatenate([self._weights[f"{name}.{part}"] for name in names], dtype=np.float32).T
-            for part in ("weight", "bias")
-        )
+        matrix = self._weights[f"{name}.weight"].astype(np.float32).T
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _WEIGHT_RANGE
-        return self._constant(np.rint(matrix / scales).astype(np.int8)), self._constant(scales), self._constant(bias)
+        quantized = self._constant(np.rint(matrix / scales).astype(np.int8))
+        bias = self._weight(f"{name}.bias")
+        return self._node("DynamicQuantizeMatMul", hidden, quantized, self._constant(scales), "", bias, domain=_FUSED)
 
     def _exact_linear(self, name: str, hidden: str) -> str:
         matrix = self._constant(self._weights[f"{name}.weight"].astype(np.float32).T)
