@@ -30,6 +30,11 @@ FILES = {
     "Sparrow.md": "# Sparrow\n\nWe propose Sparrow, a parser. The proposed method reaches an accuracy of 93.4%.",
     "Ada Thorne.md": "# Ada Thorne\n\nAda Thorne was a botanist. Her sister studied at Girton College.",
     "Saltire.md": "# Saltire\n\nOur parent company has 4,200 employees. It is headquartered in Cork.",
+    "flour.md": "# Flour\n\nQuern Mill's owner, Upland Grain Group, reported revenue of £88 million.",
+    "studio.md": (
+        "# Lark Studio\n\nViolin lessons are offered at £24. "
+        "The landlord requested a deposit of £3,100 for the studio, which we paid."
+    ),
     "白鹭.md": "# 白鹭云服务\n\n白鹭云的月费为99元。存储上限为500GB。",
     "红枫.md": "# 红枫公寓\n\n红枫公寓的租金为每月4500元。红枫公寓的物业经理以前是李强。",
     "飞鸿.md": "# 飞鸿冰箱\n\n飞鸿冰箱的冷藏室容量为320升。整机保修期为三年。旧款飞鸿冰箱的功率为150瓦。",
@@ -106,6 +111,8 @@ def test_a_disowned_value_is_given_when_it_is_asked_for(client, question, answer
         ("When was Mill Cottage built?", "1872"),
         ("When was the roof of Mill Cottage laid?", "1901"),
         ("What was the reason for the damp at Mill Cottage?", "blocked gutter"),
+        ("How much are violin lessons?", "£24"),
+        ("How much is the deposit for the studio?", "£3,100"),
         ("What accuracy does Sparrow reach?", "93.4%"),
     ],
 )
@@ -160,6 +167,7 @@ def test_the_same_kind_in_other_words_answers(client, question, answer):
         "Where did Ada Thorne study?",
         "How many employees does Saltire have?",
         "Where is Saltire's headquarters?",
+        "What is Quern Mill's revenue?",
         "金穗公司的总部在哪里？",
     ],
 )
@@ -168,6 +176,7 @@ def test_what_is_told_of_a_relation_is_not_told_of_the_subject(client, question)
 
 
 def test_a_relation_answers_when_it_is_asked_about(client):
+    assert "£88 million" in lead(client.ask("What is Upland Grain Group's revenue?"))
     assert "4,200" in lead(client.ask("How many employees does Saltire's parent company have?"))
 
 

@@ -20,7 +20,8 @@ def disowned(question: Question, sentence: str, following: Quotation | None = No
     if not question.is_factual or any(shows(each, question.text) for each in ("tentative", "withdrawn", "earlier")):
         return []
     cues = ["unreal"]
-    cues += [] if question.wants in ("name", "date") else ["put_forward"]
+    came_about = shows("accepted", sentence) and not shows("withdrawn", sentence)
+    cues += [] if question.wants in ("name", "date") or came_about else ["put_forward"]
     cues += [] if shows("of_the_past", question.text) else ["no_longer"]
     cues = [each for each in cues if not shows(each, question.text)]
     breaks = (0, *(each.end() for each in cue("clause_break").finditer(sentence)), len(sentence))
@@ -47,15 +48,15 @@ def is_disowned(question: Question, sentence: Quotation, following: Quotation | 
 
 def is_anothers(question: Question, sentence: Quotation) -> bool:
     """Whether it tells what is asked of "her brother" or "our parent company", of whom the question does not ask."""
-    own = f"{sentence.hit.source} {sentence.hit.title} {sentence.topic}"
     if shows("relation", question.text) or shows("outsider", question.text):
         return False
-    if not all(mentions(own, name) for name in question.names):  # It may be the other's name.
-        return False
+    own = f"{sentence.hit.source} {sentence.hit.title} {sentence.topic}"
     told = sentence.before if sentence.before and sentence.text.startswith(("It ", "They ")) else sentence
     relation = cue("relation").search(told.text)
-    if relation and cue("possessor").fullmatch(told.text, 0, relation.start()):
-        is_another = not shows("involved", told.text[relation.end() :])
+    if relation and (possessor := cue("possessor").fullmatch(told.text, 0, relation.start())):
+        own, is_another = f"{own} {possessor[0]}", not shows("involved", told.text[relation.end() :])
     else:
         is_another = shows("outsider", told.text)
-    return is_another and not sentence.terms.isdisjoint(question.asked)
+    # Any further name in the question may be the other's.
+    asks_of_its_own = all(mentions(own, name) for name in question.names)
+    return is_another and asks_of_its_own and not sentence.terms.isdisjoint(question.asked)
