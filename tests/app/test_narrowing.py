@@ -145,6 +145,13 @@ def test_relevance_counts_the_words_of_a_file_s_name_by_which_its_passage_was_fo
     assert named.id == unmatched.id and named.relevance > 2 * unmatched.relevance
 
 
+def test_relevance_counts_the_words_that_a_node_has_added_to_a_passage(client):
+    nodes = [{"name": name, "processor": name} for name in ("keyword", "expand")]
+    widening = {"name": "widening", "nodes": nodes, "edges": [{"source": "keyword", "target": "expand"}]}
+    [alone], [wide] = (client.search("restarts harbourmaster", flow=each, k=1).hits for each in ("keyword", widening))
+    assert all(word in wide.text for word in ("Restarts", "harbourmaster")) and wide.relevance > alone.relevance
+
+
 def test_a_widened_passage_begins_and_ends_with_whole_words(client):
     hit = client.search("restarts", flow="keyword").hits[0]
     whole = client.get_text("options").text

@@ -92,8 +92,16 @@ class Counted(NamedTuple):
 
 def passage_id(collection: str, document: Document, chunk: Chunk) -> str:
     """A chunk's hit id. It is the same in every store and after every sync, for as long as the passage is."""
-    identity = repr((collection, document.source, document.id, chunk.start, chunk.text))
-    return hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
+    return _digest(collection, document.source, document.id, chunk.start, chunk.text)
+
+
+def is_as_stored(hit: Hit) -> bool:
+    """Whether it is a chunk of the library, which no node has widened or rewritten."""
+    return hit.id == _digest(hit.collection, hit.source, hit.document_id, hit.start, hit.text)
+
+
+def _digest(*identity: object) -> str:
+    return hashlib.blake2b(repr(identity).encode(), digest_size=10).hexdigest()
 
 
 def no_collection(name: str, known: Iterable[str]) -> NotFoundError:

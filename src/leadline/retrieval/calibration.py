@@ -17,7 +17,7 @@ from leadline.core.records import Hit, Scope
 from leadline.core.text.language import language
 from leadline.flow.services import Services
 from leadline.index import lexical
-from leadline.index.base import Counted
+from leadline.index.base import Counted, is_as_stored
 from leadline.index.outside.words import counted
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from leadline.retrieval.rank import log_odds
@@ -54,7 +54,7 @@ def measures(query: str, hits: Sequence[Hit], scope: Scope, services: Services) 
         return []
     holders, chunks = services.store.frequencies(lexical.query_terms(query), Scope(scope.collections))
     idfs, asked_in = lexical.query_idfs(query, holders, chunks + _UNSEEN_CHUNKS), language(query)
-    stored = services.store.term_counts(idfs, [hit.id for hit in hits], Scope(scope.collections))
+    stored = services.store.term_counts(idfs, [hit.id for hit in hits if is_as_stored(hit)], Scope(scope.collections))
     cosines, found = _cosines(query, hits, scope, services), []
     for hit in hits:
         measured = {"bias": 1.0, **_by_words(idfs, stored.get(hit.id) or Counted(terms := counted(hit), terms.total()))}
