@@ -15,6 +15,7 @@ from leadline.core.events import ignore
 from leadline.core.settings import Settings
 from leadline.models import checkpoint
 from leadline.models.base import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
+from leadline.models.cache import prepare
 from leadline.models.local import LocalEmbedder
 from leadline.models.pool import ModelPool
 
@@ -64,6 +65,11 @@ def test_the_built_graph_matches_the_published_onnx_file(pool, english):
     exact = LocalEmbedder(ENGLISH_EMBEDDER, int8=False).embed_passages(TEXTS)
     assert np.vecdot(exact, reference).min() > 0.99999
     assert np.vecdot(english.embed_passages(TEXTS[:-1]), reference[:-1]).min() > 0.99  # int8, where there is text
+
+
+def test_a_built_model_s_files_are_open_to_the_same_accounts(english):
+    files = list(prepare(ENGLISH_EMBEDDER, ignore).graph.parent.iterdir())
+    assert len({file.stat().st_mode for file in files}) == 1 < len(files)
 
 
 def test_a_vector_is_of_unit_length_and_does_not_depend_on_its_batch(english):

@@ -188,7 +188,7 @@ class Settings(Section):
     qa_model: str = "deepset/tinyroberta-squad2"
     """The extractive question-answering model of the `answer` processor, by hub name or folder."""
     entailment_model: str | None = None
-    """The model that checks claims against their sources, by hub name or folder. Unset, it is chosen by language."""
+    """The model that checks claims and near misses, by hub name or folder. Unset, it is chosen by language."""
     device: str = "cpu"
     """Where local models run: `cpu`, or a GPU by `cuda` or `directml`, with `:1` for the second. Ray uses CPUs."""
     llm: str | None = None

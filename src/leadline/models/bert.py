@@ -4,6 +4,7 @@ The graph takes one unpadded sequence of word vectors. Their table, which is mos
 a file that is mapped into memory: loading does not read it, and only the rows in use become resident.
 """
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ _WEIGHT_RANGE = 64
 
 
 def build(checkpoint: Path, config: dict[str, Any], graph: Path, table: Path, *, task: Task, int8: bool) -> None:
-    """Write the graph and the table of word vectors.
+    """Write the graph, with its weights beside it, and the table of word vectors.
 
     A ranker's graph gives logits, a reader's those of a start and of an end, and an embedder's a row for each token.
     """
@@ -39,7 +40,10 @@ def build(checkpoint: Path, config: dict[str, Any], graph: Path, table: Path, *,
     layers = config["num_hidden_layers"]
     for layer in range(layers):
         hidden = builder.layer(f"encoder.layer.{layer}", hidden, task == "rank" and layer == layers - 1)
-    onnx.save(builder.model(builder.head(task, hidden)), graph)
+    # Weights in a file of their own are mapped. Those in the graph's would be held twice while it is loaded.
+    apart = graph.with_suffix(".mapped-weights")  # onnx refuses a name that the working folder has.
+    onnx.save(builder.model(builder.head(task, hidden)), graph, save_as_external_data=True, location=apart.name)
+    shutil.copymode(graph, apart)  # onnx closes it to other accounts, which may share the cache.
 
 
 class _Builder:

@@ -15,7 +15,7 @@ from leadline.models import checkpoint, tokenizer
 from leadline.models.base import REVISIONS
 from leadline.models.card import Card, read_card
 
-_BUILD_VERSION = 5
+_BUILD_VERSION = 7
 """Raise it when `bert` or `Card` changes, and models are made ready again."""
 
 

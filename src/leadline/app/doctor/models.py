@@ -31,8 +31,7 @@ def wanted(settings: Settings, collections: Iterable[Collection]) -> list[Wanted
     defaults = () if settings.embedder else (base.ENGLISH_EMBEDDER, base.MULTILINGUAL_EMBEDDER)
     needed = needed or [base.ENGLISH_EMBEDDER]
     embedders = [Wanted("embedder", name, name in needed) for name in dict.fromkeys((*needed, *defaults))]
-    checks_claims = bool(settings.model_for("writer"))
-    entailers = [Wanted("entailment model", settings.entailment_model or base.ENGLISH_ENTAILER, checks_claims)]
+    entailers = [Wanted("entailment model", settings.entailment_model or base.ENGLISH_ENTAILER, True)]
     if not settings.entailment_model:
         entailers.append(Wanted("entailment model", base.MULTILINGUAL_ENTAILER, False))
     rankers = dict.fromkeys((settings.ranker, base.MULTILINGUAL_RANKER))
