@@ -33,7 +33,6 @@ _FORMS = (
     (r"\b(?:the )?{name}['’]s ", "the "),
     (r" (?:for|of|in|at|from|under|with) (?:the |our )?{name}(?=[?.]?$| in \d)", ""),
     (r"(?<!of )\b(?:the|our) {name} (?=[a-z])", "the "),  # After "of", the next word may be the verb.
-    (r"(?<=of )the {name} (?=[a-z]+\?$)", "the "),
     (r"\b(does|did|will|must|can) {name} (?=[a-z])", r"\1 it "),
 )
 
