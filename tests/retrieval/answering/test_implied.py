@@ -1,7 +1,5 @@
 import pytest
 
-from leadline import Leadline
-
 FILES = {
     "Halden_MSA_signed.md": (
         "# Master Services Agreement\n\n## Parties\n\nThis agreement is between Fenwick and Halden (the Customer).\n\n"
@@ -29,17 +27,6 @@ FILES = {
     "letter.md": "We amend our agreement: the support fee for Corvex is now $3,650 a month.",
     "lunch.md": "From memory, the monthly fee for Halden is $6,000. We also spoke of Borealis and its wind farms.",
 }
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("implied")
-    (folder / "files").mkdir()
-    for name, text in FILES.items():
-        (folder / "files" / name).write_text(text, encoding="utf-8")
-    with Leadline(folder / "home") as client:
-        client.add(folder / "files")
-        yield client
 
 
 @pytest.mark.parametrize(

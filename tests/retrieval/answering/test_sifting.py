@@ -2,7 +2,6 @@
 
 import pytest
 
-from leadline import Leadline
 from leadline.core.errors import ModelError
 from leadline.models.pool import ModelPool
 
@@ -44,17 +43,6 @@ FILES = {
         "会上有人建议金穗公司的广告预算为80万元，未获通过。最终批准的广告预算为60万元。其母公司的总部位于武汉。"
     ),
 }
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sifting")
-    (folder / "files").mkdir()
-    for name, text in FILES.items():
-        (folder / "files" / name).write_text(text, encoding="utf-8")
-    with Leadline(folder / "home") as client:
-        client.add(folder / "files")
-        yield client
 
 
 def lead(report):

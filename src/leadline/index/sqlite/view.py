@@ -1,7 +1,7 @@
 """The part of the library that one search may see, within one read transaction."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -78,22 +78,17 @@ class View:
         return self._found(chosen)
 
     def keyword_scores(self, query: str, ids: Sequence[str]) -> dict[str, float]:
-        weights, passages = self._idfs(lexical.query_terms(query)), self._chunks(ids)
-        chunks, found = np.array(list(passages), np.int64), dict[str, float]()
-        for part, allowed in self._parts.items():
-            places, seen = part.seen(chunks, allowed)
-            scores = self._matcher(part, weights).scores(places[seen])
-            found.update(zip(map(passages.__getitem__, chunks[seen].tolist()), scores.tolist(), strict=True))
+        weights, found = self._idfs(lexical.query_terms(query)), dict[str, float]()
+        for part, places, passages in self._placed(ids):
+            found.update(zip(passages, self._matcher(part, weights).scores(places).tolist(), strict=True))
         return found
 
     def term_counts(self, terms: Sequence[str], ids: Sequence[str]) -> dict[str, Counted]:
-        passages = self._chunks(ids)
-        chunks, found = np.array(list(passages), np.int64), dict[str, Counted]()
-        for part, allowed in self._parts.items():
-            places, seen = part.seen(chunks, allowed)
-            counts = [part.postings(self._db, term).at(places[seen]).tolist() for term in terms]
-            for chunk, length, *own in zip(chunks[seen], part.lengths[places[seen]].tolist(), *counts, strict=True):
-                found[passages[chunk]] = Counted(dict(zip(terms, own, strict=True)), length)
+        found = {}
+        for part, places, passages in self._placed(ids):
+            counts = [part.postings(self._db, term).at(places).tolist() for term in terms]
+            for passage, length, *own in zip(passages, part.lengths[places].tolist(), *counts, strict=True):
+                found[passage] = Counted(dict(zip(terms, own, strict=True)), length)
         return found
 
     def frequencies(self, terms: Iterable[str]) -> tuple[dict[str, int], int]:
@@ -123,6 +118,14 @@ class View:
     def _chunks(self, ids: Sequence[str]) -> dict[int, str]:
         sql = "SELECT id, passage FROM chunks WHERE passage IN (SELECT value FROM json_each(?))"
         return dict(self._db.execute(sql, (rows.listed(ids),)).fetchall())
+
+    def _placed(self, ids: Sequence[str]) -> Iterator[tuple[Part, Places, list[str]]]:
+        """Each part, with the places and the ids of those of these passages that may be seen in it."""
+        passages = self._chunks(ids)
+        chunks = np.array(list(passages), np.int64)
+        for part, allowed in self._parts.items():
+            places, seen = part.seen(chunks, allowed)
+            yield part, places[seen], [passages[chunk] for chunk in chunks[seen].tolist()]
 
     def _seen(self, chunks: Ids) -> Ids:
         """Those of these chunks that may be seen."""

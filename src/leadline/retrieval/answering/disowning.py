@@ -38,12 +38,13 @@ def disowned(question: Question, sentence: str, following: Quotation | None = No
 
 def is_disowned(question: Question, sentence: Quotation, following: Quotation | None) -> bool:
     """Whether all that could answer in it is in such clauses."""
-    clauses = disowned(question, sentence.text, following)
+    if not (clauses := disowned(question, sentence.text, following)):
+        return False
     rest = "".join(" " if any(at in each for each in clauses) else char for at, char in enumerate(sentence.text))
     for kind in (question.wants, "number", "name"):
-        if clauses and kind and question.is_met_by(sentence.text, kind):
+        if kind and question.is_met_by(sentence.text, kind):
             return not question.is_met_by(rest, kind)
-    return bool(clauses) and question.weights.keys() >= set(content_terms(rest))
+    return question.weights.keys() >= set(content_terms(rest))
 
 
 def is_anothers(question: Question, sentence: Quotation) -> bool:
