@@ -13,6 +13,8 @@ from leadline import Leadline
 from leadline.core.records import Scope
 
 ARTICLES = Path(__file__).with_name("articles.jsonl")
+FOLDERS = Path(__file__).with_name("folders")
+UNSEEN_FOLDERS = ("agency", "carer", "student")
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,15 @@ class Example:
     """Those that hold the answer, where the answer itself is not labelled."""
     number: float | None = None
     """The answer, where it takes arithmetic."""
+    folder: str = ""
+    file: str = ""
+    """The one of that folder that holds the answer."""
 
     @property
     def held_out(self):
-        """The same half as in `labelled`. Nothing is fitted to it."""
+        """The same half as in `labelled`, or whole folders. Nothing is fitted to it."""
+        if self.folder:
+            return self.folder in UNSEEN_FOLDERS
         return hashlib.sha256(self.question.encode()).digest()[0] % 2 == 1
 
     @property
@@ -41,6 +48,8 @@ class Example:
         return hashlib.sha256(self.scope.collections[0].encode()).digest()[0] % 2 == 1
 
     def is_in_hit(self, hit):
+        if not hit.source.endswith(self.file):
+            return False
         return hit.document_id in self.documents or self.is_in(" ".join((hit.title, *hit.headings, hit.text)))
 
     def is_in(self, text):
@@ -84,6 +93,12 @@ def load(name, data, indexes):
     if name == "debian":
         sources = {path.name: path for path in debian.fetch(indexes / "debian-pdfs").iterdir()}
         return _library(indexes, name, sources), list(map(_labelled, _rows(debian.QUESTIONS)))
+    if name == "folders":
+        examples = [
+            Example(scope=Scope((row["folder"],)), **row | {"answers": tuple(row.get("answers", ()))})
+            for row in _rows(FOLDERS / "questions.jsonl")
+        ]
+        return _library(indexes, name, _written(indexes / "folders-files")), examples
     if (folder := data / "questions" / name).is_dir():
         rows, documents = _rows(folder / "questions.jsonl"), folder / "documents"
         sources = {row.get("file", "default"): documents / row.get("file", "") for row in rows}
@@ -105,6 +120,16 @@ def _labelled(row):
     example = Example(row["question"], row["kind"], tuple(row.get("answers", ())), tuple(row.get("sentences", ())))
     example = replace(example, number=float(row["number"])) if "number" in row else example
     return replace(example, scope=Scope((row["file"],))) if "file" in row else example
+
+
+def _written(root):
+    """The path of each of the model-written folders, with its files in it."""
+    folders = {}
+    for row in _rows(FOLDERS / "documents.jsonl"):
+        folder = folders.setdefault(row["folder"], root / row["folder"])
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / row["file"]).write_text(row["text"], encoding="utf-8")
+    return folders
 
 
 def _steps(row):

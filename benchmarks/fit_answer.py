@@ -71,6 +71,8 @@ class Case:
     rows: np.ndarray
     labels: np.ndarray
     texts: list
+    question: object
+    judged: list
 
 
 def case(example, source, hits, services, ablated, read):
@@ -90,7 +92,7 @@ def case(example, source, hits, services, ablated, read):
             labels.append((-1, -1, span) if unknown else (holds, sentence, span))
             texts.append((each.reading.hit.id, quotation.text, found))
     table = np.array(rows(question, judged), np.float32).reshape(-1, len(FEATURES))
-    return Case(example, source, ablated, read, table, np.array(labels, int).reshape(-1, 3), texts)
+    return Case(example, source, ablated, read, table, np.array(labels, int).reshape(-1, 3), texts, question, judged)
 
 
 async def cases(name, data, indexes, most):
@@ -212,7 +214,7 @@ def main():
     sets = FITTED.items()
     every = [each for name, most in sets for each in asyncio.run(cases(name, arguments.data, arguments.indexes, most))]
     if weights := report(every, arguments.leave_out):
-        save(weights)
+        save(json.loads(WEIGHTS.read_bytes()) | weights)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,17 @@
 """The last stage: reading the best hits for the answer, and saying how likely it is that they have one."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from leadline.core.answers import Candidate
 from leadline.core.errors import ModelError
-from leadline.core.records import Hit, Span
+from leadline.core.records import Hit
 from leadline.core.text.language import language
-from leadline.core.text.names import name_key
 from leadline.flow.fields import ModelName
 from leadline.flow.processor import Context, Transform
 from leadline.models.address import is_hosted
@@ -23,25 +20,26 @@ from leadline.retrieval.answering.abbreviations import spelled_out
 from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.answering.editions import Chances, pooled
 from leadline.retrieval.answering.features import FEATURES, Judged, rows
-from leadline.retrieval.answering.implied import implied, is_of_a_stranger, leading
+from leadline.retrieval.answering.implied import implied, leading
 from leadline.retrieval.answering.judging import judge
 from leadline.retrieval.answering.near_misses import is_near_miss, of_the_version_asked
 from leadline.retrieval.answering.parallels import PARALLEL, parallel
 from leadline.retrieval.answering.question import Question, analyse
-from leadline.retrieval.answering.reading import Found
 from leadline.retrieval.answering.rewording import reworded
-from leadline.retrieval.answering.sifting import sifted
+from leadline.retrieval.answering.sifting import misleads, sifted
+from leadline.retrieval.answering.subjects import is_of_a_stranger
+from leadline.retrieval.answering.verifying import POSSIBLY, VERIFIED, Signs, best_guess
+from leadline.retrieval.answering.weighed import Weighed, distinct
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.network import Network
 from leadline.retrieval.rank import as_named
+from leadline.retrieval.relevance import ANSWER_FLOOR
 from leadline.retrieval.tables.answers import with_tables
 
 WEIGHTS = Path(__file__).parent / "answering" / "weights.json"
-"""Fitted by benchmarks/fit_answer.py."""
-_NEAR_MISS = 0.4
-"""What is left of the chance of a hit that lacks a key word of the question: never enough for an answer."""
-_LONG_SHOT = 0.02
-"""Below this chance a sentence is not marked, and words are not proposed."""
+"""Fitted by benchmarks/fit_answer.py, and then fit_verify.py."""
+_AT_BEST = 0.999
+"""About the highest chance that an entailment model gives."""
 
 
 class Answer(Transform):
@@ -70,63 +68,36 @@ class Answer(Transform):
         readable = of_the_version_asked(ctx.query, [as_named(hit, ctx.variables) for hit in hits], corpus)
         query = reworded(ctx.query, readable[: self.top], corpus)
         question = analyse(query, corpus)
-        judged, estimates, sound = self._estimated(ctx, question, readable, corpus)
-        left = [
-            1.0 if each in sound and not is_near_miss(ctx.query, question, each, corpus) else _NEAR_MISS
-            for each in judged
-        ]
-        places = {each.reading.hit.id: at for at, each in enumerate(judged)}
-        bare, own = implied(query, [hit for hit in hits if hit.id in places], ctx.variables.get("named"), corpus)
-        for each, chances in self._again(ctx, question, bare, own, corpus):
-            at = places[each.reading.hit.id]
-            if max(chances.values())[0] > left[at] * max(estimates[at].values())[0]:
-                judged[at], estimates[at], left[at] = each, chances, 1.0
-        known, read, candidates = {hit.id: hit for hit in hits}, {}, []
-        passages = [share * chance for share, its in zip(left, estimates, strict=True) for chance, _, _ in its.values()]
-        if judged and max(passages) < PARALLEL:
-            with suppress(ModelError):  # Without the entailment model, the hit stays the near miss that it seems.
-                if sentence := parallel(ctx.query, judged[0], hits[: self.top], corpus, ctx.services.models):
-                    estimates[0], left[0] = {sentence: (PARALLEL, 1.0, 0.0)}, 1.0
-        for each, chances, share in zip(judged, pooled(estimates, question, corpus), left, strict=True):
-            hit = known[each.reading.hit.id]
-            answers, origin = share * max(passage for passage, _, _ in chances.values()), hit.start or 0
-            spans = [Span(origin + q.start, origin + q.end, chance) for q, (_, chance, _) in chances.items()]
-            best = max(span.score for span in spans)
-            read[hit.id] = hit.replace(
-                signals=hit.signals | {"answer": answers},
-                spans=tuple(span for span in spans if span.score >= min(best, _LONG_SHOT)),
-            )
-            candidates += [
-                _candidate(found, hit, min(chances[q][2], answers))
-                for q, (found, _) in each.spans.items()
-                if found.quotation and q in chances
-            ]
+        weighed = self._weighed(ctx, question, question, readable, corpus)
+        bare, own = implied(query, [hit for hit in hits if hit.id in weighed], ctx.variables.get("named"), corpus)
+        for id_, again in self._weighed(ctx, analyse(bare, corpus), question, own, corpus).items() if own else ():
+            if not (again.is_near_miss or is_of_a_stranger(question, again.judged, again.judged.likeliest, corpus)):
+                weighed[id_] = max(weighed[id_], again, key=lambda each: each.chance)
+        if all(each.chance < ANSWER_FLOOR for each in weighed.values()):
+            weighed |= _second_opinion(ctx, question, list(weighed.values()), hits[: self.top], corpus)
+        editions = pooled([each.chances for each in weighed.values()], question, corpus)
+        weighed = {id_: replace(weighed[id_], chances=chances) for id_, chances in zip(weighed, editions, strict=True)}
+        hits = [weighed[hit.id].marked(hit) if hit.id in weighed else hit for hit in hits]
+        candidates = [candidate for each in weighed.values() for candidate in each.candidates()]
         guessed = shows("yes_or_no", question.text) or shows("comparative", question.text)
-        hits, candidates = leading({hit.id for hit in own}, [read.get(hit.id, hit) for hit in hits], candidates)
-        hits, candidates = with_tables(query, hits, [] if guessed else _distinct(candidates), corpus, ctx.allowed)
+        hits, candidates = leading({hit.id for hit in own}, hits, candidates)
+        hits, candidates = with_tables(query, hits, [] if guessed else distinct(candidates), corpus, ctx.allowed)
         ctx.answer(candidates)
         return hits
 
-    def _again(
-        self, ctx: Context, question: Question, bare: str, hits: Sequence[Hit], corpus: Corpus
-    ) -> Iterator[tuple[Judged, Chances]]:
-        """The hits as answers to the question without its file's name, but for near misses of the whole question."""
-        judged, estimates, sound = self._estimated(ctx, analyse(bare, corpus), hits, corpus) if hits else ([], [], [])
-        for each, chances in zip(judged, estimates, strict=True):
-            if each in sound and not (
-                is_near_miss(ctx.query, question, each, corpus) or is_of_a_stranger(question, each, corpus)
-            ):
-                yield each, chances
-
-    def _estimated(
-        self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus
-    ) -> tuple[list[Judged], list[Chances], list[Judged]]:
-        """The hits as judged, their chances, and those of them that do not owe these to a misleading sentence."""
+    def _weighed(
+        self, ctx: Context, question: Question, whole: Question, hits: Sequence[Hit], corpus: Corpus
+    ) -> dict[str, Weighed]:
+        """The hits that were read, by id. `question` may be a part of the `whole`, which decides on near misses."""
         judged, was_read = self._judged(ctx, question, hits, corpus)
         estimates = _chances(question, judged, was_read)
         sound = [sifted(question, *each, partial(_infer, ctx)) for each in zip(judged, estimates, strict=True)]
         kept = [after or before for before, after in zip(judged, sound, strict=True)]
-        return kept, estimates if kept == judged else _chances(question, kept, was_read), list(filter(None, sound))
+        estimates = estimates if kept == judged else _chances(question, kept, was_read)
+        return {
+            each.reading.hit.id: Weighed(each, chances, not is_sound or is_near_miss(ctx.query, whole, each, corpus))
+            for each, chances, is_sound in zip(kept, estimates, sound, strict=True)
+        }
 
     def _judged(
         self, ctx: Context, question: Question, hits: Sequence[Hit], corpus: Corpus
@@ -149,8 +120,8 @@ class Answer(Transform):
 
 
 @cache
-def shipped(head: str) -> Network:
-    return Network(json.loads(WEIGHTS.read_bytes())[head], FEATURES)
+def shipped(head: str, features: tuple[str, ...] = FEATURES) -> Network:
+    return Network(json.loads(WEIGHTS.read_bytes())[head], features)
 
 
 def _chances(question: Question, judged: Sequence[Judged], was_read: bool) -> list[Chances]:
@@ -168,14 +139,24 @@ def _infer(ctx: Context, premise: str, claim: str) -> Inference:
         return Inference(entailment=0.0, neutral=1.0, contradiction=0.0)
 
 
-def _candidate(found: Found, hit: Hit, confidence: float) -> Candidate:
-    start, end = ((hit.start or 0) + at for at in (found.start, found.end))
-    kind: Literal["span", "cell"] = "cell" if found.is_cell else "span"
-    return Candidate(text=found.text, kind=kind, confidence=round(confidence, 3), hit=hit.id, start=start, end=end)
+def _second_opinion(
+    ctx: Context, question: Question, weighed: Sequence[Weighed], hits: Sequence[Hit], corpus: Corpus
+) -> dict[str, Weighed]:
+    """The hit, if any, that answers after all. The entailment model is loaded only where it could say so."""
+    infer = partial(_infer, ctx)
+    if weighed and (sentence := parallel(ctx.query, (first := weighed[0].judged), hits, corpus, infer)):
+        return {first.reading.hit.id: Weighed(first, {sentence: (PARALLEL, 1.0, 0.0)})}
+    guess = best_guess(question, [each.judged for each in weighed])
+    if not guess or weighed[guess.place].is_near_miss or not guess.can_be_verified:
+        return {}
+    if guess.may_be_of_a_stranger and is_of_a_stranger(question, guess.judged, guess.sentence, corpus):
+        return {}
 
+    def chance(entailment: float) -> float:
+        return float(shipped("verified", Signs._fields).chances(np.array([guess.signs(entailment)], np.float32))[0])
 
-def _distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
-    best: dict[str, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda each: -each.confidence):
-        best.setdefault(name_key(candidate.text), candidate)
-    return [candidate for candidate in best.values() if candidate.confidence >= _LONG_SHOT]
+    if chance(_AT_BEST) < VERIFIED or misleads(question, guess.judged, guess.sentence, infer):
+        return {}
+    if chance(infer(guess.premise, guess.claim).entailment) < VERIFIED:
+        return {}
+    return {guess.judged.reading.hit.id: Weighed(guess.judged, {guess.sentence: (POSSIBLY, 1.0, POSSIBLY)})}

@@ -6,18 +6,14 @@ alone: "What is the monthly fee?" for "What is the monthly fee for Acme?".
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
 
 from leadline.core.answers import Candidate
 from leadline.core.records import Hit
 from leadline.core.text.editions import years
 from leadline.core.text.names import mentions
 from leadline.core.text.outline import paragraphs
-from leadline.core.text.wordlists import word_list
-from leadline.core.text.words import content_terms, family
-from leadline.retrieval.answering.cues import cue, shows
-from leadline.retrieval.answering.features import Judged
-from leadline.retrieval.answering.question import Question
+from leadline.core.text.words import content_terms
+from leadline.retrieval.answering.cues import shows
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.relevance import ANSWER_FLOOR
 from leadline.retrieval.selecting.labels import Labelled
@@ -27,8 +23,6 @@ _BEHIND = 0.9
 _INTRODUCTIONS = 2
 _CHARS_PER_MENTION = 2000
 """Beyond its title and opening, a file that names its subject more often than this does not leave it implied."""
-_ROLE = r"[\w .,]{0,20}\((?:the )?[\"“]?(?:the )?(\w+)[\"”]?\)"
-_OBJECT = re.compile(r"\b(?:for|of|at|by|to) (?:(?:the|our|my|your) |(?=[A-Z]))(\w+)")
 _FORMS = (
     (r"\b(?:the )?{name}['’]s ", "the "),
     (r" (?:for|of|in|at|from|under|with) (?:the |our )?{name}(?=[?.]?$| in \d)", ""),
@@ -75,22 +69,3 @@ def leading(own: set[str], hits: list[Hit], candidates: list[Candidate]) -> tupl
         each.replace(confidence=min(each.confidence, round(most, 3))) if each.hit in others else each
         for each in candidates
     ]
-
-
-def is_of_a_stranger(question: Question, judged: Judged, corpus: Corpus) -> bool:
-    """Whether its likeliest sentence may be about another than the file's subject, such as "our largest rival".
-
-    So it is, if it opens with words that neither the question nor the labels have, or says "for the" and such a word
-    before the answer. "The Customer" is the subject if the file has "Acme (the Customer)".
-    """
-    sentence, text = judged.likeliest, corpus.text(judged.reading.hit) or ""
-    found = judged.spans.get(sentence)
-    before = sentence.text.partition(found[0].text)[0] if found and found[0].text else sentence.text
-    roles = [role for name in question.names for role in re.findall(re.escape(name) + _ROLE, text)]
-    asked = set(map(family, content_terms(question.text)))
-    known = set(map(family, content_terms(" ".join((judged.reading.label, *roles, *word_list("document-nouns"))))))
-    before = cue("of_its_own").sub(" ", before)
-    is_its_own = before.startswith(tuple(f"The {role} " for role in roles))
-    opening = () if is_its_own else takewhile(lambda term: term not in asked, map(family, content_terms(before)))
-    objects = map(family, content_terms(" ".join(_OBJECT.findall(before))))
-    return shows("of_another", sentence.text) or not (asked | known).issuperset((*opening, *objects))

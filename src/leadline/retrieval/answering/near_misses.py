@@ -18,10 +18,12 @@ from leadline.core.text.names import mentions
 from leadline.core.text.words import content_terms, family, fold, fragments, spelling, stem
 from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.features import Judged, alike
+from leadline.retrieval.answering.measures import lacks_the_measure
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import topics
-from leadline.retrieval.answering.reading import Reading
+from leadline.retrieval.answering.reading import Reading, in_context
 from leadline.retrieval.answering.series import is_of_another, lacks_the_model
+from leadline.retrieval.answering.subjects import is_the_other_partys
 from leadline.retrieval.corpus import Corpus
 from leadline.retrieval.rank import labelled
 from leadline.retrieval.relevance import coverage
@@ -49,6 +51,8 @@ def is_near_miss(query: str, question: Question, judged: Judged, corpus: Corpus)
         or _is_a_namesake(question, reading.hit, near)
         or _is_about_another(question, reading.hit, near, corpus)
         or _tells_something_else(question, judged)
+        or _gives_no_such_figure(question, judged)
+        or is_the_other_partys(question, judged.likeliest, corpus)
         or _is_of_another_kind(question, judged, near, corpus)
         or is_of_another(question.text, f"{reading.label}. {judged.likeliest.text}", near)
         or (lacks_the_model(question.text, near) and lacks_the_model(question.text, corpus.opening(reading.hit)))
@@ -149,6 +153,14 @@ def _tells_something_else(question: Question, judged: Judged) -> bool:
     doubted = judged.margin < 0 if question.language == "en" else coverage(question.asked, question.focus) >= _TURNS_ON
     lacks_most = question.language == "en" and question.asked and coverage(question.asked, held) < 1 / 2
     return factual and bool(lacks_most or question.focus - held) and (doubted or borrowed)
+
+
+def _gives_no_such_figure(question: Question, judged: Judged) -> bool:
+    """Whether its likeliest sentence only brings up what a price or a time is asked of, and the reader finds none."""
+    likeliest = judged.likeliest
+    told = (each.text for each in judged.reading.quotations if each.before is likeliest and each.leans)
+    read = (found.text for found, extract in judged.spans.values() if extract.margin > 0)
+    return all(lacks_the_measure(question, text) for text in (in_context(likeliest), *told, *read))
 
 
 def _is_of_another_kind(question: Question, judged: Judged, near: str, corpus: Corpus) -> bool:

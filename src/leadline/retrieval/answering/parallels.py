@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from leadline.core.records import Hit
-from leadline.models.pool import ModelPool
 from leadline.retrieval.answering.features import Judged
+from leadline.retrieval.answering.qualifiers import Infer
 from leadline.retrieval.answering.question import analyse
 from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.corpus import Corpus
@@ -15,7 +15,7 @@ _ENTAILED = 0.8
 _FEWEST_TERMS = 3
 
 
-def parallel(query: str, own: Judged, hits: Sequence[Hit], corpus: Corpus, models: ModelPool) -> Quotation | None:
+def parallel(query: str, own: Judged, hits: Sequence[Hit], corpus: Corpus, infer: Infer) -> Quotation | None:
     """A sentence of the named document whose figure another document gives too, in all the words that are asked.
 
     That other sentence must entail it, or "flange bolts" there would speak for "brake bolts" here.
@@ -30,6 +30,6 @@ def parallel(query: str, own: Judged, hits: Sequence[Hit], corpus: Corpus, model
     for other in (each for each in others if asked <= each.terms):
         figures = set(filter(str.isdigit, other.terms)) - question.figures
         for sentence in (each for each in own.sentences if figures & each.terms):
-            if models.entailer("en").infer(other.text, sentence.text).entailment >= _ENTAILED:
+            if infer(other.text, sentence.text).entailment >= _ENTAILED:
                 return sentence
     return None

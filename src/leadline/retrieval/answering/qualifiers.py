@@ -63,7 +63,8 @@ def _rivals(asked: Phrase, told: Phrase, question: str) -> Iterator[tuple[Phrase
         # An "approved budget" is no kind of budget.
         is_a_kind = _key(qualifier) not in in_question and not qualifier.endswith("ed")
         # The annual premium is the insurance premium too, but a fee may be for anything.
-        may_be_both = any(shows(each, f"{asked[one - 1]} {qualifier}") for each in _PERIODS) and _key(noun) != "fee"
+        both = f"{asked[one - 1]} {noun}, {qualifier} {noun}"
+        may_be_both = any(shows(each, both) for each in _PERIODS) and _key(noun) != "fee"
         if _key(noun) == _key(told[other]) and is_a_kind and not may_be_both:
             yield asked[: one + 1], [*told[:other], noun]
 

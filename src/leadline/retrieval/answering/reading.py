@@ -151,7 +151,8 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
     options: list[Quotation] = []
     for other in hits if question.has_two_steps else ():
         if hit.via and hit.via.hit == other.id:
-            options += [each for each in corpus.quotations(other) if mentions(each.text, hit.via.name)]
+            linking = (each for each in corpus.quotations(other) if mentions(each.text, hit.via.name))
+            options += [each for each in linking if not _only_shares_a_word(hit, hit.via.name, each, question)]
         # Only a reader can tell which of two passages that name each other has the answer, and it reads English.
         elif question.language == "en" and other in hits[:_LINKED_HITS] and topics(other) != topics(hit):
             if _names(hit, other) or (other.via and other.via.hit == hit.id):
@@ -164,6 +165,16 @@ def bridge(hit: Hit, hits: Sequence[Hit], question: Question, corpus: Corpus) ->
     held = frozenset[str]().union(*(each.placed_terms for each in corpus.quotations(hit)))
     best = max(options, key=lambda each: coverage(question.weights, each.placed_terms - held))
     return best if coverage(question.weights, best.placed_terms - held) else None
+
+
+def _only_shares_a_word(hit: Hit, name: str, link: Quotation, question: Question) -> bool:
+    """Two contracts both say "Supplier" and two quotes "VAT". That does not make one answer for the file that is named.
+
+    A real link leads to a passage about the name, or its sentence has something of what is asked.
+    """
+    leaves_the_file = link.hit.signals.get("named") == 1 and link.hit.source != hit.source
+    is_about_it = hit.text.startswith(name) or any(mentions(topic, name) for topic in topics(hit))
+    return leaves_the_file and not is_about_it and link.terms.isdisjoint(question.asked)
 
 
 def _names(hit: Hit, other: Hit) -> bool:

@@ -28,20 +28,12 @@ def sifted(question: Question, judged: Judged, chances: Chances, infer: Infer) -
     if not question.is_factual or max(passage for passage, _, _ in chances.values()) < ANSWER_FLOOR:
         return judged
     asked = question.asked.keys() - alike(question, frozenset(content_terms(judged.reading.hit.title)))
-    following = {each.before: each for each in judged.reading.quotations}
-
-    def misleads(sentence: Quotation) -> bool:
-        return (
-            is_disowned(question, sentence, following.get(sentence))
-            or is_anothers(question, sentence)
-            or is_of_another_kind(question, sentence, infer)
-        )
 
     def asked_in(sentence: Quotation) -> int:
         return len(alike(question, sentence.terms) & asked)
 
     leading = {max(chances, key=lambda each: sum(chances[each][1:])), judged.likeliest}
-    if not (struck := set(filter(misleads, leading))):
+    if not (struck := {each for each in leading if misleads(question, judged, each, infer)}):
         return judged
     least = max(1, *map(asked_in, struck))
     rivals = (
@@ -49,7 +41,16 @@ def sifted(question: Question, judged: Judged, chances: Chances, infer: Infer) -
         for each in judged.sentences
         if asked_in(each) >= least or (each.before in struck and shows("amends", each.text))
     )
-    kept = [each for each in rivals if each not in struck and not misleads(each)]
+    kept = [each for each in rivals if each not in struck and not misleads(question, judged, each, infer)]
     sentences = {each: judged.sentences[each] for each in kept}
     spans = {each: span for each, span in judged.spans.items() if each in kept}
     return replace(judged, sentences=sentences, spans=spans) if kept else None
+
+
+def misleads(question: Question, judged: Judged, sentence: Quotation, infer: Infer) -> bool:
+    following = next((each for each in judged.reading.quotations if each.before is sentence), None)
+    return (
+        is_disowned(question, sentence, following)
+        or is_anothers(question, sentence)
+        or is_of_another_kind(question, sentence, infer)
+    )
