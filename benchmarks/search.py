@@ -257,7 +257,7 @@ def costs(replies):
     return [f"{figure:.1f}" for figure in figures]
 
 
-def compare(product, plain, peers, embedder, folder, queries):
+def compare(product, plain, small, peers, embedder, folder, queries):
     header("Filter", "`hybrid`", "Recall@10", "Median ms", "p95 ms", "CPU ms")
     for name, team in FILTERS.items():
         warming, asked = queries[name][:WARMING], queries[name][WARMING:]
@@ -271,17 +271,19 @@ def compare(product, plain, peers, embedder, folder, queries):
             lambda query, team=team, later=later: plain(
                 "search", later.get(query["text"], query), team, TWO_RECALLS["name"]
             ),
+            lambda query, team=team: small("search", query, team),
             *(lambda query, rest=(team, *rival[:2]): peers[rest[1]]("search", query, *rest) for rival in rivals),
         ]
         replies = [[] for _ in engines]
         for turn in [warming, *(asked[at : at + TURN] for at in range(0, len(asked), TURN))]:
             for engine, own in zip(engines, replies, strict=True):
                 own += map(engine, turn)
-        embedding, ours, unselected, *theirs = (each[WARMING:] for each in replies)
+        embedding, ours, unselected, floor, *theirs = (each[WARMING:] for each in replies)
         of_dense, exact = own_recalls(folder, asked, name)
         of_hybrid = recall([each["found"] for each in ours], exact)
         row(name, "Leadline", f"{of_dense:.3f}, and {of_hybrid:.3f} when fused", *costs(ours))
         row(name, "Leadline, without `select`", f"{of_dense:.3f}", *costs(unselected))
+        row(name, f"Leadline, with only {SMALL:,} chunks", "", *costs(floor))
         for (kind, settings, reached), own in zip(rivals, theirs, strict=True):
             whole = [{key: a[key] + b[key] for key in ("wall", "cpu")} for a, b in zip(own, embedding, strict=True)]
             told = ", ".join(f"{key} {value}" for key, value in settings.items())
@@ -345,9 +347,11 @@ def main():
     queries = iter(json.loads((folder / "queries.json").read_bytes()))
     by_filter, others = {name: list(islice(queries, WARMING + QUERIES)) for name in FILTERS}, list(queries)
     with started(sys.executable, "Product", folder) as product:
-        with started(sys.executable, "Product", folder) as plain, ExitStack() as stack:
+        with ExitStack() as stack:
+            plain = stack.enter_context(started(sys.executable, "Product", folder))
+            small = stack.enter_context(started(sys.executable, "Product", folders[SMALL]))
             peers = {kind: stack.enter_context(started(arguments.peer, "Peer", folder)) for kind in arguments.kinds}
-            compare(product, plain, peers, embedder, folder, by_filter)
+            compare(product, plain, small, peers, embedder, folder, by_filter)
         after_adding(product, folder, others)
     first_searches(folders, others)
 

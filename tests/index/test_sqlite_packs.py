@@ -238,10 +238,11 @@ def test_a_scan_of_some_cells_finds_the_nearest_and_only_those_allowed(tmp_path,
     monkeypatch.setattr(cells, "_PROBES", 40)
     monkeypatch.setattr(cells, "_SCANNED_PER_WANTED", 4)
     vectors = np.stack([unit(*(vector(at % 30) + vector(100 + at))) for at in range(3000)])
-    parts = [entry(str(n), *["tide"] * 100, metadata={"berth": n % 2}) for n in range(30)]
+    parts = [entry(str(n), *["tide"] * 100, metadata={"berth": n % 2, "quay": n % 10}) for n in range(30)]
     with closing(opened(tmp_path / "library.db")) as store:
         store.write("port", [each.replace(vectors=vectors[100 * n :][:100]) for n, each in enumerate(parts)])
-        for where, allowed in ({}, vectors), ({"berth": 1}, vectors[np.arange(3000) // 100 % 2 == 1]):
+        half, tenth = (vectors[np.arange(3000) // 100 % every == 1] for every in (2, 10))
+        for where, allowed in ({}, vectors), ({"berth": 1}, half), ({"quay": 1}, tenth):
             for query in map(vector, range(10)):
                 hits = store.dense(query, SCOPE.replace(where=where), 5)
                 assert [hit.score for hit in hits] == pytest.approx(np.sort(allowed @ query)[:-6:-1], abs=1e-6)

@@ -19,6 +19,8 @@ _PROBES = 300
 """A query scans as many codes as this many cells hold, times the root of the share that it may see. See
 benchmarks/search.py for the recall."""
 _SCANNED_PER_WANTED = 50
+_COPIED_SHARE = 1 / 8
+"""A cache line holds eight codes' words, so a filter that allows a smaller share needs a line for each code."""
 _ALL = "SELECT id FROM chunks WHERE collection = ?"
 _LOOSE = "SELECT chunk FROM loose WHERE collection = ?"
 
@@ -28,6 +30,8 @@ class Filed(NamedTuple):
 
     positions: NDArray[np.int32]
     bounds: NDArray[np.intp]
+    copy: Codes | None
+    """Just those codes, if they are few. Picked from among the others, each would cost a miss of the CPU's cache."""
 
 
 class Cells:
@@ -55,7 +59,9 @@ class Cells:
     def filed(self, ids: Ids) -> Filed:
         positions = np.sort(self._positions.take(ids - self._lowest, mode="clip"))
         positions = positions[np.searchsorted(positions, np.int32(0)) :]
-        return Filed(positions, np.searchsorted(positions, self._bounds.astype(np.int32)))
+        is_sparse = len(positions) <= _COPIED_SHARE * len(self.ids)
+        copy = Codes(*(each.take(positions, axis=1) for each in self._codes)) if is_sparse else None
+        return Filed(positions, np.searchsorted(positions, self._bounds.astype(np.int32)), copy)
 
     def likeliest(self, query: Floats, among: Filed, wanted: int) -> Ids:
         """The chunks that seem nearest. The nearest cells are scanned until enough of their codes were allowed."""
@@ -68,8 +74,11 @@ class Cells:
         chosen = np.sort(order[: np.searchsorted(np.cumsum(sizes[order]), enough) + 1])
         starts, ends = among.bounds[chosen], among.bounds[chosen + 1]
         if len(among.positions) < len(self.ids):
-            scanned = Blocks(among.positions[rows.ranges(starts, ends)].astype(np.intp), 1)
-            products = np.repeat(with_centroids[chosen], ends - starts)
+            places, products = rows.ranges(starts, ends), np.repeat(with_centroids[chosen], ends - starts)
+            if among.copy:
+                best = quantising.likeliest(among.copy, Blocks(places, 1), query, products, wanted)
+                return self.ids[among.positions[best]]
+            scanned = Blocks(among.positions[places].astype(np.intp), 1)
         else:  # A few of the neighbouring cells' codes come along.
             scanned = Blocks(rows.distinct(rows.ranges(starts // BLOCK, -(-ends // BLOCK))), BLOCK)
             products = np.repeat(with_centroids, np.diff(scanned.before(self._bounds)))

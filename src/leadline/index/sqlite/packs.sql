@@ -27,8 +27,9 @@ CREATE TABLE postings (
     segment INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
     term TEXT NOT NULL,
     pairs BLOB NOT NULL,
-    UNIQUE (segment, term)
+    UNIQUE (term, segment)  -- in this order, a search finds a term's rows for all segments on one page
 );
+CREATE INDEX postings_by_segment ON postings (segment);
 
 -- The chunks whose vectors are nearest to one centroid, with their `quantising.Codes`.
 CREATE TABLE cells (
