@@ -2,8 +2,8 @@
 
     python benchmarks/answers.py DATA_FOLDER INDEXES_FOLDER [SET...] [--most N] [--show]
 
-The questions in `articles.jsonl` and `debian.jsonl` are model-written and model-labelled. The PDFs of `debian` are
-fetched with `apt-get download`.
+The questions in `articles.jsonl`, `debian.jsonl` and `folders` are model-written and model-labelled, and so are the
+documents of `folders`. The PDFs of `debian` are fetched with `apt-get download`.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from answer_sets import load
 
 from leadline import Leadline
 
-SETS = ("searches", "tables", "articles", "debian", "pdfs", "2wiki", "hotpotqa", "chinese")
+SETS = ("searches", "tables", "articles", "debian", "folders", "pdfs", "2wiki", "hotpotqa", "chinese")
 COLUMNS = ("Right lead", "Wrong lead", "Refused", "Right short answer", "Exact match")
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}\s*|[^\s\u3400-\u9fff]+\s*")
 

@@ -401,6 +401,7 @@ def reports() -> Blocks:
             "Follow-ups": "research.resolving",
             "Facts and explanations": f"{shape}.writing",
             "Near misses": "retrieval.answering.near_misses retrieval.answering.sifting",
+            "Questions in other words": "retrieval.answering.verifying",
             "Tables": "retrieval.tables",
             "Comparing two things": f"{shape}.comparison",
             "Sections and definitions": f"{shape}.kinds.named",

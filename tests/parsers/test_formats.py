@@ -18,6 +18,7 @@ BINARY = bytes(range(256)) * 8
         ("download", pdf([at(50, 50, "Low tide")])),
         ("really.txt", pdf([at(50, 50, "Low tide")])),
         ("PAGE.HTM", "<p>Low tide</p>"),
+        ("marked-twice.txt", "\ufeff\ufeff<html><p>Low tide</p></html>"),
         ("export.xls", "<table><tr><td>Low tide</td></tr></table>"),
         ("export.doc", "<html><body>Low tide</body></html>"),
         ("letter.doc", r"{\rtf1 Low tide}"),

@@ -93,7 +93,7 @@ def choose(file: File) -> str:
     if head.startswith((_ZIP, _OLE)) or head.lstrip().startswith(_RTF):
         return "office.document"
 
-    text = head.decode("utf-8-sig", "replace")
+    text = head.decode(errors="replace").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     text = _decoded(head) if _CONTROL.search(text[:-1]) else text  # The head may end within a character.
     if len(_CONTROL.findall(text)) > len(text) * 0.02 + 2:
         if named:

@@ -8,6 +8,7 @@ FILES = {
         "The Supplier must hold insurance of £3 million. The Customer must keep records for six years."
     ),
     "offer.md": "# Offer\n\n## Start\n\nYou will start on 9 May 2024, reporting to Ivo Marek.",
+    "pension.md": "# Pension\n\nYou pay 5% of salary into the pension and Calder pays 6%.",
     "tansy.md": (
         "# Services agreement with Tansy Catering\n\nTansy Catering (the Provider) will run the canteen.\n\n"
         "The Client shall pay a monthly fee of €2,150."
@@ -31,6 +32,7 @@ def test_what_is_told_of_another_party_is_no_answer(client, question):
     ("question", "answer"),
     [
         ("How much insurance must Birch Print hold?", "£3 million"),
+        ("How much does Calder pay into the pension?", "6%"),
         ("How long must Heron keep records?", "six years"),
         ("What is Orwin Haulage's liability cap?", "€400,000"),
     ],

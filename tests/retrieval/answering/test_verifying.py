@@ -16,6 +16,8 @@ FILES = {
         "# Piano\n\nDear Mrs Ilves, thank you for your order. The instrument will be delivered on 14 June. "
         "You have paid £3,200 in all. Please keep it away from radiators. Your tuner is Bram Oyelowo."
     ),
+    "wedding.md": "# Wedding quotes\n\nVenue: the Old Mill costs CHF 3'200 and holds 120 people.",
+    "contacts.md": "Dr Patel is my daughter's dentist.",
     "Dock Lane.md": (
         "# Dock Lane lease\n\nThe rent is £1,100 a month. The garage next door has a floor area of 31 square metres."
     ),
@@ -34,7 +36,14 @@ def test_a_question_in_other_words_is_answered(client, question, answer):
 
 
 @pytest.mark.parametrize(
-    "question", ["How much does my tuner charge?", "When do I get my shed?", "What is the floor area of Dock Lane?"]
+    "question",
+    [
+        "How much does my tuner charge?",
+        "When do I get my shed?",
+        "What is the floor area of Dock Lane?",
+        "What is the deposit for the Old Mill?",
+        "Who is my doctor?",
+    ],
 )
 def test_a_second_opinion_does_not_accept_a_near_miss(client, question):
     assert client.ask(question).status == "no_evidence"

@@ -60,7 +60,7 @@ class Cells:
         positions = np.sort(self._positions.take(ids - self._lowest, mode="clip"))
         positions = positions[np.searchsorted(positions, np.int32(0)) :]
         is_sparse = len(positions) <= _COPIED_SHARE * len(self.ids)
-        copy = Codes(*(each.take(positions, axis=1) for each in self._codes)) if is_sparse else None
+        copy = self._codes.at(positions) if is_sparse else None
         return Filed(positions, np.searchsorted(positions, self._bounds.astype(np.int32)), copy)
 
     def likeliest(self, query: Floats, among: Filed, wanted: int) -> Ids:

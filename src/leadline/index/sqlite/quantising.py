@@ -26,6 +26,9 @@ class Codes(NamedTuple):
     factors: Floats
     """Two rows: what multiplies a query's product with the centroid, and what its product with the signs."""
 
+    def at(self, columns: NDArray[np.int32]) -> "Codes":
+        return Codes(self.signs.take(columns, axis=1), self.factors.take(columns, axis=1))
+
 
 class Blocks(NamedTuple):
     """Some columns of codes, as runs of one width. Runs are copied in half the time that single columns take."""

@@ -57,7 +57,9 @@ def is_anothers(question: Question, sentence: Quotation) -> bool:
     if relation and (possessor := cue("possessor").fullmatch(told.text, 0, relation.start())):
         own, is_another = f"{own} {possessor[0]}", not shows("involved", told.text[relation.end() :])
     else:
-        is_another = shows("outsider", told.text)
+        beside = cue("next_door").match(told.text)
+        is_beside = beside and question.weights.keys().isdisjoint(content_terms(beside[beside.lastindex or 0]))
+        is_another = bool(is_beside) or shows("outsider", told.text)
     # Any further name in the question may be the other's.
     asks_of_its_own = all(mentions(own, name) for name in question.names)
     return is_another and asks_of_its_own and not sentence.terms.isdisjoint(question.asked)

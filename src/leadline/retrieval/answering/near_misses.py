@@ -3,8 +3,9 @@
 A passage never counts as an answer if it lacks a name in the question and its document's file name and opening lack it
 too, if it has years and none that was asked about, or if it comes from another edition or page than the one named.
 "Phase 2" does not answer for "the third phase". Nor does a passage that lacks the word which the question turns on,
-such as "die", or most of its words, unless the reader found an answer in it. Such passages are too rare among labelled
-questions for fitted weights to learn, so these are rules.
+such as "die", or most of its words, unless the reader found an answer in it. A price or a time is not answered by a
+figure of another kind, nor a question about the Customer by what the Supplier must do. Such passages are too rare among
+labelled questions for fitted weights to learn, so these are rules.
 """
 
 import re

@@ -43,10 +43,11 @@ def is_the_other_partys(question: Question, sentence: Quotation, corpus: Corpus)
     for name in question.names:
         asked = re.search(_DOES.format(name=re.escape(name)), question.text)
         if asked and stem(asked[1]) == stem(told["verb"]):
-            if told["party"] == "You":  # A letter does not name its reader in the same breath.
-                return mentions(sentence.text, name)
+            if told["party"] == "You":  # As in "You will report to Ivo".
+                return bool(re.search(rf"\b(to|with|under|by) {re.escape(name)}\b", sentence.text))
             own = _roles(name, text := corpus.text(sentence.hit) or "")
-            return bool(own) and told["party"] not in own and told["party"] in _ROLE.findall(text)
+            is_left_out = bool(own) and not any(mentions(sentence.text, each) for each in (name, *own))
+            return is_left_out and told["party"] in _ROLE.findall(text)
     return False
 
 

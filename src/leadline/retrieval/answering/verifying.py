@@ -1,8 +1,9 @@
-"""A second opinion, for a question that would be refused because it shares few words with its answer.
+"""Before `ask` refuses an English question, it may take a second opinion.
 
-"How heavy is Biscuit?" has no word of "Weighs 8.9 kg". The ranker then doubts the passage, though the reader points at
-the right words. So the question and those words are made into a statement, and the entailment model says whether the
-sentence bears it out. English only.
+"When can I start using my plot?" shares one word with "The plot is let from 1 March", so the ranker doubts that
+sentence. If the reader points at words in it all the same, they and the question are made into a statement for the
+entailment model to check. An answer that passes is given as a possible one. Many do not pass, so a question in the
+document's own words is likelier to be answered.
 """
 
 import re
@@ -12,7 +13,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from leadline.core.text.words import content_terms
-from leadline.retrieval.answering.cues import shows
+from leadline.retrieval.answering.cues import cue, shows
 from leadline.retrieval.answering.features import Judged, alike
 from leadline.retrieval.answering.measures import lacks_the_measure
 from leadline.retrieval.answering.question import Question
@@ -20,8 +21,9 @@ from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.answering.statements import statement
 from leadline.retrieval.rank import log_odds
 
-VERIFIED = 0.7
-"""The least chance at which a second opinion overturns a refusal. It is above even, since a near miss costs more."""
+VERIFIED = 0.75
+"""The least chance at which a second opinion overturns a refusal. On the fitted questions, a third of
+those just below it were wrong."""
 POSSIBLY = 0.55
 """The confidence of such an answer, which a report gives as a possible one. The first opinion was against it."""
 _RANKER_SHARE = 0.3
@@ -67,8 +69,16 @@ class Guess:
 
     @property
     def can_be_verified(self) -> bool:
-        """The entailment model agrees too readily with three kinds of guess, so it is not asked about them."""
-        return not (lacks_the_measure(self.question, self.words) or self._lacks_the_subject or self._only_describes)
+        """The entailment model agrees too readily with some kinds of guess, so it is not asked about them."""
+        lacks = lacks_the_measure(self.question, self.words) or self._lacks_the_subject or self._lacks_the_noun
+        return not (lacks or self._only_describes or shows("whose_is_it", self.question.text))
+
+    @property
+    def _lacks_the_noun(self) -> bool:
+        """Whether the premise lacks what a question is wholly about. To the model, any price may be "the deposit"."""
+        wanted = cue("copular").match(self.question.text)
+        held = alike(self.question, frozenset(content_terms(self.premise)))
+        return bool(wanted and (self.question.weights.keys() & content_terms(wanted[1])) - held)
 
     @property
     def may_be_of_a_stranger(self) -> bool:
@@ -103,13 +113,14 @@ class Guess:
 
 
 def best_guess(question: Question, judged: Sequence[Judged]) -> Guess | None:
+    """Tables are left to the code that reads them whole."""
     if question.language != "en" or shows("yes_or_no", question.text):
         return None
     odds = {
         (place, sentence): extract.margin + _RANKER_SHARE * each.sentences[sentence]
         for place, each in enumerate(judged)
         for sentence, (found, extract) in each.spans.items()
-        if found.quotation and sentence in each.sentences
+        if found.quotation and sentence in each.sentences and sentence.form != "row"
     }
     if not odds:
         return None
