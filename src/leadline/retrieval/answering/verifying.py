@@ -22,8 +22,8 @@ from leadline.retrieval.answering.statements import statement
 from leadline.retrieval.rank import log_odds
 
 VERIFIED = 0.75
-"""The least chance at which a second opinion overturns a refusal. On the fitted questions, a third of
-those just below it were wrong."""
+"""The least chance at which a second opinion overturns a refusal. On the fitted questions, a third of the
+guesses just below it were wrong."""
 POSSIBLY = 0.55
 """The confidence of such an answer, which a report gives as a possible one. The first opinion was against it."""
 _RANKER_SHARE = 0.3
