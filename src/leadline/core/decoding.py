@@ -37,5 +37,9 @@ def decode(data: bytes, charset: str | None = None) -> str:
         no_match_encoding=declared if declared and declared not in _UNICODE else "utf-8",
         compat_names=False,
     )
-    text = data.decode(found["encoding"] or "utf-8", errors="replace")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return decode_as(data, found["encoding"] or "utf-8")
+
+
+def decode_as(data: bytes, encoding: str) -> str:
+    """`decode`, with no detection."""
+    return data.decode(encoding, errors="replace").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

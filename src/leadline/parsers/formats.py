@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
 
-from leadline.core.decoding import decode
+from leadline.core.decoding import decode, decode_as
 from leadline.core.errors import EmptyError, ReadError, UnsupportedError
 from leadline.parsers.draft import Draft, File
 
@@ -93,7 +93,7 @@ def choose(file: File) -> str:
     if head.startswith((_ZIP, _OLE)) or head.lstrip().startswith(_RTF):
         return "office.document"
 
-    text = head.decode(errors="replace").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode_as(head, "utf-8")
     text = _decoded(head) if _CONTROL.search(text[:-1]) else text  # The head may end within a character.
     if len(_CONTROL.findall(text)) > len(text) * 0.02 + 2:
         if named:

@@ -28,6 +28,10 @@ _LINE_CHARS = 80
 Sieve = Callable[[Sequence[Hit]], list[Hit]]
 
 
+def file_name(hit: Hit) -> str:
+    return PurePath(hit.source).stem.replace("_", " ")
+
+
 @dataclass(frozen=True)
 class Corpus:
     services: Services
@@ -58,7 +62,7 @@ class Corpus:
         text = (self.text(hit) or "")[:_OPENING_CHARS] if hit.start else ""
         # A cover's lines are short. A paragraph opens with its subject, and then names other things.
         lines = (line[:_LINE_CHARS] for line in text[:end].splitlines())
-        return " ".join((PurePath(hit.source).stem.replace("_", " "), *lines))
+        return " ".join((file_name(hit), *lines))
 
     def size(self) -> int:
         """How many documents the scope's collections have."""

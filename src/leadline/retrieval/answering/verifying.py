@@ -9,7 +9,6 @@ document's own words is likelier to be answered.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import NamedTuple
 
 from leadline.core.text.words import content_terms
@@ -19,6 +18,7 @@ from leadline.retrieval.answering.measures import lacks_the_measure
 from leadline.retrieval.answering.question import Question
 from leadline.retrieval.answering.quotations import Quotation
 from leadline.retrieval.answering.statements import statement
+from leadline.retrieval.corpus import file_name
 from leadline.retrieval.rank import log_odds
 
 VERIFIED = 0.75
@@ -76,9 +76,10 @@ class Guess:
     @property
     def _lacks_the_noun(self) -> bool:
         """Whether the premise lacks what a question is wholly about. To the model, any price may be "the deposit"."""
-        wanted = cue("copular").match(self.question.text)
+        if not (wanted := cue("copular").match(self.question.text)):
+            return False
         held = alike(self.question, frozenset(content_terms(self.premise)))
-        return bool(wanted and (self.question.weights.keys() & content_terms(wanted[1])) - held)
+        return bool((self.question.weights.keys() & content_terms(wanted[1])) - held)
 
     @property
     def may_be_of_a_stranger(self) -> bool:
@@ -89,7 +90,7 @@ class Guess:
     @property
     def _lacks_the_subject(self) -> bool:
         """Whether the premise and its file's name lack one of the question's figures, or all of one of its names."""
-        held = set(content_terms(f"{self.premise} {PurePath(self.sentence.hit.source).stem.replace('_', ' ')}"))
+        held = set(content_terms(f"{self.premise} {file_name(self.sentence.hit)}"))
         return not self.question.figures <= held or any(map(held.isdisjoint, map(content_terms, self.question.names)))
 
     @property
